@@ -1,0 +1,80 @@
+// Package audit defines what is recorded of a call and moves those records
+// from Redis, where workers write them, into PostgreSQL.
+//
+// While PostgreSQL is down, records wait in Redis. If the drain is killed, it
+// reads the same records again and the store ignores those it has. A record
+// that cannot be stored at all is logged and does not hold up the rest.
+package audit
+
+import (
+	"errors"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+)
+
+// Outcome is what Toolgate did with a call.
+type Outcome string
+
+// The outcomes of a call. Only Allowed calls are forwarded.
+const (
+	Allowed         Outcome = "allowed"
+	Denied          Outcome = "denied"
+	RateLimited     Outcome = "rate_limited"
+	PendingApproval Outcome = "pending_approval"
+	Unavailable     Outcome = "unavailable"
+	Invalid         Outcome = "invalid"
+)
+
+// Call is the decision on one call. It is written before the call is forwarded
+// and never changed. Names are copied so that it outlives its server and agent.
+type Call struct {
+	ID            uuid.UUID      `json:"id"`
+	Time          time.Time      `json:"-"` // from Redis's clock, which the limits also use
+	OrgID         uuid.UUID      `json:"org_id"`
+	ServerID      uuid.UUID      `json:"server_id"`
+	Server        string         `json:"server"`
+	AgentID       uuid.UUID      `json:"agent_id"`
+	Agent         string         `json:"agent"`
+	Session       string         `json:"session,omitempty"`
+	Method        string         `json:"method,omitempty"`
+	Tool          string         `json:"tool,omitempty"`
+	Outcome       Outcome        `json:"outcome"`
+	Rule          string         `json:"rule,omitempty"`
+	Reason        string         `json:"reason,omitempty"`
+	PolicyVersion int            `json:"policy_version"`
+	Arguments     jsontext.Value `json:"arguments,omitempty"` // an object, as Redact left it
+	Masked        bool           `json:"masked,omitzero"`     // Redact hid a secret
+	Truncated     bool           `json:"truncated,omitzero"`  // Redact cut something for size
+}
+
+// Status is how an allowed call ended.
+type Status string
+
+// The ways in which an allowed call ends.
+const (
+	Succeeded   Status = "ok"
+	ToolFailed  Status = "tool_error"  // the tool ran and reported an error
+	Failed      Status = "error"       // a JSON-RPC, HTTP or network error
+	Interrupted Status = "interrupted" // no reply was seen; the tool may have run
+	NotSent     Status = "not_sent"    // the call certainly never left the worker
+)
+
+// Result follows an allowed Call once the server has answered.
+type Result struct {
+	CallID     uuid.UUID `json:"call_id"`
+	OrgID      uuid.UUID `json:"org_id"`
+	Status     Status    `json:"status"`
+	HTTPStatus int       `json:"http_status,omitzero"`
+	Micros     int64     `json:"micros"`
+}
+
+// Batch is records of any number of organisations, oldest first.
+type Batch struct {
+	Calls   []Call
+	Results []Result
+}
+
+// ErrUnstorable marks a store's refusal of the data itself, which no retry will cure.
+var ErrUnstorable = errors.New("audit record cannot be stored")

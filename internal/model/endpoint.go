@@ -1,0 +1,54 @@
+// Package model holds the types that the store, the use cases and the workers
+// exchange. It does no I/O.
+package model
+
+import (
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/secret"
+)
+
+// Endpoint says how to reach a server, in the form that is stored.
+type Endpoint struct {
+	// URL has no query: hosted servers often take their API key there, so the
+	// query is sealed with the other credentials.
+	URL               string
+	SealedCredentials []byte
+}
+
+// Credentials are the secrets that Toolgate presents to a server.
+type Credentials struct {
+	Headers map[string]string `json:"headers,omitempty"`
+	Query   string            `json:"query,omitempty"`
+}
+
+// Seal encrypts the credentials for one server; nil stands for none.
+func (c Credentials) Seal(sealer *secret.Sealer, server uuid.UUID) ([]byte, error) {
+	if len(c.Headers) == 0 && c.Query == "" {
+		return nil, nil
+	}
+	plain, err := json.Marshal(c)
+	if err != nil {
+		return nil, fmt.Errorf("encode credentials: %w", err)
+	}
+	return sealer.Seal(plain, server[:]), nil
+}
+
+// Credentials decrypts what Seal stored for the server.
+func (e Endpoint) Credentials(sealer *secret.Sealer, server uuid.UUID) (Credentials, error) {
+	var credentials Credentials
+	if len(e.SealedCredentials) == 0 {
+		return credentials, nil
+	}
+	plain, err := sealer.Open(e.SealedCredentials, server[:])
+	if err == nil {
+		err = json.Unmarshal(plain, &credentials)
+	}
+	if err != nil {
+		return Credentials{}, fmt.Errorf("open stored credentials: %w", err)
+	}
+	return credentials, nil
+}
