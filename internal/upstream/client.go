@@ -1,0 +1,173 @@
+// Package upstream carries messages to a registered server, for the proxy and
+// for scans. It adds the server's credentials, keeps them within its origin,
+// and never repeats a request that may have arrived.
+package upstream
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/wire"
+)
+
+const (
+	maxRedirects   = 3
+	connectTimeout = 10 * time.Second
+)
+
+// Pool holds the connections to all servers.
+type Pool struct {
+	transport *http.Transport
+}
+
+// NewPool makes every connection through guard.
+func NewPool(guard *egress.Guard) *Pool {
+	return &Pool{transport: &http.Transport{
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+			defer cancel()
+			return guard.DialContext(ctx, network, address)
+		},
+		TLSHandshakeTimeout: connectTimeout,
+		ForceAttemptHTTP2:   true,
+		DisableCompression:  true, // a compressing server may hold events back
+		MaxIdleConns:        4096,
+		MaxIdleConnsPerHost: 256,
+		// Node and uvicorn close idle connections after 5 s. A call sent just
+		// then would fail and could not be repeated, so we close first.
+		IdleConnTimeout:        4 * time.Second,
+		MaxResponseHeaderBytes: 64 << 10,
+	}}
+}
+
+// Close drops the idle connections.
+func (p *Pool) Close() { p.transport.CloseIdleConnections() }
+
+// Client talks to one server.
+type Client struct {
+	transport   http.RoundTripper
+	url         *url.URL
+	credentials http.Header
+}
+
+// Client returns a client for target.
+func (p *Pool) Client(target Target) (*Client, error) {
+	address, err := url.Parse(target.URL)
+	if err != nil {
+		return nil, fmt.Errorf("parse server URL: %w", err)
+	}
+	address.RawQuery = target.Credentials.Query
+	credentials := http.Header{}
+	for name, value := range target.Credentials.Headers {
+		credentials.Set(name, value)
+	}
+	return &Client{transport: p.transport, url: address, credentials: credentials}, nil
+}
+
+// Request is one exchange of Streamable HTTP. Do takes over Header.
+type Request struct {
+	Method string
+	Header http.Header
+	Body   []byte
+}
+
+var (
+	acceptBoth = []string{wire.TypeJSON + ", " + wire.TypeStream}
+	typeJSON   = []string{wire.TypeJSON}
+)
+
+// Do sends a request and returns the reply, decompressed. Its error is an *Error.
+func (c *Client) Do(ctx context.Context, req Request) (*http.Response, error) {
+	req.Header["Accept"] = acceptBoth
+	if req.Body != nil {
+		req.Header["Content-Type"] = typeJSON
+	}
+	for name, values := range c.credentials {
+		req.Header[name] = values
+	}
+	address := c.url
+	for range maxRedirects + 1 {
+		resp, err := c.transport.RoundTrip(req.to(ctx, address))
+		if err != nil {
+			return nil, Explain(err)
+		}
+		if resp.StatusCode/100 != 3 {
+			return c.accept(resp)
+		}
+		_ = resp.Body.Close()
+		if address, err = c.follow(address, resp); err != nil {
+			return nil, err
+		}
+	}
+	return nil, &Error{Cause: "it redirects in a loop"}
+}
+
+func (r Request) to(ctx context.Context, address *url.URL) *http.Request {
+	req := &http.Request{Method: r.Method, URL: address, Header: r.Header}
+	if r.Body != nil {
+		// GetBody lets Go use another connection when not one byte was written.
+		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(r.Body)), nil }
+		req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(r.Body)), int64(len(r.Body))
+	}
+	return req.WithContext(ctx)
+}
+
+// follow takes only 307 and 308: the other redirects may come after the call ran.
+func (c *Client) follow(from *url.URL, resp *http.Response) (*url.URL, error) {
+	next, err := from.Parse(resp.Header.Get("Location"))
+	if err != nil {
+		return nil, &Error{Cause: "it redirects to a malformed URL"}
+	}
+	keepsRequest := resp.StatusCode == http.StatusTemporaryRedirect || resp.StatusCode == http.StatusPermanentRedirect
+	if !keepsRequest || !sameOrigin(next, c.url) {
+		return nil, &Error{Cause: fmt.Sprintf("it redirects (HTTP %d) to %s://%s%.100s; register that URL if you trust it",
+			resp.StatusCode, next.Scheme, next.Host, next.EscapedPath())}
+	}
+	if next.RawQuery == "" {
+		next.RawQuery = c.url.RawQuery
+	}
+	return next, nil
+}
+
+func (c *Client) accept(resp *http.Response) (*http.Response, error) {
+	var err error
+	switch encoding := strings.ToLower(resp.Header.Get("Content-Encoding")); {
+	case resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden:
+		err = c.refusedCredential(resp.StatusCode)
+	case encoding == "" || encoding == "identity" || resp.ContentLength == 0:
+		return resp, nil
+	case encoding == "gzip":
+		var plain *gzip.Reader
+		if plain, err = gzip.NewReader(resp.Body); err == nil {
+			resp.Body, resp.ContentLength = decompressed{plain, resp.Body}, -1
+			return resp, nil
+		}
+		err = &Error{Cause: "its reply is not the gzip that it claims to be"}
+	default:
+		err = &Error{Cause: fmt.Sprintf("its reply has the unsupported encoding %.20q", encoding)}
+	}
+	_ = resp.Body.Close()
+	return nil, err
+}
+
+func (c *Client) refusedCredential(status int) *Error {
+	cause := "it refused the credential that Toolgate holds for it (HTTP %d); an admin must update it"
+	if len(c.credentials) == 0 && c.url.RawQuery == "" {
+		cause = "it wants a credential (HTTP %d), and Toolgate holds none for it; an admin must add one"
+	}
+	return &Error{Cause: fmt.Sprintf(cause, status), Status: status}
+}
+
+type decompressed struct {
+	io.Reader
+	io.Closer
+}

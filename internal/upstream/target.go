@@ -1,0 +1,99 @@
+package upstream
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/toolgate/toolgate/internal/model"
+)
+
+const (
+	maxURLLength    = 4096
+	maxHeaders      = 32
+	maxHeaderLength = 8192
+)
+
+// Target is a server's address and the credentials for it.
+type Target struct {
+	URL         string
+	Credentials model.Credentials
+}
+
+// ParseURL checks a server's URL and splits off its query, which may be a secret.
+func ParseURL(raw string) (base, query string, err error) {
+	parsed, err := url.Parse(strings.TrimSpace(raw))
+	switch {
+	case len(raw) > maxURLLength:
+		return "", "", fmt.Errorf("must be at most %d characters", maxURLLength)
+	case err != nil || parsed.Hostname() == "" || parsed.Scheme != "http" && parsed.Scheme != "https":
+		return "", "", errors.New("must be an http or https URL, such as https://mcp.example.com/mcp")
+	case parsed.User != nil:
+		return "", "", errors.New("must not hold a user name or password; give an Authorization header instead")
+	case strings.Contains(parsed.RawQuery, " "):
+		return "", "", errors.New("must not hold a space; write it as %20")
+	}
+	if number, err := strconv.ParseUint(port(parsed), 10, 16); err != nil || number == 0 {
+		return "", "", errors.New("must have a port from 1 to 65535")
+	}
+	query = parsed.RawQuery
+	parsed.RawQuery, parsed.ForceQuery, parsed.Fragment = "", false, ""
+	return parsed.String(), query, nil
+}
+
+// reservedHeaders belong to the protocol. The idempotency keys are here
+// because Go repeats a POST that has one, and a call must never run twice.
+var reservedHeaders = []string{
+	"Accept", "Accept-Encoding", "Connection", "Content-Encoding", "Content-Length", "Content-Type", "Expect",
+	"Host", "Idempotency-Key", "Keep-Alive", "Last-Event-Id", "Mcp-Method", "Mcp-Name", "Mcp-Protocol-Version",
+	"Mcp-Session-Id", "Te", "Trailer", "Transfer-Encoding", "Upgrade", "X-Idempotency-Key",
+}
+
+// CheckHeaders checks the headers to send to a server. Its errors never quote a value.
+func CheckHeaders(headers map[string]string) error {
+	if len(headers) > maxHeaders {
+		return fmt.Errorf("at most %d headers are allowed", maxHeaders)
+	}
+	seen := map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		canonical, value := http.CanonicalHeaderKey(name), headers[name]
+		switch {
+		case !httpguts.ValidHeaderFieldName(name):
+			return errors.New("a header's name may hold only letters, digits and dashes; give name and value apart")
+		case slices.Contains(reservedHeaders, canonical):
+			return fmt.Errorf("%s is set by Toolgate and cannot be configured", canonical)
+		case seen[canonical]:
+			return fmt.Errorf("%s is given twice", canonical)
+		case value == "" || len(name)+len(value) > maxHeaderLength || !httpguts.ValidHeaderFieldValue(value):
+			return fmt.Errorf("the value of %s must be one line of 1 to %d characters", canonical, maxHeaderLength)
+		}
+		seen[canonical] = true
+	}
+	return nil
+}
+
+// SameOrigin reports whether two URLs share scheme, host and port.
+func SameOrigin(a, b string) bool {
+	first, errA := url.Parse(a)
+	second, errB := url.Parse(b)
+	return errA == nil && errB == nil && sameOrigin(first, second)
+}
+
+func sameOrigin(a, b *url.URL) bool {
+	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && port(a) == port(b)
+}
+
+func port(u *url.URL) string {
+	if u.Scheme == "https" {
+		return cmp.Or(u.Port(), "443")
+	}
+	return cmp.Or(u.Port(), "80")
+}

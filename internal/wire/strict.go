@@ -1,0 +1,160 @@
+package wire
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// MaxDepth is the deepest nesting of objects and arrays in a client's message.
+const MaxDepth = 128
+
+// maxNumberLength keeps exact arithmetic on a number cheap.
+const maxNumberLength = 400
+
+// ambiguityError is well-formed JSON that parsers would not all read alike.
+type ambiguityError string
+
+func (e ambiguityError) Error() string { return string(e) }
+
+func repeatedKey(name []byte) error {
+	return ambiguityError(fmt.Sprintf("the key %.100q appears twice in one object (letter case aside)", name))
+}
+
+// CheckUnambiguous accepts one JSON value only if every common parser reads it
+// the same way. The policy judges our reading and the server runs its own, so
+// any gap between the two would let a forbidden call through.
+func CheckUnambiguous(data []byte) error {
+	in := newScanner(data, jsontext.AllowInvalidUTF8(false))
+	defer in.release()
+	if err := in.checkValue(); err != nil {
+		return err
+	}
+	return in.end()
+}
+
+func (s *scanner) checkValue() error {
+	kind := s.PeekKind()
+	if kind != '{' && kind != '[' {
+		value, err := s.value()
+		if err == nil && kind == '0' {
+			return checkNumber(value)
+		}
+		return err
+	}
+	if s.StackDepth() == MaxDepth {
+		return ambiguityError(fmt.Sprintf("the message is nested more than %d levels deep", MaxDepth))
+	}
+	if _, err := s.ReadToken(); err != nil {
+		return err
+	}
+	var seen nameSet
+	for next := s.PeekKind(); next != '}' && next != ']'; next = s.PeekKind() {
+		if kind == '{' {
+			if err := s.checkName(&seen); err != nil {
+				return err
+			}
+		}
+		if err := s.checkValue(); err != nil {
+			return err
+		}
+	}
+	_, err := s.ReadToken()
+	return err
+}
+
+func (s *scanner) checkName(seen *nameSet) error {
+	name, err := s.name()
+	switch {
+	case err != nil:
+		return err
+	case bytes.IndexByte(name, 0) >= 0:
+		return ambiguityError(fmt.Sprintf("the key %.100q holds a NUL, at which some parsers end it", name))
+	case !seen.add(name):
+		return repeatedKey(name)
+	}
+	return nil
+}
+
+// checkNumber refuses what one parser reads as infinity or zero and another exactly.
+func checkNumber(number []byte) error {
+	mantissa := number
+	if i := bytes.IndexAny(number, "eE"); i >= 0 {
+		mantissa = number[:i]
+	} else if len(number) < 300 {
+		return nil
+	}
+	if len(number) <= maxNumberLength {
+		value, err := strconv.ParseFloat(string(number), 64)
+		if err == nil && (value != 0 || !bytes.ContainsAny(mantissa, "123456789")) {
+			return nil
+		}
+	}
+	return ambiguityError(fmt.Sprintf("the number %.40s is out of range", number))
+}
+
+func isAmbiguity(err error) bool {
+	_, ok := errors.AsType[ambiguityError](err)
+	return ok
+}
+
+// nameSet finds names that repeat, letter case aside. Most objects are small
+// enough that it allocates nothing.
+type nameSet struct {
+	few   [12][]byte
+	count int
+	many  map[string]struct{}
+}
+
+func (s *nameSet) add(name []byte) (isNew bool) {
+	if slices.ContainsFunc(s.few[:s.count], func(seen []byte) bool { return sameFolded(seen, name) }) {
+		return false
+	}
+	if s.count < len(s.few) {
+		s.few[s.count] = name
+		s.count++
+		return true
+	}
+	if s.many == nil {
+		s.many = map[string]struct{}{}
+	}
+	before := len(s.many)
+	s.many[strings.Map(foldRune, string(name))] = struct{}{}
+	return len(s.many) > before
+}
+
+// foldRune goes through both cases, since parsers differ in which they
+// compare: the Kelvin sign lowers to k, and the long s uppers to S.
+func foldRune(r rune) rune {
+	return unicode.ToLower(unicode.ToUpper(r))
+}
+
+func sameFolded(a, b []byte) bool {
+	for len(a) > 0 && len(b) > 0 {
+		ra, sizeA := utf8.DecodeRune(a)
+		rb, sizeB := utf8.DecodeRune(b)
+		if ra != rb && foldRune(ra) != foldRune(rb) {
+			return false
+		}
+		a, b = a[sizeA:], b[sizeB:]
+	}
+	return len(a) == len(b)
+}
+
+// Fold reduces a method or tool name to what a careless server might match it
+// by: no letter case, white space or invisible characters.
+func Fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || !unicode.IsGraphic(r) {
+			return -1
+		}
+		return foldRune(r)
+	}, name)
+}
