@@ -1,0 +1,142 @@
+version: "2"
+
+run:
+  allow-parallel-runners: true
+  tests: true
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+formatters:
+  enable: [gofumpt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/toolgate/toolgate]
+
+linters:
+  default: none
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errcheck
+    - errorlint
+    - exhaustive
+    - forbidigo
+    - gocritic
+    - gosec
+    - govet
+    - ineffassign
+    - misspell
+    - nilerr
+    - noctx
+    - nolintlint
+    - revive
+    - staticcheck
+    - testifylint
+    - unconvert
+    - unparam
+    - unused
+    - usestdlibvars
+
+  settings:
+    depguard:
+      rules:
+        api:
+          files: ["${base-path}/api/**", "!$test"]
+          deny:
+            - &store {pkg: github.com/toolgate/toolgate/store, desc: only the use cases and the wiring know the store}
+            - &pgx {pkg: github.com/jackc/pgx, desc: SQL belongs in the store}
+            - &web {pkg: github.com/toolgate/toolgate/web, desc: the dashboard is a leaf; share code through internal/control}
+        web:
+          files: ["${base-path}/web/**", "!$test"]
+          deny:
+            - *store
+            - *pgx
+            - &api {pkg: github.com/toolgate/toolgate/api, desc: the REST API is a leaf; share code through internal/control}
+        proxy:
+          files: ["${base-path}/proxy/**", "!$test"]
+          deny:
+            - *store
+            - *pgx
+            - {pkg: github.com/toolgate/toolgate/internal/control, desc: the data plane names what it needs as small interfaces}
+        store:
+          files: ["${base-path}/store/**", "!$test"]
+          deny:
+            - {pkg: net/http, desc: the store knows nothing of HTTP}
+            - &chi {pkg: github.com/go-chi/chi, desc: "HTTP handlers belong in api, web and proxy"}
+            - &huma {pkg: github.com/danielgtaylor/huma, desc: REST handlers belong in api}
+            - *api
+            - *web
+            - &proxy {pkg: github.com/toolgate/toolgate/proxy, desc: only the wiring knows the data plane}
+        control:
+          files: ["${base-path}/internal/control/**", "!$test"]
+          deny: [*chi, *huma, *api, *web, *proxy]
+        admit:
+          files: ["${base-path}/internal/admit/**", "!$test"]
+          deny: [*store, *pgx]
+        pure:
+          files: ["${base-path}/internal/policy/**", "${base-path}/internal/risk/**", "!$test"]
+          deny:
+            - *store
+            - *pgx
+            - {pkg: os, desc: this package does no I/O}
+            - {pkg: net$, desc: this package does no I/O}
+            - {pkg: net/http, desc: this package does no I/O}
+            - {pkg: log, desc: this package does no I/O}
+            - {pkg: database/sql, desc: this package does no I/O}
+            - {pkg: github.com/redis, desc: this package does no I/O}
+        wire:
+          files: ["${base-path}/internal/wire/**", "!$test"]
+          deny:
+            - {pkg: github.com/toolgate/toolgate, desc: the parsers depend on nothing of ours}
+    errcheck:
+      exclude-functions:
+        - (io.ReadCloser).Close # what was read is not in doubt
+    exhaustive:
+      default-signifies-exhaustive: true
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - {pattern: '^time\.(Now|Since|Until|Sleep|After|Tick)$', msg: a decision takes the time as an argument}
+    govet:
+      enable: [nilness, unusedwrite]
+    misspell:
+      locale: UK
+      # Spelt as the protocols and the REST API spell them.
+      ignore-rules:
+        - artifact
+        - authorization
+        - canceled
+        - catalog
+        - color
+        - dialog
+        - initialize
+        - initialized
+        - license
+        - organization
+        - organizations
+        - unauthorized
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    testifylint:
+      # A table of cases should report every wrong error, not stop at the first.
+      disable: [require-error]
+
+  exclusions:
+    generated: strict
+    rules:
+      - linters: [forbidigo]
+        path-except: ^internal/policy/
+      - linters: [forbidigo]
+        path: _test\.go$
+      # Tests make up credentials, seed their randomness and run the programs they build.
+      - linters: [gosec]
+        path: _test\.go$
+      # Its job is to run programs on the files of a folder that the operator names.
+      - linters: [gosec]
+        path: ^internal/local/
+        text: "G(204|304|702|703)"
