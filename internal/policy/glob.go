@@ -1,0 +1,68 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// patterns is a set of exact names and globs.
+type patterns struct {
+	exact map[string]bool
+	globs []string
+}
+
+func newPatterns(names []string) patterns {
+	ps := patterns{exact: make(map[string]bool)}
+	for _, name := range names {
+		if isGlob(name) {
+			ps.globs = append(ps.globs, name)
+		} else {
+			ps.exact[name] = true
+		}
+	}
+	return ps
+}
+
+func (ps *patterns) match(name string) bool {
+	return ps.exact[name] || slices.ContainsFunc(ps.globs, func(glob string) bool { return matchGlob(glob, name) })
+}
+
+func isGlob(name string) bool {
+	return strings.ContainsAny(name, "*?")
+}
+
+func countLiterals(glob string) int {
+	return utf8.RuneCountInString(glob) - strings.Count(glob, "*") - strings.Count(glob, "?")
+}
+
+// matchGlob gives a meaning to * and ? alone. path.Match would stop * at a slash and read brackets and backslashes,
+// all of which a tool's name may hold. Only the latest * is ever retried, so the work cannot grow exponentially.
+func matchGlob(glob, name string) bool {
+	g, n := 0, 0
+	afterStar, retryAt := -1, 0
+	for n < len(name) {
+		switch {
+		case g < len(glob) && glob[g] == '*':
+			g++
+			afterStar, retryAt = g, n
+		case g < len(glob) && glob[g] == '?':
+			g++
+			n += runeSize(name[n:])
+		case g < len(glob) && glob[g] == name[n]:
+			g++
+			n++
+		case afterStar >= 0:
+			retryAt += runeSize(name[retryAt:])
+			g, n = afterStar, retryAt
+		default:
+			return false
+		}
+	}
+	return strings.TrimLeft(glob[g:], "*") == ""
+}
+
+func runeSize(s string) int {
+	_, size := utf8.DecodeRuneInString(s)
+	return size
+}

@@ -1,0 +1,81 @@
+package policy
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// Scope says who shares a count.
+type Scope string
+
+// The values of a limit's per key.
+const (
+	PerSession Scope = "session"
+	PerAgent   Scope = "agent"
+	PerServer  Scope = "server"
+)
+
+// Limit allows a total cost of at most Max in any span of Window.
+type Limit struct {
+	// Counter identifies the count within a server; the caller adds the server, and the session or agent that Per
+	// names. It outlives a change of Max, of the order of rules, and of the glob that matched. It ends in the
+	// tool's name, so it may hold any character.
+	Counter string
+	Per     Scope
+	// Max is at least 1 and below 2^53, so a float64 holds it exactly. Cost is what this call takes from it.
+	Max, Cost int64
+	// Window is a whole number of milliseconds, from 100 ms to 366 days.
+	Window time.Duration
+	// Rule is the rule that holds the limit, or "rate_limit" for the one across all tools.
+	Rule string
+}
+
+// String reads as "10 calls per minute per session".
+func (l Limit) String() string {
+	return fmt.Sprintf("%s per %s per %s", plural(l.Max, "call"), describeWindow(l.Window), l.Per)
+}
+
+func describeWindow(window time.Duration) string {
+	for _, u := range windowUnits {
+		switch {
+		case window == u.length:
+			return u.name
+		case window%u.length == 0:
+			return plural(int64(window/u.length), u.name)
+		}
+	}
+	return window.String()
+}
+
+func plural(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.FormatInt(n, 10) + " " + noun
+}
+
+// Selectors that are not digests. No selector holds a colon, and the tool's name comes last, so no two different
+// counts can spell the same counter.
+const (
+	selectAllTools  = "all"
+	selectAllAgents = "tool"
+)
+
+// counter names a count. Counters live on in Redis: a change of this format, or of agentSelector's, resets them.
+func counter(selector string, l Limit, tool string) string {
+	return fmt.Sprintf("%s:%s:%d:%s", selector, l.Per, l.Window.Milliseconds(), tool)
+}
+
+// agentSelector digests the set of agents that a rule selects, whatever their order.
+func agentSelector(agents []string) string {
+	set := slices.Compact(slices.Sorted(slices.Values(agents)))
+	var spelled []byte
+	for _, agent := range set {
+		spelled = fmt.Appendf(spelled, "%d:%s", len(agent), agent)
+	}
+	digest := sha256.Sum256(spelled)
+	return fmt.Sprintf("%x", digest[:12])
+}
