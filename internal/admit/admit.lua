@@ -1,0 +1,106 @@
+-- Checks every limit of a call, records the decision and charges the counts,
+-- all in one step and on Redis's clock.
+--
+-- KEYS[1]      the shard's audit stream
+-- KEYS[1 + i]  the counter of limit i; after the counters, any markers
+-- ARGV[1]      the audit record, or '' to record nothing
+-- ARGV[2]      the most entries that the stream may hold
+-- then, for each limit: max, cost, window in microseconds, the index in KEYS
+-- of its marker (0 for none), and the note to record if it refuses
+--
+-- Returns {0} if admitted, {-1} if the stream is full, or {i, microseconds to
+-- wait} if limit i refused.
+--
+-- A counter is pairs of doubles, which are exact below 2^53. The first pair is
+-- the total and the time that the newest slot was opened. Each further pair is
+-- a slot: the time of its latest call and its amount. Calls within 1% of the
+-- window share a slot, so a counter holds about 100 whatever its max, and a
+-- call is counted a little too long but never too briefly.
+local PAIR, SIZE = '<dd', 16
+local record = ARGV[1]
+
+if record ~= '' and redis.call('XLEN', KEYS[1]) >= tonumber(ARGV[2]) then
+  return {-1}
+end
+
+local clock = redis.call('TIME')
+local now = clock[1] * 1000000 + clock[2]
+
+-- Returns a counter's total, its opening time and its slots, less those that expired.
+local function load(key, window)
+  local counter = redis.call('GET', key)
+  if not counter then
+    return 0, 0, ''
+  end
+  local total, opened, at = struct.unpack(PAIR, counter)
+  while at <= #counter do
+    local latest, amount = struct.unpack(PAIR, counter, at)
+    if latest + window >= now then
+      break
+    end
+    total, at = total - amount, at + SIZE
+  end
+  return total, opened, string.sub(counter, at)
+end
+
+-- Returns how long it takes for the slots to free at least excess.
+local function wait(slots, excess, window)
+  for at = 1, #slots, SIZE do
+    local latest, amount = struct.unpack(PAIR, slots, at)
+    excess = excess - amount
+    if excess <= 0 then
+      return latest + window - now
+    end
+  end
+  return window
+end
+
+-- Returns the counter with cost added.
+local function charge(total, opened, slots, cost, window)
+  if slots ~= '' and now - opened < window / 100 then
+    local latest, amount = struct.unpack(PAIR, slots, #slots - SIZE + 1)
+    slots = string.sub(slots, 1, -SIZE - 1) .. struct.pack(PAIR, math.max(latest, now), amount + cost)
+  else
+    opened, slots = now, slots .. struct.pack(PAIR, now, cost)
+  end
+  return struct.pack(PAIR, total + cost, opened) .. slots
+end
+
+local writes, refused, note, longest = {}, 0, nil, -1
+for i = 1, (#ARGV - 2) / 5 do
+  local arg = 5 * i - 2
+  local max, cost, window = tonumber(ARGV[arg]), tonumber(ARGV[arg + 1]), tonumber(ARGV[arg + 2])
+  local marker = KEYS[tonumber(ARGV[arg + 3])]
+  if not marker or redis.call('EXISTS', marker) == 0 then
+    local total, opened, slots = load(KEYS[1 + i], window)
+    if cost > max - total then
+      local delay = wait(slots, cost - (max - total), window)
+      if delay > longest then
+        refused, note, longest = i, ARGV[arg + 4], delay
+      end
+    else
+      local ttl = string.format('%d', window / 1000 + 1000)
+      writes[#writes + 1] = {KEYS[1 + i], charge(total, opened, slots, cost, window), ttl}
+      if marker then
+        writes[#writes + 1] = {marker, '', ttl}
+      end
+    end
+  end
+end
+
+if refused > 0 then
+  if record ~= '' then
+    redis.call('XADD', KEYS[1], '*', 'call', record, 'refused', note)
+  end
+  return {refused, longest}
+end
+
+-- The record goes first: when memory is full Redis fails a script's first
+-- write and no later one, so nothing is ever charged without a record.
+if record ~= '' then
+  redis.call('XADD', KEYS[1], '*', 'call', record)
+end
+for _, write in ipairs(writes) do
+  redis.call('SET', write[1], write[2], 'PX', write[3])
+end
+return {0}

@@ -1,0 +1,111 @@
+package admit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/redis/go-redis/v9"
+
+	"github.com/toolgate/toolgate/internal/audit"
+)
+
+// The fields of a stream entry; the script writes the first two.
+const (
+	fieldCall    = "call"
+	fieldRefused = "refused"
+	fieldResults = "results"
+	// noteSeparator parts a refusal's rule from its reason.
+	noteSeparator = "\x00"
+)
+
+const entriesPerRead = 1000
+
+// Backlog is the audit records that wait in Redis. A record stays until it is
+// acknowledged, and every read starts at the oldest, so a reader that dies
+// leaves nothing behind to reclaim.
+type Backlog struct {
+	redis redis.UniversalClient
+	log   *slog.Logger
+}
+
+// NewBacklog returns the backlog in client's Redis.
+func NewBacklog(client redis.UniversalClient, log *slog.Logger) *Backlog {
+	return &Backlog{redis: client, log: log}
+}
+
+// Read returns the oldest records of every shard, and a function that removes them.
+func (b *Backlog) Read(ctx context.Context) (audit.Batch, func(context.Context) error, error) {
+	var reads [shards]*redis.XMessageSliceCmd
+	pipe := b.redis.Pipeline()
+	for shard := range reads {
+		reads[shard] = pipe.XRangeN(ctx, streamKey(shard), "-", "+", entriesPerRead)
+	}
+	if _, err := pipe.Exec(ctx); err != nil {
+		return audit.Batch{}, nil, fmt.Errorf("read audit streams: %w", err)
+	}
+
+	var batch audit.Batch
+	var ids [shards][]string
+	for shard, read := range reads {
+		for _, entry := range read.Val() {
+			ids[shard] = append(ids[shard], entry.ID)
+			if err := decode(entry, &batch); err != nil {
+				b.log.Error("unreadable audit entry skipped", "error", err, "entry", entry.Values)
+			}
+		}
+	}
+	return batch, func(ctx context.Context) error { return b.remove(ctx, ids) }, nil
+}
+
+func (b *Backlog) remove(ctx context.Context, ids [shards][]string) error {
+	pipe := b.redis.Pipeline()
+	for shard, ids := range ids {
+		if len(ids) > 0 {
+			pipe.XDel(ctx, streamKey(shard), ids...)
+		}
+	}
+	if _, err := pipe.Exec(ctx); err != nil {
+		return fmt.Errorf("acknowledge audit entries: %w", err)
+	}
+	return nil
+}
+
+func decode(entry redis.XMessage, batch *audit.Batch) error {
+	if encoded, ok := entry.Values[fieldResults].(string); ok {
+		var results []audit.Result
+		if err := json.Unmarshal([]byte(encoded), &results); err != nil {
+			return err
+		}
+		batch.Results = append(batch.Results, results...)
+		return nil
+	}
+	encoded, ok := entry.Values[fieldCall].(string)
+	if !ok {
+		return errors.New("neither a call nor results")
+	}
+	call := audit.Call{Time: entryTime(entry.ID)}
+	if err := json.Unmarshal([]byte(encoded), &call); err != nil {
+		return err
+	}
+	if note, refused := entry.Values[fieldRefused].(string); refused {
+		call.Outcome = audit.RateLimited
+		call.Rule, call.Reason, _ = strings.Cut(note, noteSeparator)
+	}
+	batch.Calls = append(batch.Calls, call)
+	return nil
+}
+
+// entryTime reads a stream id, milliseconds-sequence. The sequence stands in
+// for microseconds, which keeps calls of one millisecond in their order.
+func entryTime(id string) time.Time {
+	millisText, sequenceText, _ := strings.Cut(id, "-")
+	millis, _ := strconv.ParseInt(millisText, 10, 64)
+	sequence, _ := strconv.ParseInt(sequenceText, 10, 64)
+	return time.UnixMicro(millis*1000 + min(sequence, 999)).UTC()
+}

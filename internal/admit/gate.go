@@ -1,0 +1,119 @@
+// Package admit is the last step before a call is forwarded. One Redis script
+// checks the call's limits, records the decision and charges the counts, so a
+// call is counted and recorded, or neither.
+//
+// When Redis is down, slow or too far ahead of the audit drain, Admit fails
+// within a second and the call must be refused.
+package admit
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+	"github.com/redis/go-redis/v9"
+
+	"github.com/toolgate/toolgate/internal/audit"
+)
+
+// timeout leaves room to refuse a call within one second.
+const timeout = 800 * time.Millisecond
+
+//go:embed admit.lua
+var admitSource string
+
+var admitScript = redis.NewScript(admitSource)
+
+// ErrBacklog means that too many records are waiting for the drain.
+var ErrBacklog = errors.New("the audit backlog is full")
+
+// Limit is a sliding window that a call must fit into.
+type Limit struct {
+	Counter string // names the count within the organisation
+	Max     int64
+	Cost    int64
+	Window  time.Duration
+	// OncePer, if set, makes the limit count distinct values of it: a value
+	// seen within the last window is neither checked nor charged.
+	OncePer string
+	// Rule and Reason go into the record if this limit refuses the call.
+	Rule, Reason string
+}
+
+// Verdict is the limits' answer. The zero value refuses.
+type Verdict struct {
+	Admitted   bool
+	Refused    Limit // of those that refused, the one with the longest wait
+	RetryAfter time.Duration
+}
+
+// Gate admits calls.
+type Gate struct {
+	redis   redis.UniversalClient
+	backlog int
+	results *resultQueue
+}
+
+// NewGate returns a gate that refuses calls once backlog records wait in one
+// shard. Close it to send the last results.
+func NewGate(client redis.UniversalClient, backlog int, log *slog.Logger) *Gate {
+	return &Gate{redis: client, backlog: backlog, results: newResultQueue(client, log)}
+}
+
+// Admit records call and, if it fits all its limits, charges them. If it does
+// not, the record says rate_limited and nothing is charged.
+func (g *Gate) Admit(ctx context.Context, call *audit.Call, limits []Limit) (Verdict, error) {
+	record, err := json.Marshal(call, jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return Verdict{}, fmt.Errorf("encode audit record: %w", err)
+	}
+	return g.run(ctx, call.OrgID, record, limits)
+}
+
+// Charge applies limits to something that is not a call, and records nothing.
+func (g *Gate) Charge(ctx context.Context, org uuid.UUID, limits ...Limit) (Verdict, error) {
+	return g.run(ctx, org, nil, limits)
+}
+
+func (g *Gate) run(ctx context.Context, org uuid.UUID, record []byte, limits []Limit) (Verdict, error) {
+	shard := shardOf(org)
+	base := prefix(shard) + org.String() + ":"
+	keys := make([]string, 1+len(limits), 2+len(limits))
+	keys[0] = streamKey(shard)
+	args := append(make([]any, 0, 2+5*len(limits)), record, g.backlog)
+	for i, limit := range limits {
+		keys[1+i] = base + "count:" + limit.Counter
+		marker := 0
+		if limit.OncePer != "" {
+			keys = append(keys, base+"seen:"+limit.Counter+":"+limit.OncePer)
+			marker = len(keys)
+		}
+		args = append(args, limit.Max, limit.Cost, limit.Window.Microseconds(), marker, limit.Rule+noteSeparator+limit.Reason)
+	}
+
+	// A caller that hangs up must not leave us unsure whether the script ran.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
+	defer cancel()
+	reply, err := admitScript.Run(ctx, g.redis, keys, args...).Int64Slice()
+	switch {
+	case err != nil:
+		return Verdict{}, fmt.Errorf("run admit script: %w", err)
+	case reply[0] < 0:
+		return Verdict{}, ErrBacklog
+	case reply[0] > 0:
+		return Verdict{Refused: limits[reply[0]-1], RetryAfter: time.Duration(reply[1]) * time.Microsecond}, nil
+	}
+	return Verdict{Admitted: true}, nil
+}
+
+// Finish notes how an admitted call ended. It does not wait for Redis.
+func (g *Gate) Finish(result audit.Result) { g.results.add(result) }
+
+// Close sends the results that are still queued.
+func (g *Gate) Close() { g.results.close() }

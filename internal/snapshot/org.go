@@ -1,0 +1,149 @@
+package snapshot
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/wire"
+)
+
+// Org is one version of an organisation's configuration, ready to serve. It never changes.
+type Org struct {
+	model.OrgVersion
+	servers map[string]*Server
+	agents  map[secret.TokenHash]*Agent
+
+	current context.Context // ends when this version is replaced
+	retire  context.CancelFunc
+}
+
+// Server returns the server with slug, or nil.
+func (o *Org) Server(slug string) *Server { return o.servers[slug] }
+
+// Agent returns the agent whose key has this hash, or nil. It may have expired.
+func (o *Org) Agent(key secret.TokenHash) *Agent { return o.agents[key] }
+
+// AfterReplaced runs f in its own goroutine once a newer version is in force or
+// the organisation is deleted, unless stop is called first.
+func (o *Org) AfterReplaced(f func()) (stop func() bool) {
+	return context.AfterFunc(o.current, f)
+}
+
+// Agent is a caller with a key.
+type Agent struct {
+	ID        uuid.UUID
+	Name      string
+	ExpiresAt time.Time // zero: never
+	servers   map[uuid.UUID]bool
+}
+
+// Expired reports whether the agent's key has run out.
+func (a *Agent) Expired(now time.Time) bool {
+	return !a.ExpiresAt.IsZero() && !now.Before(a.ExpiresAt)
+}
+
+// Granted reports whether the agent may use server.
+func (a *Agent) Granted(server *Server) bool { return a.servers[server.ID] }
+
+// Server is a registered server with its policy compiled.
+type Server struct {
+	ID            uuid.UUID
+	Slug          string
+	URL           string
+	Policy        *policy.Policy
+	PolicyVersion int
+	Upstream      *upstream.Client
+	// Fault, if set, is why the stored configuration cannot be used. Policy and
+	// Upstream may then be nil, and every request must be refused.
+	Fault error
+
+	tools  map[string]policy.Tool
+	folded map[string]string // a tool's name by its wire.Fold
+}
+
+// Tool returns what the policy needs to know of the tool called name.
+func (s *Server) Tool(name string) policy.Tool {
+	if tool, known := s.tools[name]; known {
+		return tool
+	}
+	return policy.Tool{Name: name}
+}
+
+// Lookalike returns the tool that a careless server might run when asked for
+// name, although the policy would judge name as another tool.
+func (s *Server) Lookalike(name string) (string, bool) {
+	if _, known := s.tools[name]; known {
+		return "", false
+	}
+	if actual, found := s.folded[wire.Fold(name)]; found {
+		return actual, true
+	}
+	return s.Policy.Lookalike(name)
+}
+
+// compile reuses what has not changed since previous, which may be nil.
+func (c *Cache) compile(config model.OrgConfig, previous *Org) *Org {
+	org := &Org{
+		OrgVersion: config.OrgVersion,
+		servers:    make(map[string]*Server, len(config.Servers)),
+		agents:     make(map[secret.TokenHash]*Agent, len(config.Agents)),
+	}
+	org.current, org.retire = context.WithCancel(context.Background())
+	for _, stored := range config.Agents {
+		agent := &Agent{ID: stored.ID, Name: stored.Name, ExpiresAt: stored.ExpiresAt, servers: map[uuid.UUID]bool{}}
+		for _, id := range stored.Servers {
+			agent.servers[id] = true
+		}
+		org.agents[stored.KeyHash] = agent
+	}
+	for _, stored := range config.Servers {
+		server := newServer(stored)
+		if previous != nil {
+			if old := previous.servers[stored.Slug]; old != nil && old.ID == stored.ID && old.PolicyVersion == stored.PolicyVersion {
+				server.Policy = old.Policy
+			}
+		}
+		if server.Fault = c.prepare(server, stored); server.Fault != nil {
+			c.Log.Error("server refuses all calls", "org", org.Slug, "server", server.Slug, "error", server.Fault)
+		}
+		org.servers[stored.Slug] = server
+	}
+	return org
+}
+
+func newServer(stored model.ServerConfig) *Server {
+	server := &Server{
+		ID:            stored.ID,
+		Slug:          stored.Slug,
+		URL:           stored.Endpoint.URL,
+		PolicyVersion: stored.PolicyVersion,
+		tools:         make(map[string]policy.Tool, len(stored.Tools)),
+		folded:        make(map[string]string, len(stored.Tools)),
+	}
+	for _, tool := range stored.Tools {
+		server.tools[tool.Name] = policy.Tool{Name: tool.Name}
+		server.folded[wire.Fold(tool.Name)] = tool.Name
+	}
+	return server
+}
+
+func (c *Cache) prepare(server *Server, stored model.ServerConfig) (err error) {
+	if server.Policy == nil {
+		if server.Policy, err = policy.Parse([]byte(stored.Policy)); err != nil {
+			return fmt.Errorf("this worker cannot read its policy: %w", err)
+		}
+	}
+	credentials, err := stored.Endpoint.Credentials(c.credentials, stored.ID)
+	if err != nil {
+		return err
+	}
+	server.Upstream, err = c.Upstreams.Client(upstream.Target{URL: stored.Endpoint.URL, Credentials: credentials})
+	return err
+}

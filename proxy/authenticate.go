@@ -1,0 +1,82 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/snapshot"
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/wire"
+)
+
+const staleConfiguration = "Toolgate cannot reach its database to confirm that its rules are current."
+
+// address is what a request claims: where it is going, and with which key.
+type address struct {
+	orgSlug, serverSlug string
+	key                 secret.TokenHash
+}
+
+// caller is an address looked up in one snapshot.
+type caller struct {
+	address
+	org    *snapshot.Org
+	agent  *snapshot.Agent
+	server *snapshot.Server
+	outage string // if set, why nothing may be forwarded just now
+}
+
+// authenticate answers an unknown organisation as it does a bad key, so that
+// nobody can list tenants without one.
+func (p *Proxy) authenticate(ctx context.Context, to address) (caller, *rejection) {
+	c := caller{address: to}
+	org, err := p.Snapshots.Org(ctx, to.orgSlug)
+	if org != nil {
+		c.org, c.agent, c.server = org, org.Agent(to.key), org.Server(to.serverSlug)
+	}
+	stale := errors.Is(err, snapshot.ErrStale)
+	switch {
+	case stale && (c.agent == nil || c.server == nil):
+		return caller{}, reject(http.StatusServiceUnavailable, wire.CodeInternal, staleConfiguration)
+	case c.agent == nil:
+		return caller{}, reject(http.StatusUnauthorized, wire.CodeInvalidRequest,
+			"Send an agent key of this organisation as Authorization: Bearer tga_…. This one is missing, unknown or revoked.")
+	case c.agent.Expired(time.Now()):
+		return caller{}, reject(http.StatusUnauthorized, wire.CodeInvalidRequest, "This agent key has expired.")
+	case c.server == nil:
+		return caller{}, reject(http.StatusNotFound, wire.CodeInvalidRequest, fmt.Sprintf("There is no server %.100q in this organisation.", to.serverSlug))
+	case stale:
+		c.outage = staleConfiguration
+	case c.server.Fault != nil:
+		c.outage = fmt.Sprintf("Toolgate cannot use the stored configuration of the server %q; its log says why.", c.server.Slug)
+	}
+	return c, nil
+}
+
+func (c caller) notGranted() *rejection {
+	return reject(http.StatusForbidden, wire.CodeInvalidRequest,
+		fmt.Sprintf("The agent %q has not been granted the server %q.", c.agent.Name, c.server.Slug))
+}
+
+// originAllowed never looks at Host, which a DNS rebinding attack controls too.
+func originAllowed(origin string, ownURLs []string) bool {
+	return slices.ContainsFunc(ownURLs, func(own string) bool {
+		return upstream.SameOrigin(origin, own) || isLoopbackURL(origin) && isLoopbackURL(own)
+	})
+}
+
+func isLoopbackURL(raw string) bool {
+	parsed, err := url.Parse(raw)
+	if err != nil {
+		return false
+	}
+	addr, err := netip.ParseAddr(parsed.Hostname())
+	return parsed.Hostname() == "localhost" || err == nil && addr.IsLoopback()
+}

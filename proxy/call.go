@@ -1,0 +1,143 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/admit"
+	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/internal/wire"
+)
+
+// callTool is the promise: decide, then count and record, and only then forward.
+func (x *exchange) callTool(ctx context.Context) {
+	call := x.newRecord()
+	if x.outage != "" {
+		call.Outcome, call.Reason = audit.Unavailable, x.outage
+		x.record(ctx, call)
+		x.refuseCall(call, 0)
+		return
+	}
+
+	decision := x.decide()
+	call.Outcome, call.Rule, call.Reason = audit.Denied, decision.Rule, decision.Reason
+	var limits []admit.Limit
+	if decision.Action == policy.Allow {
+		call.Outcome, limits = audit.Allowed, x.limits(decision)
+	}
+
+	verdict, err := x.Gate.Admit(ctx, call, limits)
+	switch {
+	case err != nil:
+		x.refuseUnrecorded(call, err)
+	case decision.Action == policy.Hide:
+		x.out.reject(x.msg.ID, reject(http.StatusOK, wire.CodeInvalidParams, "Unknown tool: "+x.msg.Tool))
+	case decision.Action != policy.Allow:
+		x.refuseCall(call, 0)
+	case !verdict.Admitted:
+		call.Outcome, call.Rule, call.Reason = audit.RateLimited, verdict.Refused.Rule, verdict.Refused.Reason
+		x.refuseCall(call, verdict.RetryAfter)
+	default:
+		x.forwardCall(ctx, call)
+	}
+}
+
+func (x *exchange) decide() policy.Decision {
+	if actual, found := x.server.Lookalike(x.msg.Tool); found {
+		return policy.Decision{Action: policy.Hide, Rule: "lookalike", Reason: fmt.Sprintf("The name is a variant of %q.", actual)}
+	}
+	return x.server.Policy.Decide(policy.Call{
+		Agent:     x.agent.Name,
+		Tool:      x.server.Tool(x.msg.Tool),
+		Arguments: x.msg.Arguments,
+		Now:       time.Now(),
+	})
+}
+
+// limits gives each of the policy's limits the counter of this server, agent or session.
+func (x *exchange) limits(decision policy.Decision) []admit.Limit {
+	limits := make([]admit.Limit, 0, len(decision.Limits)+1)
+	for _, limit := range decision.Limits {
+		subject := x.server.ID.String()
+		if limit.Per != policy.PerServer {
+			subject += ":" + x.agent.ID.String()
+		}
+		if limit.Per == policy.PerSession {
+			subject += ":" + strconv.Quote(x.session.key())
+		}
+		limits = append(limits, admit.Limit{
+			Counter: subject + ":" + limit.Counter,
+			Max:     limit.Max,
+			Cost:    limit.Cost,
+			Window:  limit.Window,
+			Rule:    limit.Rule,
+			Reason:  "The limit is " + limit.String() + ".",
+		})
+	}
+	if x.session.id != "" {
+		limits = append(limits, x.sessionCap())
+	}
+	return limits
+}
+
+func (x *exchange) forwardCall(ctx context.Context, call *audit.Call) {
+	began := time.Now()
+	result := x.relay(ctx)
+	result.CallID, result.OrgID, result.Micros = call.ID, call.OrgID, time.Since(began).Microseconds()
+	x.Gate.Finish(result)
+}
+
+func (x *exchange) refuseUnrecorded(call *audit.Call, err error) {
+	x.Log.Error("call refused: it cannot be recorded", "call_id", call.ID, "org", x.org.Slug, "server", call.Server, "error", err)
+	reason := "Toolgate's audit log is too far behind to record the call."
+	if !errors.Is(err, admit.ErrBacklog) {
+		reason = "Toolgate cannot reach Redis to count and record the call."
+		if call.Outcome == audit.Allowed {
+			// Perhaps only the reply was lost, and the record says allowed.
+			x.Gate.Finish(audit.Result{CallID: call.ID, OrgID: call.OrgID, Status: audit.NotSent})
+		}
+	}
+	call.Outcome, call.Rule, call.Reason = audit.Unavailable, "", reason
+	x.refuseCall(call, 0)
+}
+
+func (x *exchange) newRecord() *audit.Call {
+	call := &audit.Call{
+		ID:            uuid.Must(uuid.NewV7()),
+		OrgID:         x.org.ID,
+		ServerID:      x.server.ID,
+		Server:        x.server.Slug,
+		AgentID:       x.agent.ID,
+		Agent:         x.agent.Name,
+		Session:       x.session.key(),
+		Method:        x.msg.Method,
+		Tool:          x.msg.Tool,
+		PolicyVersion: x.server.PolicyVersion,
+	}
+	call.Redact(x.msg.Arguments)
+	return call
+}
+
+// recordRefusal records a rejected POST, which may have been meant as a call.
+func (x *exchange) recordRefusal(ctx context.Context, outcome audit.Outcome, refused *rejection) *rejection {
+	if x.req.Method == http.MethodPost {
+		call := x.newRecord()
+		call.Outcome, call.Reason = outcome, refused.Message
+		x.record(ctx, call)
+	}
+	return refused
+}
+
+// record is for a request that is refused whether or not it can be recorded.
+func (x *exchange) record(ctx context.Context, call *audit.Call) {
+	if _, err := x.Gate.Admit(ctx, call, nil); err != nil {
+		x.Log.Error("refusal not recorded", "call_id", call.ID, "outcome", call.Outcome, "org", x.org.Slug, "server", call.Server, "error", err)
+	}
+}

@@ -1,0 +1,140 @@
+// Package proxy is the data plane: it stands between agents and MCP servers,
+// and forwards a tool call only after it was allowed, counted and recorded.
+//
+// A worker holds nothing that matters, so any worker serves any request. When
+// Redis is down, tool calls are refused as unavailable. When PostgreSQL is
+// down, calls go on under the last snapshot until that is too old. When a
+// server is down, the agent is told which and why, and nothing is retried.
+package proxy
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/admit"
+	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/snapshot"
+	"github.com/toolgate/toolgate/internal/wire"
+)
+
+// PathPrefix is followed by {org}/{server}.
+const PathPrefix = "/mcp/"
+
+// Snapshots supplies each organisation's configuration from memory.
+type Snapshots interface {
+	Org(ctx context.Context, slug string) (*snapshot.Org, error)
+}
+
+// Gate counts and records calls.
+type Gate interface {
+	Admit(ctx context.Context, call *audit.Call, limits []admit.Limit) (admit.Verdict, error)
+	Charge(ctx context.Context, org uuid.UUID, limits ...admit.Limit) (admit.Verdict, error)
+	Finish(result audit.Result)
+}
+
+// Config is what a Proxy needs.
+type Config struct {
+	Snapshots       Snapshots
+	Gate            Gate
+	Keys            *secret.Keyring
+	OwnURLs         []string // browsers may call only from the origins of these
+	MaxRequestBytes int64
+	SessionsPerHour int64 // for each agent
+	Log             *slog.Logger
+}
+
+// Proxy serves PathPrefix.
+type Proxy struct {
+	Config
+	sessions *secret.Sealer
+
+	accepting   context.Context // ends when the worker begins to shut down
+	stopStreams context.CancelFunc
+}
+
+// New returns a proxy.
+func New(config Config) *Proxy {
+	p := &Proxy{Config: config, sessions: config.Keys.Sealer(secret.AgentSessions)}
+	p.accepting, p.stopStreams = context.WithCancel(context.Background())
+	return p
+}
+
+// EndStreams ends the streams that only listen, so that a shutdown waits for
+// calls alone. Their clients reconnect to another worker.
+func (p *Proxy) EndStreams() { p.stopStreams() }
+
+// exchange is one HTTP request on its way through the proxy.
+type exchange struct {
+	*Proxy
+	caller
+	req     *http.Request
+	out     *replyWriter
+	session session
+	msg     wire.Message // empty for GET and DELETE
+}
+
+func (p *Proxy) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	x := &exchange{Proxy: p, req: req, out: newReplyWriter(w, req)}
+	defer x.out.close()
+	if refused := x.serve(req.Context()); refused != nil {
+		x.out.reject(x.msg.ID, refused)
+	}
+}
+
+func (x *exchange) serve(ctx context.Context) *rejection {
+	address, refused := x.checkRequestLine()
+	if refused != nil {
+		return refused
+	}
+	if x.caller, refused = x.authenticate(ctx, address); refused != nil {
+		return refused
+	}
+	if x.req.Method == http.MethodPost {
+		if refused := x.readMessage(); refused != nil {
+			return x.recordRefusal(ctx, audit.Invalid, refused)
+		}
+	}
+	if !x.agent.Granted(x.server) {
+		return x.recordRefusal(ctx, audit.Denied, x.notGranted())
+	}
+	if refused := x.resumeSession(); refused != nil {
+		return x.recordRefusal(ctx, audit.Invalid, refused)
+	}
+
+	if x.msg.Method == wire.MethodToolsCall {
+		x.callTool(ctx)
+		return nil
+	}
+	if x.outage != "" {
+		return reject(http.StatusServiceUnavailable, wire.CodeInternal, x.outage)
+	}
+	if x.msg.Method == wire.MethodInitialize {
+		if refused := x.openSession(ctx); refused != nil {
+			return refused
+		}
+	}
+	x.relay(ctx)
+	return nil
+}
+
+func (x *exchange) checkRequestLine() (address, *rejection) {
+	path := strings.TrimSuffix(strings.TrimPrefix(x.req.URL.Path, PathPrefix), "/")
+	org, server, _ := strings.Cut(path, "/")
+	if org == "" || server == "" || strings.Contains(server, "/") {
+		return address{}, reject(http.StatusNotFound, wire.CodeInvalidRequest, "A proxy URL ends in /mcp/{organisation}/{server}.")
+	}
+	if origin := x.req.Header.Get("Origin"); origin != "" && !originAllowed(origin, x.OwnURLs) {
+		return address{}, reject(http.StatusForbidden, wire.CodeInvalidRequest, fmt.Sprintf("Requests from the origin %.100q are not allowed.", origin))
+	}
+	if method := x.req.Method; method != http.MethodPost && method != http.MethodGet && method != http.MethodDelete {
+		x.out.setHeader("Allow", "POST, GET, DELETE")
+		return address{}, reject(http.StatusMethodNotAllowed, wire.CodeInvalidRequest, "MCP uses POST, GET and DELETE.")
+	}
+	return address{org, server, secret.HashToken(wire.BearerToken(x.req.Header))}, nil
+}

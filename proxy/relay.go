@@ -1,0 +1,187 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/wire"
+)
+
+// errUnreadable is a reply that may hold a tool list, and cannot be filtered.
+var errUnreadable = &upstream.Error{Cause: "its reply is not well-formed JSON-RPC"}
+
+// relay carries one request to the server and its reply back.
+type relay struct {
+	*exchange
+	watch  *watch
+	result audit.Result
+}
+
+func (x *exchange) relay(ctx context.Context) audit.Result {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	r := relay{exchange: x, watch: x.startWatch(ctx, cancel), result: audit.Result{Status: audit.Interrupted}}
+	defer r.watch.stop()
+	if err := r.run(ctx); err != nil {
+		r.fail(ctx, err)
+	}
+	return r.result
+}
+
+func (r *relay) run(ctx context.Context) error {
+	resp, err := r.server.Upstream.Do(ctx, upstream.Request{Method: r.req.Method, Header: r.upstreamHeader(), Body: r.msg.Raw})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = resp.Body.Close() }()
+	r.result.HTTPStatus = resp.StatusCode
+	if r.msg.Method == wire.MethodInitialize && resp.StatusCode == http.StatusOK {
+		r.out.setHeader(wire.HeaderSession, r.sealSession(resp.Header.Get(wire.HeaderSession)))
+	}
+	for _, name := range [...]string{"Allow", "Retry-After"} {
+		if value := resp.Header.Get(name); value != "" {
+			r.out.setHeader(name, value)
+		}
+	}
+	if resp.StatusCode == http.StatusOK && wire.MediaType(resp.Header) == wire.TypeStream {
+		return r.stream(ctx, resp.Body)
+	}
+	return r.body(resp)
+}
+
+// body relays a reply that is one message, or none.
+func (r *relay) body(resp *http.Response) error {
+	data, err := wire.ReadMessage(resp.Body)
+	if err != nil {
+		return err
+	}
+	status := resp.StatusCode
+	r.result.Status = audit.Failed
+	if status == http.StatusNotFound && r.session.upstream != "" {
+		r.out.reject(r.replyID(), sessionLost())
+		return nil
+	}
+	message, _, err := r.inspect(data)
+	switch {
+	case len(data) == 0 && (status != http.StatusOK || !r.msg.IsRequest()):
+		r.out.text(status, r.replyID(), "")
+	case err == nil && len(data) > 0 && wire.MediaType(resp.Header) == wire.TypeJSON:
+		r.out.message(status, message)
+	case status/100 == 2 && r.msg.IsRequest():
+		return errUnreadable
+	case status/100 == 5:
+		r.out.reject(r.replyID(), r.serverFailed(status, fmt.Sprintf("it answered with HTTP %d", status)))
+	case err != nil:
+		r.out.text(status, r.replyID(), http.StatusText(status))
+	default:
+		// Clients tell a server's era and transport by such plain refusals.
+		r.out.text(status, r.replyID(), string(message))
+	}
+	return nil
+}
+
+// stream relays events one by one, as they come.
+func (r *relay) stream(ctx context.Context, body io.Reader) error {
+	r.watch.allowKeepAlive()
+	if !r.asksForList() {
+		// A list's headers wait, so that one we cannot read is not a 200.
+		r.out.beginStream()
+	}
+	answered, resumable := !r.msg.IsRequest(), false
+	for events := wire.NewEventReader(body); ; {
+		event, err := events.Next()
+		if err != nil {
+			if answered || resumable && r.out.acceptsStream && !errors.Is(err, wire.ErrTooLarge) && ctx.Err() == nil {
+				return nil // the client may pick the stream up again
+			}
+			return err
+		}
+		var isResponse bool
+		if event.Data, isResponse, err = r.inspect(event.Data); err != nil {
+			return err
+		}
+		answered, resumable = answered || isResponse, resumable || len(event.ID) > 0
+		if isResponse && !r.out.acceptsStream {
+			r.out.message(http.StatusOK, event.Data)
+			return nil
+		}
+		r.out.event(event)
+	}
+}
+
+// inspect returns a server's message as the client may see it. Any message may
+// be a tool list: a resumed stream does not say which request it answers, and
+// a server confused by equal ids sends a reply down the wrong stream.
+func (r *relay) inspect(data []byte) (relayed []byte, isResponse bool, err error) {
+	if len(data) == 0 {
+		return data, false, nil
+	}
+	msg, err := wire.ParseServerMessage(data)
+	if err != nil {
+		if r.asksForList() || r.req.Method == http.MethodGet {
+			return nil, false, errUnreadable
+		}
+		return data, false, nil
+	}
+	if !msg.IsResponse() {
+		return data, false, nil
+	}
+	switch {
+	case msg.Result == nil:
+		r.result.Status = audit.Failed
+	case msg.Result.Get("isError").Kind() == 't':
+		r.result.Status = audit.ToolFailed
+	default:
+		r.result.Status = audit.Succeeded
+	}
+	if isToolList(msg.Result) || r.asksForList() && msg.Envelope.Get("result") != nil {
+		data, err = filterToolList(r.watch.server(), msg)
+	}
+	return data, true, err
+}
+
+func (r *relay) fail(ctx context.Context, err error) {
+	failure := upstream.Explain(err)
+	if failure.NotSent {
+		r.result.Status = audit.NotSent
+	}
+	if ctx.Err() != nil {
+		if ended, ok := errors.AsType[*endedError](context.Cause(ctx)); ok {
+			r.out.reject(r.replyID(), ended.rejection)
+		}
+		return
+	}
+	if failure.Status != 0 || errors.Is(err, errUnreadable) {
+		r.result.Status, r.result.HTTPStatus = audit.Failed, max(failure.Status, r.result.HTTPStatus)
+	}
+	r.Log.Warn("server failed", "org", r.org.Slug, "server", r.server.Slug, "cause", failure.Cause)
+	// SDKs show the message of an error under 200, and drop that of a 502.
+	status := http.StatusOK
+	if !r.msg.IsRequest() || errors.Is(err, errUnreadable) {
+		status = http.StatusBadGateway
+	}
+	cause := failure.Cause
+	if r.msg.Method == wire.MethodToolsCall && r.result.Status == audit.Interrupted {
+		cause += ". The call may have run, and was not repeated"
+	}
+	r.out.reject(r.replyID(), r.serverFailed(status, cause))
+}
+
+// replyID is nil unless the client awaits an answer: the id of its response is the server's own.
+func (x *exchange) replyID() jsontext.Value {
+	if x.msg.Method == "" {
+		return nil
+	}
+	return x.msg.ID
+}
+
+func (r *relay) serverFailed(status int, cause string) *rejection {
+	return reject(status, wire.CodeInternal, fmt.Sprintf("The server %q failed: %s.", r.server.Slug, cause))
+}
