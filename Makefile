@@ -1,0 +1,45 @@
+SQLC          := github.com/sqlc-dev/sqlc/cmd/sqlc@v1.31.1
+GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+.DEFAULT_GOAL := help
+.PHONY: help run build test lint generate check-generated FORCE
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
+
+run: build ## Install what is missing, build, and serve the demo (more flags: ARGS="...")
+	@deploy/install-deps.sh postgres redis
+	bin/toolgate up --demo $(ARGS)
+
+build: ## Build bin/toolgate
+	CGO_ENABLED=0 go build -trimpath -o bin/toolgate ./cmd/toolgate
+
+test: ## Install what is missing, and run every test against the real servers
+	@deploy/install-deps.sh postgres redis chromium cc
+	CGO_ENABLED=1 go test -race -count=1 -timeout=30m ./...
+
+lint: .tools/golangci-lint ## Run go vet and golangci-lint, on tests too
+	go vet ./...
+	.tools/golangci-lint run ./...
+
+generate: .tools/sqlc ## Regenerate the committed generated code
+	.tools/sqlc generate -f store/sqlc.yaml
+
+# Generating afresh in a copy also finds a file whose source is gone.
+check-generated: .tools/sqlc ## Fail if generated code, go.mod or go.sum is out of date
+	@set -e; copy=$$(mktemp -d); trap 'rm -rf "$$copy"' EXIT; \
+	cp -R store migrations "$$copy"; \
+	find "$$copy" -name '*.sql.go' -delete; \
+	.tools/sqlc generate -f "$$copy/store/sqlc.yaml"; \
+	diff -ru store "$$copy/store" || { echo "Generated code is out of date: run make generate, and delete files whose source is gone."; exit 1; }
+	go mod tidy -diff
+
+# Tools stay out of go.mod. One is built when it is missing or not the pinned version.
+.tools/sqlc: TOOL := $(SQLC)
+.tools/golangci-lint: TOOL := $(GOLANGCI_LINT)
+.tools/%: FORCE
+	@built=$$(go version -m $@ 2>/dev/null | awk '$$1 == "path" {path = $$2} $$1 == "mod" {print path "@" $$3}'); \
+	if [ "$$built" != "$(TOOL)" ]; then \
+		echo "Building $(TOOL) into .tools"; \
+		CGO_ENABLED=0 GOBIN="$(CURDIR)/.tools" go install $(TOOL); \
+	fi

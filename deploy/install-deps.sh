@@ -1,0 +1,108 @@
+#!/usr/bin/env bash
+# Installs whichever of the named needs this machine lacks, with apt, dnf or Homebrew.
+#
+#   deploy/install-deps.sh postgres redis chromium cc make
+#
+# To add a need, give it a have_NAME function and a line in `describe`.
+set -euo pipefail
+
+die() {
+  echo "install-deps: $*" >&2
+  exit 1
+}
+
+# have PROGRAM...: is any of them on PATH, or at the path given?
+have() {
+  local program
+  for program; do
+    command -v "$program" >/dev/null && return 0
+  done
+  return 1
+}
+
+# The places that toolgate looks in (internal/local/binaries.go).
+have_postgres() {
+  have postgres /usr/lib/postgresql/*/bin/postgres /usr/pgsql-*/bin/postgres /usr/libexec/postgresql*/postgres \
+    {/opt/homebrew,/usr/local,/home/linuxbrew/.linuxbrew}/opt/postgresql*/bin/postgres
+}
+have_redis() { have redis-server valkey-server; }
+have_chromium() {
+  have chromium chromium-browser google-chrome google-chrome-stable \
+    "/Applications/Chromium.app/Contents/MacOS/Chromium" \
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
+}
+# Go's race detector needs a C compiler and the C library's headers.
+have_cc() { echo '#include <stdlib.h>' | cc -E -x c - >/dev/null 2>&1; }
+have_make() { have make; }
+
+# describe NEED sets the packages that provide it, and the service that Debian's package would start.
+describe() {
+  service=
+  case $1 in
+    postgres) apt=postgresql dnf=postgresql-server brew=postgresql@17 service=postgresql ;;
+    redis) apt=redis-server dnf=redis brew=redis service=redis-server ;;
+    chromium) apt=chromium dnf=chromium brew=homebrew/cask/google-chrome ;;
+    cc) apt="gcc libc6-dev" dnf="gcc glibc-devel" brew=gcc ;;
+    make) apt=make dnf=make brew=make ;;
+    *) die "unknown need '$1'" ;;
+  esac
+}
+
+as_root() {
+  if [[ $(id -u) == 0 ]]; then
+    "$@"
+  elif have sudo; then
+    sudo "$@"
+  else
+    die "this needs root, and there is no sudo. As root, run: $0 ${missing[*]}"
+  fi
+}
+
+install_apt() {
+  # Debian starts a server as it installs it, unless this file forbids that.
+  # Toolgate runs its own, so a system-wide one would only take up a port.
+  if ((${#services[@]})) && [[ ! -e /usr/sbin/policy-rc.d ]]; then
+    as_root sh -c 'printf "#!/bin/sh\nexit 101\n" >/usr/sbin/policy-rc.d && chmod 755 /usr/sbin/policy-rc.d'
+    trap 'as_root rm -f /usr/sbin/policy-rc.d' EXIT
+  fi
+  # One broken third-party source must not stop an install that does not use it.
+  as_root apt-get update -q || true
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -q -y --no-install-recommends -o DPkg::Lock::Timeout=120 "$@"
+  if ((${#services[@]})) && [[ -d /run/systemd/system ]]; then
+    echo "Keeping the system-wide ${services[*]} from starting at boot; undo with: systemctl enable --now ${services[*]}"
+    as_root systemctl disable "${services[@]}"
+  fi
+}
+install_dnf() { as_root dnf install -y "$@"; }
+install_brew() { brew install "$@"; }
+
+(($#)) || die "usage: $0 NEED..."
+
+manager=
+if have apt-get; then
+  manager=apt
+elif have dnf; then
+  manager=dnf
+elif have brew; then
+  manager=brew
+fi
+
+missing=() packages=() services=()
+for need; do
+  describe "$need"
+  "have_$need" && continue
+  [[ $manager ]] || die "$need is missing, and there is no apt, dnf or Homebrew to install it with (Debian calls it: $apt)"
+  read -ra names <<<"${!manager}"
+  missing+=("$need")
+  packages+=("${names[@]}")
+  [[ -z $service ]] || services+=("$service")
+done
+((${#missing[@]})) || exit 0
+
+echo "Missing: ${missing[*]}. Installing with $manager: ${packages[*]}"
+"install_$manager" "${packages[@]}"
+
+for need in "${missing[@]}"; do
+  "have_$need" || die "$need is still missing after the install"
+done
