@@ -15,9 +15,11 @@ type vocabulary struct {
 }
 
 var (
-	policyKeys = vocabulary{"key",
+	policyKeys = vocabulary{
+		"key",
 		[]string{"version", "default", "mode", "hide", "rate_limit", "tools"},
-		[]string{"categories", "on_change", "methods"}}
+		[]string{"categories", "on_change", "methods"},
+	}
 	ruleKeys = vocabulary{"key", []string{"action", "reason", "agents", "rate_limit"}, []string{"when", "approval"}}
 	modes    = vocabulary{"mode", []string{"enforce"}, []string{"shadow"}}
 	defaults = vocabulary{"action", []string{"allow", "deny"}, []string{"require_approval"}}
@@ -129,7 +131,9 @@ func (c *compiler) rule(n *node, path, tool string) rule {
 			case "action":
 				r.decides, action = true, c.word(value, path, actions)
 			case "reason":
-				r.reason, _ = c.text(value, path)
+				if value.kind != kindNull {
+					r.reason, _ = c.text(value, path)
+				}
 			case "agents":
 				r.agents, selector = c.agents(value, path)
 			case "rate_limit":
@@ -154,7 +158,7 @@ func (c *compiler) checkEffect(n *node, path, action string) {
 		c.addf(n.at, path, `this action needs a limit, such as "rate_limit: 10/minute"`)
 	case action == "deny" && limit != nil:
 		c.addf(limit.at, fieldPath(path, "rate_limit"), "a denied call is never counted; remove the limit, or allow the call")
-	case !decides && reason != nil:
+	case !decides && reason != nil && !reason.isEmpty():
 		c.addf(reason.at, fieldPath(path, "reason"), `a reason needs an action, such as "action: deny"`)
 	case !decides && limit == nil:
 		c.addf(n.at, path, "the rule does nothing; give it an action or a rate_limit")

@@ -39,7 +39,8 @@ var windowUnits = []windowUnit{
 }
 
 var (
-	// A number such as 1.000 or 1,000 means different things in different countries, so it is not read.
+	// A number such as 3.600 or 3,600 means different things in different countries, so it is not read.
+	groupedPattern   = regexp.MustCompile(`^[1-9]\d{0,2}\.\d{3}$`)
 	wholePattern     = regexp.MustCompile(`^\+?(\d+(?:_\d+)*)(?:\.00?)?$`)
 	windowPattern    = regexp.MustCompile(`^(\d+(?:\.\d+)?)?\s*([A-Za-z]*)\s*`)
 	shorthandPattern = regexp.MustCompile(`(?i)^(\S+?)(?:\s+calls?)?(?:\s*/\s*|\s+per\s+)(.+?)(?:\s+per\s+(\S+))?$`)
@@ -164,7 +165,7 @@ func parseWindow(text string) (milliseconds float64, ok bool) {
 		}
 		count, err := strconv.ParseFloat(amount, 64)
 		length := unitLength(unit)
-		if err != nil || length == 0 {
+		if err != nil || length == 0 || groupedPattern.MatchString(amount) {
 			return 0, false
 		}
 		milliseconds += count * float64(length.Milliseconds())

@@ -3,7 +3,6 @@ package policy
 import (
 	"bytes"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -101,30 +100,6 @@ func (p position) after(text string) position {
 	}
 	p.column += utf8.RuneCountInString(text)
 	return p
-}
-
-// checkIndentation names the characters that look like indentation but are not, which a YAML parser would report
-// as something else, somewhere else.
-func checkIndentation(text string) error {
-	if strings.HasPrefix(strings.TrimSpace(text), "{") {
-		return nil // inside braces, indentation means nothing
-	}
-	var f faults
-	number := 0
-	for line := range strings.Lines(text) {
-		number++
-		rest := strings.TrimLeft(line, " ")
-		if content := strings.TrimLeft(rest, " \t\n"); content == "" || content[0] == '#' {
-			continue
-		}
-		at := position{line: number, column: len(line) - len(rest) + 1}
-		if r, _ := utf8.DecodeRuneInString(rest); r == '\t' {
-			f.addf(at, "", "this line is indented with a tab; YAML allows only spaces")
-		} else if unicode.IsSpace(r) {
-			f.addf(at, "", "this line is indented with a special space (%U); YAML allows only plain spaces", r)
-		}
-	}
-	return f.err()
 }
 
 // grid turns positions into offsets in a text's characters.

@@ -172,13 +172,16 @@ func (e *editor) remove(s section, key string) {
 	}
 }
 
-// removeComma takes the space after the comma too, unless a comment needs it.
+// removeComma takes the blanks after the comma too, but leaves a comment the space that it needs.
 func (e *editor) removeComma(offset int) {
-	s := span{offset, offset + 1}
-	if s.end+1 < len(e.chars) && e.chars[s.end] == ' ' && e.chars[s.end+1] != '#' {
+	s := splice{span: span{offset, offset + 1}}
+	for s.end < len(e.chars) && (e.chars[s.end] == ' ' || e.chars[s.end] == '\t') {
 		s.end++
 	}
-	e.splices = append(e.splices, splice{span: s})
+	if s.end < len(e.chars) && e.chars[s.end] == '#' {
+		s.text = " "
+	}
+	e.splices = append(e.splices, s)
 }
 
 func (e *editor) insert(offset int, text string) {

@@ -2,14 +2,12 @@ package policy
 
 import (
 	"errors"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
-	"github.com/goccy/go-yaml/scanner"
 	"github.com/goccy/go-yaml/token"
 )
 
@@ -17,8 +15,6 @@ const (
 	// maxExpansion bounds what aliases may add to a policy, in bytes of text plus nodeWeight a value.
 	maxExpansion = 4 * MaxSize
 	nodeWeight   = 8
-	// maxAngleRun bounds a run of <, which the scanner reads to its end again at each character.
-	maxAngleRun = 256
 )
 
 func (doc *document) readYAML() (err error) {
@@ -26,6 +22,9 @@ func (doc *document) readYAML() (err error) {
 	defer func() {
 		if recover() != nil {
 			err = errorAt(origin, "not valid YAML")
+		}
+		if err != nil {
+			err = blamePasting(doc.text, err)
 		}
 	}()
 	tokens, err := doc.scan()
@@ -44,80 +43,6 @@ func (doc *document) readYAML() (err error) {
 		}
 	}
 	return nil
-}
-
-// scan returns the tokens of the document's body, and notes its comments and its end.
-func (doc *document) scan() (token.Tokens, error) {
-	if err := checkIndentation(doc.text); err != nil {
-		return nil, err
-	}
-	if i := strings.Index(doc.text, strings.Repeat("<", maxAngleRun)); i >= 0 {
-		return nil, errorAt(origin.after(doc.text[:i]), "too many < in a row")
-	}
-	// The scanner miscounts columns after a tab, drops some tabs, and slows down on others. It also loses the last
-	// character of some texts that lack a final line break.
-	var s scanner.Scanner
-	s.Init(strings.TrimSuffix(strings.ReplaceAll(doc.text, "\t", " "), "\n") + "\n")
-	var all token.Tokens
-	for {
-		tokens, err := s.Scan()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if invalid, ok := errors.AsType[*scanner.InvalidTokenError](err); ok {
-			return nil, errorAt(positionOf(invalid.Token), "not valid YAML: %s", invalid.Token.Error)
-		}
-		if err != nil {
-			return nil, syntaxError(err)
-		}
-		all = append(all, tokens...)
-	}
-	if err := checkQuotedTabs(doc.text, all); err != nil {
-		return nil, err
-	}
-	return doc.body(all)
-}
-
-// checkQuotedTabs refuses the tabs that may be part of a name, and so must not be read as spaces.
-func checkQuotedTabs(text string, tokens token.Tokens) error {
-	if !strings.Contains(text, "\t") {
-		return nil
-	}
-	g := newGrid(text)
-	for _, t := range tokens {
-		if t.Indicator != token.QuotedScalarIndicator {
-			continue
-		}
-		rest := g.chars[g.offset(positionOf(t)):]
-		if slices.Contains(rest[:min(len(rest), len([]rune(strings.TrimSpace(t.Origin))))], '\t') {
-			return errorAt(positionOf(t), `this quoted text holds a tab; write a space, or \t in double quotes`)
-		}
-	}
-	return nil
-}
-
-func (doc *document) body(tokens token.Tokens) (token.Tokens, error) {
-	body := tokens[:0]
-	started, directiveLine := false, 0
-	for _, t := range tokens {
-		switch {
-		case t.Type == token.CommentType:
-			doc.comments = append(doc.comments, comment{line: t.Position.Line, text: "#" + t.Value})
-		case doc.end != position{}, started && t.Type == token.DocumentHeaderType:
-			return nil, errorAt(positionOf(t), "a second YAML document starts here; a policy is one document")
-		case t.Type == token.DocumentEndType:
-			doc.end = positionOf(t)
-		case !started && t.Type == token.DirectiveType && t.Next != nil && t.Next.Value == "YAML":
-			directiveLine = t.Position.Line
-		case t.Position.Line == directiveLine:
-		case t.Type == token.DocumentHeaderType:
-			started = true
-		default:
-			started = true
-			body = append(body, t)
-		}
-	}
-	return body, nil
 }
 
 func positionOf(t *token.Token) position {
