@@ -1,0 +1,130 @@
+// Package api serves the REST API. It translates between HTTP and the use
+// cases of package control, and decides nothing itself.
+package api
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+	"reflect"
+	"runtime/debug"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+	"github.com/go-chi/chi/v5"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/model"
+)
+
+const (
+	basePath     = "/api/v1"
+	orgPath      = "/orgs/{org}"
+	serverPath   = orgPath + "/servers/{server}"
+	bearerScheme = "bearer"
+)
+
+type server struct {
+	control *control.Service
+	log     *slog.Logger
+	huma    huma.API
+}
+
+// New returns the handler for every path under /api/v1.
+func New(service *control.Service, log *slog.Logger) http.Handler {
+	router := chi.NewRouter()
+	s := &server{control: service, log: log, huma: huma.NewAPI(config(), adapter{router})}
+	router.Use(s.guardReplies)
+	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
+		newProblem(http.StatusNotFound, "There is no such route. "+basePath+"/docs lists them.").write(w)
+	})
+	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
+		allowed := allowedMethods(router, r)
+		w.Header().Set("Allow", allowed)
+		newProblem(http.StatusMethodNotAllowed, "This route takes "+allowed+".").write(w)
+	})
+
+	s.accountRoutes()
+	s.organizationRoutes()
+	s.serverRoutes()
+	s.policyRoutes()
+	s.agentRoutes()
+	s.auditRoutes()
+	s.memberRoutes()
+	s.invitationRoutes()
+	s.tokenRoutes()
+	s.referenceRoutes(router)
+	return router
+}
+
+func config() huma.Config {
+	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
+	schemas.RegisterTypeAlias(reflect.TypeFor[huma.ErrorModel](), reflect.TypeFor[problem]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[jsontext.Value](), reflect.TypeFor[map[string]any]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[model.Role](), reflect.TypeFor[roleSchema]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[uuid.UUID](), reflect.TypeFor[idSchema]())
+	return huma.Config{
+		OpenAPI: &huma.OpenAPI{
+			Info: &huma.Info{
+				Title: "Toolgate API", Version: "1",
+				Description: "Register MCP servers, set the rules for their tools, issue keys to agents and read what they did.",
+			},
+			Components: &huma.Components{
+				Schemas: schemas,
+				SecuritySchemes: map[string]*huma.SecurityScheme{
+					bearerScheme: {Type: "http", Scheme: "bearer", Description: "A login token or an API token (tgk_…)"},
+				},
+			},
+		},
+		Formats:      map[string]huma.Format{jsonType: jsonFormat, "json": jsonFormat},
+		Transformers: []huma.Transformer{restateHumaError},
+		// A misspelt filter must not pass for no filter.
+		RejectUnknownQueryParameters: true,
+	}
+}
+
+// adapter mounts operations on chi. A last parameter named tool takes the rest
+// of the path, because tool names may hold slashes.
+type adapter struct {
+	chi.Router
+}
+
+func (a adapter) Handle(op *huma.Operation, handle func(huma.Context)) {
+	pattern, greedy := strings.CutSuffix(op.Path, "{tool}")
+	if greedy {
+		pattern += "*"
+	}
+	a.MethodFunc(op.Method, pattern, func(w http.ResponseWriter, r *http.Request) {
+		if greedy {
+			r.SetPathValue("tool", chi.URLParam(r, "*"))
+		}
+		handle(humachi.NewContext(op, r, w))
+	})
+}
+
+func allowedMethods(router chi.Routes, r *http.Request) string {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+		if router.Match(chi.NewRouteContext(), method, r.URL.EscapedPath()) {
+			allowed = append(allowed, method)
+		}
+	}
+	return strings.Join(allowed, ", ")
+}
+
+// guardReplies keeps replies, which may hold a new key, out of caches, and turns a panic into a problem.
+func (s *server) guardReplies(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		defer func() {
+			if cause := recover(); cause != nil {
+				s.problemFor(r.Context(), r.Method+" "+r.URL.Path, fmt.Errorf("panic: %v\n%s", cause, debug.Stack())).write(w)
+			}
+		}()
+		next.ServeHTTP(w, r)
+	})
+}

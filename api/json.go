@@ -1,0 +1,76 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolgate/toolgate/internal/model"
+)
+
+const jsonType = "application/json"
+
+// jsonFormat passes stored JSON through with its numbers and key order intact,
+// and reads requests strictly: no repeated names, no other letter case.
+var jsonFormat = huma.Format{Marshal: writeJSON, Unmarshal: readJSON}
+
+func writeJSON(w io.Writer, v any) error {
+	encoder := jsontext.NewEncoder(w, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	return json.MarshalEncode(encoder, v, json.Deterministic(true))
+}
+
+// readJSON words its errors itself, since the decoder's name Go types and quote values.
+func readJSON(data []byte, v any) error {
+	err := json.Unmarshal(data, v, json.RejectUnknownMembers(true))
+	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
+		if errors.Is(err, json.ErrUnknownName) {
+			return fmt.Errorf("has an unknown field %.64q", wrong.JSONPointer.LastToken())
+		}
+		return fmt.Errorf("has a value of the wrong form at %.64q", wrong.JSONPointer)
+	}
+	if broken, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if errors.Is(err, jsontext.ErrDuplicateName) {
+			return fmt.Errorf("has the field %.64q twice", broken.JSONPointer.LastToken())
+		}
+		return fmt.Errorf("is not valid JSON at byte %d", broken.ByteOffset)
+	}
+	return err
+}
+
+// nullableTime tells a null from a field that was left out.
+type nullableTime struct {
+	given bool
+	time  *time.Time
+}
+
+func (n *nullableTime) UnmarshalJSON(data []byte) error {
+	n.given = true
+	return json.Unmarshal(data, &n.time)
+}
+
+func (nullableTime) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeString, Format: "date-time", Nullable: true}
+}
+
+// roleSchema and idSchema describe types that must not import huma to describe themselves.
+type (
+	roleSchema struct{}
+	idSchema   struct{}
+)
+
+func (roleSchema) Schema(huma.Registry) *huma.Schema {
+	schema := &huma.Schema{Type: huma.TypeString}
+	for _, role := range model.Roles() {
+		schema.Enum = append(schema.Enum, string(role))
+	}
+	return schema
+}
+
+func (idSchema) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeString, Format: "uuid"}
+}

@@ -1,0 +1,45 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/model"
+)
+
+type newOrganization struct {
+	Name string `json:"name" example:"Acme" doc:"Its slug is derived from this"`
+}
+
+func (s *server) organizationRoutes() {
+	const tag = "Organisations"
+
+	handle(s, route{
+		id: "list-organizations", method: http.MethodGet, path: "/orgs", role: anyAccount,
+		tag: tag, summary: "List the caller's organisations",
+	}, func(ctx context.Context, c caller, in *Paging) (*body[control.Page[model.Organization]], error) {
+		return reply(s.control.Organizations(ctx, c.Principal, control.PageRequest(*in)))
+	})
+
+	handle(s, route{
+		id: "create-organization", method: http.MethodPost, path: "/orgs", role: anyAccount, loginOnly: true, status: http.StatusCreated,
+		tag: tag, summary: "Create an organisation", about: "Unless the operator has opened sign-up, the caller must already own one.",
+	}, func(ctx context.Context, c caller, in *body[newOrganization]) (*body[model.Organization], error) {
+		return reply(s.control.CreateOrganization(ctx, c.Principal, in.Body.Name))
+	})
+
+	handle(s, route{
+		id: "get-organization", method: http.MethodGet, path: orgPath, role: model.Viewer,
+		tag: tag, summary: "Get an organisation",
+	}, func(_ context.Context, c caller, _ *nothing) (*body[model.Organization], error) {
+		return reply(c.Organization(), nil)
+	})
+
+	handle(s, route{
+		id: "delete-organization", method: http.MethodDelete, path: orgPath, role: model.Owner,
+		tag: tag, summary: "Delete an organisation", about: "Deletes all that it holds, its audit log too. This cannot be undone.",
+	}, func(ctx context.Context, c caller, _ *nothing) (*nothing, error) {
+		return done(s.control.DeleteOrganization(ctx, c.Actor))
+	})
+}

@@ -1,0 +1,147 @@
+package api
+
+import (
+	"context"
+	"mime"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/negotiation"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/policy"
+)
+
+const yamlType = "application/yaml"
+
+// PolicyEdit is what every change of a policy takes. It is exported because huma skips unexported embedded fields.
+type PolicyEdit struct {
+	Server  string `path:"server"`
+	IfMatch string `header:"If-Match" doc:"The ETag that the change was made against; 412 if the policy has moved on"`
+}
+
+type getPolicy struct {
+	Server string `path:"server"`
+	Accept string `header:"Accept" hidden:"true"`
+}
+
+type putPolicy struct {
+	PolicyEdit
+	ContentType string `header:"Content-Type" hidden:"true"`
+	RawBody     []byte
+}
+
+type putRule struct {
+	PolicyEdit
+	Tool    string `path:"tool"`
+	RawBody []byte
+}
+
+type deleteRule struct {
+	PolicyEdit
+	Tool string `path:"tool"`
+}
+
+type policyText struct {
+	ContentType string `header:"Content-Type" hidden:"true"`
+	ETag        string `header:"ETag"`
+	Body        []byte
+}
+
+type savedPolicy struct {
+	Version int `json:"version"`
+}
+
+type policySaved struct {
+	ETag string `header:"ETag"`
+	Body savedPolicy
+}
+
+func (s *server) policyRoutes() {
+	const tag = "Policies"
+	object := &huma.Schema{Type: huma.TypeObject}
+	asPolicy := map[string]*huma.MediaType{
+		jsonType: {Schema: object},
+		yamlType: {Schema: object, Example: "tools:\n  pve_list_vms:\n    rate_limit: {max: 10, window: 60}\n  pve_delete_vm: deny"},
+	}
+	asRule := map[string]*huma.MediaType{
+		jsonType: {Schema: &huma.Schema{}, Example: map[string]string{"action": "deny", "reason": "Agents may not delete VMs."}},
+	}
+
+	handle(s, route{
+		id: "get-policy", method: http.MethodGet, path: serverPath + "/policy", role: model.Viewer,
+		tag: tag, summary: "Get a server's policy", about: "As JSON, or as YAML with its comments if Accept asks for that. The ETag is its version.",
+	}, s.getPolicy)
+	s.huma.OpenAPI().Paths[basePath+serverPath+"/policy"].Get.Responses["200"].Content = asPolicy
+
+	handle(s, route{
+		id: "put-policy", method: http.MethodPut, path: serverPath + "/policy", role: model.Admin, takes: asPolicy, maxBody: policy.MaxSize,
+		tag: tag, summary: "Replace a server's policy", about: "All mistakes are reported at once, with line and column, and nothing is saved.",
+	}, func(ctx context.Context, c caller, in *putPolicy) (*policySaved, error) {
+		if !isPolicyType(in.ContentType) {
+			return nil, newProblem(http.StatusUnsupportedMediaType, "Content-Type: must be "+yamlType+" or "+jsonType)
+		}
+		return saved(s.control.SetPolicy(ctx, c.Actor, in.Server, in.RawBody, in.expected()))
+	})
+
+	handle(s, route{
+		id: "put-rule", method: http.MethodPut, path: serverPath + "/rules/{tool}", role: model.Admin, takes: asRule,
+		tag: tag, summary: "Set the rule for a tool", about: "The rest of the policy keeps its comments and order.",
+	}, func(ctx context.Context, c caller, in *putRule) (*policySaved, error) {
+		return saved(s.control.SetRule(ctx, c.Actor, in.Server, in.Tool, in.RawBody, in.expected()))
+	})
+
+	handle(s, route{
+		id: "delete-rule", method: http.MethodDelete, path: serverPath + "/rules/{tool}", role: model.Admin,
+		tag: tag, summary: "Remove the rule for a tool",
+	}, func(ctx context.Context, c caller, in *deleteRule) (*policySaved, error) {
+		return saved(s.control.DeleteRule(ctx, c.Actor, in.Server, in.Tool, in.expected()))
+	})
+}
+
+func (s *server) getPolicy(ctx context.Context, c caller, in *getPolicy) (*policyText, error) {
+	current, err := s.control.Policy(ctx, c.Actor, in.Server)
+	if err != nil {
+		return nil, err
+	}
+	out := &policyText{ContentType: yamlType, ETag: etag(current.Version), Body: []byte(current.Source)}
+	offered := []string{jsonType, yamlType, "application/x-yaml", "text/yaml", "text/x-yaml"}
+	if wanted := negotiation.SelectQValue(strings.ToLower(in.Accept), offered); !strings.HasSuffix(wanted, "yaml") {
+		out.ContentType = jsonType
+		out.Body, err = policy.ToJSON(out.Body)
+	}
+	return out, err
+}
+
+// isPolicyType is lenient, except with form types: they come from curl -d,
+// which joins a file's lines, so that one comment would swallow the rules after it.
+func isPolicyType(contentType string) bool {
+	name, _, _ := mime.ParseMediaType(contentType)
+	return contentType == "" || name == "text/plain" ||
+		strings.HasSuffix(name, "yaml") || strings.HasSuffix(name, "yml") || strings.HasSuffix(name, "json")
+}
+
+func saved(version int, err error) (*policySaved, error) {
+	return &policySaved{ETag: etag(version), Body: savedPolicy{Version: version}}, err
+}
+
+func etag(version int) string {
+	return `"` + strconv.Itoa(version) + `"`
+}
+
+// expected reads If-Match. A weak tag counts, since a compressing proxy weakens the one that we sent.
+func (e PolicyEdit) expected() control.Expected {
+	if e.IfMatch == "" || e.IfMatch == "*" {
+		return nil
+	}
+	versions := control.Expected{}
+	for tag := range strings.SplitSeq(e.IfMatch, ",") {
+		if version, err := strconv.Atoi(strings.Trim(strings.TrimPrefix(strings.TrimSpace(tag), "W/"), `"`)); err == nil {
+			versions = append(versions, version)
+		}
+	}
+	return versions
+}

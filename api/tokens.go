@@ -1,0 +1,33 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/model"
+)
+
+func (s *server) tokenRoutes() {
+	const tag = "API tokens"
+
+	handleList(s, route{
+		id: "list-tokens", method: http.MethodGet, path: orgPath + "/tokens", role: model.Viewer,
+		tag: tag, summary: "List API tokens", about: "An admin sees everyone's; other members see their own.",
+	}, s.control.APITokens)
+
+	handle(s, route{
+		id: "create-token", method: http.MethodPost, path: orgPath + "/tokens", role: model.Viewer, loginOnly: true, status: http.StatusCreated,
+		tag: tag, summary: "Create an API token", about: "It acts for you in this organisation only, and can never do more than you can.",
+	}, func(ctx context.Context, c caller, in *body[control.NewAPIToken]) (*body[control.IssuedAPIToken], error) {
+		return reply(s.control.CreateAPIToken(ctx, c.Actor, in.Body))
+	})
+
+	handle(s, route{
+		id: "revoke-token", method: http.MethodDelete, path: orgPath + "/tokens/{id}", role: model.Viewer,
+		tag: tag, summary: "Revoke an API token",
+		about: "Members revoke their own, and a token can revoke itself. Another's needs an admin; an owner's needs an owner.",
+	}, func(ctx context.Context, c caller, in *byID) (*nothing, error) {
+		return done(s.control.RevokeAPIToken(ctx, c.Actor, in.ID))
+	})
+}

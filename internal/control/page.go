@@ -1,0 +1,65 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/store"
+)
+
+const (
+	defaultPageSize = 50
+	maxPageSize     = 200
+)
+
+// PageRequest asks for part of a list. The zero value asks for the start.
+type PageRequest struct {
+	Limit  int
+	Cursor string
+}
+
+// Page is part of a list.
+type Page[T any] struct {
+	Items      []T     `json:"items"`
+	NextCursor *string `json:"next_cursor" doc:"The cursor of the next page; null on the last"`
+}
+
+var errBadCursor = invalid("cursor", "must be the next_cursor of an earlier page")
+
+// paginate pages a list by key, so that rows which come and go never shift a
+// page. fetch returns up to limit items whose key follows after.
+func paginate[T any](request PageRequest, key func(T) string, fetch func(after string, limit int) ([]T, error)) (Page[T], error) {
+	limit := cmp.Or(request.Limit, defaultPageSize)
+	if limit < 1 || limit > maxPageSize {
+		return Page[T]{}, invalid("limit", "must be from 1 to %d", maxPageSize)
+	}
+	after, err := base64.RawURLEncoding.DecodeString(request.Cursor)
+	if err != nil {
+		return Page[T]{}, errBadCursor
+	}
+	items, err := fetch(string(after), limit+1)
+	if err != nil || len(items) <= limit {
+		return Page[T]{Items: items}, err
+	}
+	next := base64.RawURLEncoding.EncodeToString([]byte(key(items[limit-1])))
+	return Page[T]{Items: items[:limit], NextCursor: &next}, nil
+}
+
+// list is paginate over a query in the actor's organisation.
+func list[T any](ctx context.Context, s *Service, a Actor, least model.Role, request PageRequest, key func(T) string,
+	fetch func(t store.Tenant, ctx context.Context, after string, limit int) ([]T, error),
+) (Page[T], error) {
+	return read(ctx, s, a, least, func(t store.Tenant) (Page[T], error) {
+		return paginate(request, key, func(after string, limit int) ([]T, error) { return fetch(t, ctx, after, limit) })
+	})
+}
+
+func mapPage[From, To any](page Page[From], convert func(From) To) Page[To] {
+	items := make([]To, len(page.Items))
+	for i, item := range page.Items {
+		items[i] = convert(item)
+	}
+	return Page[To]{Items: items, NextCursor: page.NextCursor}
+}

@@ -1,0 +1,170 @@
+package control
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/store"
+)
+
+// NewServer describes a server to register.
+type NewServer struct {
+	Slug    string            `json:"slug" example:"proxmox" doc:"Stands for the server in paths"`
+	URL     string            `json:"url" example:"https://mcp.example.com/mcp" doc:"Its query is kept as a secret"`
+	Headers map[string]string `json:"headers,omitzero" doc:"Sent with every request to the server, and never shown again"`
+}
+
+// ServerUpdate says what to change of a server. What is nil stays.
+type ServerUpdate struct {
+	URL     *string           `json:"url,omitzero" doc:"Masked parameters keep their values. Another origin clears all credentials not given anew"`
+	Headers map[string]string `json:"headers,omitzero" doc:"Replaces all headers"`
+}
+
+// Server is a server as people see it, with no credential in it.
+type Server struct {
+	model.Server
+	URL                   string   `json:"url" doc:"With the values of its query masked"`
+	HeaderNames           []string `json:"header_names"`
+	CredentialsUnreadable bool     `json:"credentials_unreadable,omitzero" doc:"They were stored under another secret key; give them again"`
+	ProxyURL              string   `json:"proxy_url" doc:"Where agents connect"`
+}
+
+// RegisterServer scans a server and adds it under the starter policy. One that cannot be scanned is added too, with the cause.
+func (s *Service) RegisterServer(ctx context.Context, a Actor, in NewServer) (Server, error) {
+	if err := cmp.Or(a.Require(model.Admin), checkSlug(in.Slug)); err != nil {
+		return Server{}, err
+	}
+	target, err := s.retarget(ctx, upstream.Target{}, ServerUpdate{URL: &in.URL, Headers: in.Headers})
+	if err != nil {
+		return Server{}, err
+	}
+	server := model.Server{ID: uuid.New(), Slug: in.Slug}
+	return s.scanAndSave(ctx, a, "server.created", server, target, func(t store.Tenant, endpoint model.Endpoint) error {
+		if err := t.CreateServer(ctx, server.ID, server.Slug, endpoint); err != nil {
+			return taken(err, "slug", "is taken by another server")
+		}
+		_, err := t.SavePolicy(ctx, server.ID, policy.Starter, a.user.Email)
+		return err
+	})
+}
+
+// UpdateServer changes how a server is reached, and scans it there.
+func (s *Service) UpdateServer(ctx context.Context, a Actor, slug string, update ServerUpdate) (Server, error) {
+	server, err := s.server(ctx, a, model.Admin, slug)
+	if err != nil {
+		return Server{}, err
+	}
+	if update.URL == nil && update.Headers == nil {
+		return s.present(a, server), nil
+	}
+	old, _ := s.target(server) // credentials that no longer open are replaced
+	target, err := s.retarget(ctx, old, update)
+	if err != nil {
+		return Server{}, err
+	}
+	return s.scanAndSave(ctx, a, "server.updated", server, target, func(t store.Tenant, endpoint model.Endpoint) error {
+		if err := checkUnmoved(ctx, t, server); err != nil {
+			return err
+		}
+		return t.SetEndpoint(ctx, server.ID, endpoint)
+	})
+}
+
+// ScanServer lists a server's tools again.
+func (s *Service) ScanServer(ctx context.Context, a Actor, slug string) (Server, error) {
+	server, err := s.server(ctx, a, model.Admin, slug)
+	if err != nil {
+		return Server{}, err
+	}
+	target, readable := s.target(server)
+	if !readable {
+		return Server{}, refuse(CodeConflict, "This server's credentials were stored under another secret key. Give them again.")
+	}
+	return s.scanAndSave(ctx, a, "server.scanned", server, target, func(t store.Tenant, _ model.Endpoint) error {
+		return checkUnmoved(ctx, t, server)
+	})
+}
+
+// scanAndSave scans with no transaction open, then runs prepare and saves the findings as one change.
+func (s *Service) scanAndSave(ctx context.Context, a Actor, action string, server model.Server, target upstream.Target,
+	prepare func(store.Tenant, model.Endpoint) error,
+) (saved Server, err error) {
+	sealed, err := target.Credentials.Seal(s.sealer, server.ID)
+	if err != nil {
+		return saved, err
+	}
+	findings := s.scan(ctx, target)
+	err = s.change(ctx, a, model.Admin, func(t store.Tenant) (model.Change, error) {
+		if err := prepare(t, model.Endpoint{URL: target.URL, SealedCredentials: sealed}); err != nil {
+			return model.Change{}, err
+		}
+		if err := t.SaveScan(ctx, server.ID, findings); err != nil {
+			return model.Change{}, err
+		}
+		stored, err := t.Server(ctx, server.Slug)
+		saved = s.present(a, stored)
+		return model.Change{Action: action, Target: server.Slug, Detail: map[string]string{
+			"url": saved.URL, "headers": strings.Join(saved.HeaderNames, ", "),
+			"scan": saved.Scan.Status, "tools": strconv.Itoa(saved.Scan.Tools),
+		}}, err
+	})
+	return saved, err
+}
+
+// checkUnmoved refuses to save what was learnt of an endpoint that someone has changed since.
+func checkUnmoved(ctx context.Context, t store.Tenant, was model.Server) error {
+	now, err := t.Server(ctx, was.Slug)
+	if err != nil {
+		return missing(err, "server")
+	}
+	if now.ID != was.ID || now.Endpoint.URL != was.Endpoint.URL || !bytes.Equal(now.Endpoint.SealedCredentials, was.Endpoint.SealedCredentials) {
+		return refuse(CodeConflict, "Someone changed this server while it was being scanned. Try again.")
+	}
+	return nil
+}
+
+// Servers lists servers by slug.
+func (s *Service) Servers(ctx context.Context, a Actor, page PageRequest) (Page[Server], error) {
+	servers, err := list(ctx, s, a, model.Viewer, page, func(server model.Server) string { return server.Slug }, store.Tenant.Servers)
+	return mapPage(servers, func(server model.Server) Server { return s.present(a, server) }), err
+}
+
+// Server finds a server.
+func (s *Service) Server(ctx context.Context, a Actor, slug string) (Server, error) {
+	server, err := s.server(ctx, a, model.Viewer, slug)
+	return s.present(a, server), err
+}
+
+// DeleteServer deletes a server with its tools, policy and grants. Its audit rows stay.
+func (s *Service) DeleteServer(ctx context.Context, a Actor, slug string) error {
+	return s.change(ctx, a, model.Admin, func(t store.Tenant) (model.Change, error) {
+		return model.Change{Action: "server.deleted", Target: slug}, missing(t.DeleteServer(ctx, slug), "server")
+	})
+}
+
+func (s *Service) server(ctx context.Context, a Actor, least model.Role, slug string) (model.Server, error) {
+	server, err := read(ctx, s, a, least, func(t store.Tenant) (model.Server, error) { return t.Server(ctx, slug) })
+	return server, missing(err, "server")
+}
+
+func (s *Service) present(a Actor, server model.Server) Server {
+	target, readable := s.target(server)
+	server.Endpoint = model.Endpoint{}
+	return Server{
+		Server:                server,
+		URL:                   maskedURL(target),
+		HeaderNames:           slices.Sorted(maps.Keys(target.Credentials.Headers)),
+		CredentialsUnreadable: !readable,
+		ProxyURL:              s.proxyURL + "/mcp/" + a.org.Slug + "/" + server.Slug,
+	}
+}

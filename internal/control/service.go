@@ -1,0 +1,61 @@
+// Package control holds the use cases of the control plane, with all of their
+// validation and role checks, so that every front end behaves alike.
+//
+// A front end turns a credential into a [Principal] with [Service.Authenticate],
+// and that into an [Actor] in one organisation with [Service.Enter]. A refusal
+// is an [*Error], fit to show; any other error is a fault, fit only for the log.
+package control
+
+import (
+	"cmp"
+	"log/slog"
+	"strings"
+
+	"github.com/toolgate/toolgate/internal/auth"
+	"github.com/toolgate/toolgate/internal/discover"
+	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/store"
+)
+
+// Config is what a Service depends on.
+type Config struct {
+	Store   *store.Store
+	Keys    *secret.Keyring
+	Guard   *egress.Guard
+	Scanner *discover.Scanner
+	// PublicURL and ProxyURL are the base URLs that people and agents use. The second defaults to the first.
+	PublicURL, ProxyURL string
+	// OpenSignup lets anyone sign up; without it, only the first account can.
+	OpenSignup bool
+	Logger     *slog.Logger
+}
+
+// Service runs the use cases.
+type Service struct {
+	store               *store.Store
+	guard               *egress.Guard
+	scanner             *discover.Scanner
+	sealer              *secret.Sealer
+	passwords           *auth.Passwords
+	logins              *auth.Logins
+	publicURL, proxyURL string
+	openSignup          bool
+	log                 *slog.Logger
+}
+
+// New returns a Service.
+func New(config Config) *Service {
+	return &Service{
+		store:      config.Store,
+		guard:      config.Guard,
+		scanner:    config.Scanner,
+		sealer:     config.Keys.Sealer(secret.UpstreamCredentials),
+		passwords:  auth.NewPasswords(),
+		logins:     auth.NewLogins(config.Keys),
+		publicURL:  strings.TrimRight(config.PublicURL, "/"),
+		proxyURL:   strings.TrimRight(cmp.Or(config.ProxyURL, config.PublicURL), "/"),
+		openSignup: config.OpenSignup,
+		log:        cmp.Or(config.Logger, slog.Default()),
+	}
+}

@@ -1,0 +1,89 @@
+package model
+
+import (
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// Role is what a member may do in an organisation. Each includes those before it.
+type Role string
+
+// The roles, weakest first.
+const (
+	Viewer   Role = "viewer"
+	Approver Role = "approver"
+	Admin    Role = "admin"
+	Owner    Role = "owner"
+)
+
+// Roles returns every role, weakest first.
+func Roles() []Role {
+	return []Role{Viewer, Approver, Admin, Owner}
+}
+
+// Valid reports whether r is one of the roles.
+func (r Role) Valid() bool {
+	return slices.Contains(Roles(), r)
+}
+
+// Includes reports whether r may do all that other may. An unknown role
+// includes nothing and is included in nothing.
+func (r Role) Includes(other Role) bool {
+	return other.Valid() && slices.Index(Roles(), r) >= slices.Index(Roles(), other)
+}
+
+// User is an account. It can be a member of any number of organisations.
+type User struct {
+	ID           uuid.UUID
+	Email        string
+	PasswordHash string `json:"-"`
+}
+
+// Organization is a tenant as one of its members sees it.
+type Organization struct {
+	ID        uuid.UUID `json:"id"`
+	Slug      string    `json:"slug" doc:"Stands for the organisation in paths"`
+	Name      string    `json:"name"`
+	Role      Role      `json:"role" doc:"The caller's role"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// Member is a user within one organisation. ID is the user's.
+type Member struct {
+	ID       uuid.UUID `json:"id"`
+	Email    string    `json:"email"`
+	Role     Role      `json:"role"`
+	JoinedAt time.Time `json:"joined_at"`
+}
+
+// Invitation is an open offer of membership.
+type Invitation struct {
+	ID        uuid.UUID `json:"id"`
+	OrgID     uuid.UUID `json:"-"`
+	Email     string    `json:"email"`
+	Role      Role      `json:"role"`
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
+// APIToken lets a program act for one member in one organisation.
+type APIToken struct {
+	ID        uuid.UUID  `json:"id"`
+	OrgID     uuid.UUID  `json:"-"`
+	UserID    uuid.UUID  `json:"-"`
+	Member    string     `json:"member" doc:"The email of the member it acts for"`
+	Name      string     `json:"name"`
+	Role      Role       `json:"role" doc:"The most it may do; never more than its member may"`
+	CreatedAt time.Time  `json:"created_at"`
+	ExpiresAt *time.Time `json:"expires_at"`
+}
+
+// Agent is a named caller of the proxy.
+type Agent struct {
+	ID        uuid.UUID  `json:"id"`
+	Name      string     `json:"name"`
+	Servers   []string   `json:"servers" doc:"Slugs of the servers it may call"`
+	CreatedAt time.Time  `json:"created_at"`
+	ExpiresAt *time.Time `json:"expires_at"`
+}

@@ -1,0 +1,67 @@
+package model
+
+import (
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+)
+
+// Author is who made a change.
+type Author struct {
+	Actor   string     `json:"actor" doc:"The member's email, or operator"`
+	TokenID *uuid.UUID `json:"token_id,omitempty" doc:"The API token that was used, if any"`
+}
+
+// Change describes a change to an organisation. It never holds a secret.
+type Change struct {
+	Action string            `json:"action" doc:"Such as server.created"`
+	Target string            `json:"target"`
+	Detail map[string]string `json:"detail"`
+}
+
+// ChangeRecord is a change as the audit log holds it.
+type ChangeRecord struct {
+	ID   uuid.UUID `json:"id"`
+	Time time.Time `json:"time"`
+	Author
+	Change
+}
+
+// CallRecord is a call as the audit log holds it.
+type CallRecord struct {
+	ID            uuid.UUID      `json:"id" doc:"The call_id that the agent was told"`
+	Time          time.Time      `json:"time"`
+	Server        string         `json:"server"`
+	Tool          string         `json:"tool"`
+	Method        string         `json:"method"`
+	Agent         string         `json:"agent"`
+	Session       string         `json:"session"`
+	Outcome       string         `json:"outcome"`
+	Rule          string         `json:"rule"`
+	Reason        string         `json:"reason"`
+	PolicyVersion int            `json:"policy_version"`
+	Arguments     jsontext.Value `json:"arguments" doc:"A viewer gets the keys, with null values"`
+	Masked        bool           `json:"masked" doc:"A secret in the arguments was hidden"`
+	Truncated     bool           `json:"truncated" doc:"The arguments were cut for size"`
+	Result        *CallResult    `json:"result,omitzero" doc:"Present once an allowed call has ended"`
+}
+
+// CallResult is how an allowed call ended.
+type CallResult struct {
+	Status     string  `json:"status"`
+	HTTPStatus int     `json:"http_status,omitzero"`
+	LatencyMS  float64 `json:"latency_ms"`
+}
+
+// CallFilter selects calls. A zero field selects all.
+type CallFilter struct {
+	Server, Tool, Agent, Session, Outcome string
+	Since, Until                          time.Time // Since is inclusive, Until is not
+}
+
+// LogPosition is a place in the audit log, which is read newest first. The zero value is the top.
+type LogPosition struct {
+	Time time.Time
+	ID   uuid.UUID
+}

@@ -1,0 +1,52 @@
+package model
+
+import (
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+)
+
+// Server is a registered MCP server.
+type Server struct {
+	ID            uuid.UUID `json:"id"`
+	Slug          string    `json:"slug"`
+	Endpoint      Endpoint  `json:"-"`
+	PolicyVersion int       `json:"policy_version"`
+	Scan          Scan      `json:"scan"`
+	Profile       Profile   `json:"profile"`
+	CreatedAt     time.Time `json:"created_at"`
+}
+
+// Scan is how the latest attempt to list a server's tools went.
+type Scan struct {
+	Status string    `json:"status" enum:"ok,incomplete,failed"`
+	Error  string    `json:"error,omitempty" doc:"Why the scan failed or stopped early"`
+	Tools  int       `json:"tools" doc:"Tools known, counting those that only an earlier scan saw"`
+	Time   time.Time `json:"time"`
+}
+
+// Profile is what a server said of itself when it last answered a scan.
+type Profile struct {
+	Name            string         `json:"name,omitempty"`
+	Version         string         `json:"version,omitempty"`
+	Transport       string         `json:"transport,omitempty"`
+	ProtocolVersion string         `json:"protocol_version,omitempty"`
+	Capabilities    jsontext.Value `json:"capabilities,omitempty"`
+}
+
+// Tool is a tool as last scanned.
+type Tool struct {
+	Name        string         `json:"name"`
+	Description string         `json:"description"`
+	Definition  jsontext.Value `json:"definition" doc:"The whole definition, exactly as the server gave it"`
+}
+
+// PolicyVersion is one saved state of a server's policy.
+type PolicyVersion struct {
+	ServerID  uuid.UUID
+	Version   int
+	Source    string // YAML
+	Author    string
+	CreatedAt time.Time
+}

@@ -1,0 +1,1 @@
+DROP TABLE agent_grants, agents, policy_versions, tools, servers;

@@ -1,0 +1,1 @@
+DROP TABLE audit_results, audit_log;

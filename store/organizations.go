@@ -1,0 +1,69 @@
+package store
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/store/internal/db"
+)
+
+// AnyOrganization reports whether an organisation exists.
+func (d Directory) AnyOrganization(ctx context.Context) (bool, error) {
+	return d.q.AnyOrganization(ctx)
+}
+
+// CreateOrganization adds an organisation with its first owner. If the slug is
+// taken it returns model.ErrExists, and the transaction can go on.
+func (d Directory) CreateOrganization(ctx context.Context, slug, name string, owner model.User) (model.Organization, error) {
+	err := d.within(ctx, newID(), func(t Tenant) error {
+		inserted, err := t.q.InsertOrganization(ctx, t.org, slug, name)
+		if err != nil {
+			return err
+		}
+		if inserted == 0 {
+			return model.ErrExists
+		}
+		return t.change(ctx, model.Author{Actor: owner.Email}, func(t Tenant) (model.Change, error) {
+			created := model.Change{Action: "organization.created", Target: slug, Detail: map[string]string{"name": name}}
+			return created, t.AddMember(ctx, owner.ID, model.Owner)
+		})
+	})
+	if err != nil {
+		return model.Organization{}, err
+	}
+	return d.Membership(ctx, owner.ID, slug)
+}
+
+// Membership finds an organisation of which user is a member.
+func (d Directory) Membership(ctx context.Context, user uuid.UUID, slug string) (model.Organization, error) {
+	row, err := d.q.Membership(ctx, user, key(slug))
+	return model.Organization(row), translate(err)
+}
+
+// Memberships lists a user's organisations by slug.
+func (d Directory) Memberships(ctx context.Context, user uuid.UUID) ([]model.Organization, error) {
+	rows, err := d.q.Memberships(ctx, user)
+	return mapRows(rows, func(row db.MembershipsRow) model.Organization { return model.Organization(row) }), err
+}
+
+// DeleteOrganization deletes an organisation and all that it holds, audit log
+// included, if permit returns nil. It takes its turn among the organisation's changes.
+func (s *Store) DeleteOrganization(ctx context.Context, org uuid.UUID, permit func(Tenant) error) error {
+	return s.transact(ctx, readWrite, org.String(), func(tx pgx.Tx) error {
+		t := Tenant{q: db.New(tx), org: org}
+		last, err := t.q.RaiseVersion(ctx, org)
+		if err != nil {
+			return translate(err)
+		}
+		if err := permit(t); err != nil {
+			return err
+		}
+		if err := t.q.DeleteOrganization(ctx, org); err != nil {
+			return err
+		}
+		return t.notify(ctx, model.OrgVersion{ID: org, Slug: last.Slug})
+	})
+}

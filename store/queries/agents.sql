@@ -1,0 +1,30 @@
+-- name: InsertAgent :exec
+INSERT INTO agents (org_id, id, name, key_hash, expires_at) VALUES (@org_id, @id, @name, @key_hash, @expires_at);
+
+-- name: Agent :one
+SELECT a.id, a.name, ARRAY(
+    SELECT s.slug FROM agent_grants g JOIN servers s ON s.org_id = g.org_id AND s.id = g.server_id
+    WHERE g.org_id = a.org_id AND g.agent_id = a.id ORDER BY s.slug)::text[] AS servers, a.created_at, a.expires_at
+FROM agents a WHERE a.org_id = @org_id AND a.name = @name;
+
+-- name: Agents :many
+SELECT a.id, a.name, ARRAY(
+    SELECT s.slug FROM agent_grants g JOIN servers s ON s.org_id = g.org_id AND s.id = g.server_id
+    WHERE g.org_id = a.org_id AND g.agent_id = a.id ORDER BY s.slug)::text[] AS servers, a.created_at, a.expires_at
+FROM agents a WHERE a.org_id = @org_id AND a.name > @after ORDER BY a.name LIMIT @size::integer;
+
+-- name: SetAgentKey :exec
+UPDATE agents SET key_hash = @key_hash WHERE org_id = @org_id AND id = @id;
+
+-- name: SetAgentExpiry :exec
+UPDATE agents SET expires_at = @expires_at WHERE org_id = @org_id AND id = @id;
+
+-- name: DeleteAgent :execrows
+DELETE FROM agents WHERE org_id = @org_id AND name = @name;
+
+-- name: DeleteGrants :exec
+DELETE FROM agent_grants WHERE org_id = @org_id AND agent_id = @agent_id;
+
+-- name: InsertGrants :exec
+INSERT INTO agent_grants (org_id, agent_id, server_id)
+SELECT s.org_id, @agent_id, s.id FROM servers s WHERE s.org_id = @org_id AND s.slug = ANY (@slugs::text[]);

@@ -1,0 +1,46 @@
+-- name: InsertChange :exec
+INSERT INTO audit_log (org_id, id, time, kind, actor, token_id, action, target, detail)
+VALUES (@org_id, @id, clock_timestamp(), 'change', @actor, @token_id, @action, @target, @detail);
+
+-- Selecting from the locked organisation drops the rows of one that is gone, or going.
+-- name: InsertCalls :exec
+INSERT INTO audit_log (org_id, kind, id, time, server_id, server, agent_id, agent, session, method, tool,
+    outcome, rule, reason, policy_version, arguments, masked, truncated)
+SELECT org.id, 'call', unnest(@ids::uuid[]), unnest(@times::timestamptz[]),
+    unnest(@server_ids::uuid[]), unnest(@servers::text[]), unnest(@agent_ids::uuid[]), unnest(@agents::text[]),
+    unnest(@sessions::text[]), unnest(@methods::text[]), unnest(@tools::text[]), unnest(@outcomes::text[]),
+    unnest(@rules::text[]), unnest(@reasons::text[]), unnest(@policy_versions::bigint[]), unnest(@arguments::text[]),
+    unnest(@masked::boolean[]), unnest(@truncated::boolean[])
+FROM (SELECT o.id FROM organizations o WHERE o.id = @org_id FOR KEY SHARE) org
+ON CONFLICT DO NOTHING;
+
+-- name: InsertResults :exec
+INSERT INTO audit_results (org_id, call_id, status, http_status, micros)
+SELECT org.id, unnest(@call_ids::uuid[]), unnest(@statuses::text[]), unnest(@http_statuses::bigint[]), unnest(@micros::bigint[])
+FROM (SELECT o.id FROM organizations o WHERE o.id = @org_id FOR KEY SHARE) org
+ON CONFLICT DO NOTHING;
+
+-- A cached plan cannot know which of a search's filters are set, and so uses none of their indexes.
+-- name: PlanEachQuery :exec
+SELECT set_config('plan_cache_mode', 'force_custom_plan', true);
+
+-- name: Calls :many
+SELECT sqlc.embed(a), r.status, r.http_status, r.micros
+FROM audit_log a LEFT JOIN audit_results r ON r.org_id = a.org_id AND r.call_id = a.id
+WHERE a.org_id = @org_id AND a.kind = 'call'
+    AND (sqlc.narg(id)::uuid IS NULL OR a.id = sqlc.narg(id))
+    AND (@server::text = '' OR a.server = @server)
+    AND (@agent::text = '' OR a.agent = @agent)
+    AND (@tool::text = '' OR a.tool = @tool)
+    AND (@session::text = '' OR a.session = @session)
+    AND (@outcome::text = '' OR a.outcome = @outcome)
+    AND (sqlc.narg(since)::timestamptz IS NULL OR a.time >= sqlc.narg(since))
+    AND (sqlc.narg(until)::timestamptz IS NULL OR a.time < sqlc.narg(until))
+    AND (sqlc.narg(before_time)::timestamptz IS NULL OR (a.time, a.id) < (sqlc.narg(before_time), @before_id::uuid))
+ORDER BY a.time DESC, a.id DESC LIMIT @size::integer;
+
+-- name: Changes :many
+SELECT id, time, actor, token_id, action, target, detail FROM audit_log
+WHERE org_id = @org_id AND kind = 'change'
+    AND (time, id) < (coalesce(sqlc.narg(before_time)::timestamptz, 'infinity'), @before_id::uuid)
+ORDER BY time DESC, id DESC LIMIT @size::integer;

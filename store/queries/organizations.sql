@@ -1,0 +1,31 @@
+-- name: SetScope :exec
+SELECT set_config('toolgate.scope', @scope::text, true);
+
+-- name: AnyOrganization :one
+SELECT EXISTS (SELECT FROM organizations);
+
+-- name: InsertOrganization :execrows
+INSERT INTO organizations (id, slug, name) VALUES (@id, @slug, @name) ON CONFLICT DO NOTHING;
+
+-- name: RaiseVersion :one
+UPDATE organizations SET version = version + 1 WHERE id = @id RETURNING id, slug, version;
+
+-- name: DeleteOrganization :exec
+DELETE FROM organizations WHERE id = @id;
+
+-- name: Notify :exec
+SELECT pg_notify(@channel::text, @payload::text);
+
+-- name: OrgVersions :many
+SELECT id, slug, version FROM organizations;
+
+-- name: OrgVersion :one
+SELECT id, slug, version FROM organizations WHERE id = @id;
+
+-- name: Membership :one
+SELECT o.id, o.slug, o.name, m.role, o.created_at FROM organizations o JOIN members m ON m.org_id = o.id
+WHERE m.user_id = @user_id AND o.slug = @slug;
+
+-- name: Memberships :many
+SELECT o.id, o.slug, o.name, m.role, o.created_at FROM organizations o JOIN members m ON m.org_id = o.id
+WHERE m.user_id = @user_id ORDER BY o.slug;

@@ -1,0 +1,69 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/store/internal/db"
+)
+
+// CreateServer adds a server, or returns model.ErrExists. The caller picks the
+// id, to which the credentials are sealed, and goes on to save a policy and a scan.
+func (t Tenant) CreateServer(ctx context.Context, id uuid.UUID, slug string, endpoint model.Endpoint) error {
+	return translate(t.q.InsertServer(ctx, db.InsertServerParams{
+		OrgID: t.org, ID: id, Slug: slug, URL: endpoint.URL, SealedCredentials: endpoint.SealedCredentials,
+	}))
+}
+
+// Server finds a server.
+func (t Tenant) Server(ctx context.Context, slug string) (model.Server, error) {
+	row, err := t.q.Server(ctx, t.org, key(slug))
+	if err != nil {
+		return model.Server{}, translate(err)
+	}
+	return server(row)
+}
+
+// Servers lists servers by slug.
+func (t Tenant) Servers(ctx context.Context, after string, limit int) ([]model.Server, error) {
+	rows, err := t.q.Servers(ctx, t.org, key(after), limit)
+	if err != nil {
+		return nil, err
+	}
+	servers := make([]model.Server, len(rows))
+	for i, row := range rows {
+		if servers[i], err = server(db.ServerRow(row)); err != nil {
+			return nil, err
+		}
+	}
+	return servers, nil
+}
+
+func server(row db.ServerRow) (model.Server, error) {
+	s := row.Server
+	var profile model.Profile
+	if err := json.Unmarshal([]byte(s.Profile), &profile, lenient); err != nil {
+		return model.Server{}, fmt.Errorf("profile of server %s: %w", s.ID, err)
+	}
+	return model.Server{
+		ID: s.ID, Slug: s.Slug, PolicyVersion: s.PolicyVersion, Profile: profile, CreatedAt: s.CreatedAt,
+		Endpoint: model.Endpoint{URL: s.URL, SealedCredentials: s.SealedCredentials},
+		Scan:     model.Scan{Status: s.ScanStatus, Error: s.ScanError, Tools: row.Tools, Time: s.ScannedAt},
+	}, nil
+}
+
+// SetEndpoint changes how a server is reached.
+func (t Tenant) SetEndpoint(ctx context.Context, server uuid.UUID, endpoint model.Endpoint) error {
+	return t.q.SetEndpoint(ctx, db.SetEndpointParams{
+		OrgID: t.org, ID: server, URL: endpoint.URL, SealedCredentials: endpoint.SealedCredentials,
+	})
+}
+
+// DeleteServer deletes a server with its tools, policies and grants.
+func (t Tenant) DeleteServer(ctx context.Context, slug string) error {
+	return affected(t.q.DeleteServer(ctx, t.org, key(slug)))
+}

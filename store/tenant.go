@@ -1,0 +1,83 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/store/internal/db"
+)
+
+// Tenant is a transaction that sees one organisation.
+type Tenant struct {
+	q   *db.Queries
+	org uuid.UUID
+}
+
+// Edit changes an organisation and says what it did.
+type Edit func(Tenant) (model.Change, error)
+
+// Read runs work in a read-only transaction, so that nothing is written except through Change.
+func (s *Store) Read(ctx context.Context, org uuid.UUID, work func(Tenant) error) error {
+	return s.transact(ctx, readOnly, org.String(), func(tx pgx.Tx) error {
+		return work(Tenant{q: db.New(tx), org: org})
+	})
+}
+
+// Change runs edit, and in the same transaction writes its audit row, raises
+// the organisation's version and notifies workers. An organisation's changes
+// run one at a time, so what edit reads still holds when it commits.
+func (s *Store) Change(ctx context.Context, org uuid.UUID, author model.Author, edit Edit) error {
+	return s.transact(ctx, readWrite, org.String(), func(tx pgx.Tx) error {
+		return Tenant{q: db.New(tx), org: org}.change(ctx, author, edit)
+	})
+}
+
+// Change is [Store.Change] as part of a directory transaction.
+func (d Directory) Change(ctx context.Context, org uuid.UUID, author model.Author, edit Edit) error {
+	return d.within(ctx, org, func(t Tenant) error { return t.change(ctx, author, edit) })
+}
+
+// within narrows the transaction to one organisation while work runs.
+func (d Directory) within(ctx context.Context, org uuid.UUID, work func(Tenant) error) error {
+	if err := d.q.SetScope(ctx, org.String()); err != nil {
+		return err
+	}
+	workErr := work(Tenant{q: d.q, org: org})
+	// Restored after a failure too, since the caller may carry on from one.
+	if err := d.q.SetScope(ctx, directoryScope); workErr == nil {
+		return err
+	}
+	return workErr
+}
+
+func (t Tenant) change(ctx context.Context, author model.Author, edit Edit) error {
+	// First, because the lock on this row is what serialises changes.
+	version, err := t.q.RaiseVersion(ctx, t.org)
+	if err != nil {
+		return translate(err)
+	}
+	change, err := edit(t)
+	if err != nil {
+		return err
+	}
+	if err := t.record(ctx, author, change); err != nil {
+		return fmt.Errorf("record %s: %w", change.Action, err)
+	}
+	return t.notify(ctx, model.OrgVersion(version))
+}
+
+func (t Tenant) record(ctx context.Context, author model.Author, change model.Change) error {
+	detail, err := json.Marshal(change.Detail, lenient)
+	if err != nil {
+		return err
+	}
+	return t.q.InsertChange(ctx, db.InsertChangeParams{
+		OrgID: t.org, ID: newID(), Actor: author.Actor, TokenID: author.TokenID,
+		Action: change.Action, Target: change.Target, Detail: string(detail),
+	})
+}
