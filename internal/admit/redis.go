@@ -1,10 +1,13 @@
 package admit
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -30,7 +33,7 @@ func streamKey(shard int) string {
 }
 
 // Connect returns a client for the Redis at rawURL. It connects on first use.
-func Connect(rawURL string) (redis.UniversalClient, error) {
+func Connect(rawURL string, log *slog.Logger) (redis.UniversalClient, error) {
 	options, err := redis.ParseURL(rawURL)
 	if malformed, ok := errors.AsType[*url.Error](err); ok {
 		err = malformed.Err // the outer error quotes the URL, password and all
@@ -43,5 +46,15 @@ func Connect(rawURL string) (redis.UniversalClient, error) {
 	options.ContextTimeoutEnabled = true
 	options.DialTimeout = time.Second
 	options.DialerRetries = 1
+	setLogger.Do(func() { redis.SetLogger(libraryLog{log}) })
 	return redis.NewClient(options), nil
+}
+
+// setLogger guards go-redis's one logger, which would write plain text among our JSON.
+var setLogger sync.Once
+
+type libraryLog struct{ log *slog.Logger }
+
+func (l libraryLog) Printf(ctx context.Context, format string, args ...any) {
+	l.log.DebugContext(ctx, fmt.Sprintf(format, args...))
 }

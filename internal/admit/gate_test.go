@@ -1,0 +1,168 @@
+package admit
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+	"pgregory.net/rapid"
+
+	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/testenv"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+var quiet = slog.New(slog.DiscardHandler)
+
+type fixture struct {
+	*Gate
+	t   *testing.T
+	org uuid.UUID
+}
+
+func newFixture(t *testing.T) fixture {
+	client, err := Connect(testenv.Redis(t), quiet)
+	require.NoError(t, err)
+	gate := NewGate(client, 1000, quiet)
+	t.Cleanup(func() {
+		gate.Close()
+		_ = client.Close()
+	})
+	return fixture{gate, t, uuid.New()}
+}
+
+func (f fixture) admit(limits ...Limit) Verdict {
+	verdict, err := f.Admit(f.t.Context(), &audit.Call{ID: uuid.New(), OrgID: f.org, Outcome: audit.Allowed}, limits)
+	require.NoError(f.t, err)
+	return verdict
+}
+
+func hourly(counter string, most int64) Limit {
+	return Limit{Counter: counter, Max: most, Cost: 1, Window: time.Hour, Rule: "rule " + counter, Reason: "reason " + counter}
+}
+
+func TestACallChargesAllItsLimitsOrNone(t *testing.T) {
+	f := newFixture(t)
+	wide, narrow := hourly("wide", 2), hourly("narrow", 1)
+	assert.True(t, f.admit(wide, narrow).Admitted)
+	refused := f.admit(wide, narrow)
+	assert.Equal(t, narrow, refused.Refused)
+	assert.InDelta(t, time.Hour, refused.RetryAfter, float64(time.Minute))
+	assert.True(t, f.admit(wide).Admitted, "the refused call charged nothing")
+	assert.False(t, f.admit(wide).Admitted)
+
+	batch, _, err := NewBacklog(f.redis, quiet).Read(t.Context())
+	require.NoError(t, err)
+	var records []string
+	for _, call := range batch.Calls {
+		records = append(records, string(call.Outcome)+","+call.Rule+","+call.Reason)
+		assert.WithinDuration(t, time.Now(), call.Time, time.Minute)
+	}
+	assert.Equal(t, []string{"allowed,,", "rate_limited,rule narrow,reason narrow", "allowed,,", "rate_limited,rule wide,reason wide"}, records)
+
+	f.org = uuid.New()
+	assert.True(t, f.admit(wide, narrow).Admitted, "another organisation has its own counts")
+}
+
+func TestOncePerCountsDistinctValues(t *testing.T) {
+	f := newFixture(t)
+	admitted := func(value string) bool {
+		limit := hourly("sessions", 2)
+		limit.OncePer = value
+		return f.admit(limit).Admitted
+	}
+	assert.Equal(t, []bool{true, true, true, false, false, true}, []bool{admitted("a"), admitted("a"), admitted("b"), admitted("c"), admitted("c"), admitted("b")})
+}
+
+func TestNothingIsChargedWhenRedisIsFull(t *testing.T) {
+	f := newFixture(t)
+	require.NoError(t, f.redis.ConfigSet(t.Context(), "maxmemory", "1").Err())
+	_, err := f.Admit(t.Context(), &audit.Call{OrgID: f.org}, []Limit{hourly("one", 1)})
+	require.ErrorContains(t, err, "OOM")
+	require.NoError(t, f.redis.ConfigSet(t.Context(), "maxmemory", "0").Err())
+	assert.True(t, f.admit(hourly("one", 1)).Admitted)
+}
+
+func TestRecordsWaitUntilAcknowledged(t *testing.T) {
+	f := newFixture(t)
+	backlog := NewBacklog(f.redis, quiet)
+	read := func() (audit.Batch, func(context.Context) error) {
+		batch, acknowledge, err := backlog.Read(t.Context())
+		require.NoError(t, err)
+		return batch, acknowledge
+	}
+	require.NoError(t, f.redis.XAdd(t.Context(), &redis.XAddArgs{Stream: streamKey(shardOf(f.org)), Values: []string{fieldCall, "{junk"}}).Err())
+	f.admit()
+	result := audit.Result{CallID: uuid.New(), OrgID: f.org, Status: audit.Succeeded, Micros: 7}
+	require.NoError(t, f.results.send([]audit.Result{result}))
+
+	first, _ := read()
+	again, acknowledge := read()
+	assert.Len(t, first.Calls, 1, "a bad entry does not hold up the next")
+	assert.Equal(t, []audit.Result{result}, first.Results)
+	assert.Equal(t, first, again)
+
+	f.admit()
+	require.NoError(t, acknowledge(t.Context()))
+	rest, _ := read()
+	require.Len(t, rest.Calls, 1, "what came after the read is kept")
+	assert.NotEqual(t, first.Calls[0].ID, rest.Calls[0].ID)
+	assert.Empty(t, rest.Results)
+}
+
+// The real script runs on a clock that the test sets, against an exact log of calls.
+func TestTheWindowIsNeverExceededAndFreesInTime(t *testing.T) {
+	f := newFixture(t)
+	const readClock = "redis.call('TIME')"
+	require.Contains(t, admitSource, readClock)
+	script := redis.NewScript(strings.Replace(admitSource, readClock, "{0, table.remove(ARGV)}", 1))
+	const window int64 = 60_000_000
+
+	testenv.Property(t, func(t *rapid.T) {
+		type charge struct{ at, cost int64 }
+		var charges []charge
+		spent := func(since int64) (total int64) {
+			for _, c := range charges {
+				if c.at >= since {
+					total += c.cost
+				}
+			}
+			return total
+		}
+		most := rapid.SampledFrom([]int64{1, 10, 1000}).Draw(t, "max")
+		keys, now := []string{"stream", uuid.NewString()}, time.Now().UnixMicro()
+		for range 60 {
+			now += rapid.OneOf(rapid.Int64Range(0, window/50), rapid.Int64Range(0, window), rapid.Just(window)).Draw(t, "pause")
+			cost := rapid.Int64Range(1, max(1, most/5)).Draw(t, "cost")
+			reply, err := script.Run(t.Context(), f.redis, keys, "", 1, most, cost, window, 0, "", now).Int64Slice()
+			require.NoError(t, err)
+			if reply[0] == 0 {
+				charges = append(charges, charge{now, cost})
+				require.LessOrEqual(t, spent(now-window), most, "admitted over the limit")
+				continue
+			}
+			require.Greater(t, spent(now-window-window/100)+cost, most, "refused more than 1% late")
+			require.LessOrEqual(t, reply[1], window)
+			require.LessOrEqual(t, spent(now+reply[1]+1-window)+cost, most, "told to retry too soon")
+		}
+	})
+
+	for now := range int64(2000) {
+		require.NoError(t, script.Run(t.Context(), f.redis, []string{"stream", "busy"}, "", 1, 1<<50, 1, window, 0, "", now*window/1000).Err())
+	}
+	assert.LessOrEqual(t, f.redis.StrLen(t.Context(), "busy").Val(), int64(16*103), "memory does not grow with max")
+}
+
+func TestConnectDoesNotQuoteThePassword(t *testing.T) {
+	_, err := Connect("redis://:s3cret@host:port", quiet)
+	require.Error(t, err)
+	assert.NotContains(t, err.Error(), "s3cret")
+}

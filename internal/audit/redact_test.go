@@ -1,0 +1,54 @@
+package audit
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func redacted(arguments string) Call {
+	var call Call
+	call.Redact([]byte(arguments))
+	return call
+}
+
+func TestOrdinaryArgumentsAreKeptExactly(t *testing.T) {
+	for _, arguments := range []string{
+		`{}`,
+		`{"vmid":9007199254740993,"ratio":1.50,"nested":[{"a":"\u00e9"},null]}`,
+		`{"max_tokens":100,"pageToken":"abcdefghijklmnop","secret_id":"db","key":"PROJ-1","use_password":true}`,
+		`{"text":"the task-management-for-large-teams page at https://example.com/a@b"}`,
+	} {
+		assert.Equal(t, Call{Arguments: []byte(arguments)}, redacted(arguments))
+	}
+	assert.Equal(t, Call{Arguments: []byte(`{}`)}, redacted(""))
+}
+
+func TestSecretsAreMasked(t *testing.T) {
+	for arguments, want := range map[string]string{
+		`{"Password":"x","api-key":1,"clientSecret":{"a":1}}`:       `{"Password":"[redacted]","api-key":"[redacted]","clientSecret":"[redacted]"}`,
+		`{"a":[{"GITHUB_TOKEN":"x"}]}`:                              `{"a":[{"GITHUB_TOKEN":"[redacted]"}]}`,
+		`{"env":[{"name":"DB_PASSWORD","value":"x"}]}`:              `{"env":[{"name":"DB_PASSWORD","value":"[redacted]"}]}`,
+		`{"url":"postgres://app:pw@db/x"}`:                          `{"url":"postgres://app:[redacted]@db/x"}`,
+		`{"cmd":"curl -H 'X: Bearer abcdefghijklmnop' /?token=abcd"}`: `{"cmd":"curl -H 'X: Bearer [redacted]' /?token=[redacted]"}`,
+		`{"note":"use tga_` + strings.Repeat("0", 48) + ` now"}`:    `{"note":"use [redacted] now"}`,
+		`{"pem":"a -----BEGIN EC PRIVATE KEY-----\nxyz"}`:           `{"pem":"a [redacted]"}`,
+	} {
+		assert.Equal(t, Call{Arguments: []byte(want), Masked: true}, redacted(arguments))
+	}
+}
+
+func TestPaddingCannotPushAnArgumentOutOfTheRecord(t *testing.T) {
+	var padding strings.Builder
+	for i := range 100 {
+		fmt.Fprintf(&padding, `"text%d":"%s","list%[1]d":[%[3]s0],`, i, strings.Repeat("é", 3000), strings.Repeat("0,", 3000))
+	}
+	call := redacted(`{` + padding.String() + `"vmid":100}`)
+	assert.True(t, call.Truncated)
+	assert.True(t, call.Arguments.IsValid())
+	assert.Less(t, len(call.Arguments), 2*maxRecordBytes)
+	assert.Contains(t, string(call.Arguments), `é`+TruncatedMark+`","list0":"`+TruncatedMark)
+	assert.Contains(t, string(call.Arguments), `"vmid":100}`)
+}
