@@ -116,6 +116,7 @@ linters:
         - initialize
         - initialized
         - license
+        - normalize
         - organization
         - organizations
         - unauthorized
@@ -136,6 +137,9 @@ linters:
       # Tests make up credentials, seed their randomness and run the programs they build.
       - linters: [gosec]
         path: _test\.go$
+      # A test's own clean-up ends its children and connections.
+      - linters: [noctx]
+        path: ^e2e/
       # Its job is to run programs on the files of a folder that the operator names.
       - linters: [gosec]
         path: ^internal/local/

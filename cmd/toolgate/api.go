@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+
+	"github.com/toolgate/toolgate/api"
+	"github.com/toolgate/toolgate/internal/admit"
+	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/discover"
+)
+
+const defaultAddress = "127.0.0.1:8080"
+
+type apiCommand struct {
+	serviceSettings
+	controlSettings
+}
+
+func (c *apiCommand) Run(ctx context.Context) error {
+	s, err := listen(ctx, &c.serviceSettings, defaultAddress, jsonLogger())
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	if err := s.connect(ctx, true); err != nil {
+		return err
+	}
+	s.addControlPlane(ctx, c.controlSettings)
+	return s.serve(ctx)
+}
+
+func (s *service) addControlPlane(ctx context.Context, settings controlSettings) {
+	s.mux.Handle("/api/", api.New(control.New(s.controlConfig(settings)), s.log))
+	s.needs = append(s.needs, dependency{"PostgreSQL", s.store.Ping})
+	s.background(ctx, audit.Drain{Backlog: admit.NewBacklog(s.redis, s.log), Store: s.store, Log: s.log}.Run)
+}
+
+func (s *service) controlConfig(settings controlSettings) control.Config {
+	return control.Config{
+		Store:      s.store,
+		Keys:       s.keys,
+		Guard:      s.guard,
+		Scanner:    discover.NewScanner(s.guard),
+		PublicURL:  s.PublicURL,
+		ProxyURL:   s.ProxyURL,
+		OpenSignup: settings.Signup == "open",
+		Logger:     s.log,
+	}
+}

@@ -1,0 +1,62 @@
+// Command toolgate is a policy control plane for MCP servers.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+type commands struct {
+	Up            upCommand            `cmd:"" help:"Run everything in one process, with a private PostgreSQL and Redis."`
+	API           apiCommand           `cmd:"" help:"Run the control plane: migrations, the REST API and background work."`
+	Proxy         proxyCommand         `cmd:"" help:"Run one stateless worker."`
+	Migrate       migrateCommand       `cmd:"" help:"Bring the database's schema up to date."`
+	ResetPassword resetPasswordCommand `cmd:"" help:"Give an account a new password and end its logins."`
+
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+func main() {
+	if err := run(os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "toolgate:", err)
+		os.Exit(1)
+	}
+}
+
+func run(args []string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	parser, err := kong.New(&commands{},
+		kong.Name("toolgate"),
+		kong.Description("Toolgate stands between AI agents and MCP servers, and enforces your rules on every tool call."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Vars{"version": version()},
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)
+	if err != nil {
+		return err
+	}
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		return fmt.Errorf("%w (see --help)", err)
+	}
+	return command.Run()
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "unknown"
+}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"context"
+
+	"github.com/toolgate/toolgate/internal/admit"
+	"github.com/toolgate/toolgate/internal/snapshot"
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/proxy"
+)
+
+type proxyCommand struct {
+	serviceSettings
+	workerSettings
+}
+
+func (c *proxyCommand) Run(ctx context.Context) error {
+	if err := c.check(); err != nil {
+		return err
+	}
+	s, err := listen(ctx, &c.serviceSettings, "127.0.0.1:8081", jsonLogger())
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	if err := s.connect(ctx, false); err != nil {
+		return err
+	}
+	s.addWorker(ctx, c.workerSettings)
+	return s.serve(ctx)
+}
+
+func (s *service) addWorker(ctx context.Context, settings workerSettings) {
+	upstreams := upstream.NewPool(s.guard)
+	s.onClose(upstreams.Close)
+
+	snapshots := snapshot.Start(ctx, snapshot.Config{
+		Source:    s.store,
+		Keys:      s.keys,
+		Upstreams: upstreams,
+		MaxAge:    settings.SnapshotMaxAge,
+		Notify:    settings.Notify,
+		Log:       s.log,
+	})
+	s.onClose(snapshots.Close)
+	s.needs = append(s.needs, dependency{"The configuration in PostgreSQL", func(context.Context) error { return snapshots.Check() }})
+
+	gate := admit.NewGate(s.redis, settings.AuditBacklog, s.log)
+	s.onClose(gate.Close)
+
+	worker := proxy.New(proxy.Config{
+		Snapshots:       snapshots,
+		Gate:            gate,
+		Keys:            s.keys,
+		OwnURLs:         []string{s.PublicURL, s.ProxyURL},
+		MaxRequestBytes: settings.MaxRequestBytes,
+		SessionsPerHour: settings.SessionsPerHour,
+		Log:             s.log,
+	})
+	s.server.RegisterOnShutdown(worker.EndStreams)
+	s.mux.Handle(proxy.PathPrefix, worker)
+}

@@ -1,0 +1,178 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/toolgate/toolgate/internal/admit"
+	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/store"
+)
+
+const (
+	// startupPatience lets a process start beside a database that is still coming up.
+	startupPatience = 30 * time.Second
+	shutdownGrace   = 25 * time.Second
+	readyTimeout    = time.Second
+)
+
+// service is one process's connections and HTTP server, which the control
+// plane, a worker or both are added to.
+type service struct {
+	*serviceSettings
+	log      *slog.Logger
+	listener net.Listener
+	server   *http.Server
+	mux      *http.ServeMux
+	keys     *secret.Keyring
+	guard    *egress.Guard
+	store    *store.Store
+	redis    redis.UniversalClient
+
+	needs   []dependency
+	closers []func()
+}
+
+// dependency is something without which the process is not ready.
+type dependency struct {
+	name  string
+	check func(context.Context) error
+}
+
+func jsonLogger() *slog.Logger {
+	return slog.New(slog.NewJSONHandler(os.Stderr, nil))
+}
+
+// listen comes before anything slow, so that a port in use is reported at once.
+func listen(ctx context.Context, settings *serviceSettings, defaultAddress string, log *slog.Logger) (*service, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cmp.Or(settings.Listen, defaultAddress))
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	s := &service{serviceSettings: settings, log: log, listener: listener, mux: http.NewServeMux()}
+	s.onClose(func() { _ = listener.Close() })
+	// There is no write timeout: a tool call may stream for as long as it likes.
+	s.server = &http.Server{
+		Handler:           s.mux,
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       30 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
+	s.mux.HandleFunc("GET /readyz", s.ready)
+	return s, nil
+}
+
+func (s *service) connect(ctx context.Context, migrate bool) (err error) {
+	if err := cmp.Or(requireSecrets(s.secrets()...), s.resolveURLs(s.listener.Addr())); err != nil {
+		return err
+	}
+	if s.keys, err = secret.ParseKey(s.SecretKey); err != nil {
+		return fmt.Errorf("TOOLGATE_SECRET_KEY %w", err)
+	}
+	if s.guard, err = egress.NewGuard(*cmp.Or(s.AllowNetworks, new(""))); err != nil {
+		return fmt.Errorf("TOOLGATE_ALLOW_NETWORKS: %w", err)
+	}
+	if s.redis, err = admit.Connect(s.RedisURL, s.log); err != nil {
+		return fmt.Errorf("TOOLGATE_REDIS_URL: %w", err)
+	}
+	s.onClose(func() { _ = s.redis.Close() })
+	s.needs = append(s.needs, dependency{"Redis", func(ctx context.Context) error { return s.redis.Ping(ctx).Err() }})
+	if s.store, err = s.openStore(ctx, migrate); err != nil {
+		return err
+	}
+	s.onClose(s.store.Close)
+	return nil
+}
+
+func (s *service) openStore(ctx context.Context, migrate bool) (*store.Store, error) {
+	open := func() (*store.Store, error) {
+		if migrate {
+			if err := store.Migrate(ctx, s.DatabaseURL); err != nil {
+				return nil, err
+			}
+		}
+		return store.Open(ctx, s.DatabaseURL)
+	}
+	for giveUp := time.Now().Add(startupPatience); ; {
+		opened, err := open()
+		_, unreachable := errors.AsType[*net.OpError](err)
+		unmigrated := !migrate && errors.Is(err, store.ErrUnconfined)
+		if !unreachable && !unmigrated || time.Now().After(giveUp) {
+			return opened, err
+		}
+		s.log.Warn("waiting for PostgreSQL", "error", err)
+		select {
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+			return nil, err
+		}
+	}
+}
+
+func (s *service) ready(w http.ResponseWriter, req *http.Request) {
+	ctx, cancel := context.WithTimeout(req.Context(), readyTimeout)
+	defer cancel()
+	for _, need := range s.needs {
+		if need.check(ctx) != nil {
+			http.Error(w, need.name+" is unavailable", http.StatusServiceUnavailable)
+			return
+		}
+	}
+	_, _ = fmt.Fprintln(w, "ok")
+}
+
+// serve runs until ctx ends, then lets the requests in flight finish.
+func (s *service) serve(ctx context.Context) error {
+	failed := make(chan error, 1)
+	go func() { failed <- s.server.Serve(s.listener) }()
+	s.log.Info("listening", "address", s.listener.Addr().String())
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	s.log.Info("shutting down")
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+	defer cancel()
+	if s.server.Shutdown(grace) != nil {
+		s.log.Warn("requests still in flight were cut off")
+		return s.server.Close()
+	}
+	return nil
+}
+
+// background runs work until the service closes, which is after the last request has ended.
+func (s *service) background(ctx context.Context, work func(context.Context)) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		work(ctx)
+	}()
+	s.onClose(func() {
+		cancel()
+		<-done
+	})
+}
+
+func (s *service) onClose(closer func()) { s.closers = append(s.closers, closer) }
+
+func (s *service) close() {
+	for _, closer := range slices.Backward(s.closers) {
+		closer()
+	}
+}

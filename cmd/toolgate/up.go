@@ -1,0 +1,110 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+
+	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/local"
+)
+
+type dataSettings struct {
+	Data string `env:"TOOLGATE_DATA" help:"The folder in which toolgate up keeps its data (default: in your home folder)." placeholder:"DIR"`
+}
+
+func (s *dataSettings) dataPath() (string, error) {
+	if s.Data != "" {
+		return s.Data, nil
+	}
+	return local.DefaultDataDir()
+}
+
+type upCommand struct {
+	dataSettings
+	Demo bool `env:"TOOLGATE_DEMO" help:"Add an organisation, an agent and a simulated Proxmox server."`
+	serviceSettings
+	controlSettings
+	workerSettings
+}
+
+func (c *upCommand) Run(ctx context.Context) (err error) {
+	if err := cmp.Or(c.check(), readSecrets(c.secrets()...)); err != nil {
+		return err
+	}
+	c.AllowNetworks = cmp.Or(c.AllowNetworks, new(egress.LocalNetworks))
+	path, err := c.dataPath()
+	if err != nil {
+		return err
+	}
+	data, err := local.OpenDataDir(path)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, data.Close()) }()
+
+	s, err := listen(ctx, &c.serviceSettings, defaultAddress, slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	// A child that dies ends the whole; closing the data folder then says why.
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if err := c.startChildren(ctx, data, stop); err != nil {
+		return err
+	}
+	if err := s.connect(ctx, true); err != nil {
+		return err
+	}
+	welcome := c.welcome()
+	if c.Demo {
+		if welcome, err = s.addDemo(ctx, data.Path()); err != nil {
+			return fmt.Errorf("set up the demo: %w", err)
+		}
+	}
+	s.addControlPlane(ctx, c.controlSettings)
+	s.addWorker(ctx, c.workerSettings)
+	s.mux.Handle("GET /{$}", http.RedirectHandler("/api/v1/docs", http.StatusFound))
+	fmt.Printf("\nToolgate is at %s, with its data in %s. Ctrl-C stops it.\n\n%s\n", c.PublicURL, data.Path(), welcome)
+	return s.serve(ctx)
+}
+
+// startChildren provides whichever of the key, PostgreSQL and Redis the settings leave out.
+func (c *upCommand) startChildren(ctx context.Context, data *local.DataDir, onExit func()) (err error) {
+	if c.SecretKey == "" {
+		if c.SecretKey, err = data.SecretKey(); err != nil {
+			return err
+		}
+	}
+	for _, child := range []struct {
+		url   *string
+		start func(context.Context) (*local.Service, error)
+	}{{&c.DatabaseURL, data.StartPostgres}, {&c.RedisURL, data.StartRedis}} {
+		if *child.url != "" {
+			continue
+		}
+		started, err := child.start(ctx)
+		if err != nil {
+			return err
+		}
+		*child.url = started.URL
+		go func() {
+			<-started.Exited()
+			onExit()
+		}()
+	}
+	return nil
+}
+
+func (c *upCommand) welcome() string {
+	return fmt.Sprintf(`To create the first account:
+
+  curl %s/api/v1/signup -H 'Content-Type: application/json' \
+    -d '{"email":"you@example.com","password":"a long password","organization":"Home lab"}'
+`, c.PublicURL)
+}

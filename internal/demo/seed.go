@@ -1,0 +1,144 @@
+package demo
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/netip"
+	"os"
+	"path/filepath"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/toolgate/toolgate/internal/control"
+)
+
+// The names that the demo uses.
+const (
+	Email      = "demo@example.com"
+	ServerSlug = "proxmox"
+	AgentName  = "assistant"
+)
+
+// Access is how to use the demo. It is kept in the data folder, so that a
+// client set up once goes on working.
+type Access struct {
+	Password string `json:"password"`
+	Org      string `json:"organization"`
+	Key      string `json:"agent_key"`
+	ProxyURL string `json:"-"`
+}
+
+// Seed adds whatever is missing of the demo's account, organisation, server and
+// agent, and points the server at serverURL. What people changed stays.
+// service must allow sign-up.
+func Seed(ctx context.Context, service *control.Service, dataDir, serverURL string) (Access, error) {
+	path := filepath.Join(dataDir, "demo.json")
+	s := seeder{Service: service}
+	saved, err := os.ReadFile(path) //nolint:gosec // the operator's own data folder
+	if err == nil {
+		err = json.Unmarshal(saved, &s.access)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Access{}, fmt.Errorf("read %s: %w", path, err)
+	}
+	if err := s.logIn(ctx); err != nil {
+		return Access{}, err
+	}
+	if err := s.addServer(ctx, serverURL); err != nil {
+		return Access{}, err
+	}
+	if err := s.addAgent(ctx); err != nil {
+		return Access{}, err
+	}
+	if saved, err = json.Marshal(s.access); err != nil {
+		return Access{}, err
+	}
+	if err := os.WriteFile(path+".new", saved, 0o600); err != nil {
+		return Access{}, err
+	}
+	return s.access, os.Rename(path+".new", path)
+}
+
+type seeder struct {
+	*control.Service
+	access Access
+	owner  control.Actor
+}
+
+func (s *seeder) logIn(ctx context.Context) error {
+	login, err := s.LogIn(ctx, Email, s.access.Password, netip.IPv6Loopback())
+	if err != nil {
+		if login, err = s.makeAccount(ctx); err != nil {
+			return err
+		}
+	}
+	principal, err := s.Authenticate(ctx, login.Token)
+	if err != nil {
+		return err
+	}
+	account, err := s.Account(ctx, principal)
+	if err != nil {
+		return err
+	}
+	for _, org := range account.Organizations {
+		if org.Slug == s.access.Org || s.access.Org == "" && org.Name == "Demo" {
+			s.access.Org = org.Slug
+			s.owner, err = s.Enter(ctx, principal, org.Slug)
+			return err
+		}
+	}
+	org, err := s.CreateOrganization(ctx, principal, "Demo")
+	if err != nil {
+		return err
+	}
+	s.access.Org = org.Slug
+	s.owner, err = s.Enter(ctx, principal, org.Slug)
+	return err
+}
+
+// makeAccount resets the password if the account exists, since the demo must print one that works.
+func (s *seeder) makeAccount(ctx context.Context) (control.Login, error) {
+	s.access.Password = rand.Text()
+	welcome, err := s.SignUp(ctx, Email, s.access.Password, "Demo")
+	if !refused(err, control.CodeAlreadyExists) {
+		return welcome.Login, err
+	}
+	if s.access.Password, err = s.ResetPassword(ctx, Email); err != nil {
+		return control.Login{}, err
+	}
+	return s.LogIn(ctx, Email, s.access.Password, netip.IPv6Loopback())
+}
+
+func (s *seeder) addServer(ctx context.Context, url string) error {
+	server, err := s.UpdateServer(ctx, s.owner, ServerSlug, control.ServerUpdate{URL: &url})
+	if refused(err, control.CodeNotFound) {
+		if server, err = s.RegisterServer(ctx, s.owner, control.NewServer{Slug: ServerSlug, URL: url}); err == nil {
+			_, err = s.SetPolicy(ctx, s.owner, ServerSlug, []byte(Policy), nil)
+		}
+		s.access.Key = "" // the agent's grant went with the old server
+	}
+	s.access.ProxyURL = server.ProxyURL
+	return err
+}
+
+func (s *seeder) addAgent(ctx context.Context) error {
+	if _, err := s.Agent(ctx, s.owner, AgentName); err == nil {
+		if s.access.Key != "" {
+			return nil
+		}
+		if err := s.RevokeAgent(ctx, s.owner, AgentName); err != nil {
+			return err
+		}
+	}
+	issued, err := s.CreateAgent(ctx, s.owner, control.NewAgent{Name: AgentName, Servers: []string{ServerSlug}})
+	s.access.Key = issued.Key
+	return err
+}
+
+func refused(err error, code control.Code) bool {
+	refusal, ok := errors.AsType[*control.Error](err)
+	return ok && refusal.Code == code
+}
