@@ -125,7 +125,8 @@ linters:
       require-specific: true
     testifylint:
       # A table of cases should report every wrong error, not stop at the first.
-      disable: [require-error]
+      # JSONEq rounds numbers and ignores order, and many tests are about exact bytes.
+      disable: [require-error, encoded-compare]
 
   exclusions:
     generated: strict
@@ -139,7 +140,7 @@ linters:
         path: _test\.go$
       # A test's own clean-up ends its children and connections.
       - linters: [noctx]
-        path: ^e2e/
+        path: _test\.go$
       # Its job is to run programs on the files of a folder that the operator names.
       - linters: [gosec]
         path: ^internal/local/

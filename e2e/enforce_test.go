@@ -63,7 +63,7 @@ func TestRulesAreEnforcedAndRecorded(t *testing.T) {
 	assert.Equal(t, "Policy violation: pve_delete_vm is denied. Agents may not delete VMs.", denied.text())
 	row := a.awaitAudit(1, "outcome=denied")[0]
 	assert.Equal(t, decision{Outcome: "denied", Reason: "Agents may not delete VMs.", Rule: "tools.pve_delete_vm", CallID: row.ID}, denied.Result.Meta.Decision)
-	assert.Equal(t, `{"vmid":9007199254740993,"password":"[redacted]"}`, string(row.Arguments)) //nolint:testifylint // JSONEq would round the number
+	assert.Equal(t, `{"vmid":9007199254740993,"password":"[redacted]"}`, string(row.Arguments))
 	assert.Equal(t, "denied", a.outcome("not_in_the_policy"))
 	assert.Empty(t, upstream.calls())
 

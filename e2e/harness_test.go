@@ -191,9 +191,7 @@ func newStackOn(t testing.TB, database string, workers int, env ...string) *stac
 	return s
 }
 
-func (s *stack) addWorker(env ...string) *process {
+func (s *stack) addWorker(env ...string) {
 	s.t.Helper()
-	worker := serve(s.t, slices.Concat(s.env, env), "proxy")
-	s.workers = append(s.workers, worker)
-	return worker
+	s.workers = append(s.workers, serve(s.t, slices.Concat(s.env, env), "proxy"))
 }

@@ -48,7 +48,7 @@ func open(t testing.TB, method, target, body string, headers ...string) (*http.R
 func send(t testing.TB, method, target, body string, headers ...string) response {
 	t.Helper()
 	resp, err := open(t, method, target, body, headers...)
-	if !assert.NoError(t, err) { //nolint:testifylint // require may not be called from other goroutines
+	if !assert.NoError(t, err) {
 		return response{t: t}
 	}
 	defer func() { _ = resp.Body.Close() }()

@@ -17,6 +17,21 @@ type Endpoint struct {
 	// query is sealed with the other credentials.
 	URL               string
 	SealedCredentials []byte
+	Connection
+}
+
+// The transports that a server may speak.
+const (
+	StreamableHTTP = "streamable-http"
+	HTTPWithSSE    = "http+sse"
+)
+
+// Connection is the part of an endpoint that is no secret.
+type Connection struct {
+	Transport      string `json:"transport" enum:"streamable-http,http+sse" doc:"Found by scanning"`
+	CACertificate  string `json:"ca_certificate,omitempty" doc:"In PEM; trusted in place of the system's authorities"`
+	ConnectTimeout int    `json:"connect_timeout" doc:"Seconds"`
+	CallTimeout    int    `json:"call_timeout" doc:"Seconds that a request may take; 0 for no limit"`
 }
 
 // Credentials are the secrets that Toolgate presents to a server.

@@ -26,7 +26,7 @@ type Purpose string
 // The uses of the master key.
 const (
 	LoginTokens         Purpose = "login-tokens"
-	UpstreamCredentials Purpose = "upstream-credentials"
+	UpstreamCredentials Purpose = "upstream-credentials" //nolint:gosec // a label
 	AgentSessions       Purpose = "agent-sessions"
 )
 

@@ -5,8 +5,11 @@ package upstream
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"io"
 	"net"
@@ -16,27 +19,41 @@ import (
 	"time"
 
 	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/wire"
 )
 
 const (
-	maxRedirects   = 3
-	connectTimeout = 10 * time.Second
+	// DefaultConnectTimeout is in seconds, as a server's setting is.
+	DefaultConnectTimeout = 10
+
+	maxRedirects = 3
 )
+
+// Doer is a server as Streamable HTTP, whatever it speaks itself. Do's error is an *Error.
+type Doer interface {
+	Do(ctx context.Context, req Request) (*http.Response, error)
+}
 
 // Pool holds the connections to all servers.
 type Pool struct {
-	transport *http.Transport
+	guard  *egress.Guard
+	shared *http.Transport
 }
 
 // NewPool makes every connection through guard.
 func NewPool(guard *egress.Guard) *Pool {
-	return &Pool{transport: &http.Transport{
+	return &Pool{guard: guard, shared: newTransport(guard, DefaultConnectTimeout*time.Second, nil)}
+}
+
+func newTransport(guard *egress.Guard, connectTimeout time.Duration, authorities *x509.CertPool) *http.Transport {
+	return &http.Transport{
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
 			ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 			defer cancel()
 			return guard.DialContext(ctx, network, address)
 		},
+		TLSClientConfig:     &tls.Config{RootCAs: authorities},
 		TLSHandshakeTimeout: connectTimeout,
 		ForceAttemptHTTP2:   true,
 		DisableCompression:  true, // a compressing server may hold events back
@@ -46,11 +63,26 @@ func NewPool(guard *egress.Guard) *Pool {
 		// then would fail and could not be repeated, so we close first.
 		IdleConnTimeout:        4 * time.Second,
 		MaxResponseHeaderBytes: 64 << 10,
-	}}
+	}
 }
 
 // Close drops the idle connections.
-func (p *Pool) Close() { p.transport.CloseIdleConnections() }
+func (p *Pool) Close() { p.shared.CloseIdleConnections() }
+
+// transport gives a server with its own settings its own connections, so that
+// one tenant's authority never vouches for another's. They close when idle.
+func (p *Pool) transport(settings model.Connection) (_ *http.Transport, err error) {
+	timeout := cmp.Or(settings.ConnectTimeout, DefaultConnectTimeout)
+	var authorities *x509.CertPool
+	if settings.CACertificate != "" {
+		if authorities, err = parseCertificates(settings.CACertificate); err != nil {
+			return nil, fmt.Errorf("its CA certificate %w", err)
+		}
+	} else if timeout == DefaultConnectTimeout {
+		return p.shared, nil
+	}
+	return newTransport(p.guard, time.Duration(timeout)*time.Second, authorities), nil
+}
 
 // Client talks to one server.
 type Client struct {
@@ -70,7 +102,17 @@ func (p *Pool) Client(target Target) (*Client, error) {
 	for name, value := range target.Credentials.Headers {
 		credentials.Set(name, value)
 	}
-	return &Client{transport: p.transport, url: address, credentials: credentials}, nil
+	transport, err := p.transport(target.Connection)
+	return &Client{transport: transport, url: address, credentials: credentials}, err
+}
+
+// At returns a client for a URL that the server named, which must be within its origin.
+func (c *Client) At(reference string) (*Client, error) {
+	address, err := c.url.Parse(reference)
+	if err != nil || !sameOrigin(address, c.url) {
+		return nil, &Error{Cause: "it asks for messages to be sent outside its own origin", NotSent: true}
+	}
+	return &Client{transport: c.transport, url: address, credentials: c.credentials}, nil
 }
 
 // Request is one exchange of Streamable HTTP. Do takes over Header.

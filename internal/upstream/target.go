@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"cmp"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"maps"
@@ -20,12 +21,35 @@ const (
 	maxURLLength    = 4096
 	maxHeaders      = 32
 	maxHeaderLength = 8192
+
+	maxCertificateBytes = 64 << 10
 )
 
 // Target is a server's address and the credentials for it.
 type Target struct {
 	URL         string
 	Credentials model.Credentials
+	model.Connection
+}
+
+// CheckCertificate checks a custom authority: one or more certificates in PEM, and nothing else.
+func CheckCertificate(text string) error {
+	_, err := parseCertificates(text)
+	return err
+}
+
+func parseCertificates(text string) (*x509.CertPool, error) {
+	if len(text) > maxCertificateBytes {
+		return nil, fmt.Errorf("must be at most %d KiB", maxCertificateBytes>>10)
+	}
+	if strings.Contains(text, "PRIVATE KEY") {
+		return nil, errors.New("holds a private key; give only the certificate")
+	}
+	pool := x509.NewCertPool()
+	if !pool.AppendCertsFromPEM([]byte(text)) {
+		return nil, errors.New("must be a certificate in PEM, from -----BEGIN CERTIFICATE----- on")
+	}
+	return pool, nil
 }
 
 // ParseURL checks a server's URL and splits off its query, which may be a secret.

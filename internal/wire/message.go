@@ -18,6 +18,12 @@ const (
 	MethodInitialized = "notifications/initialized"
 	MethodToolsCall   = "tools/call"
 	MethodToolsList   = "tools/list"
+	MethodDiscover    = "server/discover"
+	MethodListen      = "subscriptions/listen"
+	MethodSubscribed  = "notifications/subscriptions/acknowledged"
+	MethodListChanged = "notifications/tools/list_changed"
+	MethodCancelled   = "notifications/cancelled"
+	MethodProgress    = "notifications/progress"
 )
 
 // MaxNameLength bounds a method's or a tool's name, in bytes.

@@ -92,11 +92,11 @@ func (r *EventReader) Next() (Event, error) {
 		}
 		size += len(line)
 		event.set(line)
-		switch {
-		case size > 0 && (len(line) == 0 || err != nil):
+		switch atEnd := errors.Is(err, io.EOF); {
+		case size > 0 && (len(line) == 0 || atEnd):
 			// Servers that omit the last blank line work with the SDKs, so they work here.
 			return event, nil
-		case err != nil:
+		case atEnd:
 			return Event{}, io.EOF
 		}
 	}
