@@ -1,0 +1,157 @@
+package e2e
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var roles = []string{"viewer", "approver", "admin", "owner"}
+
+// operation is a route as the OpenAPI document gives it.
+type operation struct {
+	ID        string `json:"operationId"`
+	Role      string `json:"x-role"`
+	LoginOnly bool   `json:"x-login-only"`
+
+	method, path string
+}
+
+func (s *stack) operations() (all []operation) {
+	document := decode[struct {
+		Paths map[string]map[string]operation `json:"paths"`
+	}](send(s.t, http.MethodGet, s.api.URL+"/api/v1/openapi.json", "").expect(http.StatusOK))
+	for path, methods := range document.Paths {
+		for method, op := range methods {
+			op.method, op.path = strings.ToUpper(method), strings.TrimPrefix(path, "/api/v1")
+			all = append(all, op)
+		}
+	}
+	return all
+}
+
+// leastRole is stated here, apart from the document, so that a route cannot lower its own bar unnoticed.
+func leastRole(op operation) string {
+	switch op.ID {
+	case "sign-up", "log-in", "accept-invitation":
+		return "none"
+	case "leave-organization", "create-token", "revoke-token":
+		return "viewer"
+	case "list-invitations":
+		return "admin"
+	case "delete-organization":
+		return "owner"
+	}
+	switch {
+	case !strings.HasPrefix(op.path, "/orgs/{org}"):
+		return "account"
+	case op.method == http.MethodGet:
+		return "viewer"
+	default:
+		return "admin"
+	}
+}
+
+// validBodies lets a request get past validation, to where its object is looked up.
+var validBodies = map[string]string{
+	"update-server": `{"headers":{}}`,
+	"put-policy":    `{"default":"allow"}`,
+	"put-rule":      `"allow"`,
+	"update-agent":  `{"servers":[]}`,
+	"update-member": `{"role":"viewer"}`,
+}
+
+// furnish gives the organisation one of everything, and returns what fills a path with their ids.
+func (o *tenant) furnish() *strings.Replacer {
+	bot := o.protect(newRecorder(o.t).URL, "tools: {list: deny}")
+	require.Equal(o.t, "denied", bot.outcome("list"))
+	return strings.NewReplacer(
+		"{server}", bot.server, "{name}", bot.name, "{tool}", "list",
+		"audit/{id}", "audit/"+bot.awaitAudit(1, "")[0].ID,
+		"members/{id}", "members/"+o.rest(http.MethodGet, "/me", "").text("id"),
+		"tokens/{id}", "tokens/"+o.rest(http.MethodPost, "O/tokens", `{"name":"spare"}`).expect(http.StatusCreated).text("id"),
+		"invitations/{id}", "invitations/"+o.invite("viewer").text("id"),
+	)
+}
+
+func (o *tenant) invite(role string) response {
+	return o.rest(http.MethodPost, "O/invitations", `{"email":"`+uniqueName(role)+`@example.com","role":"`+role+`"}`).expect(http.StatusCreated)
+}
+
+func (o *tenant) apiToken(role string) string {
+	return o.rest(http.MethodPost, "O/tokens", `{"name":"ci","role":"`+role+`"}`).expect(http.StatusCreated).text("token")
+}
+
+func TestEveryRouteRefusesWhomItShould(t *testing.T) {
+	s := newStack(t, 1)
+	ours, theirs := s.signUp(t), s.signUp(t)
+	ourIDs := ours.furnish()
+	agentKey := ours.rest(http.MethodPost, "O/agents", `{"name":"keyed","servers":[]}`).text("key")
+	logins, tokens := map[string]string{}, map[string]string{}
+	for _, role := range roles {
+		acceptance := `{"token":"` + ours.invite(role).text("token") + `","password":"` + password + `"}`
+		logins[role] = ours.rest(http.MethodPost, "/invitations/accept", acceptance).expect(http.StatusCreated).text("token")
+		tokens[role] = ours.apiToken(role)
+	}
+	// Our owner's token for another organisation is as foreign here as a stranger's.
+	side := *ours
+	side.slug = ours.rest(http.MethodPost, "/orgs", `{"name":"Side"}`).expect(http.StatusCreated).text("slug")
+	foreigners := []string{theirs.token, theirs.apiToken("owner"), side.apiToken("owner")}
+	changes := func() string {
+		return ours.rest(http.MethodGet, "O/audit/changes", "").expect(http.StatusOK).body + theirs.rest(http.MethodGet, "O/audit/changes", "").body
+	}
+	before := changes()
+
+	operations := s.operations()
+	require.Greater(t, len(operations), 35)
+	for _, op := range operations {
+		t.Run(op.ID, func(t *testing.T) {
+			require.Equal(t, leastRole(op), op.Role)
+			if op.Role == "none" {
+				return
+			}
+			expect := func(status int, code, org, credential, body string) {
+				t.Helper()
+				path := strings.Replace(ourIDs.Replace(op.path), "{org}", org, 1)
+				require.NotContains(t, path, "{", "furnish must give this parameter a value")
+				authorization := ""
+				if credential != "" {
+					authorization = "Bearer " + credential
+				}
+				got := ours.in(t).rest(op.method, path, body, "Authorization", authorization).expect(status)
+				if code != "" {
+					assert.Equal(t, code, got.text("code"))
+				}
+			}
+			// A refusal must come before the body is looked at.
+			const broken = `{"`
+			for _, credential := range []string{"", "nonsense", "tgk_unknown", agentKey} {
+				expect(http.StatusUnauthorized, "unauthenticated", ours.slug, credential, broken)
+			}
+			if op.LoginOnly {
+				expect(http.StatusForbidden, "login_required", ours.slug, tokens["owner"], broken)
+			}
+			if op.Role == "account" {
+				return
+			}
+			for _, credential := range foreigners {
+				expect(http.StatusNotFound, "not_found", ours.slug, credential, broken)
+			}
+			for _, role := range roles[:slices.Index(roles, op.Role)] {
+				expect(http.StatusForbidden, "forbidden", ours.slug, logins[role], broken)
+				expect(http.StatusForbidden, "forbidden", ours.slug, tokens[role], broken)
+			}
+			if strings.Count(op.path, "{") > 1 {
+				expect(http.StatusNotFound, "not_found", theirs.slug, theirs.token, validBodies[op.ID])
+			}
+			if op.method == http.MethodGet {
+				expect(http.StatusOK, "", ours.slug, logins[op.Role], "")
+			}
+		})
+	}
+	assert.Equal(t, before, changes())
+}

@@ -1,0 +1,135 @@
+package store
+
+import (
+	"crypto/rand"
+	"math"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/testenv"
+)
+
+func newCall(org uuid.UUID) audit.Call {
+	return audit.Call{
+		ID: newID(), OrgID: org, Time: time.Now(), Server: "lab", Agent: "bot", Session: "s1", Method: "tools/call",
+		Tool: "list", Outcome: audit.Allowed, Rule: "tools.list", PolicyVersion: 1, Arguments: jsontext.Value(`{"vmid":100}`),
+	}
+}
+
+func search(t testing.TB, s *Store, org uuid.UUID, filter model.CallFilter, from model.LogPosition) (calls []model.CallRecord) {
+	t.Helper()
+	require.NoError(t, s.Read(t.Context(), org, func(tx Tenant) (err error) {
+		calls, err = tx.Calls(t.Context(), filter, from, 50)
+		return err
+	}))
+	return calls
+}
+
+func TestAppendAudit(t *testing.T) {
+	s := open(t, testenv.Postgres(t))
+	fresh := func(t *testing.T) (org uuid.UUID, stored func() []model.CallRecord) {
+		org = populate(t, s, rand.Text()).org
+		return org, func() []model.CallRecord { return search(t, s, org, model.CallFilter{}, model.LogPosition{}) }
+	}
+
+	t.Run("is idempotent across organisations, and skips one that is gone", func(t *testing.T) {
+		a, inA := fresh(t)
+		b, inB := fresh(t)
+		gone, repeated := uuid.New(), newCall(a)
+		results := []audit.Result{{OrgID: a, CallID: repeated.ID, Status: audit.Succeeded}, {OrgID: gone, CallID: newID()}}
+		require.NoError(t, s.AppendAudit(t.Context(), audit.Batch{Results: results}))
+		batch := audit.Batch{Calls: []audit.Call{repeated, newCall(gone), newCall(b), newCall(b), repeated}, Results: results}
+		for range 2 {
+			require.NoError(t, s.AppendAudit(t.Context(), batch))
+		}
+		require.NoError(t, s.AppendAudit(t.Context(), audit.Batch{}))
+		require.Len(t, inA(), 1)
+		assert.Equal(t, "ok", inA()[0].Result.Status)
+		assert.Len(t, inB(), 2)
+	})
+
+	t.Run("takes any text", func(t *testing.T) {
+		org, stored := fresh(t)
+		text := "a\x00\xff"
+		for range 400 {
+			text += rand.Text() // too long for an index, even compressed
+		}
+		odd, broken := newCall(org), newCall(org)
+		odd.Server, odd.Agent, odd.Session, odd.Method, odd.Tool, odd.Rule, odd.Reason = text, text, text, text, text, text, text
+		odd.Arguments, broken.Arguments = jsontext.Value("{\"a\":\"\\u0000\xff\"}"), jsontext.Value(`{"cut`)
+		require.NoError(t, s.AppendAudit(t.Context(), audit.Batch{Calls: []audit.Call{odd, broken}}))
+
+		assert.True(t, stored()[0].Truncated)
+		assert.Equal(t, "{}", string(stored()[0].Arguments))
+		found := search(t, s, org, model.CallFilter{Tool: text}, model.LogPosition{})
+		require.Len(t, found, 1)
+		assert.Equal(t, "a\uFFFD\uFFFD"+text[3:], found[0].Reason)
+		assert.Equal(t, "{\"a\":\"\\u0000\uFFFD\"}", string(found[0].Arguments))
+	})
+
+	t.Run("tells bad data from an outage, and stores none of the batch", func(t *testing.T) {
+		org, stored := fresh(t)
+		bad := newCall(org)
+		bad.PolicyVersion = math.MaxInt64
+		assert.ErrorIs(t, s.AppendAudit(t.Context(), audit.Batch{Calls: []audit.Call{newCall(org), bad}}), audit.ErrUnstorable)
+		assert.Empty(t, stored())
+
+		s.Close()
+		err := s.AppendAudit(t.Context(), audit.Batch{Calls: []audit.Call{newCall(org)}})
+		require.Error(t, err)
+		assert.NotErrorIs(t, err, audit.ErrUnstorable)
+	})
+}
+
+func BenchmarkAppendAudit(b *testing.B) {
+	s := open(b, testenv.Postgres(b))
+	org := populate(b, s, "acme").org
+	const size = 500
+	for b.Loop() {
+		var batch audit.Batch
+		for range size {
+			call := newCall(org)
+			batch.Calls = append(batch.Calls, call)
+			batch.Results = append(batch.Results, audit.Result{OrgID: org, CallID: call.ID, Status: audit.Succeeded})
+		}
+		require.NoError(b, s.AppendAudit(b.Context(), batch))
+	}
+	b.ReportMetric(float64(b.N*size)/b.Elapsed().Seconds(), "calls/s")
+}
+
+// BenchmarkSearchCalls reads a page out of a million calls. Only the 100 oldest have the rare values.
+func BenchmarkSearchCalls(b *testing.B) {
+	database := testenv.Postgres(b)
+	s := open(b, database)
+	org := populate(b, s, "acme").org
+	_, err := connect(b, database).Exec(b.Context(), `
+		INSERT INTO audit_log (org_id, id, time, kind, server, agent, tool, session, outcome, arguments)
+		SELECT '`+org.String()+`', lpad(to_hex(n), 32, '0')::uuid, now() - (1e6 - n) * interval '1 second', 'call',
+			coalesce(rare, 's' || n % 10), coalesce(rare, 'a' || n % 23), coalesce(rare, 't' || n % 199), coalesce(rare, (n / 100)::text),
+			CASE WHEN rare IS NULL THEN 'allowed' ELSE 'denied' END, '{"vmid":100}'
+		FROM generate_series(1, 1000000) n, LATERAL (SELECT CASE WHEN n <= 100 THEN 'rare' END AS rare) r;
+		ANALYSE audit_log`)
+	require.NoError(b, err)
+
+	page := func(name string, filter model.CallFilter, from model.LogPosition) {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				require.Len(b, search(b, s, org, filter, from), 50)
+			}
+		})
+	}
+	for name, filter := range map[string]model.CallFilter{
+		"all": {}, "server": {Server: "rare"}, "agent": {Agent: "rare"}, "tool": {Tool: "rare"}, "session": {Session: "rare"},
+		"denied": {Outcome: "denied"}, "allowed": {Outcome: "allowed"}, "tool and agent": {Tool: "t7", Agent: "a7"},
+	} {
+		page(name, filter, model.LogPosition{})
+	}
+	page("deep page", model.CallFilter{Server: "s3"}, model.LogPosition{Time: time.Now().AddDate(0, 0, -11)})
+}

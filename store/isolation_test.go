@@ -1,0 +1,112 @@
+package store
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/toolgate/toolgate/internal/testenv"
+)
+
+var (
+	directoryOnly   = []string{"logins", "login_failures"}
+	directoryTables = append([]string{"users", "organizations", "members", "invitations", "api_tokens"}, directoryOnly...)
+)
+
+// TestRowSecurity walks the catalogue, so a new table is tested as soon as it exists.
+func TestRowSecurity(t *testing.T) {
+	for name, attributes := range map[string]string{
+		"superuser": "SUPERUSER", "plain owner": "", "owner that bypasses and creates roles": "BYPASSRLS CREATEROLE",
+	} {
+		t.Run(name, func(t *testing.T) {
+			database := testenv.Postgres(t)
+			s, admin := open(t, handOver(t, database, attributes)), connect(t, database)
+			ours, theirs := populate(t, s, "ours"), populate(t, s, "theirs")
+			read := func(scope, sql string) (rows []string) {
+				require.NoError(t, s.transact(t.Context(), readOnly, scope, func(tx pgx.Tx) error {
+					rows = column(t, tx, sql)
+					return nil
+				}))
+				return rows
+			}
+			write := func(scope, sql string, args ...any) (changed int64, state string) {
+				err := s.transact(t.Context(), readWrite, scope, func(tx pgx.Tx) error {
+					tag, err := tx.Exec(t.Context(), sql, args...)
+					changed = tag.RowsAffected()
+					return err
+				})
+				if state = sqlState(err); state == "" {
+					require.NoError(t, err)
+				}
+				return changed, state
+			}
+
+			const tables = `SELECT relname::text FROM pg_class
+				WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'p', 'v', 'm') AND relname <> 'schema_migrations'`
+			assert.Empty(t, column(t, admin, tables+" AND NOT (relrowsecurity AND relforcerowsecurity)"))
+			require.Subset(t, column(t, admin, tables), directoryTables)
+
+			for _, table := range column(t, admin, tables) {
+				unfiltered := "SELECT t::text FROM " + table + " t"
+				all := column(t, admin, unfiltered)
+				assert.Empty(t, read("", unfiltered), "%s with no scope", table)
+				if slices.Contains(directoryTables, table) {
+					assert.ElementsMatch(t, all, read(directoryScope, unfiltered), table)
+				} else {
+					assert.Empty(t, read(directoryScope, unfiltered), "%s in the directory", table)
+				}
+				if slices.Contains(directoryOnly, table) {
+					assert.NotEmpty(t, all, "populate must fill %s", table)
+					assert.Empty(t, read(ours.org.String(), unfiltered), table)
+					continue
+				}
+
+				own := column(t, admin, unfiltered+" WHERE t::text ~ '"+ours.org.String()+"|"+ours.user.String()+"'")
+				require.NotEmpty(t, own, "populate must fill %s", table)
+				require.Less(t, len(own), len(all), table)
+				assert.ElementsMatch(t, own, read(ours.org.String(), unfiltered), table)
+
+				_, state := write(theirs.org.String(), "INSERT INTO "+table+" SELECT ($1::text::"+table+").*", own[0])
+				assert.Equal(t, pgerrcode.InsufficientPrivilege, state, "a row of another tenant inserted into %s", table)
+				deleted, _ := write(theirs.org.String(), "DELETE FROM "+table+" t WHERE t::text = $1", own[0])
+				assert.Zero(t, deleted, table)
+			}
+
+			_, state := write(ours.org.String(), "INSERT INTO agent_grants VALUES ($1, $2, $3)", ours.org, ours.agent, theirs.server)
+			assert.Equal(t, pgerrcode.ForeignKeyViolation, state, "a grant of another tenant's server")
+			for scope, statements := range map[string][]string{
+				ours.org.String(): {
+					"UPDATE audit_log SET actor = ''", "DELETE FROM audit_log", "UPDATE audit_results SET status = ''",
+					"DELETE FROM audit_results", "UPDATE users SET password_hash = ''",
+				},
+				directoryScope: {"UPDATE members SET role = 'owner'", "DELETE FROM organizations"},
+			} {
+				for _, sql := range statements {
+					changed, _ := write(scope, sql)
+					assert.Zero(t, changed, sql)
+				}
+			}
+
+			assert.Equal(t, []string{"none/"}, column(t, s.pool, "SELECT current_setting('role') || '/' || current_setting('toolgate.scope')"),
+				"role and scope end with their transaction")
+
+			require.NoError(t, s.DeleteOrganization(t.Context(), theirs.org, func(Tenant) error { return nil }))
+			for _, table := range column(t, admin, tables) {
+				assert.Empty(t, column(t, admin, "SELECT t::text FROM "+table+" t WHERE t::text ~ '"+theirs.org.String()+"'"), table)
+			}
+		})
+	}
+}
+
+// Key checks skip row security, so a key without org_id would let one tenant probe or point at another's rows.
+func TestKeysOfTenantTablesHoldTheOrganisation(t *testing.T) {
+	database := testenv.Postgres(t)
+	open(t, database)
+	assert.Empty(t, column(t, connect(t, database), `
+		SELECT c.conname::text FROM pg_constraint c JOIN pg_attribute a ON a.attrelid = c.conrelid AND a.attname = 'org_id'
+		WHERE c.contype IN ('p', 'u', 'f') AND a.attnum <> ALL (c.conkey) AND c.confrelid <> 'users'::regclass`))
+}

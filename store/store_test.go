@@ -1,0 +1,160 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/golang-migrate/migrate/v4"
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+func open(t testing.TB, database string) *Store {
+	t.Helper()
+	require.NoError(t, Migrate(t.Context(), database))
+	s, err := Open(t.Context(), database)
+	require.NoError(t, err)
+	t.Cleanup(s.Close)
+	return s
+}
+
+func connect(t testing.TB, database string) *pgx.Conn {
+	t.Helper()
+	conn, err := pgx.Connect(t.Context(), database)
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = conn.Close(t.Context()) })
+	return conn
+}
+
+// handOver gives a database to a new user with these attributes, and returns that user's URL.
+func handOver(t *testing.T, database, attributes string) string {
+	t.Helper()
+	parsed, err := url.Parse(database)
+	require.NoError(t, err)
+	user := "owner_" + strings.ToLower(rand.Text())
+	_, err = connect(t, database).Exec(t.Context(),
+		"CREATE ROLE "+user+" LOGIN PASSWORD 'test' "+attributes+"; ALTER DATABASE "+parsed.Path[1:]+" OWNER TO "+user)
+	require.NoError(t, err)
+	query := parsed.Query()
+	query.Set("user", user)
+	query.Set("password", "test")
+	parsed.User, parsed.RawQuery = nil, query.Encode()
+	return parsed.String()
+}
+
+type querier interface {
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+}
+
+func column(t testing.TB, q querier, sql string) []string {
+	t.Helper()
+	rows, _ := q.Query(t.Context(), sql)
+	values, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	require.NoError(t, err, sql)
+	return values
+}
+
+// tenant is an organisation with a row in every table.
+type tenant struct {
+	org, user, server, agent uuid.UUID
+}
+
+func populate(t testing.TB, s *Store, name string) (made tenant) {
+	t.Helper()
+	ctx, later, hash := t.Context(), time.Now().Add(time.Hour), secret.HashToken(name)
+	must := func(_ any, err error) { require.NoError(t, err) }
+	require.NoError(t, s.Directory(ctx, func(d Directory) error {
+		user, err := d.CreateUser(ctx, name+"@example.com", "hash")
+		require.NoError(t, err)
+		must(d.CreateLogin(ctx, user, later))
+		must(d.CountFailure(ctx, name, time.Hour))
+		org, err := d.CreateOrganization(ctx, name, name, user)
+		made = tenant{org: org.ID, user: user.ID, server: uuid.New()}
+		return err
+	}))
+	require.NoError(t, s.Change(ctx, made.org, model.Author{Actor: name}, func(tx Tenant) (_ model.Change, err error) {
+		must(tx.CreateInvitation(ctx, NewInvitation{Email: "new@example.com", Role: model.Viewer, Inviter: made.user, TokenHash: hash, ExpiresAt: later}))
+		must(tx.CreateAPIToken(ctx, model.APIToken{UserID: made.user, Role: model.Viewer}, hash))
+		must(nil, tx.CreateServer(ctx, made.server, "lab", model.Endpoint{URL: "https://mcp.example.com", SealedCredentials: []byte("sealed")}))
+		must(tx.SavePolicy(ctx, made.server, "default: allow", name))
+		must(tx.SavePolicy(ctx, made.server, "default: deny", name))
+		must(nil, tx.SaveScan(ctx, made.server, Findings{Status: "ok", Tools: []model.Tool{{Name: "list", Description: "nul\x00"}, {Name: "list"}}}))
+		made.agent, err = tx.CreateAgent(ctx, "bot", hash, nil)
+		require.NoError(t, err)
+		return model.Change{Action: "test.populated"}, tx.SetGrants(ctx, made.agent, []string{"lab"})
+	}))
+	require.NoError(t, s.AppendAudit(ctx, audit.Batch{Results: []audit.Result{{OrgID: made.org, CallID: uuid.New()}}}))
+	return made
+}
+
+func TestMigrationsGoUpDownAndUp(t *testing.T) {
+	database := testenv.Postgres(t)
+	populate(t, open(t, database), "acme")
+	require.NoError(t, runMigrations(t.Context(), database, (*migrate.Migrate).Down))
+	assert.Empty(t, column(t, connect(t, database), `
+		SELECT relname::text FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relname NOT LIKE 'schema_migrations%'
+		UNION SELECT proname FROM pg_proc WHERE pronamespace = 'public'::regnamespace
+		UNION SELECT typname FROM pg_type WHERE typnamespace = 'public'::regnamespace AND typtype = 'd'`))
+	populate(t, open(t, database), "acme")
+}
+
+func TestOnAClusterWithoutTheRole(t *testing.T) {
+	cluster := testenv.PostgresServer(t).URL
+	admin := connect(t, cluster)
+	newDatabase := func(name string) string {
+		_, err := admin.Exec(t.Context(), "CREATE DATABASE "+name)
+		require.NoError(t, err)
+		parsed, err := url.Parse(cluster)
+		require.NoError(t, err)
+		parsed.Path = "/" + name
+		return parsed.String()
+	}
+
+	t.Run("an owner that cannot create it works without", func(t *testing.T) {
+		s := open(t, handOver(t, newDatabase("plain"), ""))
+		assert.Equal(t, ownRole, s.role)
+		populate(t, s, "acme")
+	})
+
+	t.Run("a user that bypasses row security is refused", func(t *testing.T) {
+		database := handOver(t, newDatabase("bypassing"), "BYPASSRLS")
+		require.NoError(t, Migrate(t.Context(), database))
+		for _, unconfined := range []string{database, cluster} {
+			_, err := Open(t.Context(), unconfined)
+			assert.ErrorIs(t, err, ErrUnconfined)
+		}
+	})
+
+	t.Run("migrations survive a race to create it", func(t *testing.T) {
+		first, second := newDatabase("first"), newDatabase("second")
+		rival, err := connect(t, cluster).Begin(t.Context())
+		require.NoError(t, err)
+		_, err = rival.Exec(t.Context(), "CREATE ROLE "+appRole)
+		require.NoError(t, err)
+
+		var migrations errgroup.Group
+		for _, database := range []string{first, first, second} {
+			migrations.Go(func() error { return Migrate(t.Context(), database) })
+		}
+		require.Eventually(t, func() bool {
+			return len(column(t, admin, "SELECT datname::text FROM pg_stat_activity WHERE wait_event = 'transactionid'")) == 2
+		}, time.Minute, 10*time.Millisecond)
+		require.NoError(t, rival.Commit(t.Context()))
+		require.NoError(t, migrations.Wait())
+		populate(t, open(t, second), "acme")
+	})
+}
