@@ -17,8 +17,8 @@ type vocabulary struct {
 var (
 	policyKeys = vocabulary{
 		"key",
-		[]string{"version", "default", "mode", "hide", "rate_limit", "tools"},
-		[]string{"categories", "on_change", "methods"},
+		[]string{"version", "default", "mode", "hide", "rate_limit", "tools", "methods"},
+		[]string{"categories", "on_change"},
 	}
 	ruleKeys = vocabulary{"key", []string{"action", "reason", "agents", "rate_limit"}, []string{"when", "approval"}}
 	modes    = vocabulary{"mode", []string{"enforce"}, []string{"shadow"}}
@@ -60,6 +60,8 @@ func (c *compiler) policy(root *node) *Policy {
 			bind(p.limits, path, selectAllTools, "")
 		case "tools":
 			c.tools(p, value, path)
+		case "methods":
+			p.methods = c.methods(value, path)
 		}
 	})
 	return p

@@ -19,7 +19,7 @@ var faulty = map[string]string{
 	"version: 2":                      `line 1, column 10: version: unknown version "2"`,
 	"Tools: {}":                       `line 1, column 1: Tools: unknown key "Tools"; did you mean "tools"?`,
 	"RateLimit: 1/s":                  `line 1, column 1: RateLimit: unknown key "RateLimit"; did you mean "rate_limit"?`,
-	"colour: red":                     `line 1, column 1: colour: unknown key "colour"; use version, default, mode, hide, rate_limit or tools`,
+	"colour: red":                     `line 1, column 1: colour: unknown key "colour"; use version, default, mode, hide, rate_limit, tools or methods`,
 	"default: alow":                   `line 1, column 10: default: unknown action "alow"; did you mean "allow"?`,
 	"default: rate-limit":             `line 1, column 10: default: unknown action "rate-limit"; use allow or deny`,
 	"default: [allow]":                `line 1, column 10: default: expected a single value, found a list`,
@@ -55,7 +55,6 @@ var faulty = map[string]string{
 
 	"categories: {read: allow}":                 `line 1, column 1: categories: key "categories" is not supported yet`,
 	"on_change: block":                          `line 1, column 1: on_change: key "on_change" is not supported yet`,
-	"methods: {}":                               `line 1, column 1: methods: key "methods" is not supported yet`,
 	"mode: Shadow":                              `line 1, column 7: mode: mode "Shadow" is not supported yet`,
 	"default: require-approval":                 `line 1, column 10: default: action "require-approval" is not supported yet`,
 	"tools: {a: Require approval}":              `line 1, column 12: tools.a: action "Require approval" is not supported yet`,

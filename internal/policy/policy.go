@@ -71,7 +71,7 @@ type Call struct {
 // Decision is a policy's answer to a call.
 type Decision struct {
 	Action Action
-	// Rule says what decided: "tools.NAME", "tools.NAME[1]" in a list, "hide" or "default".
+	// Rule says what decided: "tools.NAME", "tools.NAME[1]" in a list, "hide", "default" or "methods.NAME".
 	Rule string
 	// Reason is the author's text, or a sentence of ours when no rule matched. It may be empty.
 	Reason string
@@ -86,6 +86,7 @@ type Policy struct {
 	globs    [][]globRules // grouped by number of literal characters, most first
 	fallback *rule         // nil when default is left out
 	limits   []Limit       // across all tools
+	methods  []methodRule  // the first that matches decides
 
 	named  map[string]bool   // the exact names in tools and hide
 	folded map[string]string // the same names, by their folded form
