@@ -2,7 +2,7 @@ SQLC          := github.com/sqlc-dev/sqlc/cmd/sqlc@v1.31.1
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
 .DEFAULT_GOAL := help
-.PHONY: help run build test lint generate check-generated FORCE
+.PHONY: help run build test conformance lint generate check-generated npm-packages FORCE
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -14,13 +14,17 @@ run: build ## Install what is missing, build, and serve the demo (more flags: AR
 build: ## Build bin/toolgate
 	CGO_ENABLED=0 go build -trimpath -o bin/toolgate ./cmd/toolgate
 
-test: ## Install what is missing, and run every test against the real servers
+test: npm-packages ## Install what is missing, and run every test against the real servers
 	@deploy/install-deps.sh postgres redis chromium cc
 	CGO_ENABLED=1 go test -race -count=1 -timeout=30m ./...
 
+conformance: npm-packages ## Run the official MCP conformance suite through the proxy
+	@deploy/install-deps.sh postgres redis
+	go test -tags conformance -count=1 -timeout=20m -run '^TestConformance$$' -v ./e2e
+
 lint: .tools/golangci-lint ## Run go vet and golangci-lint, on tests too
-	go vet ./...
-	.tools/golangci-lint run ./...
+	go vet -tags conformance ./...
+	.tools/golangci-lint run --build-tags conformance ./...
 
 generate: .tools/sqlc ## Regenerate the committed generated code
 	.tools/sqlc generate -f store/sqlc.yaml
@@ -33,6 +37,17 @@ check-generated: .tools/sqlc ## Fail if generated code, go.mod or go.sum is out 
 	.tools/sqlc generate -f "$$copy/store/sqlc.yaml"; \
 	diff -ru store "$$copy/store" || { echo "Generated code is out of date: run make generate, and delete files whose source is gone."; exit 1; }
 	go mod tidy -diff
+
+# Go's ./... skips .tools, but would walk a node_modules under e2e. The stamp is written last, so a broken install is repeated.
+NPM_MANIFESTS := e2e/node/package.json e2e/node/package-lock.json
+npm-packages:
+	@deploy/install-deps.sh node
+	@cat $(NPM_MANIFESTS) | cmp -s - .tools/npm/node_modules/.stamp || { \
+		echo "Installing the packages of e2e/node into .tools/npm" && \
+		mkdir -p .tools/npm && cp $(NPM_MANIFESTS) .tools/npm && \
+		(cd .tools/npm && PATH="$(CURDIR)/.tools/node/bin:$$PATH" npm ci --include=dev --ignore-scripts --no-audit --no-fund) && \
+		cat $(NPM_MANIFESTS) >.tools/npm/node_modules/.stamp; \
+	}
 
 # Tools stay out of go.mod. One is built when it is missing or not the pinned version.
 .tools/sqlc: TOOL := $(SQLC)

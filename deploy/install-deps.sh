@@ -1,10 +1,14 @@
 #!/usr/bin/env bash
 # Installs whichever of the named needs this machine lacks, with apt, dnf or Homebrew.
+# Where there is micromamba, Node comes from conda-forge instead, and goes into .tools/node.
 #
-#   deploy/install-deps.sh postgres redis chromium cc make
+#   deploy/install-deps.sh postgres redis chromium cc make node
 #
 # To add a need, give it a have_NAME function and a line in `describe`.
 set -euo pipefail
+
+node_major=22
+own_node=$(cd "$(dirname "$0")/.." && pwd)/.tools/node
 
 die() {
   echo "install-deps: $*" >&2
@@ -34,6 +38,38 @@ have_chromium() {
 # Go's race detector needs a C compiler and the C library's headers.
 have_cc() { echo '#include <stdlib.h>' | cc -E -x c - >/dev/null 2>&1; }
 have_make() { have make; }
+# The Makefile and the tests also look in own_node first.
+have_node() {
+  local PATH=$own_node/bin:$PATH
+  have npm && new_enough_node "$(node --version 2>/dev/null)"
+}
+
+# new_enough_node VERSION, as Node or a package manager writes it: v22.1.0, 1:22.1.0+dfsg-1.
+new_enough_node() {
+  [[ ${1#*:} =~ ^v?([0-9]+) ]] && ((BASH_REMATCH[1] >= node_major))
+}
+
+# offers_node: would the package manager install a Node that is new enough?
+offers_node() {
+  case $manager in
+    apt)
+      as_root apt-get update -q || true
+      new_enough_node "$(LC_ALL=C apt-cache policy nodejs | awk '$1 == "Candidate:" {print $2}')"
+      ;;
+    dnf) new_enough_node "$(dnf -q repoquery --queryformat '%{version}\n' nodejs | sort -V | tail -n 1)" ;;
+    *) [[ $manager == brew ]] ;;
+  esac
+}
+
+# install_own_node needs no root, and leaves the system's Node as it is.
+install_own_node() {
+  have micromamba || return 1
+  echo "Missing: node. Installing from conda-forge into $own_node"
+  rm -rf "$own_node"
+  micromamba create -q -y -p "$own_node" --override-channels -c conda-forge "nodejs>=$node_major" && have_node && return
+  rm -rf "$own_node"
+  return 1
+}
 
 # describe NEED sets the packages that provide it, and the service that Debian's package would start.
 describe() {
@@ -44,6 +80,7 @@ describe() {
     chromium) apt=chromium dnf=chromium brew=homebrew/cask/google-chrome ;;
     cc) apt="gcc libc6-dev" dnf="gcc glibc-devel" brew=gcc ;;
     make) apt=make dnf=make brew=make ;;
+    node) apt="nodejs npm" dnf="nodejs npm" brew=node ;;
     *) die "unknown need '$1'" ;;
   esac
 }
@@ -54,7 +91,7 @@ as_root() {
   elif have sudo; then
     sudo "$@"
   else
-    die "this needs root, and there is no sudo. As root, run: $0 ${missing[*]}"
+    die "this needs root, and there is no sudo. As root, run: $0 ${needs[*]}"
   fi
 }
 
@@ -78,6 +115,7 @@ install_dnf() { as_root dnf install -y "$@"; }
 install_brew() { brew install "$@"; }
 
 (($#)) || die "usage: $0 NEED..."
+needs=("$@")
 
 manager=
 if have apt-get; then
@@ -92,6 +130,10 @@ missing=() packages=() services=()
 for need; do
   describe "$need"
   "have_$need" && continue
+  if [[ $need == node ]]; then
+    install_own_node && continue
+    offers_node || die "the tests need Node $node_major or newer with npm, and no package manager here offers it. Put it, or micromamba, on PATH"
+  fi
   [[ $manager ]] || die "$need is missing, and there is no apt, dnf or Homebrew to install it with (Debian calls it: $apt)"
   read -ra names <<<"${!manager}"
   missing+=("$need")
