@@ -54,6 +54,8 @@ func (p *Proxy) authenticate(ctx context.Context, to address) (caller, *rejectio
 		return caller{}, reject(http.StatusNotFound, wire.CodeInvalidRequest, fmt.Sprintf("There is no server %.100q in this organisation.", to.serverSlug))
 	case stale:
 		c.outage = staleConfiguration
+	case c.server.Disabled:
+		c.outage = fmt.Sprintf("An admin has switched the server %q off.", c.server.Slug)
 	case c.server.Fault != nil:
 		c.outage = fmt.Sprintf("Toolgate cannot use the stored configuration of the server %q; its log says why.", c.server.Slug)
 	}

@@ -19,11 +19,22 @@ import (
 // callTool is the promise: decide, then count and record, and only then forward.
 func (x *exchange) callTool(ctx context.Context) {
 	call := x.newRecord()
+	x.callID = call.ID
 	if x.outage != "" {
 		call.Outcome, call.Reason = audit.Unavailable, x.outage
 		x.record(ctx, call)
 		x.refuseCall(call, 0)
 		return
+	}
+
+	if !x.resumeCall() {
+		call.Outcome, call.Reason = audit.Invalid, badContinuation
+		x.record(ctx, call)
+		x.refuseCall(call, 0)
+		return
+	}
+	if x.resumed != nil {
+		call.Continues = x.resumed.Call
 	}
 
 	decision := x.decide()
@@ -42,7 +53,7 @@ func (x *exchange) callTool(ctx context.Context) {
 	case decision.Action != policy.Allow:
 		x.refuseCall(call, 0)
 	case !verdict.Admitted:
-		call.Outcome, call.Rule, call.Reason = audit.RateLimited, verdict.Refused.Rule, verdict.Refused.Reason
+		call.Outcome, call.Rule, call.Reason = verdict.Refused.Outcome, verdict.Refused.Rule, verdict.Refused.Reason
 		x.refuseCall(call, verdict.RetryAfter)
 	default:
 		x.forwardCall(ctx, call)
@@ -53,9 +64,13 @@ func (x *exchange) decide() policy.Decision {
 	if actual, found := x.server.Lookalike(x.msg.Tool); found {
 		return policy.Decision{Action: policy.Hide, Rule: "lookalike", Reason: fmt.Sprintf("The name is a variant of %q.", actual)}
 	}
+	tool := x.server.Tool(x.msg.Tool)
+	if method := x.server.Policy.DecideMethod(x.msg.Method); method.Action != policy.Allow && !x.server.Policy.Hides(tool) {
+		return method
+	}
 	return x.server.Policy.Decide(policy.Call{
 		Agent:     x.agent.Name,
-		Tool:      x.server.Tool(x.msg.Tool),
+		Tool:      tool,
 		Arguments: x.msg.Arguments,
 		Now:       time.Now(),
 	})
@@ -63,6 +78,9 @@ func (x *exchange) decide() policy.Decision {
 
 // limits gives each of the policy's limits the counter of this server, agent or session.
 func (x *exchange) limits(decision policy.Decision) []admit.Limit {
+	if x.resumed != nil {
+		return []admit.Limit{x.resumed.singleUse()} // the first request was charged
+	}
 	limits := make([]admit.Limit, 0, len(decision.Limits)+1)
 	for _, limit := range decision.Limits {
 		subject := x.server.ID.String()
@@ -77,6 +95,7 @@ func (x *exchange) limits(decision policy.Decision) []admit.Limit {
 			Max:     limit.Max,
 			Cost:    limit.Cost,
 			Window:  limit.Window,
+			Outcome: audit.RateLimited,
 			Rule:    limit.Rule,
 			Reason:  "The limit is " + limit.String() + ".",
 		})

@@ -18,6 +18,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/admit"
 	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/snapshot"
 	"github.com/toolgate/toolgate/internal/wire"
@@ -52,7 +53,7 @@ type Config struct {
 // Proxy serves PathPrefix.
 type Proxy struct {
 	Config
-	sessions *secret.Sealer
+	sessions, continuations *secret.Sealer
 
 	accepting   context.Context // ends when the worker begins to shut down
 	stopStreams context.CancelFunc
@@ -60,7 +61,7 @@ type Proxy struct {
 
 // New returns a proxy.
 func New(config Config) *Proxy {
-	p := &Proxy{Config: config, sessions: config.Keys.Sealer(secret.AgentSessions)}
+	p := &Proxy{Config: config, sessions: config.Keys.Sealer(secret.AgentSessions), continuations: config.Keys.Sealer(secret.Continuations)}
 	p.accepting, p.stopStreams = context.WithCancel(context.Background())
 	return p
 }
@@ -77,13 +78,16 @@ type exchange struct {
 	out     *replyWriter
 	session session
 	msg     wire.Message // empty for GET and DELETE
+
+	callID  uuid.UUID     // of a tools/call
+	resumed *continuation // set if that call is the retry of an earlier one
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	x := &exchange{Proxy: p, req: req, out: newReplyWriter(w, req)}
 	defer x.out.close()
 	if refused := x.serve(req.Context()); refused != nil {
-		x.out.reject(x.msg.ID, refused)
+		x.out.reject(x.replyID(), refused)
 	}
 }
 
@@ -114,6 +118,9 @@ func (x *exchange) serve(ctx context.Context) *rejection {
 	if x.outage != "" {
 		return reject(http.StatusServiceUnavailable, wire.CodeInternal, x.outage)
 	}
+	if refused := x.judgeMethod(ctx); refused != nil {
+		return refused
+	}
 	if x.msg.Method == wire.MethodInitialize {
 		if refused := x.openSession(ctx); refused != nil {
 			return refused
@@ -121,6 +128,25 @@ func (x *exchange) serve(ctx context.Context) *rejection {
 	}
 	x.relay(ctx)
 	return nil
+}
+
+// judgeMethod applies the policy's methods to anything but a tool call.
+func (x *exchange) judgeMethod(ctx context.Context) *rejection {
+	if x.msg.Method == "" {
+		return nil
+	}
+	decision := x.server.Policy.DecideMethod(x.msg.Method)
+	if decision.Action == policy.Allow {
+		return nil
+	}
+	call := x.newRecord()
+	call.Outcome, call.Rule, call.Reason = audit.Denied, decision.Rule, decision.Reason
+	x.record(ctx, call)
+	status := http.StatusOK
+	if !x.msg.IsRequest() {
+		status = http.StatusForbidden
+	}
+	return reject(status, wire.CodeMethodNotFound, violation(x.msg.Method, decision.Reason))
 }
 
 func (x *exchange) checkRequestLine() (address, *rejection) {

@@ -14,6 +14,9 @@ import (
 	"github.com/toolgate/toolgate/internal/wire"
 )
 
+// lenient lets text from elsewhere be encoded whatever it holds.
+var lenient = jsontext.AllowInvalidUTF8(true)
+
 // plainText, in place of a code, sends a rejection's message as the whole body.
 const plainText = 0
 
@@ -30,9 +33,10 @@ func reject(status, code int, message string) *rejection {
 // refusedCall is the result of a call that was not forwarded. It is a tool
 // result, not an error, so that the model reads it and the session lives on.
 type refusedCall struct {
-	IsError bool           `json:"isError"`
-	Content [1]textContent `json:"content"`
-	Meta    struct {
+	ResultType string         `json:"resultType,omitempty"`
+	IsError    bool           `json:"isError"`
+	Content    [1]textContent `json:"content"`
+	Meta       struct {
 		Decision decisionMeta `json:"toolgate/decision"`
 	} `json:"_meta"`
 }
@@ -54,18 +58,28 @@ func (x *exchange) refuseCall(call *audit.Call, retryAfter time.Duration) {
 	decision := decisionMeta{Outcome: call.Outcome, Reason: call.Reason, Rule: call.Rule, CallID: call.ID}
 	var text string
 	switch call.Outcome {
+	case audit.Invalid:
+		x.out.reject(x.msg.ID, reject(http.StatusOK, wire.CodeInvalidParams, call.Reason))
+		return
 	case audit.RateLimited:
 		decision.RetryAfter = wholeSeconds(retryAfter)
 		text = fmt.Sprintf("Rate limit reached: %s did not run. %s Try again in %d s.", call.Tool, call.Reason, decision.RetryAfter)
 	case audit.Unavailable:
 		text = fmt.Sprintf("Unavailable: %s did not run. %s Try again later.", call.Tool, call.Reason)
 	default:
-		text = strings.TrimSpace(fmt.Sprintf("Policy violation: %s is denied. %s", call.Tool, call.Reason))
+		text = violation(call.Tool, call.Reason)
 	}
 	result := refusedCall{IsError: true, Content: [1]textContent{{"text", text}}}
 	result.Meta.Decision = decision
-	encoded, _ := json.Marshal(&result, jsontext.AllowInvalidUTF8(true)) // strings and numbers always encode
+	if x.msg.IsStateless() || x.req.Header.Get(wire.HeaderVersion) >= wire.StatelessVersion {
+		result.ResultType = "complete"
+	}
+	encoded, _ := json.Marshal(&result, lenient) // strings and numbers always encode
 	x.out.message(http.StatusOK, wire.Result(x.msg.ID, encoded))
+}
+
+func violation(subject, reason string) string {
+	return strings.TrimSpace("Policy violation: " + subject + " is denied. " + reason)
 }
 
 // wholeSeconds rounds up, so that a client which waits this long is not refused again.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -20,13 +21,17 @@ var errUnreadable = &upstream.Error{Cause: "its reply is not well-formed JSON-RP
 // relay carries one request to the server and its reply back.
 type relay struct {
 	*exchange
-	watch  *watch
-	result audit.Result
+	watch      *watch
+	result     audit.Result
+	subscribed bool // the server has acknowledged a subscription that includes tools
 }
 
 func (x *exchange) relay(ctx context.Context) audit.Result {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	if limit := x.server.CallTimeout; limit > 0 && !x.listens() {
+		defer time.AfterFunc(limit, func() { cancel(&upstream.Error{Cause: "it did not answer within " + limit.String()}) }).Stop()
+	}
 	r := relay{exchange: x, watch: x.startWatch(ctx, cancel), result: audit.Result{Status: audit.Interrupted}}
 	defer r.watch.stop()
 	if err := r.run(ctx); err != nil {
@@ -94,6 +99,9 @@ func (r *relay) stream(ctx context.Context, body io.Reader) error {
 		// A list's headers wait, so that one we cannot read is not a 200.
 		r.out.beginStream()
 	}
+	if r.req.Method == http.MethodGet {
+		r.watch.startAnnouncing()
+	}
 	answered, resumable := !r.msg.IsRequest(), false
 	for events := wire.NewEventReader(body); ; {
 		event, err := events.Next()
@@ -113,6 +121,9 @@ func (r *relay) stream(ctx context.Context, body io.Reader) error {
 			return nil
 		}
 		r.out.event(event)
+		if r.subscribed {
+			r.watch.startAnnouncing() // not before: the acknowledgement must come first
+		}
 	}
 }
 
@@ -131,20 +142,31 @@ func (r *relay) inspect(data []byte) (relayed []byte, isResponse bool, err error
 		return data, false, nil
 	}
 	if !msg.IsResponse() {
+		if r.subscribesToTools() && msg.Method() == wire.MethodSubscribed {
+			data, r.subscribed = acknowledgeTools(msg, data), true
+		}
 		return data, false, nil
 	}
+	r.result.Status = statusOf(msg.Result)
 	switch {
-	case msg.Result == nil:
-		r.result.Status = audit.Failed
-	case msg.Result.Get("isError").Kind() == 't':
-		r.result.Status = audit.ToolFailed
-	default:
-		r.result.Status = audit.Succeeded
-	}
-	if isToolList(msg.Result) || r.asksForList() && msg.Envelope.Get("result") != nil {
+	case isToolList(msg.Result) || r.asksForList() && msg.Envelope.Get("result") != nil:
 		data, err = filterToolList(r.watch.server(), msg)
+	case r.msg.Method == wire.MethodToolsCall && r.result.Status == audit.InputRequired:
+		data, err = r.suspendCall(msg)
 	}
 	return data, true, err
+}
+
+func statusOf(result wire.Object) audit.Status {
+	switch resultType, _ := result.Text("resultType"); {
+	case result == nil:
+		return audit.Failed
+	case resultType == "input_required":
+		return audit.InputRequired
+	case result.Get("isError").Kind() == 't':
+		return audit.ToolFailed
+	}
+	return audit.Succeeded
 }
 
 func (r *relay) fail(ctx context.Context, err error) {
@@ -152,11 +174,14 @@ func (r *relay) fail(ctx context.Context, err error) {
 	if failure.NotSent {
 		r.result.Status = audit.NotSent
 	}
-	if ctx.Err() != nil {
-		if ended, ok := errors.AsType[*endedError](context.Cause(ctx)); ok {
-			r.out.reject(r.replyID(), ended.rejection)
-		}
+	if ended, ok := errors.AsType[*endedError](context.Cause(ctx)); ok {
+		r.out.reject(r.replyID(), ended.rejection)
 		return
+	}
+	if timeout, ok := errors.AsType[*upstream.Error](context.Cause(ctx)); ok {
+		failure = timeout
+	} else if ctx.Err() != nil {
+		return // the client hung up
 	}
 	if failure.Status != 0 || errors.Is(err, errUnreadable) {
 		r.result.Status, r.result.HTTPStatus = audit.Failed, max(failure.Status, r.result.HTTPStatus)

@@ -31,7 +31,10 @@ func (x *exchange) readMessage() *rejection {
 		return refused
 	}
 	var invalid *wire.Error
-	if x.msg, invalid = wire.Parse(body); invalid != nil {
+	if x.msg, invalid = wire.Parse(body); invalid == nil {
+		invalid = x.msg.CheckMirrors(header)
+	}
+	if invalid != nil {
 		return &rejection{http.StatusBadRequest, *invalid}
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/toolgate/toolgate/internal/admit"
+	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/wire"
 )
 
@@ -95,6 +96,7 @@ func (x *exchange) sessionCap() admit.Limit {
 		Max:     x.SessionsPerHour,
 		Cost:    1,
 		Window:  time.Hour,
+		Outcome: audit.RateLimited,
 		Rule:    "sessions",
 		Reason:  "An agent may use " + strconv.FormatInt(x.SessionsPerHour, 10) + " new sessions an hour.",
 	}

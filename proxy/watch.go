@@ -19,8 +19,9 @@ type endedError struct{ rejection *rejection }
 func (e *endedError) Error() string { return e.rejection.Message }
 
 // watch looks after a relay for as long as it is open: it ends the relay when
-// the caller loses the right to it, and keeps a quiet connection alive. It is
-// made of callbacks, so that an idle stream costs no goroutine of its own.
+// the caller loses the right to it, says when the tool list changes, and keeps
+// a quiet connection alive. It is made of callbacks, so that an idle stream
+// costs no goroutine of its own.
 type watch struct {
 	x   *exchange
 	ctx context.Context
@@ -29,6 +30,8 @@ type watch struct {
 	mu           sync.Mutex
 	current      caller
 	keepsAlive   bool
+	announces    bool            // the client takes notifications of a changed tool list
+	announced    snapshot.Hidden // as the client last knew it
 	nextTick     time.Time
 	stopped      bool
 	timer        *time.Timer
@@ -38,23 +41,19 @@ type watch struct {
 
 func (x *exchange) startWatch(ctx context.Context, end context.CancelCauseFunc) *watch {
 	// A keep-alive sends the headers, and those of initialize must wait for the session id.
-	w := &watch{x: x, ctx: ctx, end: end, current: x.caller, keepsAlive: x.msg.IsRequest() && x.msg.Method != wire.MethodInitialize}
+	w := &watch{x: x, ctx: ctx, end: end, current: x.caller, announced: x.server.Hidden}
+	w.keepsAlive = x.msg.IsRequest() && x.msg.Method != wire.MethodInitialize
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.nextTick = time.Now().Add(keepAliveInterval)
 	w.timer = time.AfterFunc(w.untilNextTick(), w.tick)
-	w.stopReplaced = x.org.AfterReplaced(w.recheck)
+	w.stopReplaced = x.org.AfterReplaced(w.refresh)
 	if x.listens() {
 		w.stopShutdown = context.AfterFunc(x.accepting, func() {
 			end(&endedError{reject(http.StatusServiceUnavailable, wire.CodeInternal, "This worker is shutting down; connect again.")})
 		})
 	}
 	return w
-}
-
-// listens reports whether the request opens a stream with no end of its own.
-func (x *exchange) listens() bool {
-	return x.req.Method == http.MethodGet
 }
 
 func (w *watch) stop() {
@@ -81,6 +80,31 @@ func (w *watch) allowKeepAlive() {
 	w.keepsAlive = true
 }
 
+// startAnnouncing also catches up on a change that came before the stream could carry it.
+func (w *watch) startAnnouncing() {
+	w.mu.Lock()
+	w.announces = true
+	w.mu.Unlock()
+	w.announce()
+}
+
+func (w *watch) refresh() {
+	w.recheck()
+	w.announce()
+}
+
+func (w *watch) announce() {
+	w.mu.Lock()
+	changed := w.announces && w.announced != w.current.server.Hidden
+	if changed {
+		w.announced = w.current.server.Hidden
+	}
+	w.mu.Unlock()
+	if changed {
+		w.x.out.event(w.x.listChanged())
+	}
+}
+
 func (w *watch) untilNextTick() time.Duration {
 	if expires := w.current.agent.ExpiresAt; !expires.IsZero() && expires.Before(w.nextTick) {
 		return time.Until(expires)
@@ -94,7 +118,7 @@ func (w *watch) tick() {
 	keepAlive := w.keepsAlive
 	w.nextTick = time.Now().Add(keepAliveInterval)
 	w.mu.Unlock()
-	w.recheck()
+	w.refresh()
 	if keepAlive && w.ctx.Err() == nil {
 		w.x.out.event(wire.Event{})
 	}
@@ -122,7 +146,7 @@ func (w *watch) recheck() {
 	}
 	if next.org != w.current.org {
 		w.stopReplaced()
-		w.stopReplaced = next.org.AfterReplaced(w.recheck)
+		w.stopReplaced = next.org.AfterReplaced(w.refresh)
 	}
 	w.current = next
 	w.timer.Reset(w.untilNextTick())

@@ -20,7 +20,7 @@ const (
 	fieldCall    = "call"
 	fieldRefused = "refused"
 	fieldResults = "results"
-	// noteSeparator parts a refusal's rule from its reason.
+	// noteSeparator parts a refusal's outcome, rule and reason.
 	noteSeparator = "\x00"
 )
 
@@ -94,7 +94,8 @@ func decode(entry redis.XMessage, batch *audit.Batch) error {
 		return err
 	}
 	if note, refused := entry.Values[fieldRefused].(string); refused {
-		call.Outcome = audit.RateLimited
+		outcome, note, _ := strings.Cut(note, noteSeparator)
+		call.Outcome = audit.Outcome(outcome)
 		call.Rule, call.Reason, _ = strings.Cut(note, noteSeparator)
 	}
 	batch.Calls = append(batch.Calls, call)

@@ -42,8 +42,13 @@ type Limit struct {
 	// OncePer, if set, makes the limit count distinct values of it: a value
 	// seen within the last window is neither checked nor charged.
 	OncePer string
-	// Rule and Reason go into the record if this limit refuses the call.
+	// These go into the record if this limit refuses the call.
+	Outcome      audit.Outcome
 	Rule, Reason string
+}
+
+func (l Limit) note() string {
+	return string(l.Outcome) + noteSeparator + l.Rule + noteSeparator + l.Reason
 }
 
 // Verdict is the limits' answer. The zero value refuses.
@@ -67,7 +72,7 @@ func NewGate(client redis.UniversalClient, backlog int, log *slog.Logger) *Gate 
 }
 
 // Admit records call and, if it fits all its limits, charges them. If it does
-// not, the record says rate_limited and nothing is charged.
+// not, the record says what the limit does, and nothing is charged.
 func (g *Gate) Admit(ctx context.Context, call *audit.Call, limits []Limit) (Verdict, error) {
 	record, err := json.Marshal(call, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
@@ -94,7 +99,7 @@ func (g *Gate) run(ctx context.Context, org uuid.UUID, record []byte, limits []L
 			keys = append(keys, base+"seen:"+limit.Counter+":"+limit.OncePer)
 			marker = len(keys)
 		}
-		args = append(args, limit.Max, limit.Cost, limit.Window.Microseconds(), marker, limit.Rule+noteSeparator+limit.Reason)
+		args = append(args, limit.Max, limit.Cost, limit.Window.Microseconds(), marker, limit.note())
 	}
 
 	// A caller that hangs up must not leave us unsure whether the script ran.

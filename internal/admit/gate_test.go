@@ -46,7 +46,7 @@ func (f fixture) admit(limits ...Limit) Verdict {
 }
 
 func hourly(counter string, most int64) Limit {
-	return Limit{Counter: counter, Max: most, Cost: 1, Window: time.Hour, Rule: "rule " + counter, Reason: "reason " + counter}
+	return Limit{Counter: counter, Max: most, Cost: 1, Window: time.Hour, Outcome: audit.RateLimited, Rule: "rule " + counter, Reason: "reason " + counter}
 }
 
 func TestACallChargesAllItsLimitsOrNone(t *testing.T) {

@@ -43,6 +43,7 @@ type Call struct {
 	Outcome       Outcome        `json:"outcome"`
 	Rule          string         `json:"rule,omitempty"`
 	Reason        string         `json:"reason,omitempty"`
+	Continues     uuid.UUID      `json:"continues,omitzero"` // the call that asked for the input which this one brings
 	PolicyVersion int            `json:"policy_version"`
 	Arguments     jsontext.Value `json:"arguments,omitempty"` // an object, as Redact left it
 	Masked        bool           `json:"masked,omitzero"`     // Redact hid a secret
@@ -54,11 +55,12 @@ type Status string
 
 // The ways in which an allowed call ends.
 const (
-	Succeeded   Status = "ok"
-	ToolFailed  Status = "tool_error"  // the tool ran and reported an error
-	Failed      Status = "error"       // a JSON-RPC, HTTP or network error
-	Interrupted Status = "interrupted" // no reply was seen; the tool may have run
-	NotSent     Status = "not_sent"    // the call certainly never left the worker
+	Succeeded     Status = "ok"
+	ToolFailed    Status = "tool_error"     // the tool ran and reported an error
+	InputRequired Status = "input_required" // the server asked the client something first
+	Failed        Status = "error"          // a JSON-RPC, HTTP or network error
+	Interrupted   Status = "interrupted"    // no reply was seen; the tool may have run
+	NotSent       Status = "not_sent"       // the call certainly never left the worker
 )
 
 // Result follows an allowed Call once the server has answered.

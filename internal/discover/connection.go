@@ -41,10 +41,24 @@ func (e *refusalError) Error() string {
 
 // connection is the little of an MCP client that a scan needs.
 type connection struct {
-	client  *upstream.Client
+	client  upstream.Doer
 	session string
 	version string
 	lastID  int64
+}
+
+// open tries the handshake first: some older servers crash on a method that they do not know.
+func (c *connection) open(ctx context.Context) (Result, error) {
+	result, err := c.handshake(ctx)
+	if _, refused := errors.AsType[*refusalError](err); !refused {
+		return result, err
+	}
+	c.session, c.version = "", wire.StatelessVersion
+	reply, discoverErr := c.call(ctx, wire.MethodDiscover, nil)
+	if discoverErr != nil {
+		return Result{}, err
+	}
+	return c.describe(reply, reply.Child("_meta").Child(wire.MetaServerInfo)), nil
 }
 
 func (c *connection) handshake(ctx context.Context) (Result, error) {
@@ -75,7 +89,15 @@ func (c *connection) describe(reply, serverInfo wire.Object) Result {
 // call sends a request and returns its result.
 func (c *connection) call(ctx context.Context, method string, params wire.Object) (wire.Object, error) {
 	c.lastID++
-	resp, err := c.send(ctx, http.MethodPost, wire.Request(strconv.AppendInt(nil, c.lastID, 10), method, params))
+	header := http.Header{}
+	if c.version == wire.StatelessVersion {
+		header.Set(wire.HeaderMethod, method)
+		params = params.With("_meta", wire.Object{}.
+			With(wire.MetaVersion, wire.Quote(c.version)).
+			With(wire.MetaClientInfo, jsontext.Value(clientInfo)).
+			With(wire.MetaClientCapabilities, jsontext.Value(clientCapabilities)).Bytes())
+	}
+	resp, err := c.send(ctx, http.MethodPost, header, wire.Request(strconv.AppendInt(nil, c.lastID, 10), method, params))
 	if err != nil {
 		return nil, err
 	}
@@ -122,15 +144,15 @@ func (c *connection) awaitResponse(ctx context.Context, resp *http.Response) (wi
 }
 
 func (c *connection) notify(ctx context.Context, message []byte) error {
-	resp, err := c.send(ctx, http.MethodPost, message)
+	resp, err := c.send(ctx, http.MethodPost, http.Header{}, message)
 	if err != nil {
 		return err
 	}
 	return resp.Body.Close()
 }
 
-func (c *connection) send(ctx context.Context, method string, body []byte) (*http.Response, error) {
-	header := http.Header{"User-Agent": {"toolgate-scanner"}}
+func (c *connection) send(ctx context.Context, method string, header http.Header, body []byte) (*http.Response, error) {
+	header.Set("User-Agent", "toolgate-scanner")
 	if c.session != "" {
 		header.Set(wire.HeaderSession, c.session)
 	}
@@ -147,7 +169,7 @@ func (c *connection) close(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	if resp, err := c.send(ctx, http.MethodDelete, nil); err == nil {
+	if resp, err := c.send(ctx, http.MethodDelete, http.Header{}, nil); err == nil {
 		_ = resp.Body.Close()
 	}
 }

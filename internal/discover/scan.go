@@ -70,7 +70,7 @@ func (s *Scanner) Scan(ctx context.Context, target upstream.Target) Result {
 	}
 	conn := &connection{client: client}
 	defer conn.close(ctx)
-	result, err := conn.handshake(ctx)
+	result, err := conn.open(ctx)
 	if err == nil {
 		result.Transport = "streamable-http"
 		result.Tools, err = listTools(ctx, conn, result.Capabilities)

@@ -28,7 +28,7 @@ type ServerConfig struct {
 	ID            uuid.UUID
 	Slug          string
 	Endpoint      Endpoint
-	Enabled       bool
+	Disabled      bool
 	Policy        string
 	PolicyVersion int
 	Tools         []ToolConfig

@@ -28,6 +28,7 @@ const (
 	LoginTokens         Purpose = "login-tokens"
 	UpstreamCredentials Purpose = "upstream-credentials" //nolint:gosec // a label
 	AgentSessions       Purpose = "agent-sessions"
+	Continuations       Purpose = "continuations"
 )
 
 // Keyring derives every signing and sealing key from the master key.

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"time"
 
@@ -59,7 +60,10 @@ type Server struct {
 	URL           string
 	Policy        *policy.Policy
 	PolicyVersion int
-	Upstream      *upstream.Client
+	Upstream      upstream.Doer
+	Disabled      bool
+	CallTimeout   time.Duration // zero: none
+	Hidden        Hidden
 	// Fault, if set, is why the stored configuration cannot be used. Policy and
 	// Upstream may then be nil, and every request must be refused.
 	Fault error
@@ -67,6 +71,9 @@ type Server struct {
 	tools  map[string]policy.Tool
 	folded map[string]string // a tool's name by its wire.Fold
 }
+
+// Hidden differs between two versions of a server if they hide different tools.
+type Hidden [sha256.Size]byte
 
 // Tool returns what the policy needs to know of the tool called name.
 func (s *Server) Tool(name string) policy.Tool {
@@ -124,6 +131,8 @@ func newServer(stored model.ServerConfig) *Server {
 		Slug:          stored.Slug,
 		URL:           stored.Endpoint.URL,
 		PolicyVersion: stored.PolicyVersion,
+		Disabled:      stored.Disabled,
+		CallTimeout:   time.Duration(stored.Endpoint.CallTimeout) * time.Second,
 		tools:         make(map[string]policy.Tool, len(stored.Tools)),
 		folded:        make(map[string]string, len(stored.Tools)),
 	}
@@ -140,10 +149,18 @@ func (c *Cache) prepare(server *Server, stored model.ServerConfig) (err error) {
 			return fmt.Errorf("this worker cannot read its policy: %w", err)
 		}
 	}
+	var hidden []byte
+	for _, tool := range stored.Tools {
+		if server.Policy.Hides(server.Tool(tool.Name)) {
+			hidden = append(append(hidden, tool.Name...), 0)
+		}
+	}
+	server.Hidden = sha256.Sum256(hidden)
+
 	credentials, err := stored.Endpoint.Credentials(c.credentials, stored.ID)
 	if err != nil {
 		return err
 	}
-	server.Upstream, err = c.Upstreams.Client(upstream.Target{URL: stored.Endpoint.URL, Credentials: credentials})
+	server.Upstream, err = c.Upstreams.Client(upstream.Target{URL: stored.Endpoint.URL, Credentials: credentials, Connection: stored.Endpoint.Connection})
 	return err
 }

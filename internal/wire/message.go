@@ -42,6 +42,25 @@ type Message struct {
 // IsRequest reports whether the message expects a reply.
 func (m *Message) IsRequest() bool { return m.Method != "" && m.ID != nil }
 
+// WithParams returns the message with other params.
+func (m *Message) WithParams(params Object) Message {
+	envelope, _ := ParseObject(m.Raw) // it parsed before
+	changed := *m
+	changed.Raw, changed.Params = envelope.With("params", params.Bytes()).Bytes(), params
+	return changed
+}
+
+// CanonicalArguments returns a call's arguments with keys sorted, white space
+// gone and strings in one spelling. Numbers stay as written: servers can tell 1 from 1.0.
+func (m *Message) CanonicalArguments() jsontext.Value {
+	if m.Arguments == nil {
+		return jsontext.Value("{}")
+	}
+	canonical := m.Arguments.Clone()
+	_ = canonical.Format(jsontext.ReorderRawObjects(true)) // it parsed before
+	return canonical
+}
+
 // Parse reads one message from a client. On failure the message holds what was
 // read before the fault, for the reply and the audit log.
 func Parse(body []byte) (Message, *Error) {
