@@ -1,0 +1,128 @@
+package duplex
+
+import (
+	"bytes"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/wire"
+)
+
+// codeCancelled ends the stream of a request that will get no other answer.
+const codeCancelled = -32800
+
+// Tell sends a client's notification or answer. It drops an answer, progress or
+// a cancellation that names nothing of this connection, so a session with
+// several connections can tell them all.
+func (c *Conn) Tell(ctx context.Context, msg *wire.Message) error {
+	c.mu.Lock()
+	closed := c.closed
+	c.lastUsed = time.Now()
+	c.mu.Unlock()
+	if closed {
+		return ErrClosed
+	}
+	if c.options.Shared {
+		return nil // nothing says which client it is from, so it could only touch another's request
+	}
+	envelope, _ := wire.ParseObject(msg.Raw) // wire.Parse has accepted it
+	switch msg.Method {
+	case "":
+		return c.sendOwn(ctx, envelope, msg.ID, "id")
+	case wire.MethodProgress:
+		return c.sendOwn(ctx, envelope, msg.Params.Get("progressToken"), "params", "progressToken")
+	case wire.MethodCancelled:
+		return c.cancel(ctx, envelope, msg.Params.Get("requestId"))
+	}
+	return c.sendNow(ctx, envelope)
+}
+
+// cancel cancels every request that the client sent under id.
+func (c *Conn) cancel(ctx context.Context, envelope wire.Object, id jsontext.Value) error {
+	var cancelled []*call
+	c.mu.Lock()
+	for _, open := range c.calls {
+		if !open.private && sameID(open.id, id) {
+			cancelled = append(cancelled, open)
+			c.fail(open, &wire.Error{Code: codeCancelled, Message: "The request was cancelled."})
+		}
+	}
+	c.mu.Unlock()
+	for _, open := range cancelled {
+		if err := c.sendNow(ctx, set(envelope, open.serverID(), "params", "requestId")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// markOwn tags the ids and tokens that the server chose, since another
+// connection of the same session may choose the same.
+func (c *Conn) markOwn(msg wire.ServerMessage) wire.Object {
+	envelope, params := msg.Envelope, msg.Envelope.Child("params")
+	mark := func(value jsontext.Value, path ...string) {
+		if value != nil {
+			envelope = set(envelope, wire.Quote(c.tag+string(value)), path...)
+		}
+	}
+	switch {
+	case msg.ID() != nil:
+		mark(msg.ID(), "id")
+		mark(params.Child("_meta").Get("progressToken"), "params", "_meta", "progressToken")
+	case msg.Method() == wire.MethodCancelled:
+		mark(params.Get("requestId"), "params", "requestId")
+	}
+	return envelope
+}
+
+// Asked reports whether msg answers a request that came over this connection.
+func (c *Conn) Asked(msg *wire.Message) bool {
+	return msg.Method == "" && c.unmark(msg.ID) != nil
+}
+
+// unmark undoes markOwn, or returns nil. The client wrote marked, so only a
+// lone string or number may come out: anything more could add to the message.
+func (c *Conn) unmark(marked jsontext.Value) jsontext.Value {
+	text, _ := jsontext.AppendUnquote(nil, marked)
+	rest, isOwn := strings.CutPrefix(string(text), c.tag)
+	value := jsontext.Value(rest)
+	if !isOwn || !value.IsValid() || value.Kind() != '"' && value.Kind() != '0' {
+		return nil
+	}
+	return value
+}
+
+func (c *Conn) sendOwn(ctx context.Context, envelope wire.Object, marked jsontext.Value, path ...string) error {
+	value := c.unmark(marked)
+	if value == nil {
+		return nil
+	}
+	return c.sendNow(ctx, set(envelope, value, path...))
+}
+
+func (c *Conn) sendNow(ctx context.Context, envelope wire.Object) error {
+	if err := c.transport.Send(ctx, envelope.Bytes()); err != nil {
+		return upstream.Explain(err)
+	}
+	return nil
+}
+
+// set returns a copy of object with value at path.
+func set(object wire.Object, value jsontext.Value, path ...string) wire.Object {
+	if len(path) > 1 {
+		value = set(object.Child(path[0]), value, path[1:]...).Bytes()
+	}
+	return object.With(path[0], value)
+}
+
+func sameID(a, b jsontext.Value) bool {
+	if a.Kind() == '"' && b.Kind() == '"' {
+		a, _ = jsontext.AppendUnquote(nil, a)
+		b, _ = jsontext.AppendUnquote(nil, b)
+	}
+	return bytes.Equal(a, b)
+}
