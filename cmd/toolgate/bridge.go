@@ -1,0 +1,90 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/toolgate/toolgate/internal/bridge"
+)
+
+type bridgeCommand struct {
+	Listen       string        `default:"127.0.0.1:8090"         help:"The address to listen on."                                            placeholder:"ADDR"`
+	Token        string        `env:"TOOLGATE_BRIDGE_TOKEN"      help:"The bearer token that callers must send. Required unless on loopback." placeholder:"TOKEN"`
+	TokenFile    string        `env:"TOOLGATE_BRIDGE_TOKEN_FILE" help:"A file that holds it."                                                placeholder:"FILE"`
+	MaxChildren  int           `default:"32"                     help:"How many copies of the server may run at once."`
+	IdleTimeout  time.Duration `default:"15m"                    help:"How long a copy may go with no request and no open stream."`
+	ProbeTimeout time.Duration `default:"5s"                     help:"How long the server has to answer server/discover."`
+
+	Command []string `arg:"" help:"The server's command and its arguments, after --."`
+}
+
+func (c *bridgeCommand) Run(ctx context.Context) error {
+	address, err := c.check()
+	if err != nil {
+		return err
+	}
+	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
+	server, err := bridge.New(bridge.Config{
+		Command:      c.Command,
+		Token:        c.Token,
+		MaxChildren:  c.MaxChildren,
+		IdleTimeout:  c.IdleTimeout,
+		ProbeTimeout: c.ProbeTimeout,
+		Log:          log,
+	})
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	s, err := listen(ctx, &serviceSettings{}, address.String(), log)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	s.mux.Handle("/mcp", server)
+	s.mux.Handle("/mcp/{$}", server)
+	s.server.RegisterOnShutdown(server.Close)
+	fmt.Printf("Register this server with Toolgate:\n\n  %s\n\n", c.registration(s.listener.Addr()))
+	return s.serve(ctx)
+}
+
+// check returns the address resolved, so that the one that was judged is the one that is bound.
+func (c *bridgeCommand) check() (*net.TCPAddr, error) {
+	if err := readSecrets(secretSetting{"TOOLGATE_BRIDGE_TOKEN", &c.Token, &c.TokenFile}); err != nil {
+		return nil, err
+	}
+	address, err := net.ResolveTCPAddr("tcp", c.Listen)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("--listen: %w", err)
+	case c.Token == "" && !address.IP.IsLoopback():
+		return nil, fmt.Errorf("--listen %s is not on loopback, so set --token or TOOLGATE_BRIDGE_TOKEN", c.Listen)
+	case strings.ContainsFunc(c.Token, func(r rune) bool { return r <= ' ' || r > '~' || r == '"' || r == '\\' }):
+		return nil, errors.New("--token must be printable ASCII with no space, double quote or backslash")
+	case c.MaxChildren < 1 || c.IdleTimeout <= 0 || c.ProbeTimeout <= 0:
+		return nil, errors.New("--max-children, --idle-timeout and --probe-timeout must be above zero")
+	}
+	return address, nil
+}
+
+// registration is a command line that leaves every secret to the reader's shell.
+func (c *bridgeCommand) registration(bound net.Addr) string {
+	host, port, _ := net.SplitHostPort(bound.String())
+	if net.ParseIP(host).IsUnspecified() {
+		name, _ := os.Hostname()
+		host = cmp.Or(name, "localhost")
+	}
+	body := `{"slug":"bridged","url":"http://` + net.JoinHostPort(host, port) + `/mcp"`
+	if c.Token != "" {
+		body += `,"headers":{"Authorization":"Bearer '"$TOOLGATE_BRIDGE_TOKEN"'"}`
+	}
+	return `curl "$TOOLGATE_URL/api/v1/orgs/$TOOLGATE_ORG/servers" -H "Authorization: Bearer $TOOLGATE_TOKEN"` +
+		` -H 'Content-Type: application/json' -d '` + body + `}'`
+}
