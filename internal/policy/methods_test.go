@@ -26,7 +26,7 @@ methods:
 	read := Decision{Action: Deny, Rule: "methods.resources/read", Reason: "Use the tools."}
 	for method, want := range map[string]Decision{
 		"resources/read":             read,
-		" Resources/READ\t":          read,
+		"\tResources/READ\n":         read,
 		"\uFEFFreſources/read\u00a0": read,
 		"resources/subscribe":        {Action: Deny, Rule: "methods.resources/*"},
 		"resources/list":             {Action: Allow, Rule: "methods.resources/list"},

@@ -215,10 +215,10 @@ version: 1
 `
 	stored, err := Normalize([]byte(asJSON))
 	require.NoError(t, err)
-	assert.Equal(t, asYAML, string(stored)) //nolint:testifylint // YAMLEq would ignore the layout.
+	assert.Equal(t, asYAML, string(stored))
 	back, err := ToJSON(stored)
 	require.NoError(t, err)
-	assert.Equal(t, asJSON, string(back)) //nolint:testifylint // JSONEq would ignore the order of keys.
+	assert.Equal(t, asJSON, string(back))
 
 	_, err = Normalize([]byte("default: maybe"))
 	require.ErrorContains(t, err, "unknown action")
