@@ -46,7 +46,7 @@ func (s *server) serverRoutes() {
 
 	handle(s, route{
 		id: "update-server", method: http.MethodPatch, path: serverPath, role: model.Admin,
-		tag: tag, summary: "Change a server's URL or headers", about: "Scans it again with the new ones.",
+		tag: tag, summary: "Change a server, or switch it off", about: "A change to how it is reached scans it again.",
 	}, func(ctx context.Context, c caller, in *updateServer) (*body[control.Server], error) {
 		return reply(s.control.UpdateServer(ctx, c.Actor, in.Server, in.Body))
 	})

@@ -161,6 +161,7 @@ type auditRow struct {
 	Outcome       string         `json:"outcome"`
 	Rule          string         `json:"rule"`
 	Reason        string         `json:"reason"`
+	Continues     string         `json:"continues"`
 	PolicyVersion int            `json:"policy_version"`
 	Arguments     jsontext.Value `json:"arguments"`
 	Result        struct {

@@ -6,6 +6,11 @@ CREATE TABLE servers (
     slug               text COLLATE "C" NOT NULL,
     url                text NOT NULL,
     sealed_credentials bytea,
+    transport          text NOT NULL,
+    ca_certificate     text NOT NULL,
+    connect_timeout    integer NOT NULL, -- seconds
+    call_timeout       integer NOT NULL, -- seconds; 0 for none
+    enabled            boolean NOT NULL DEFAULT true,
     policy_version     integer NOT NULL DEFAULT 0,
     scan_status        text NOT NULL DEFAULT '',
     scan_error         text NOT NULL DEFAULT '',

@@ -17,6 +17,7 @@ CREATE TABLE audit_log (
     outcome        text COLLATE "C" NOT NULL DEFAULT '',
     rule           text NOT NULL DEFAULT '',
     reason         text NOT NULL DEFAULT '',
+    continues      uuid, -- the call that asked for the input which this one brought
     policy_version integer NOT NULL DEFAULT 0,
     arguments      text NOT NULL DEFAULT '', -- JSON as text, so numbers and key order stay exact
     masked         boolean NOT NULL DEFAULT false,

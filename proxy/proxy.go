@@ -86,7 +86,11 @@ type exchange struct {
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	x := &exchange{Proxy: p, req: req, out: newReplyWriter(w, req)}
 	defer x.out.close()
-	if refused := x.serve(req.Context()); refused != nil {
+	switch refused := x.serve(req.Context()); {
+	case refused == nil:
+	case refused.status == http.StatusRequestEntityTooLarge:
+		x.rejectWhileSending(refused)
+	default:
 		x.out.reject(x.replyID(), refused)
 	}
 }
@@ -102,6 +106,10 @@ func (x *exchange) serve(ctx context.Context) *rejection {
 	if x.req.Method == http.MethodPost {
 		if refused := x.readMessage(); refused != nil {
 			return x.recordRefusal(ctx, audit.Invalid, refused)
+		}
+		// Again, or a body held back would be judged by the rules and key of a while ago.
+		if x.caller, refused = x.authenticate(ctx, address); refused != nil {
+			return refused
 		}
 	}
 	if !x.agent.Granted(x.server) {

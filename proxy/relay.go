@@ -73,13 +73,14 @@ func (r *relay) body(resp *http.Response) error {
 		r.out.reject(r.replyID(), sessionLost())
 		return nil
 	}
-	message, _, err := r.inspect(data)
-	switch {
-	case len(data) == 0 && (status != http.StatusOK || !r.msg.IsRequest()):
-		r.out.text(status, r.replyID(), "")
-	case err == nil && len(data) > 0 && wire.MediaType(resp.Header) == wire.TypeJSON:
+	message, isResponse, err := r.inspect(data)
+	isJSON := err == nil && len(data) > 0 && wire.MediaType(resp.Header) == wire.TypeJSON
+	switch succeeded := status/100 == 2; {
+	case isJSON && (succeeded || isResponse):
 		r.out.message(status, message)
-	case status/100 == 2 && r.msg.IsRequest():
+	case succeeded && (status != http.StatusOK || !r.msg.IsRequest()):
+		r.out.text(status, r.replyID(), "")
+	case succeeded:
 		return errUnreadable
 	case status/100 == 5:
 		r.out.reject(r.replyID(), r.serverFailed(status, fmt.Sprintf("it answered with HTTP %d", status)))
@@ -87,7 +88,7 @@ func (r *relay) body(resp *http.Response) error {
 		r.out.text(status, r.replyID(), http.StatusText(status))
 	default:
 		// Clients tell a server's era and transport by such plain refusals.
-		r.out.text(status, r.replyID(), string(message))
+		r.out.text(status, r.replyID(), string(r.server.Masker.Mask(message)))
 	}
 	return nil
 }
@@ -153,6 +154,8 @@ func (r *relay) inspect(data []byte) (relayed []byte, isResponse bool, err error
 		data, err = filterToolList(r.watch.server(), msg)
 	case r.msg.Method == wire.MethodToolsCall && r.result.Status == audit.InputRequired:
 		data, err = r.suspendCall(msg)
+	case r.result.Status != audit.Succeeded:
+		data = r.server.Masker.Mask(data)
 	}
 	return data, true, err
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"strings"
@@ -13,7 +14,7 @@ import (
 )
 
 const (
-	bodyTimeout = 30 * time.Second
+	lingerTime = 2 * time.Second
 	// A claimed length is trusted only this far, so a header alone cannot reserve much memory.
 	maxPreallocation = 64 << 10
 )
@@ -44,7 +45,6 @@ func (x *exchange) readBody() ([]byte, *rejection) {
 	if x.req.ContentLength > x.MaxRequestBytes {
 		return nil, x.tooLarge()
 	}
-	_ = x.out.control.SetReadDeadline(time.Now().Add(bodyTimeout))
 	body := bytes.NewBuffer(make([]byte, 0, min(max(x.req.ContentLength, 0), maxPreallocation)+bytes.MinRead))
 	_, err := body.ReadFrom(http.MaxBytesReader(x.out.w, x.req.Body, x.MaxRequestBytes))
 	if _, exceeded := errors.AsType[*http.MaxBytesError](err); exceeded {
@@ -52,18 +52,27 @@ func (x *exchange) readBody() ([]byte, *rejection) {
 	}
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return nil, reject(http.StatusRequestTimeout, wire.CodeInvalidRequest, fmt.Sprintf("The request body did not arrive within %s.", bodyTimeout))
+		return nil, reject(http.StatusRequestTimeout, wire.CodeInvalidRequest, "The request body did not arrive in time.")
 	case err != nil:
 		return nil, reject(http.StatusBadRequest, wire.CodeParse, "The request body was cut short.")
 	}
-	// Left in place, the deadline would end a long call.
-	_ = x.out.control.SetReadDeadline(time.Time{})
 	return body.Bytes(), nil
 }
 
 func (x *exchange) tooLarge() *rejection {
 	return reject(http.StatusRequestEntityTooLarge, wire.CodeInvalidRequest,
 		fmt.Sprintf("The request is larger than %d bytes (TOOLGATE_MAX_REQUEST_BYTES).", x.MaxRequestBytes))
+}
+
+// rejectWhileSending answers at once, and then reads on for a moment: a client
+// that is cut off while it writes reports a broken pipe, not our reason.
+func (x *exchange) rejectWhileSending(refused *rejection) {
+	_ = x.out.control.EnableFullDuplex()
+	x.out.setHeader("Connection", "close")
+	x.out.reject(nil, refused)
+	_ = x.out.control.Flush()
+	_ = x.out.control.SetReadDeadline(time.Now().Add(lingerTime))
+	_, _ = io.CopyN(io.Discard, x.req.Body, 4*x.MaxRequestBytes)
 }
 
 // upstreamHeader copies only the headers that we know. Any other might carry

@@ -91,6 +91,7 @@ func (c *columns) addCall(call *audit.Call) {
 	p.Rules = append(p.Rules, storable(call.Rule))
 	p.Reasons = append(p.Reasons, storable(call.Reason))
 	p.PolicyVersions = append(p.PolicyVersions, int64(call.PolicyVersion))
+	p.Continues = append(p.Continues, call.Continues)
 	p.Arguments = append(p.Arguments, arguments)
 	p.Masked = append(p.Masked, call.Masked)
 	p.Truncated = append(p.Truncated, call.Truncated || dropped)

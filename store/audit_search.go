@@ -44,7 +44,7 @@ func callRecord(row db.CallsRow) model.CallRecord {
 	call := model.CallRecord{
 		ID: a.ID, Time: a.Time, Server: a.Server, Tool: a.Tool, Method: a.Method, Agent: a.Agent, Session: a.Session,
 		Outcome: a.Outcome, Rule: a.Rule, Reason: a.Reason, PolicyVersion: a.PolicyVersion,
-		Arguments: jsonObject(a.Arguments), Masked: a.Masked, Truncated: a.Truncated,
+		Arguments: jsonObject(a.Arguments), Masked: a.Masked, Truncated: a.Truncated, Continues: a.Continues,
 	}
 	if row.Status.Valid {
 		call.Result = &model.CallResult{

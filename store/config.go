@@ -53,9 +53,9 @@ func (s *Store) OrgConfig(ctx context.Context, id uuid.UUID) (config model.OrgCo
 
 func serverConfig(row db.ServerConfigsRow) model.ServerConfig {
 	return model.ServerConfig{
-		ID: row.ID, Slug: row.Slug, Policy: row.Source, PolicyVersion: row.Version,
-		Endpoint: model.Endpoint{URL: row.URL, SealedCredentials: row.SealedCredentials},
-		Tools:    mapRows(row.Tools, func(name string) model.ToolConfig { return model.ToolConfig{Name: name} }),
+		ID: row.Server.ID, Slug: row.Server.Slug, Policy: row.Source, PolicyVersion: row.Server.PolicyVersion,
+		Endpoint: endpoint(row.Server), Disabled: !row.Server.Enabled,
+		Tools: mapRows(row.Tools, func(name string) model.ToolConfig { return model.ToolConfig{Name: name} }),
 	}
 }
 

@@ -15,7 +15,8 @@ import (
 // id, to which the credentials are sealed, and goes on to save a policy and a scan.
 func (t Tenant) CreateServer(ctx context.Context, id uuid.UUID, slug string, endpoint model.Endpoint) error {
 	return translate(t.q.InsertServer(ctx, db.InsertServerParams{
-		OrgID: t.org, ID: id, Slug: slug, URL: endpoint.URL, SealedCredentials: endpoint.SealedCredentials,
+		OrgID: t.org, ID: id, Slug: slug, URL: endpoint.URL, SealedCredentials: endpoint.SealedCredentials, Transport: endpoint.Transport,
+		CACertificate: storable(endpoint.CACertificate), ConnectTimeout: endpoint.ConnectTimeout, CallTimeout: endpoint.CallTimeout,
 	}))
 }
 
@@ -51,15 +52,27 @@ func server(row db.ServerRow) (model.Server, error) {
 	}
 	return model.Server{
 		ID: s.ID, Slug: s.Slug, PolicyVersion: s.PolicyVersion, Profile: profile, CreatedAt: s.CreatedAt,
-		Endpoint: model.Endpoint{URL: s.URL, SealedCredentials: s.SealedCredentials},
-		Scan:     model.Scan{Status: s.ScanStatus, Error: s.ScanError, Tools: row.Tools, Time: s.ScannedAt},
+		Endpoint: endpoint(s), Enabled: s.Enabled,
+		Scan: model.Scan{Status: s.ScanStatus, Error: s.ScanError, Tools: row.Tools, Time: s.ScannedAt},
 	}, nil
+}
+
+func endpoint(s db.Server) model.Endpoint {
+	return model.Endpoint{URL: s.URL, SealedCredentials: s.SealedCredentials, Connection: model.Connection{
+		Transport: s.Transport, CACertificate: s.CACertificate, ConnectTimeout: s.ConnectTimeout, CallTimeout: s.CallTimeout,
+	}}
+}
+
+// SetEnabled switches a server on or off.
+func (t Tenant) SetEnabled(ctx context.Context, server uuid.UUID, enabled bool) error {
+	return affected(t.q.SetEnabled(ctx, enabled, t.org, server))
 }
 
 // SetEndpoint changes how a server is reached.
 func (t Tenant) SetEndpoint(ctx context.Context, server uuid.UUID, endpoint model.Endpoint) error {
 	return t.q.SetEndpoint(ctx, db.SetEndpointParams{
-		OrgID: t.org, ID: server, URL: endpoint.URL, SealedCredentials: endpoint.SealedCredentials,
+		OrgID: t.org, ID: server, URL: endpoint.URL, SealedCredentials: endpoint.SealedCredentials, Transport: endpoint.Transport,
+		CACertificate: storable(endpoint.CACertificate), ConnectTimeout: endpoint.ConnectTimeout, CallTimeout: endpoint.CallTimeout,
 	})
 }
 

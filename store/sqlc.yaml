@@ -8,7 +8,7 @@ sql:
         package: db
         out: internal/db
         sql_package: pgx/v5
-        initialisms: [id, url, http]
+        initialisms: [id, url, http, ca]
         omit_unused_structs: true
         query_parameter_limit: 3
         overrides:

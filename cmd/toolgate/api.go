@@ -31,7 +31,7 @@ func (c *apiCommand) Run(ctx context.Context) error {
 }
 
 func (s *service) addControlPlane(ctx context.Context, settings controlSettings) {
-	s.mux.Handle("/api/", api.New(control.New(s.controlConfig(settings)), s.log))
+	s.mux.Handle("/api/", behindProxies(settings.TrustedProxies, api.New(control.New(s.controlConfig(settings)), s.log)))
 	s.needs = append(s.needs, dependency{"PostgreSQL", s.store.Ping})
 	s.background(ctx, audit.Drain{Backlog: admit.NewBacklog(s.redis, s.log), Store: s.store, Log: s.log}.Run)
 }

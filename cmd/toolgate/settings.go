@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"net/url"
 	"os"
 	"strings"
@@ -63,7 +64,8 @@ func checkBaseURL(name, raw string) error {
 }
 
 type controlSettings struct {
-	Signup string `default:"invite" enum:"invite,open" env:"TOOLGATE_SIGNUP" help:"Who may sign up: invite (the first account, then by invitation) or open."`
+	Signup         string         `default:"invite" enum:"invite,open" env:"TOOLGATE_SIGNUP" help:"Who may sign up: invite (the first account, then by invitation) or open."`
+	TrustedProxies []netip.Prefix `env:"TOOLGATE_TRUSTED_PROXIES" help:"The networks of load balancers whose X-Forwarded-For is believed." placeholder:"CIDRS"`
 }
 
 type workerSettings struct {

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,104 +15,105 @@ const (
 	TruncatedMark = "…[truncated]"
 )
 
-// The caps apply to each argument by itself, and a short value is always
-// kept, so padding one argument cannot push another out of the record.
+// Long values are cut and their short neighbours kept, since it is the ids and
+// amounts that say what a call did.
 const (
-	maxArguments    = 256
 	maxNameBytes    = 128
 	maxStringBytes  = 1024
-	maxValueBytes   = 4 << 10
-	maxRecordBytes  = 16 << 10
 	shortValueBytes = 64
+	maxElements     = 100
+	maxDepth        = 8
+	longValuesUpTo  = 8 << 10 // of the record; then only short values
+	elementsUpTo    = 16 << 10
+	maxRecordBytes  = 32 << 10
 )
 
 // Redact sets the call's arguments to a copy with secrets masked and size
 // capped. arguments is an object that wire.Parse accepted, or nil.
 func (c *Call) Redact(arguments jsontext.Value) {
-	members, _ := wire.ParseObject(arguments)
-	if len(members) > maxArguments {
-		members, c.Truncated = members[:maxArguments], true
-	}
-	kept, size := members[:0], 0
-	for _, member := range members {
-		if len(member.Name) > maxNameBytes {
-			c.Truncated = true
-			continue
-		}
-		room := max(shortValueBytes, min(maxValueBytes, maxRecordBytes-size))
-		member.Value = c.redactValue(string(member.Name), member.Value, room)
-		if len(member.Value) > room {
-			member.Value = c.truncated("")
-		}
-		size += len(member.Name) + len(member.Value)
-		kept = append(kept, member)
-	}
-	c.Arguments = kept.Bytes()
+	c.Arguments = (&redactor{Call: c}).object(arguments, 1)
 }
 
-// redactValue stops reading a container once its copy has used up room.
-func (c *Call) redactValue(name string, value jsontext.Value, room int) jsontext.Value {
-	kind := value.Kind()
-	switch {
+type redactor struct {
+	*Call
+	size int // of the copy so far, roughly
+}
+
+func (r *redactor) value(name string, value jsontext.Value, depth int) jsontext.Value {
+	switch kind := value.Kind(); {
 	case kind == 'n' || kind == 't' || kind == 'f':
-		return value
 	case isSecretName(name):
-		c.Masked = true
-		return wire.Quote(MaskedMark)
+		r.Masked, value = true, wire.Quote(MaskedMark)
 	case kind == '"':
-		return c.redactString(value)
+		value = r.text(value)
 	case kind == '0':
-		return value
-	case len(value) > maxRecordBytes:
-		// Each level is parsed anew, so depth times size must stay small.
-		return c.truncated("")
+	case depth == maxDepth:
+		value = r.cut("")
 	case kind == '[':
-		elements, _ := wire.ParseArray(value)
-		for i, element := range elements {
-			if room < 0 {
-				return c.truncated("")
-			}
-			elements[i] = c.redactValue("", element, room)
-			room -= len(elements[i])
-		}
-		return wire.Array(elements)
+		return r.array(value, depth+1)
+	default:
+		return r.object(value, depth+1)
 	}
+	r.size += len(value)
+	return value
+}
+
+func (r *redactor) object(value jsontext.Value, depth int) jsontext.Value {
 	members, _ := wire.ParseObject(value)
 	// Headers and environment variables often come as {"name": …, "value": …}.
-	label, labelled := members.Text("name")
-	if !labelled {
-		label, _ = members.Text("key")
-	}
-	for i, member := range members {
-		if room < 0 {
-			return c.truncated("")
+	name, _ := members.Text("name")
+	key, _ := members.Text("key")
+	kept, dropped := members[:0], false
+	for _, member := range members {
+		if r.size > maxRecordBytes || len(member.Name) > maxNameBytes {
+			dropped = true
+			continue
 		}
-		name := string(member.Name)
-		if name == "value" {
-			name = label
+		r.size += len(member.Name) + len(`"":,`)
+		label := string(member.Name)
+		if label == "value" && depth > 1 {
+			label = cmp.Or(name, key)
 		}
-		members[i].Value = c.redactValue(name, member.Value, room)
-		room -= len(members[i].Value)
+		kept = append(kept, wire.Member{Name: member.Name, Value: r.value(label, member.Value, depth)})
 	}
-	return members.Bytes()
+	if dropped {
+		kept = kept.With(TruncatedMark, r.cut(""))
+	}
+	return kept.Bytes()
 }
 
-func (c *Call) redactString(quoted jsontext.Value) jsontext.Value {
+func (r *redactor) array(value jsontext.Value, depth int) jsontext.Value {
+	elements, _ := wire.ParseArray(value)
+	for i, element := range elements {
+		if r.size += len(`[],`); i == maxElements || r.size > elementsUpTo {
+			r.size += len(TruncatedMark)
+			return wire.Array(append(elements[:i], r.cut("")))
+		}
+		elements[i] = r.value("", element, depth)
+	}
+	return wire.Array(elements)
+}
+
+func (r *redactor) text(quoted jsontext.Value) jsontext.Value {
+	limit := maxStringBytes
+	if r.size > longValuesUpTo {
+		limit = shortValueBytes
+	}
 	unquoted, _ := jsontext.AppendUnquote(nil, quoted)
 	// Masking sees past the cut, so that a secret across it is still recognised.
-	text := string(unquoted[:min(len(unquoted), 2*maxStringBytes)])
+	text := string(unquoted[:min(len(unquoted), limit+maxStringBytes)])
 	masked := maskSecrets(text)
-	c.Masked = c.Masked || masked != text
+	r.Masked = r.Masked || masked != text
 	switch {
-	case len(unquoted) > maxStringBytes:
-		return c.truncated(strings.ToValidUTF8(masked[:min(len(masked), maxStringBytes)], ""))
+	case len(unquoted) > limit:
+		return r.cut(strings.ToValidUTF8(masked[:min(len(masked), limit)], ""))
 	case masked != text:
 		return wire.Quote(masked)
 	}
 	return quoted
 }
 
-func (c *Call) truncated(start string) jsontext.Value {
-	c.Truncated = true
+func (r *redactor) cut(start string) jsontext.Value {
+	r.Truncated = true
 	return wire.Quote(start + TruncatedMark)
 }

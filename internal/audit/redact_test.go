@@ -40,15 +40,32 @@ func TestSecretsAreMasked(t *testing.T) {
 	}
 }
 
-func TestPaddingCannotPushAnArgumentOutOfTheRecord(t *testing.T) {
+func TestLongValuesAreCutAndTheirNeighboursKept(t *testing.T) {
 	var padding strings.Builder
 	for i := range 100 {
 		fmt.Fprintf(&padding, `"text%d":"%s","list%[1]d":[%[3]s0],`, i, strings.Repeat("é", 3000), strings.Repeat("0,", 3000))
 	}
-	call := redacted(`{` + padding.String() + `"vmid":100}`)
+	call := redacted(`{` + padding.String() + `"spec":{"notes":["` + strings.Repeat("x", 5000) + `"],"vmid":100}}`)
 	assert.True(t, call.Truncated)
 	assert.True(t, call.Arguments.IsValid())
-	assert.Less(t, len(call.Arguments), 2*maxRecordBytes)
-	assert.Contains(t, string(call.Arguments), `é`+TruncatedMark+`","list0":"`+TruncatedMark)
-	assert.Contains(t, string(call.Arguments), `"vmid":100}`)
+	assert.Less(t, len(call.Arguments), maxRecordBytes)
+	assert.Contains(t, string(call.Arguments), `é`+TruncatedMark+`","list0":[0,0,`)
+	assert.Contains(t, string(call.Arguments), `"vmid":100}}`)
+}
+
+func TestARecordIsBoundedAndSaysSo(t *testing.T) {
+	var keys strings.Builder
+	for i := range 50_000 {
+		fmt.Fprintf(&keys, `"k%d":{},`, i)
+	}
+	for _, arguments := range []string{
+		`{` + keys.String() + `"vmid":100}`,
+		`{"` + strings.Repeat("k", 100_000) + `":1}`,
+		strings.Repeat(`{"a":`, 100) + `1` + strings.Repeat(`}`, 100),
+	} {
+		call := redacted(arguments)
+		assert.True(t, call.Truncated && call.Arguments.IsValid())
+		assert.Contains(t, string(call.Arguments), TruncatedMark)
+		assert.Less(t, len(call.Arguments), 2*maxRecordBytes)
+	}
 }

@@ -16,7 +16,7 @@ const mask = "***"
 // them, so that the server can still be seen and repaired.
 func (s *Service) target(server model.Server) (target upstream.Target, readable bool) {
 	credentials, err := server.Endpoint.Credentials(s.sealer, server.ID)
-	return upstream.Target{URL: server.Endpoint.URL, Credentials: credentials}, err == nil
+	return upstream.Target{URL: server.Endpoint.URL, Credentials: credentials, Connection: server.Endpoint.Connection}, err == nil
 }
 
 // retarget checks an update and applies it to old. No stored credential follows
@@ -25,7 +25,12 @@ func (s *Service) retarget(ctx context.Context, old upstream.Target, update Serv
 	if err := upstream.CheckHeaders(update.Headers); err != nil {
 		return upstream.Target{}, invalid("headers", "%v", err)
 	}
+	connection, err := update.apply(old.Connection)
+	if err != nil {
+		return upstream.Target{}, err
+	}
 	next := old
+	next.Connection = connection
 	if update.URL != nil {
 		base, query, err := upstream.ParseURL(*update.URL)
 		if err != nil {
@@ -41,7 +46,9 @@ func (s *Service) retarget(ctx context.Context, old upstream.Target, update Serv
 		if !sameOrigin {
 			next.Credentials = model.Credentials{}
 		}
-		next.URL = base
+		if base != old.URL {
+			next.URL, next.Transport = base, ""
+		}
 		if next.Credentials.Query, err = unmaskQuery(query, old.Credentials.Query, sameOrigin); err != nil {
 			return upstream.Target{}, err
 		}

@@ -1,7 +1,6 @@
 package control
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"maps"
@@ -22,17 +21,21 @@ type NewServer struct {
 	Slug    string            `json:"slug" example:"proxmox" doc:"Stands for the server in paths"`
 	URL     string            `json:"url" example:"https://mcp.example.com/mcp" doc:"Its query is kept as a secret"`
 	Headers map[string]string `json:"headers,omitzero" doc:"Sent with every request to the server, and never shown again"`
+	ConnectionUpdate
 }
 
 // ServerUpdate says what to change of a server. What is nil stays.
 type ServerUpdate struct {
 	URL     *string           `json:"url,omitzero" doc:"Masked parameters keep their values. Another origin clears all credentials not given anew"`
 	Headers map[string]string `json:"headers,omitzero" doc:"Replaces all headers"`
+	Enabled *bool             `json:"enabled,omitzero" doc:"False stops all calls at once"`
+	ConnectionUpdate
 }
 
 // Server is a server as people see it, with no credential in it.
 type Server struct {
 	model.Server
+	model.Connection
 	URL                   string   `json:"url" doc:"With the values of its query masked"`
 	HeaderNames           []string `json:"header_names"`
 	CredentialsUnreadable bool     `json:"credentials_unreadable,omitzero" doc:"They were stored under another secret key; give them again"`
@@ -44,7 +47,7 @@ func (s *Service) RegisterServer(ctx context.Context, a Actor, in NewServer) (Se
 	if err := cmp.Or(a.Require(model.Admin), checkSlug(in.Slug)); err != nil {
 		return Server{}, err
 	}
-	target, err := s.retarget(ctx, upstream.Target{}, ServerUpdate{URL: &in.URL, Headers: in.Headers})
+	target, err := s.retarget(ctx, upstream.Target{}, ServerUpdate{URL: &in.URL, Headers: in.Headers, ConnectionUpdate: in.ConnectionUpdate})
 	if err != nil {
 		return Server{}, err
 	}
@@ -64,20 +67,20 @@ func (s *Service) UpdateServer(ctx context.Context, a Actor, slug string, update
 	if err != nil {
 		return Server{}, err
 	}
-	if update.URL == nil && update.Headers == nil {
-		return s.present(a, server), nil
-	}
 	old, _ := s.target(server) // credentials that no longer open are replaced
 	target, err := s.retarget(ctx, old, update)
 	if err != nil {
 		return Server{}, err
 	}
-	return s.scanAndSave(ctx, a, "server.updated", server, target, func(t store.Tenant, endpoint model.Endpoint) error {
-		if err := checkUnmoved(ctx, t, server); err != nil {
-			return err
+	if update.Enabled != nil {
+		if err := s.switchServer(ctx, a, server, *update.Enabled); err != nil {
+			return Server{}, err
 		}
-		return t.SetEndpoint(ctx, server.ID, endpoint)
-	})
+	}
+	if update.URL == nil && update.Headers == nil && update.ConnectionUpdate == (ConnectionUpdate{}) {
+		return s.Server(ctx, a, slug)
+	}
+	return s.scanAndSave(ctx, a, "server.updated", server, target, moveIfUnmoved(ctx, server))
 }
 
 // ScanServer lists a server's tools again.
@@ -90,22 +93,24 @@ func (s *Service) ScanServer(ctx context.Context, a Actor, slug string) (Server,
 	if !readable {
 		return Server{}, refuse(CodeConflict, "This server's credentials were stored under another secret key. Give them again.")
 	}
-	return s.scanAndSave(ctx, a, "server.scanned", server, target, func(t store.Tenant, _ model.Endpoint) error {
-		return checkUnmoved(ctx, t, server)
-	})
+	return s.scanAndSave(ctx, a, "server.scanned", server, target, moveIfUnmoved(ctx, server))
 }
 
 // scanAndSave scans with no transaction open, then runs prepare and saves the findings as one change.
 func (s *Service) scanAndSave(ctx context.Context, a Actor, action string, server model.Server, target upstream.Target,
 	prepare func(store.Tenant, model.Endpoint) error,
 ) (saved Server, err error) {
-	sealed, err := target.Credentials.Seal(s.sealer, server.ID)
-	if err != nil {
-		return saved, err
+	endpoint := model.Endpoint{URL: target.URL, SealedCredentials: server.Endpoint.SealedCredentials, Connection: target.Connection}
+	// Sealing afresh each time would make two rescans look like a change to each other.
+	if old, readable := s.target(server); !readable || !old.Credentials.Equal(target.Credentials) {
+		if endpoint.SealedCredentials, err = target.Credentials.Seal(s.sealer, server.ID); err != nil {
+			return saved, err
+		}
 	}
-	findings := s.scan(ctx, target)
+	findings, transport := s.scan(ctx, target)
+	endpoint.Transport = transport
 	err = s.change(ctx, a, model.Admin, func(t store.Tenant) (model.Change, error) {
-		if err := prepare(t, model.Endpoint{URL: target.URL, SealedCredentials: sealed}); err != nil {
+		if err := prepare(t, endpoint); err != nil {
 			return model.Change{}, err
 		}
 		if err := t.SaveScan(ctx, server.ID, findings); err != nil {
@@ -115,22 +120,25 @@ func (s *Service) scanAndSave(ctx context.Context, a Actor, action string, serve
 		saved = s.present(a, stored)
 		return model.Change{Action: action, Target: server.Slug, Detail: map[string]string{
 			"url": saved.URL, "headers": strings.Join(saved.HeaderNames, ", "),
-			"scan": saved.Scan.Status, "tools": strconv.Itoa(saved.Scan.Tools),
+			"custom_ca": strconv.FormatBool(saved.CACertificate != ""),
+			"scan":      saved.Scan.Status, "tools": strconv.Itoa(saved.Scan.Tools),
 		}}, err
 	})
 	return saved, err
 }
 
-// checkUnmoved refuses to save what was learnt of an endpoint that someone has changed since.
-func checkUnmoved(ctx context.Context, t store.Tenant, was model.Server) error {
-	now, err := t.Server(ctx, was.Slug)
-	if err != nil {
-		return missing(err, "server")
+// moveIfUnmoved saves an endpoint, unless someone has changed the server's since it was read.
+func moveIfUnmoved(ctx context.Context, was model.Server) func(store.Tenant, model.Endpoint) error {
+	return func(t store.Tenant, endpoint model.Endpoint) error {
+		now, err := t.Server(ctx, was.Slug)
+		if err != nil {
+			return missing(err, "server")
+		}
+		if now.ID != was.ID || !now.Endpoint.Equal(was.Endpoint) {
+			return refuse(CodeConflict, "Someone changed this server while it was being scanned. Try again.")
+		}
+		return t.SetEndpoint(ctx, was.ID, endpoint)
 	}
-	if now.ID != was.ID || now.Endpoint.URL != was.Endpoint.URL || !bytes.Equal(now.Endpoint.SealedCredentials, was.Endpoint.SealedCredentials) {
-		return refuse(CodeConflict, "Someone changed this server while it was being scanned. Try again.")
-	}
-	return nil
 }
 
 // Servers lists servers by slug.
@@ -162,6 +170,7 @@ func (s *Service) present(a Actor, server model.Server) Server {
 	server.Endpoint = model.Endpoint{}
 	return Server{
 		Server:                server,
+		Connection:            target.Connection,
 		URL:                   maskedURL(target),
 		HeaderNames:           slices.Sorted(maps.Keys(target.Credentials.Headers)),
 		CredentialsUnreadable: !readable,

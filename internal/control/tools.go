@@ -44,7 +44,7 @@ func presentTool(tool model.Tool) Tool {
 	return Tool{Tool: tool, InputSchema: parts.InputSchema}
 }
 
-func (s *Service) scan(ctx context.Context, target upstream.Target) store.Findings {
+func (s *Service) scan(ctx context.Context, target upstream.Target) (_ store.Findings, transport string) {
 	ctx, cancel := context.WithTimeout(ctx, scanTimeout)
 	defer cancel()
 	result := s.scanner.Scan(ctx, target)
@@ -53,11 +53,11 @@ func (s *Service) scan(ctx context.Context, target upstream.Target) store.Findin
 	if result.Status != discover.Failed {
 		findings.Profile = &model.Profile{
 			Name: result.ServerName, Version: result.ServerVersion,
-			Transport: result.Transport, ProtocolVersion: result.ProtocolVersion, Capabilities: result.Capabilities,
+			ProtocolVersion: result.ProtocolVersion, Capabilities: result.Capabilities,
 		}
 	}
 	for _, tool := range result.Tools {
 		findings.Tools = append(findings.Tools, model.Tool{Name: tool.Name, Description: tool.Description, Definition: tool.Definition})
 	}
-	return findings
+	return findings, result.Transport
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/wire"
 )
@@ -71,8 +72,8 @@ func (s *Scanner) Scan(ctx context.Context, target upstream.Target) Result {
 	conn := &connection{client: client}
 	defer conn.close(ctx)
 	result, err := conn.open(ctx)
+	result.Transport = model.StreamableHTTP
 	if err == nil {
-		result.Transport = "streamable-http"
 		result.Tools, err = listTools(ctx, conn, result.Capabilities)
 	}
 	switch {

@@ -3,7 +3,9 @@
 package model
 
 import (
+	"bytes"
 	"fmt"
+	"maps"
 
 	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
@@ -18,6 +20,11 @@ type Endpoint struct {
 	URL               string
 	SealedCredentials []byte
 	Connection
+}
+
+// Equal reports whether two endpoints are stored alike.
+func (e Endpoint) Equal(other Endpoint) bool {
+	return e.URL == other.URL && e.Connection == other.Connection && bytes.Equal(e.SealedCredentials, other.SealedCredentials)
 }
 
 // The transports that a server may speak.
@@ -38,6 +45,11 @@ type Connection struct {
 type Credentials struct {
 	Headers map[string]string `json:"headers,omitempty"`
 	Query   string            `json:"query,omitempty"`
+}
+
+// Equal reports whether two sets of credentials are the same.
+func (c Credentials) Equal(other Credentials) bool {
+	return c.Query == other.Query && maps.Equal(c.Headers, other.Headers)
 }
 
 // Seal encrypts the credentials for one server; nil stands for none.

@@ -40,6 +40,7 @@ type CallRecord struct {
 	Outcome       string         `json:"outcome"`
 	Rule          string         `json:"rule"`
 	Reason        string         `json:"reason"`
+	Continues     *uuid.UUID     `json:"continues,omitzero" doc:"The call that asked for the input which this one brought"`
 	PolicyVersion int            `json:"policy_version"`
 	Arguments     jsontext.Value `json:"arguments" doc:"A viewer gets the keys, with null values"`
 	Masked        bool           `json:"masked" doc:"A secret in the arguments was hidden"`

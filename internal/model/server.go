@@ -12,6 +12,7 @@ type Server struct {
 	ID            uuid.UUID `json:"id"`
 	Slug          string    `json:"slug"`
 	Endpoint      Endpoint  `json:"-"`
+	Enabled       bool      `json:"enabled" doc:"While false, every request to it is refused"`
 	PolicyVersion int       `json:"policy_version"`
 	Scan          Scan      `json:"scan"`
 	Profile       Profile   `json:"profile"`
@@ -30,7 +31,6 @@ type Scan struct {
 type Profile struct {
 	Name            string         `json:"name,omitempty"`
 	Version         string         `json:"version,omitempty"`
-	Transport       string         `json:"transport,omitempty"`
 	ProtocolVersion string         `json:"protocol_version,omitempty"`
 	Capabilities    jsontext.Value `json:"capabilities,omitempty"`
 }

@@ -61,6 +61,7 @@ type Server struct {
 	Policy        *policy.Policy
 	PolicyVersion int
 	Upstream      upstream.Doer
+	Masker        upstream.Masker
 	Disabled      bool
 	CallTimeout   time.Duration // zero: none
 	Hidden        Hidden
@@ -161,6 +162,7 @@ func (c *Cache) prepare(server *Server, stored model.ServerConfig) (err error) {
 	if err != nil {
 		return err
 	}
+	server.Masker = upstream.NewMasker(credentials)
 	server.Upstream, err = c.Upstreams.Client(upstream.Target{URL: stored.Endpoint.URL, Credentials: credentials, Connection: stored.Endpoint.Connection})
 	return err
 }

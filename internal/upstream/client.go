@@ -156,9 +156,12 @@ func (c *Client) Do(ctx context.Context, req Request) (*http.Response, error) {
 func (r Request) to(ctx context.Context, address *url.URL) *http.Request {
 	req := &http.Request{Method: r.Method, URL: address, Header: r.Header}
 	if r.Body != nil {
-		// GetBody lets Go use another connection when not one byte was written.
-		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(r.Body)), nil }
 		req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(r.Body)), int64(len(r.Body))
+	}
+	// Given GetBody, HTTP/1 tries another connection only if not one byte was
+	// written, but HTTP/2 also repeats a request that the server has read.
+	if r.Body != nil && address.Scheme == "http" {
+		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(r.Body)), nil }
 	}
 	return req.WithContext(ctx)
 }

@@ -1,5 +1,5 @@
 -- name: ServerConfigs :many
-SELECT s.id, s.slug, s.url, s.sealed_credentials, p.source, p.version,
+SELECT sqlc.embed(s), p.source,
     ARRAY(SELECT t.name FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id ORDER BY t.name)::text[] AS tools
 FROM servers s JOIN policy_versions p ON p.org_id = s.org_id AND p.server_id = s.id AND p.version = s.policy_version
 WHERE s.org_id = @org_id ORDER BY s.slug;

@@ -1,5 +1,6 @@
 -- name: InsertServer :exec
-INSERT INTO servers (org_id, id, slug, url, sealed_credentials) VALUES (@org_id, @id, @slug, @url, @sealed_credentials);
+INSERT INTO servers (org_id, id, slug, url, sealed_credentials, transport, ca_certificate, connect_timeout, call_timeout)
+VALUES (@org_id, @id, @slug, @url, @sealed_credentials, @transport, @ca_certificate, @connect_timeout, @call_timeout);
 
 -- name: Server :one
 SELECT sqlc.embed(s), (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id)::integer AS tools
@@ -10,7 +11,12 @@ SELECT sqlc.embed(s), (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AN
 FROM servers s WHERE s.org_id = @org_id AND s.slug > @after ORDER BY s.slug LIMIT @size::integer;
 
 -- name: SetEndpoint :exec
-UPDATE servers SET url = @url, sealed_credentials = @sealed_credentials WHERE org_id = @org_id AND id = @id;
+UPDATE servers SET url = @url, sealed_credentials = @sealed_credentials, transport = @transport,
+    ca_certificate = @ca_certificate, connect_timeout = @connect_timeout, call_timeout = @call_timeout
+WHERE org_id = @org_id AND id = @id;
+
+-- name: SetEnabled :execrows
+UPDATE servers SET enabled = @enabled WHERE org_id = @org_id AND id = @id;
 
 -- name: SetScan :exec
 UPDATE servers SET scan_status = @status, scan_error = @error, scanned_at = now(),

@@ -53,20 +53,16 @@ func (q *Queries) AgentConfigs(ctx context.Context, orgID uuid.UUID) ([]AgentCon
 }
 
 const serverConfigs = `-- name: ServerConfigs :many
-SELECT s.id, s.slug, s.url, s.sealed_credentials, p.source, p.version,
+SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.transport, s.ca_certificate, s.connect_timeout, s.call_timeout, s.enabled, s.policy_version, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.created_at, p.source,
     ARRAY(SELECT t.name FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id ORDER BY t.name)::text[] AS tools
 FROM servers s JOIN policy_versions p ON p.org_id = s.org_id AND p.server_id = s.id AND p.version = s.policy_version
 WHERE s.org_id = $1 ORDER BY s.slug
 `
 
 type ServerConfigsRow struct {
-	ID                uuid.UUID
-	Slug              string
-	URL               string
-	SealedCredentials []byte
-	Source            string
-	Version           int
-	Tools             []string
+	Server Server
+	Source string
+	Tools  []string
 }
 
 func (q *Queries) ServerConfigs(ctx context.Context, orgID uuid.UUID) ([]ServerConfigsRow, error) {
@@ -79,12 +75,23 @@ func (q *Queries) ServerConfigs(ctx context.Context, orgID uuid.UUID) ([]ServerC
 	for rows.Next() {
 		var i ServerConfigsRow
 		if err := rows.Scan(
-			&i.ID,
-			&i.Slug,
-			&i.URL,
-			&i.SealedCredentials,
+			&i.Server.OrgID,
+			&i.Server.ID,
+			&i.Server.Slug,
+			&i.Server.URL,
+			&i.Server.SealedCredentials,
+			&i.Server.Transport,
+			&i.Server.CACertificate,
+			&i.Server.ConnectTimeout,
+			&i.Server.CallTimeout,
+			&i.Server.Enabled,
+			&i.Server.PolicyVersion,
+			&i.Server.ScanStatus,
+			&i.Server.ScanError,
+			&i.Server.ScannedAt,
+			&i.Server.Profile,
+			&i.Server.CreatedAt,
 			&i.Source,
-			&i.Version,
 			&i.Tools,
 		); err != nil {
 			return nil, err

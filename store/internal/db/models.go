@@ -25,6 +25,7 @@ type AuditLog struct {
 	Outcome       string
 	Rule          string
 	Reason        string
+	Continues     *uuid.UUID
 	PolicyVersion int
 	Arguments     string
 	Masked        bool
@@ -42,6 +43,11 @@ type Server struct {
 	Slug              string
 	URL               string
 	SealedCredentials []byte
+	Transport         string
+	CACertificate     string
+	ConnectTimeout    int
+	CallTimeout       int
+	Enabled           bool
 	PolicyVersion     int
 	ScanStatus        string
 	ScanError         string

@@ -33,7 +33,8 @@ func (q *Queries) DeleteServer(ctx context.Context, orgID uuid.UUID, slug string
 }
 
 const insertServer = `-- name: InsertServer :exec
-INSERT INTO servers (org_id, id, slug, url, sealed_credentials) VALUES ($1, $2, $3, $4, $5)
+INSERT INTO servers (org_id, id, slug, url, sealed_credentials, transport, ca_certificate, connect_timeout, call_timeout)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 `
 
 type InsertServerParams struct {
@@ -42,6 +43,10 @@ type InsertServerParams struct {
 	Slug              string
 	URL               string
 	SealedCredentials []byte
+	Transport         string
+	CACertificate     string
+	ConnectTimeout    int
+	CallTimeout       int
 }
 
 func (q *Queries) InsertServer(ctx context.Context, arg InsertServerParams) error {
@@ -51,12 +56,16 @@ func (q *Queries) InsertServer(ctx context.Context, arg InsertServerParams) erro
 		arg.Slug,
 		arg.URL,
 		arg.SealedCredentials,
+		arg.Transport,
+		arg.CACertificate,
+		arg.ConnectTimeout,
+		arg.CallTimeout,
 	)
 	return err
 }
 
 const server = `-- name: Server :one
-SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.policy_version, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.created_at, (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id)::integer AS tools
+SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.transport, s.ca_certificate, s.connect_timeout, s.call_timeout, s.enabled, s.policy_version, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.created_at, (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id)::integer AS tools
 FROM servers s WHERE s.org_id = $1 AND s.slug = $2
 `
 
@@ -74,6 +83,11 @@ func (q *Queries) Server(ctx context.Context, orgID uuid.UUID, slug string) (Ser
 		&i.Server.Slug,
 		&i.Server.URL,
 		&i.Server.SealedCredentials,
+		&i.Server.Transport,
+		&i.Server.CACertificate,
+		&i.Server.ConnectTimeout,
+		&i.Server.CallTimeout,
+		&i.Server.Enabled,
 		&i.Server.PolicyVersion,
 		&i.Server.ScanStatus,
 		&i.Server.ScanError,
@@ -86,7 +100,7 @@ func (q *Queries) Server(ctx context.Context, orgID uuid.UUID, slug string) (Ser
 }
 
 const servers = `-- name: Servers :many
-SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.policy_version, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.created_at, (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id)::integer AS tools
+SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.transport, s.ca_certificate, s.connect_timeout, s.call_timeout, s.enabled, s.policy_version, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.created_at, (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id)::integer AS tools
 FROM servers s WHERE s.org_id = $1 AND s.slug > $2 ORDER BY s.slug LIMIT $3::integer
 `
 
@@ -110,6 +124,11 @@ func (q *Queries) Servers(ctx context.Context, orgID uuid.UUID, after string, si
 			&i.Server.Slug,
 			&i.Server.URL,
 			&i.Server.SealedCredentials,
+			&i.Server.Transport,
+			&i.Server.CACertificate,
+			&i.Server.ConnectTimeout,
+			&i.Server.CallTimeout,
+			&i.Server.Enabled,
 			&i.Server.PolicyVersion,
 			&i.Server.ScanStatus,
 			&i.Server.ScanError,
@@ -128,13 +147,31 @@ func (q *Queries) Servers(ctx context.Context, orgID uuid.UUID, after string, si
 	return items, nil
 }
 
+const setEnabled = `-- name: SetEnabled :execrows
+UPDATE servers SET enabled = $1 WHERE org_id = $2 AND id = $3
+`
+
+func (q *Queries) SetEnabled(ctx context.Context, enabled bool, orgID uuid.UUID, iD uuid.UUID) (int64, error) {
+	result, err := q.db.Exec(ctx, setEnabled, enabled, orgID, iD)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const setEndpoint = `-- name: SetEndpoint :exec
-UPDATE servers SET url = $1, sealed_credentials = $2 WHERE org_id = $3 AND id = $4
+UPDATE servers SET url = $1, sealed_credentials = $2, transport = $3,
+    ca_certificate = $4, connect_timeout = $5, call_timeout = $6
+WHERE org_id = $7 AND id = $8
 `
 
 type SetEndpointParams struct {
 	URL               string
 	SealedCredentials []byte
+	Transport         string
+	CACertificate     string
+	ConnectTimeout    int
+	CallTimeout       int
 	OrgID             uuid.UUID
 	ID                uuid.UUID
 }
@@ -143,6 +180,10 @@ func (q *Queries) SetEndpoint(ctx context.Context, arg SetEndpointParams) error 
 	_, err := q.db.Exec(ctx, setEndpoint,
 		arg.URL,
 		arg.SealedCredentials,
+		arg.Transport,
+		arg.CACertificate,
+		arg.ConnectTimeout,
+		arg.CallTimeout,
 		arg.OrgID,
 		arg.ID,
 	)

@@ -1,0 +1,52 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/store"
+)
+
+const (
+	maxConnectTimeout = 120
+	maxCallTimeout    = 24 * 60 * 60
+)
+
+// ConnectionUpdate says what to change of how a server is connected to. What is nil stays.
+type ConnectionUpdate struct {
+	CACertificate  *string `json:"ca_certificate,omitzero" doc:"In PEM; trusted in place of the system's authorities. Empty for those again"`
+	ConnectTimeout *int    `json:"connect_timeout,omitzero" doc:"Seconds; 10 at first"`
+	CallTimeout    *int    `json:"call_timeout,omitzero" doc:"Seconds that a request may take; 0, as at first, for no limit"`
+}
+
+func (u ConnectionUpdate) apply(old model.Connection) (model.Connection, error) {
+	next := model.Connection{
+		Transport:      old.Transport,
+		CACertificate:  strings.TrimSpace(*cmp.Or(u.CACertificate, &old.CACertificate)),
+		ConnectTimeout: *cmp.Or(u.ConnectTimeout, new(cmp.Or(old.ConnectTimeout, upstream.DefaultConnectTimeout))),
+		CallTimeout:    *cmp.Or(u.CallTimeout, &old.CallTimeout),
+	}
+	switch {
+	case next.ConnectTimeout < 1 || next.ConnectTimeout > maxConnectTimeout:
+		return old, invalid("connect_timeout", "must be from 1 to %d seconds", maxConnectTimeout)
+	case next.CallTimeout < 0 || next.CallTimeout > maxCallTimeout:
+		return old, invalid("call_timeout", "must be from 0 (no limit) to %d seconds", maxCallTimeout)
+	case next.CACertificate != "":
+		if err := upstream.CheckCertificate(next.CACertificate); err != nil {
+			return old, invalid("ca_certificate", "%v", err)
+		}
+	}
+	return next, nil
+}
+
+// switchServer does no scan, so that switching off takes effect at once.
+func (s *Service) switchServer(ctx context.Context, a Actor, server model.Server, enabled bool) error {
+	return s.change(ctx, a, model.Admin, func(t store.Tenant) (model.Change, error) {
+		change := model.Change{Action: "server.switched", Target: server.Slug, Detail: map[string]string{"enabled": strconv.FormatBool(enabled)}}
+		return change, missing(t.SetEnabled(ctx, server.ID, enabled), "server")
+	})
+}
