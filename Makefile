@@ -9,7 +9,7 @@ help: ## List these targets
 
 run: build ## Install what is missing, build, and serve the demo (more flags: ARGS="...")
 	@deploy/install-deps.sh postgres redis
-	bin/toolgate up --demo $(ARGS)
+	bin/toolgate up --demo --data .toolgate $(ARGS)
 
 build: ## Build bin/toolgate
 	CGO_ENABLED=0 go build -trimpath -o bin/toolgate ./cmd/toolgate
@@ -40,8 +40,10 @@ check-generated: .tools/sqlc ## Fail if generated code, go.mod or go.sum is out 
 
 # Go's ./... skips .tools, but would walk a node_modules under e2e. The stamp is written last, so a broken install is repeated.
 NPM_MANIFESTS := e2e/node/package.json e2e/node/package-lock.json
+test: NODE_MAJOR := 18
+conformance: NODE_MAJOR := 22
 npm-packages:
-	@deploy/install-deps.sh node
+	@NODE_MAJOR=$(NODE_MAJOR) deploy/install-deps.sh node
 	@cat $(NPM_MANIFESTS) | cmp -s - .tools/npm/node_modules/.stamp || { \
 		echo "Installing the packages of e2e/node into .tools/npm" && \
 		mkdir -p .tools/npm && cp $(NPM_MANIFESTS) .tools/npm && \

@@ -7,7 +7,7 @@
 # To add a need, give it a have_NAME function and a line in `describe`.
 set -euo pipefail
 
-node_major=22
+node_major=${NODE_MAJOR:-22}
 own_node=$(cd "$(dirname "$0")/.." && pwd)/.tools/node
 
 die() {
@@ -66,7 +66,7 @@ install_own_node() {
   have micromamba || return 1
   echo "Missing: node. Installing from conda-forge into $own_node"
   rm -rf "$own_node"
-  micromamba create -q -y -p "$own_node" --override-channels -c conda-forge "nodejs>=$node_major" && have_node && return
+  micromamba create -q -y -p "$own_node" --override-channels -c conda-forge "nodejs>=22" && have_node && return
   rm -rf "$own_node"
   return 1
 }

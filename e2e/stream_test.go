@@ -20,9 +20,9 @@ type stream struct {
 }
 
 // listen sends a request whose reply must be a stream, and returns once the headers are in.
-func (a *agent) listen(method, body string, headers ...string) *stream {
+func (a *agent) listen(method, body string) *stream {
 	a.t.Helper()
-	resp, err := open(a.t, method, a.url(), body, a.headers(headers...)...) //nolint:bodyclose // by hangUp
+	resp, err := open(a.t, method, a.url(), body, a.headers()...) //nolint:bodyclose // by hangUp
 	require.NoError(a.t, err)
 	s := &stream{t: a.t, body: resp.Body, blocks: make(chan string, 100)}
 	a.t.Cleanup(s.hangUp)

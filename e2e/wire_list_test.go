@@ -52,6 +52,10 @@ func TestAHiddenToolNeverShows(t *testing.T) {
 				assert.Equal(t, visible, a.post(listTools).message().toolNames(), framed)
 				assert.Equal(t, visible, send(t, http.MethodGet, a.url(), "", a.headers("Last-Event-ID", "1")...).message().toolNames(), framed)
 			}
+			for _, disguised := range []string{strings.Replace(list, `"tools":`, `"Tools":`, 1), strings.Replace(list, `"tools":`, `"content":[],"tools":`, 1)} {
+				upstream.on(http.MethodGet, func(w http.ResponseWriter, _ received) { writeStream(w, event(disguised)) })
+				assert.NotContains(t, send(t, http.MethodGet, a.url(), "", a.headers("Last-Event-ID", "1")...).body, "pve_migrate_vm")
+			}
 			assert.Equal(t, "1", upstream.requests(http.MethodGet)[0].Header.Get("Last-Event-ID"))
 		},
 		"a list sent down the wrong stream": func(t *testing.T, a *agent, upstream *recorder) {

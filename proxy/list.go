@@ -13,9 +13,15 @@ func (x *exchange) asksForList() bool {
 	return wire.Fold(x.msg.Method) == wire.MethodToolsList
 }
 
-// isToolList tells a list from a tool's own result that has a field called tools.
-func isToolList(result wire.Object) bool {
-	return result.Get("tools").Kind() == '[' && result.Get("content") == nil
+// isToolList errs towards yes, except for the reply to a tool call, which may have a field called tools of its own.
+func (x *exchange) isToolList(msg wire.ServerMessage) bool {
+	switch {
+	case x.asksForList():
+		return msg.Envelope.Get("result") != nil
+	case x.msg.Method == wire.MethodToolsCall && msg.Result.Get("content") != nil:
+		return false
+	}
+	return msg.Result.Get("tools").Kind() == '[' || msg.Result.CheckSpelling("tools") != nil
 }
 
 // filterToolList leaves out hidden tools, and any entry whose name is in doubt.

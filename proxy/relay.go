@@ -150,7 +150,7 @@ func (r *relay) inspect(data []byte) (relayed []byte, isResponse bool, err error
 	}
 	r.result.Status = statusOf(msg.Result)
 	switch {
-	case isToolList(msg.Result) || r.asksForList() && msg.Envelope.Get("result") != nil:
+	case r.isToolList(msg):
 		data, err = filterToolList(r.watch.server(), msg)
 	case r.msg.Method == wire.MethodToolsCall && r.result.Status == audit.InputRequired:
 		data, err = r.suspendCall(msg)

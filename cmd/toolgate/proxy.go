@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/toolgate/toolgate/internal/admit"
+	"github.com/toolgate/toolgate/internal/legacysse"
 	"github.com/toolgate/toolgate/internal/snapshot"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/proxy"
@@ -33,11 +34,14 @@ func (c *proxyCommand) Run(ctx context.Context) error {
 func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 	upstreams := upstream.NewPool(s.guard)
 	s.onClose(upstreams.Close)
+	legacy := legacysse.NewHub(s.redis, s.log)
+	s.onClose(legacy.Close)
 
 	snapshots := snapshot.Start(ctx, snapshot.Config{
 		Source:    s.store,
 		Keys:      s.keys,
 		Upstreams: upstreams,
+		LegacySSE: legacy,
 		MaxAge:    settings.SnapshotMaxAge,
 		Notify:    settings.Notify,
 		Log:       s.log,

@@ -7,10 +7,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
+	"path"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/legacysse"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/wire"
@@ -63,16 +68,42 @@ func NewScanner(guard *egress.Guard) *Scanner {
 	return &Scanner{pool: upstream.NewPool(guard)}
 }
 
-// Scan lists a server's tools until ctx ends. A failure is part of the result.
+// Scan finds a server's transport and lists its tools, until ctx ends. A failure is part of the result.
 func (s *Scanner) Scan(ctx context.Context, target upstream.Target) Result {
-	client, err := s.pool.Client(target)
-	if err != nil {
-		return Result{Status: Failed, Error: err.Error()}
+	transports := []string{model.StreamableHTTP, model.HTTPWithSSE}
+	// The likelier goes first, and stands if neither answers.
+	if target.Transport == model.HTTPWithSSE || target.Transport == "" && path.Base(target.URL) == "sse" {
+		slices.Reverse(transports)
 	}
-	conn := &connection{client: client}
+	result := s.scanAs(ctx, target, transports[0])
+	if result.Status == Failed && result.ProtocolVersion == "" && ctx.Err() == nil {
+		if other := s.scanAs(ctx, target, transports[1]); other.ProtocolVersion != "" {
+			return other
+		}
+	}
+	return result
+}
+
+func (s *Scanner) scanAs(ctx context.Context, target upstream.Target, transport string) (result Result) {
+	switch client, err := s.pool.Client(target); {
+	case err != nil:
+		result = Result{Status: Failed, Error: err.Error()}
+	case transport == model.HTTPWithSSE:
+		hub := legacysse.NewHub(nil, slog.New(slog.DiscardHandler))
+		defer hub.Close()
+		result = ScanServer(ctx, hub.Adapt(uuid.Nil, client))
+	default:
+		result = ScanServer(ctx, client)
+	}
+	result.Transport = transport
+	return result
+}
+
+// ScanServer lists the tools of a server that is already within reach.
+func ScanServer(ctx context.Context, server upstream.Doer) Result {
+	conn := &connection{client: server}
 	defer conn.close(ctx)
 	result, err := conn.open(ctx)
-	result.Transport = model.StreamableHTTP
 	if err == nil {
 		result.Tools, err = listTools(ctx, conn, result.Capabilities)
 	}

@@ -17,15 +17,19 @@ type vocabulary struct {
 var (
 	policyKeys = vocabulary{
 		"key",
-		[]string{"version", "default", "mode", "hide", "rate_limit", "tools", "methods"},
-		[]string{"categories", "on_change"},
+		[]string{"version", "default", "mode", "hide", "rate_limit", "tools", "methods", "categories", "on_change"},
+		nil,
 	}
-	ruleKeys = vocabulary{"key", []string{"action", "reason", "agents", "rate_limit"}, []string{"when", "approval"}}
+	ruleKeys = vocabulary{"key", []string{"action", "reason", "agents", "rate_limit", "approval"}, []string{"when"}}
 	modes    = vocabulary{"mode", []string{"enforce"}, []string{"shadow"}}
-	defaults = vocabulary{"action", []string{"allow", "deny"}, []string{"require_approval"}}
-	actions  = vocabulary{"action", []string{"allow", "deny", "rate_limit"}, defaults.planned}
+	defaults = vocabulary{"action", []string{"allow", "deny", "require_approval"}, nil}
+	actions  = vocabulary{"action", []string{"allow", "deny", "require_approval", "rate_limit"}, nil}
+	onChange = vocabulary{"value", []string{"block", "warn"}, nil}
 
-	actionsByName = map[string]Action{"allow": Allow, "rate_limit": Allow, "deny": Deny}
+	categories = vocabulary{"category", []string{"read", "write", "execute", "financial", "destructive", unknownCategory}, nil}
+
+	actionsByName  = map[string]Action{"allow": Allow, "rate_limit": Allow, "deny": Deny, "require_approval": RequireApproval}
+	defaultReasons = map[Action]string{Allow: reasonDefaultAllow, Deny: reasonDefaultDeny, RequireApproval: reasonDefaultApproval}
 )
 
 // compiler turns flattened nodes into a Policy. It goes on after a fault, to find the others; what it builds then
@@ -47,10 +51,12 @@ func (c *compiler) policy(root *node) *Policy {
 				c.addf(value.at, path, "unknown version %s; the only version is 1", quote(text))
 			}
 		case "default":
-			p.fallback = &rule{name: path, decides: true, reason: reasonDefaultDeny}
-			if p.fallback.action = actionsByName[c.word(value, path, defaults)]; p.fallback.action == Allow {
-				p.fallback.reason = reasonDefaultAllow
-			}
+			action := actionsByName[c.word(value, path, defaults)]
+			p.fallback = &rule{name: path, decides: true, action: action, reason: defaultReasons[action], approval: defaultApproval}
+		case "on_change":
+			p.blocksChanges = c.word(value, path, onChange) == "block"
+		case "categories":
+			p.categories = c.categories(value, path)
 		case "mode":
 			c.word(value, path, modes)
 		case "hide":
@@ -105,6 +111,16 @@ func (c *compiler) tools(p *Policy, n *node, path string) {
 	})
 }
 
+func (c *compiler) categories(n *node, path string) map[string][]rule {
+	byCategory := map[string][]rule{}
+	if n.kind != kindNull {
+		c.fields(n, path, categories, func(category string, value *node, path string) {
+			byCategory[category] = c.rules(value, path, "")
+		})
+	}
+	return byCategory
+}
+
 // rules compiles one rule or a list. The tool is empty unless the rules stand under an exact name.
 func (c *compiler) rules(n *node, path, tool string) []rule {
 	if n.kind == kindList && n.isEmpty() {
@@ -118,7 +134,7 @@ func (c *compiler) rules(n *node, path, tool string) []rule {
 }
 
 func (c *compiler) rule(n *node, path, tool string) rule {
-	r := rule{name: path}
+	r := rule{name: path, approval: defaultApproval}
 	if n.isEmpty() {
 		c.addf(n.at, path, "the rule is empty; give it an action or a rate_limit")
 		return r
@@ -140,6 +156,8 @@ func (c *compiler) rule(n *node, path, tool string) rule {
 				r.agents, selector = c.agents(value, path)
 			case "rate_limit":
 				r.limits = c.limits(value, path)
+			case "approval":
+				r.approval = c.approval(value, path)
 			}
 		})
 	}
@@ -160,6 +178,8 @@ func (c *compiler) checkEffect(n *node, path, action string) {
 		c.addf(n.at, path, `this action needs a limit, such as "rate_limit: 10/minute"`)
 	case action == "deny" && limit != nil:
 		c.addf(limit.at, fieldPath(path, "rate_limit"), "a denied call is never counted; remove the limit, or allow the call")
+	case action != "require_approval" && n.get("approval") != nil:
+		c.addf(n.get("approval").at, fieldPath(path, "approval"), `these settings need "action: require_approval"`)
 	case !decides && reason != nil && !reason.isEmpty():
 		c.addf(reason.at, fieldPath(path, "reason"), `a reason needs an action, such as "action: deny"`)
 	case !decides && limit == nil:

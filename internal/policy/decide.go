@@ -4,24 +4,32 @@ package policy
 const maxCallLimits = 64
 
 const (
-	reasonDefaultLeftOut = "No rule in this server's policy allows this tool."
-	reasonDefaultDeny    = "This server's policy denies it by default."
-	reasonDefaultAllow   = "This server's policy allows it by default."
-	reasonTooManyLimits  = "The policy puts more than 64 rate limits on this call."
+	reasonDefaultLeftOut  = "No rule in this server's policy allows this tool."
+	reasonDefaultDeny     = "This server's policy denies it by default."
+	reasonDefaultAllow    = "This server's policy allows it by default."
+	reasonDefaultApproval = "This server's policy requires approval by default."
+	reasonChanged         = "The tool is new or has changed, and no admin has accepted it yet."
+	reasonTooManyLimits   = "The policy puts more than 64 rate limits on this call."
 )
 
 var defaultLeftOut = &rule{name: "default", decides: true, action: Deny, reason: reasonDefaultLeftOut}
 
-// Decide answers a call. It asks hide, the rules under the exact name, those under globs and the default, in that
-// order, and stops at the first that gives an action.
+// Decide answers a call. It asks hide, on_change, the rules under the exact name, under globs and under the
+// category, and the default, in that order, and stops at the first that gives an action.
 func (p *Policy) Decide(call Call) Decision {
-	if p.Hides(call.Tool) {
+	switch {
+	case p.hidesByName(call.Tool):
 		return Decision{Action: Hide, Rule: "hide"}
+	case p.Hides(call.Tool):
+		return Decision{Action: Hide, Rule: "on_change", Reason: reasonChanged}
 	}
 	w := walk{call: call}
 	decider, limiter := w.try(p.exact[call.Tool.Name], "")
 	for i := 0; decider == nil && i < len(p.globs); i++ {
 		decider = w.tryTied(p.globs[i])
+	}
+	if decider == nil {
+		decider, _ = w.try(p.categories[call.Tool.category()], call.Tool.Name)
 	}
 
 	var d Decision
@@ -36,7 +44,7 @@ func (p *Policy) Decide(call Call) Decision {
 	default:
 		d = defaultLeftOut.decision()
 	}
-	if d.Action != Allow {
+	if d.Action == Deny {
 		return d
 	}
 
@@ -49,7 +57,11 @@ func (p *Policy) Decide(call Call) Decision {
 }
 
 func (r *rule) decision() Decision {
-	return Decision{Action: r.action, Rule: r.name, Reason: r.reason}
+	d := Decision{Action: r.action, Rule: r.name, Reason: r.reason}
+	if r.action == RequireApproval {
+		d.Approval = r.approval
+	}
+	return d
 }
 
 func (r *rule) selects(call *Call) bool {
@@ -81,8 +93,8 @@ func (w *walk) try(rules []rule, suffix string) (decider, limiter *rule) {
 	return nil, limiter
 }
 
-// tryTied asks every one of equally specific globs, so that their order in the file means nothing: a denial wins,
-// and the limits of all of them hold.
+// tryTied asks every one of equally specific globs, so that their order in the file means nothing: the strictest
+// wins, and the limits of all of them hold.
 func (w *walk) tryTied(globs []globRules) *rule {
 	var strictest *rule
 	for _, g := range globs {
@@ -97,7 +109,7 @@ func (w *walk) tryTied(globs []globRules) *rule {
 }
 
 func (r *rule) stricterThan(other *rule) bool {
-	return r.action == Deny && other.action != Deny
+	return r.action < other.action
 }
 
 // charge adds limits to the call's. Two limits on one counter would charge it twice, so the lower stands for both.

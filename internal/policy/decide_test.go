@@ -17,9 +17,10 @@ type engineCase struct {
 	name   string
 	Policy string
 	Calls  []struct {
-		Agent, Tool, Action, Rule string
-		Reason                    *string
-		Limits                    []string
+		Agent, Tool, Category, Action, Rule string
+		Changed                             bool
+		Reason                              *string
+		Limits                              []string
 	}
 }
 
@@ -55,7 +56,8 @@ func TestDecide(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			p := mustParse(t, c.Policy)
 			for _, call := range c.Calls {
-				d := decide(p, call.Agent, call.Tool)
+				tool := Tool{Name: call.Tool, Category: call.Category, Changed: call.Changed}
+				d := p.Decide(Call{Agent: call.Agent, Tool: tool})
 				var limits []string
 				for _, l := range d.Limits {
 					limits = append(limits, l.String())
@@ -65,7 +67,8 @@ func TestDecide(t *testing.T) {
 				assert.Equal(t, call.Action, d.Action.String(), label)
 				assert.Equal(t, call.Rule, d.Rule, label)
 				assert.Equal(t, call.Limits, limits, label)
-				assert.Equal(t, d.Action == Hide, p.Hides(Tool{Name: call.Tool}), label)
+				assert.Equal(t, d.Action == Hide, p.Hides(tool), label)
+				assert.GreaterOrEqual(t, p.Reach(tool).Action, d.Action, "%s beyond the tool's reach", label)
 				if call.Reason != nil {
 					assert.Equal(t, *call.Reason, d.Reason, label)
 				}

@@ -32,12 +32,14 @@ version: 1
 tools: {}
 `
 
-// Action is what happens to a call.
+// Action is what happens to a call. Those that a rule can name come strictest first.
 type Action uint8
 
 const (
 	// Deny refuses the call. The tool stays listed, so that the agent learns the reason.
 	Deny Action = iota
+	// RequireApproval forwards the call once a person has approved it, if all its limits then have room.
+	RequireApproval
 	// Allow forwards the call if all its limits have room.
 	Allow
 	// Hide answers as if the tool did not exist.
@@ -48,6 +50,8 @@ func (a Action) String() string {
 	switch a {
 	case Allow:
 		return "allow"
+	case RequireApproval:
+		return "require_approval"
 	case Hide:
 		return "hide"
 	default:
@@ -57,7 +61,19 @@ func (a Action) String() string {
 
 // Tool is what a policy knows of a tool.
 type Tool struct {
-	Name string
+	Name               string
+	Category, Severity string // empty if the tool has never been seen
+	Changed            bool   // it is new, or its definition is not the one last accepted
+}
+
+const unknownCategory = "unknown"
+
+// category does not trust the class of a definition that nobody has accepted.
+func (t Tool) category() string {
+	if t.Changed || t.Category == "" {
+		return unknownCategory
+	}
+	return t.Category
 }
 
 // Call is one attempt by an agent to run a tool.
@@ -71,22 +87,27 @@ type Call struct {
 // Decision is a policy's answer to a call.
 type Decision struct {
 	Action Action
-	// Rule says what decided: "tools.NAME", "tools.NAME[1]" in a list, "hide", "default" or "methods.NAME".
+	// Rule says what decided: "tools.NAME", "tools.NAME[1]" in a list, "categories.NAME",
+	// "hide", "on_change", "default" or "methods.NAME".
 	Rule string
 	// Reason is the author's text, or a sentence of ours when no rule matched. It may be empty.
 	Reason string
-	// Limits must be charged all together or not at all. Only an allowed call has any, each on its own Counter.
+	// Limits must be charged all together or not at all. A denied call has none. Each has its own Counter.
 	Limits []Limit
+	// Approval is set under RequireApproval.
+	Approval Approval
 }
 
 // Policy is a compiled policy. It never changes, and is safe for concurrent use.
 type Policy struct {
-	hide     patterns
-	exact    map[string][]rule
-	globs    [][]globRules // grouped by number of literal characters, most first
-	fallback *rule         // nil when default is left out
-	limits   []Limit       // across all tools
-	methods  []methodRule  // the first that matches decides
+	hide          patterns
+	exact         map[string][]rule
+	globs         [][]globRules // grouped by number of literal characters, most first
+	categories    map[string][]rule
+	blocksChanges bool
+	fallback      *rule        // nil when default is left out
+	limits        []Limit      // across all tools
+	methods       []methodRule // the first that matches decides
 
 	named  map[string]bool   // the exact names in tools and hide
 	folded map[string]string // the same names, by their folded form
@@ -97,13 +118,23 @@ type globRules struct {
 	rules   []rule
 }
 
+// selector says which calls a rule is about.
+type selector struct {
+	agents *patterns // nil selects every agent
+}
+
+func (s selector) selectsAll() bool {
+	return s.agents == nil
+}
+
 type rule struct {
-	name    string
-	agents  *patterns // nil selects every agent
-	decides bool      // false for a rule that only adds limits
-	action  Action
-	reason  string
-	limits  []Limit // under a glob, each Counter still lacks the tool's name
+	name string
+	selector
+	decides  bool // false for a rule that only adds limits
+	action   Action
+	reason   string
+	approval Approval
+	limits   []Limit // under a glob, each Counter still lacks the tool's name
 }
 
 // Parse compiles a policy written in YAML or JSON. Its error is always an Errors.
@@ -158,6 +189,10 @@ func load(src []byte) (*document, *Policy, error) {
 
 // Hides reports whether the tool is left out of lists and cannot be called.
 func (p *Policy) Hides(tool Tool) bool {
+	return p.hidesByName(tool) || tool.Changed && p.blocksChanges
+}
+
+func (p *Policy) hidesByName(tool Tool) bool {
 	return len(tool.Name) > maxNameSize || p.hide.match(tool.Name)
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/toolgate/toolgate/internal/legacysse"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/upstream"
@@ -43,6 +44,7 @@ type Config struct {
 	Source    Source
 	Keys      *secret.Keyring
 	Upstreams *upstream.Pool
+	LegacySSE *legacysse.Hub
 	MaxAge    time.Duration
 	Notify    bool // listen for changes as well as polling
 	Log       *slog.Logger

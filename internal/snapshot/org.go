@@ -163,6 +163,9 @@ func (c *Cache) prepare(server *Server, stored model.ServerConfig) (err error) {
 		return err
 	}
 	server.Masker = upstream.NewMasker(credentials)
-	server.Upstream, err = c.Upstreams.Client(upstream.Target{URL: stored.Endpoint.URL, Credentials: credentials, Connection: stored.Endpoint.Connection})
+	client, err := c.Upstreams.Client(upstream.Target{URL: stored.Endpoint.URL, Credentials: credentials, Connection: stored.Endpoint.Connection})
+	if server.Upstream = client; stored.Endpoint.Transport == model.HTTPWithSSE {
+		server.Upstream = c.LegacySSE.Adapt(stored.ID, client)
+	}
 	return err
 }

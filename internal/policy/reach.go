@@ -1,0 +1,93 @@
+package policy
+
+import "slices"
+
+// Reach is the most that a policy lets any agent do with a tool, whatever the arguments.
+type Reach struct {
+	Action Action
+	Rule   string
+	// Conditional says that some agents or arguments get less.
+	Conditional bool
+	// Limits are those that such a call is sure to be charged.
+	Limits []Limit
+}
+
+// Reach takes the rules in Decide's order, but as if each selector could go either way.
+func (p *Policy) Reach(tool Tool) Reach {
+	if p.Hides(tool) {
+		return Reach{Action: Hide, Rule: p.Decide(Call{Tool: tool}).Rule}
+	}
+	if method := p.DecideMethod("tools/call"); method.Action == Deny {
+		return Reach{Action: Deny, Rule: method.Rule}
+	}
+	s := survey{limits: slices.Clone(p.limits), ceiling: Allow}
+	s.add(p.exact[tool.Name])
+	limiter := s.limiter
+	for _, tied := range p.globs {
+		s.addTied(tied, tool.Name)
+	}
+	s.add(p.categories[tool.category()])
+	switch {
+	case p.fallback != nil:
+		s.add([]rule{*p.fallback})
+	case limiter != nil:
+		s.add([]rule{{name: limiter.name, selector: limiter.selector, decides: true, action: Allow}, *defaultLeftOut})
+	default:
+		s.add([]rule{*defaultLeftOut})
+	}
+
+	widest := s.possible[0]
+	for _, other := range s.possible[1:] {
+		if other.Action > widest.Action || other.Action == widest.Action && len(other.Limits) < len(widest.Limits) {
+			widest = other
+		}
+	}
+	widest.Conditional = slices.ContainsFunc(s.possible, func(r Reach) bool { return r.Action < widest.Action })
+	if widest.Action == Deny {
+		widest.Limits = nil
+	}
+	return widest
+}
+
+// survey gathers every decision that a tool could get.
+type survey struct {
+	possible []Reach
+	limits   []Limit // of the rules so far that select every call
+	limiter  *rule   // the widest rule so far that only adds limits
+	ceiling  Action  // among tied globs, the widest action that is not sure to be overruled
+	settled  bool    // a rule so far decides every call
+}
+
+func (s *survey) add(rules []rule) {
+	for i := 0; i < len(rules) && !s.settled; i++ {
+		switch r := &rules[i]; {
+		case r.decides:
+			if r.action <= s.ceiling {
+				s.possible = append(s.possible, Reach{Action: r.action, Rule: r.name, Limits: slices.Concat(r.limits, s.limits)})
+			}
+			s.settled = r.selectsAll()
+		case r.selectsAll():
+			s.limits, s.limiter = slices.Concat(r.limits, s.limits), r
+		case s.limiter == nil:
+			s.limiter = r
+		}
+	}
+}
+
+func (s *survey) addTied(globs []globRules, tool string) {
+	if s.settled {
+		return
+	}
+	matching := slices.DeleteFunc(slices.Clone(globs), func(g globRules) bool { return !matchGlob(g.pattern, tool) })
+	for _, g := range matching {
+		if i := slices.IndexFunc(g.rules, func(r rule) bool { return r.decides }); i >= 0 && g.rules[i].selectsAll() {
+			s.ceiling = min(s.ceiling, g.rules[i].action)
+		}
+	}
+	settled := false
+	for _, g := range matching {
+		s.add(g.rules)
+		settled, s.settled = settled || s.settled, false
+	}
+	s.settled = settled
+}
