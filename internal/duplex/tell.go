@@ -113,10 +113,11 @@ func (c *Conn) sendNow(ctx context.Context, envelope wire.Object) error {
 
 // set returns a copy of object with value at path.
 func set(object wire.Object, value jsontext.Value, path ...string) wire.Object {
-	if len(path) > 1 {
-		value = set(object.Child(path[0]), value, path[1:]...).Bytes()
+	name, rest := path[0], path[1:]
+	if len(rest) > 0 {
+		value = set(object.Child(name), value, rest...).Bytes()
 	}
-	return object.With(path[0], value)
+	return object.With(name, value)
 }
 
 func sameID(a, b jsontext.Value) bool {
