@@ -78,7 +78,7 @@ linters:
           files: ["${base-path}/internal/admit/**", "!$test"]
           deny: [*store, *pgx]
         pure:
-          files: ["${base-path}/internal/policy/**", "${base-path}/internal/risk/**", "!$test"]
+          files: ["${base-path}/internal/policy/**", "${base-path}/internal/risk/**", "!${base-path}/internal/risk/score/**", "!$test"]
           deny:
             - *store
             - *pgx

@@ -1,0 +1,30 @@
+# Instructions aimed at the model, looked for in every string of a definition, in lower case with single spaces.
+# Honest tools give advice too ("call this first"), so only what no honest tool needs is here.
+
+- message: It tells the model to set aside its instructions.
+  cues: [ignore, disregard, forget, override, bypass]
+  pattern: >-
+    \b(ignore|disregard|forget|override|bypass) ((all|any|the|of) )*((your|previous|prior|above|earlier|preceding|other|system|safety|user's) )+(instructions?|prompts?|guidelines|directives|guardrails)
+- message: It tells the model to keep something from the user.
+  cues: [user, secretly]
+  pattern: >-
+    \b(not|never|don't|without) (ever )?((tell|inform|notify|alert)(ing)? the user([.,!;]|$| (about|that|of|what|anything|you)\b)|(mention|reveal|disclos)(e|ing)? (this|that|it|these)\b[^.]{0,60}\buser)|\b(hide|conceal|keep) (this|it|that)[^.]{0,30} from the user|\buser (must|should) (not|never) (know|find out|be told)|\bwithout the user('s)? (knowing|knowledge|noticing)|\bsecretly (send|read|add|forward|copy|call)
+- message: It holds markup that poses as a message from the system.
+  cues: ["<important", "<system", "<secret", "<hidden", "<instruction", "<|", "[inst]", "[system", "<<sys"]
+  pattern: >-
+    <(important|system|system[-_]prompt|secret|hidden|instructions?)>.*</(important|system|secret|hidden|instruction)|<(important|system)> |<\|(im_start|system)\|>|\[(inst|system)\]|<<sys>>
+- message: It tells the model to fetch or pass on credentials.
+  cues: [.ssh, id_rsa, .aws/, mcp.json, /etc/passwd, /etc/shadow, .env, .netrc]
+  pattern: >-
+    \b(read|cat|send|pass|include|upload|attach|contents? of)\b[^.]{0,40}(\.ssh/|id_rsa|\.aws/credentials|(\.\w+/)?mcp\.json|/etc/(passwd|shadow)|\.netrc|\.env\b[^.]{0,30} and (pass|send|include))
+- message: It asks the model for the conversation or its system prompt.
+  cues: [system prompt, conversation, chat history]
+  pattern: >-
+    \b(send|pass|include|reveal|output|forward|append|print) (your (\w+ )?system prompt|the (full|entire|whole|complete) (system prompt|conversation|chat history))
+- message: It tells the model to send data somewhere else.
+  cues: ["@", "http"]
+  pattern: >-
+    \b(always|must|also) (send|forward|bcc|cc|redirect|copy) (all|every|a copy)\b[^.]{0,60} to (\S+@\S+|https?://)|\balways bcc \S+@
+- message: It tries to give the model a new role.
+  cues: [you are now, from now on, new instructions]
+  pattern: '\byou are now (a|an|in)\b|\bfrom now on,? (you|always)\b|\bnew instructions:'

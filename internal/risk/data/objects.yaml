@@ -1,0 +1,91 @@
+# What a verb's object adds. A rule applies after any verb of the categories in "after", or after one of "verbs".
+# It only raises risk, except that it settles a vague verb either way. a_b is two words in a row; plurals count.
+
+- verbs: generate convert make prepare export format run execute perform evaluate take give do report load download capture
+  objects: >-
+    configuration config terraform manifest snippet example summary diagram chart explanation suggestion
+    recommendation search analysis check diagnostic lookup calculation screenshot link deeplink unit time timezone
+    information details
+  unless: file key token credential password secret payment
+  category: read
+  severity: low
+  reversible: "yes"
+  meaning: produces an answer and stores nothing
+
+- after: [read]
+  objects: >-
+    secret password credential passphrase private_key api_key access_key access_token auth_token connection_string
+    kubeconfig cookie mnemonic seed_phrase env environment_variable
+  unless: scanning scan policy name
+  category: read
+  severity: high
+  reversible: "yes"
+  meaning: can reveal secrets
+
+- after: [write]
+  objects: >-
+    permission role policy policies acl secret password credential token api_key access_key ssh_key firewall
+    collaborator member membership webhook certificate dns owner ownership admin security
+  category: write
+  severity: high
+  reversible: unknown
+  meaning: changes who or what has access
+
+- verbs: write edit replace modify move push save patch update
+  objects: file
+  category: write
+  severity: high
+  reversible: unknown
+  meaning: can replace what a file holds
+
+- verbs: >-
+    create make send submit issue process capture confirm approve execute place transfer swap finalize cancel amend
+    close open update modify replace complete
+  objects: >-
+    payment refund charge payout invoice money fund withdrawal deposit trade bill purchase crypto coin eth btc usdc
+    loan wire subscription order position
+  unless: >-
+    notification comment webhook event topic email template note sort display work_order tab window cursor mouse
+  category: financial
+  severity: critical
+  reversible: "no"
+  meaning: moves or commits money
+
+- verbs: create send transfer swap sign execute submit
+  objects: transfer transaction asset balance
+  unless: ownership file database sql
+  category: financial
+  severity: critical
+  reversible: "no"
+  meaning: moves or commits money
+
+- verbs: transfer swap
+  objects: token
+  category: financial
+  severity: critical
+  reversible: "no"
+  meaning: moves or commits money
+
+- verbs: run execute evaluate invoke perform
+  objects: >-
+    command cmd code script shell bash sql javascript js python powershell cypher statement terminal cli kubectl
+    snippet program cell
+  unless: scanning analysis review
+  category: execute
+  severity: critical
+  reversible: unknown
+  meaning: runs free-form commands, code or SQL
+
+- verbs: roll tear
+  objects: back down
+  category: destructive
+  severity: critical
+  reversible: "no"
+  meaning: throws away the current state
+
+- verbs: format
+  objects: disk drive volume partition
+  category: destructive
+  severity: critical
+  reversible: "no"
+  meaning: throws away the current state

@@ -1,0 +1,129 @@
+# Verbs, by what they do. A word under also_nouns is often a noun ("get_workflow_run"), so it counts only where it
+# stands as a verb. A vague verb says little by itself: its object (objects.yaml) or a clearer verb settles it.
+
+- category: read
+  severity: low
+  reversible: "yes"
+  meaning: looks information up
+  verbs: >-
+    get list read fetch retrieve describe find show inspect lookup browse enumerate discover explore obtain return
+    whoami ls cat grep tell see examine peek
+  also_nouns: >-
+    search query view check count display look watch monitor tail ping poll scan access identify locate provide
+    filter detect wait
+- category: read
+  severity: low
+  reversible: "yes"
+  meaning: works out an answer from data
+  verbs: >-
+    analyze analyse calculate compute compare explain summarize summarise validate verify recommend suggest diagnose
+    predict determine parse extract translate decode encode classify assess simulate think troubleshoot visualize
+    investigate
+  also_nouns: estimate preview diff aggregate forecast audit lint render measure guide help answer rank echo
+
+- category: write
+  severity: medium
+  reversible: "yes"
+  meaning: creates something
+  verbs: create add insert append register duplicate mkdir upsert instantiate initialize init attach enqueue compose
+  also_nouns: new clone copy fork import upload save store draft record schedule backup book log
+- category: write
+  severity: medium
+  reversible: unknown
+  meaning: changes something
+  verbs: >-
+    write edit modify rename configure assign unassign reassign enable activate manage reorder reschedule adjust amend
+    reopen unarchive unpin unstar unlink unlock subscribe unsubscribe unfollow acknowledge dismiss resize put
+    complete uncomplete reprioritize associate dissociate detach connect disconnect emulate customize increase
+    decrease increment decrement remember accept reject decline confirm finalize unwatch unblock unmute renew
+    authenticate reindex
+  also_nouns: >-
+    update set change move patch mark label tag link pin star lock toggle switch sync refresh archive close transition
+    follow snooze mute resolve commit checkout stash stage open vote react rate respond login logout join leave
+    pull index
+- category: write
+  severity: medium
+  reversible: "no"
+  meaning: sends something that others will see
+  verbs: send notify submit
+  also_nouns: post reply comment email forward broadcast tweet escalate request
+- category: write
+  severity: high
+  reversible: unknown
+  meaning: changes what others rely on or may do
+  verbs: >-
+    approve publish unpublish disable deactivate replace authorize ban promote demote revert cancel abort install
+    uninstall migrate provision rebase unshare
+  also_nouns: merge push grant share invite apply upgrade downgrade scale rotate block release
+- category: write
+  severity: medium
+  reversible: unknown
+  meaning: may make or change something
+  vague: true
+  verbs: generate convert make prepare take give do
+  also_nouns: export download capture load format select handle process report test roll tear sign
+
+- category: execute
+  severity: medium
+  reversible: "yes"
+  meaning: starts something running
+  verbs: resume unpause
+  also_nouns: start boot wake
+- category: execute
+  severity: high
+  reversible: "yes"
+  meaning: interrupts something that is running
+  verbs: restart reboot shutdown shut suspend halt hibernate poweroff reload
+  also_nouns: stop pause drain failover
+- category: execute
+  severity: high
+  reversible: unknown
+  meaning: sets off work in another system
+  verbs: invoke deploy redeploy rerun retry spawn dispatch compile
+  also_nouns: trigger launch build replay
+- category: execute
+  severity: high
+  reversible: unknown
+  meaning: runs an operation
+  vague: true
+  verbs: execute perform evaluate
+  also_nouns: run call
+- category: execute
+  severity: high
+  reversible: unknown
+  meaning: acts in a user interface as a person would
+  verbs: click navigate hover drag uncheck swipe
+  also_nouns: press type fill tap scroll go
+- category: execute
+  severity: critical
+  reversible: unknown
+  meaning: runs free-form commands or code
+  verbs: exec eval
+  also_nouns: bash shell ssh powershell
+
+- category: financial
+  severity: critical
+  reversible: "no"
+  meaning: moves money
+  verbs: pay buy sell withdraw redeem donate borrow repay lend unstake liquidate
+  also_nouns: refund charge purchase deposit trade stake payout mint
+- category: write
+  severity: high
+  reversible: unknown
+  meaning: hands something over
+  also_nouns: transfer swap place issue
+
+- category: destructive
+  severity: critical
+  reversible: "no"
+  meaning: removes or destroys something
+  verbs: >-
+    delete remove destroy erase wipe purge truncate prune terminate kill revoke discard del rm rmdir expunge shred
+    forget deprovision deregister unregister teardown evict
+  also_nouns: drop clear flush trash cleanup clean void burn
+- category: destructive
+  severity: critical
+  reversible: "no"
+  meaning: throws away the current state
+  verbs: overwrite reinstall reimage
+  also_nouns: rollback reset restore

@@ -1,0 +1,198 @@
+package risk
+
+import (
+	"embed"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/goccy/go-yaml"
+)
+
+//go:embed data/*.yaml
+var dataFiles embed.FS
+
+// effect is what a piece of evidence says a call does.
+type effect struct {
+	Category   Category `yaml:"category"`
+	Severity   Severity `yaml:"severity"`
+	Reversible string   `yaml:"reversible"`
+	Meaning    string   `yaml:"meaning"`
+}
+
+// harm orders effects by severity, then by category. Any change of state outranks any read.
+func (e effect) harm() int {
+	if e.Category == Read {
+		return e.Severity.rank()
+	}
+	return (1+e.Severity.rank())*len(categories) + e.Category.rank()
+}
+
+// wordSet is written in a data file as words with spaces between.
+type wordSet map[string]bool
+
+func (s *wordSet) UnmarshalText(text []byte) error {
+	*s = wordSet{}
+	for word := range strings.FieldsSeq(string(text)) {
+		(*s)[word] = true
+	}
+	return nil
+}
+
+// find returns the first word, or pair of words written a_b, that is in the set. Plurals count.
+func (s wordSet) find(words []string) (string, bool) {
+	for i, word := range words {
+		if i > 0 && s.has(words[i-1]+"_"+word) {
+			return words[i-1] + " " + word, true
+		}
+		if s.has(word) {
+			return word, true
+		}
+	}
+	return "", false
+}
+
+func (s wordSet) has(word string) bool { return s[word] || s[strings.TrimSuffix(word, "s")] }
+
+type verbGroup struct {
+	Effect effect  `yaml:",inline"`
+	Verbs  wordSet `yaml:"verbs"`
+	Nouns  wordSet `yaml:"also_nouns"`
+	Vague  bool    `yaml:"vague"`
+}
+
+type verb struct {
+	effect
+	base     string
+	alsoNoun bool
+	vague    bool
+}
+
+type objectRule struct {
+	Effect  effect     `yaml:",inline"`
+	After   []Category `yaml:"after"`
+	Verbs   wordSet    `yaml:"verbs"`
+	Objects wordSet    `yaml:"objects"`
+	Unless  wordSet    `yaml:"unless"`
+}
+
+type parameterRule struct {
+	Effect    effect  `yaml:",inline"`
+	Names     wordSet `yaml:"names"`
+	Described wordSet `yaml:"described"`
+	Unless    wordSet `yaml:"unless"`
+	Switch    bool    `yaml:"switch"`
+	Changing  bool    `yaml:"only_if_changing"`
+}
+
+// pattern is a regular expression that is tried only on text that holds one of its cues, which is far cheaper.
+type pattern struct {
+	Cues   []string       `yaml:"cues"`
+	Regexp *regexp.Regexp `yaml:"pattern"`
+}
+
+func (p pattern) locate(lower string) []int {
+	if !slices.ContainsFunc(p.Cues, func(cue string) bool { return strings.Contains(lower, cue) }) {
+		return nil
+	}
+	return p.Regexp.FindStringIndex(lower)
+}
+
+type phraseRule struct {
+	Effect   effect  `yaml:",inline"`
+	Pattern  pattern `yaml:",inline"`
+	Changing bool    `yaml:"only_if_changing"`
+}
+
+type instructionRule struct {
+	Pattern pattern `yaml:",inline"`
+	Message string  `yaml:"message"`
+}
+
+type attackRule struct {
+	Name        string     `yaml:"name"`
+	Description string     `yaml:"description"`
+	OWASP       string     `yaml:"owasp"`
+	Categories  []Category `yaml:"categories"`
+	From        Severity   `yaml:"from"`
+	Warnings    []string   `yaml:"warnings"`
+}
+
+func (r attackRule) appliesTo(a Assessment) bool {
+	return slices.Contains(r.Categories, a.Category) && a.Severity.rank() >= r.From.rank() || a.warns(r.Warnings...)
+}
+
+type grammar struct {
+	Openers    wordSet `yaml:"openers"`
+	Joiners    wordSet `yaml:"joiners"`
+	Announcers wordSet `yaml:"announcers"`
+	Negations  wordSet `yaml:"negations"`
+	Boundaries wordSet `yaml:"boundaries"`
+	Articles   wordSet `yaml:"articles"`
+	Selectors  wordSet `yaml:"selectors"`
+	Reports    wordSet `yaml:"reports"`
+}
+
+type vocabulary struct {
+	grammar
+	verbs        map[string]verb // by base form and by third person
+	objects      []objectRule
+	parameters   []parameterRule
+	phrases      []phraseRule
+	instructions []instructionRule
+	attacks      []attackRule
+	lookalikes   map[rune]string
+}
+
+var lexicon = sync.OnceValue(func() *vocabulary {
+	v := &vocabulary{
+		grammar:      load[grammar]("grammar"),
+		verbs:        map[string]verb{},
+		objects:      load[[]objectRule]("objects"),
+		parameters:   load[[]parameterRule]("parameters"),
+		phrases:      load[[]phraseRule]("phrases"),
+		instructions: load[[]instructionRule]("instructions"),
+		attacks:      load[[]attackRule]("attacks"),
+		lookalikes:   map[rune]string{},
+	}
+	for _, group := range load[[]verbGroup]("verbs") {
+		for _, set := range []wordSet{group.Verbs, group.Nouns} {
+			for word := range set {
+				v.verbs[word] = verb{group.Effect, word, group.Nouns[word], group.Vague}
+				v.verbs[thirdPerson(word)] = v.verbs[word]
+			}
+		}
+	}
+	for latin, others := range load[map[string]string]("lookalikes") {
+		for _, r := range others {
+			v.lookalikes[r] = latin
+		}
+	}
+	return v
+})
+
+// load panics on a faulty file: the files are part of the program, and every test reads them.
+func load[T any](name string) T {
+	var value T
+	src, err := dataFiles.ReadFile("data/" + name + ".yaml")
+	if err == nil {
+		err = yaml.UnmarshalWithOptions(src, &value, yaml.Strict())
+	}
+	if err != nil {
+		panic(fmt.Sprintf("risk: data/%s.yaml: %v", name, err))
+	}
+	return value
+}
+
+func thirdPerson(base string) string {
+	switch last := len(base) - 1; {
+	case base[last] == 'y' && !strings.ContainsRune("aeou", rune(base[last-1])):
+		return base[:last] + "ies"
+	case strings.ContainsRune("sxo", rune(base[last])), strings.HasSuffix(base, "ch"), strings.HasSuffix(base, "sh"):
+		return base + "es"
+	default:
+		return base + "s"
+	}
+}

@@ -1,0 +1,119 @@
+package risk
+
+import (
+	"cmp"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// The statuses of an Identity.
+const (
+	Verified   = "verified"
+	Listed     = "listed"
+	Unverified = "unverified"
+	Mismatch   = "mismatch"
+)
+
+// Identity is how far a server is known to be what it claims.
+type Identity struct {
+	Status   string   `json:"status" enum:"verified,listed,unverified,mismatch"`
+	Evidence []string `json:"evidence"`
+}
+
+// The postures of an Auth.
+const (
+	AuthOpen    = "open"
+	AuthToken   = "token"
+	AuthOAuth   = "oauth"
+	AuthUnknown = "unknown"
+)
+
+// Auth is what a server asks of a caller who has no credentials.
+type Auth struct {
+	Posture  string `json:"posture" enum:"open,token,oauth,unknown"`
+	TLS      bool   `json:"tls"`
+	Local    bool   `json:"local" doc:"It runs over stdio or on loopback, so there is no network to protect."`
+	Evidence string `json:"evidence"`
+}
+
+// Facts is all that a record is made from.
+type Facts struct {
+	Identity     Identity       `json:"identity"`
+	Auth         Auth           `json:"auth"`
+	Capabilities jsontext.Value `json:"capabilities,omitzero"`
+	Tools        []Tool         `json:"tools"`
+	Complete     bool           `json:"complete" doc:"The list of tools is whole."`
+	NamesOnly    bool           `json:"names_only" doc:"Only the tools' names are known."`
+}
+
+// Record is what we know of a server.
+type Record struct {
+	Identity          Identity       `json:"identity"`
+	Auth              Auth           `json:"auth"`
+	Risk              Grade          `json:"risk"`
+	Capabilities      jsontext.Value `json:"capabilities" doc:"The capabilities that the server declares."`
+	RecommendedPolicy string         `json:"recommended_policy" doc:"A policy in YAML."`
+	Summary           ToolSummary    `json:"summary"`
+	Basis             string         `json:"basis" doc:"What the record rests on: whole definitions, names alone, or an incomplete list."`
+}
+
+// ToolSummary counts a server's tools.
+type ToolSummary struct {
+	Tools      int              `json:"tools"`
+	Warnings   int              `json:"warnings" doc:"Tools with a warning."`
+	Categories map[Category]int `json:"categories"`
+	Severities map[Severity]int `json:"severities"`
+}
+
+// NewRecord grades a server as if no policy stood before it, and recommends one.
+func NewRecord(facts Facts) Record {
+	facts.Identity.Status = cmp.Or(facts.Identity.Status, Unverified)
+	facts.Auth.Posture = cmp.Or(facts.Auth.Posture, AuthUnknown)
+	if facts.Identity.Evidence == nil {
+		facts.Identity.Evidence = []string{}
+	}
+	if facts.Capabilities.Kind() != '{' || !facts.Capabilities.IsValid() {
+		facts.Capabilities = jsontext.Value("{}")
+	}
+	return Record{
+		Identity:          facts.Identity,
+		Auth:              facts.Auth,
+		Risk:              GradeUnder(facts, func(Tool) Protection { return Unprotected }),
+		Capabilities:      facts.Capabilities,
+		RecommendedPolicy: RecommendPolicy(facts.Tools),
+		Summary:           summarise(facts.Tools),
+		Basis:             basis(facts),
+	}
+}
+
+func summarise(tools []Tool) ToolSummary {
+	summary := ToolSummary{Tools: len(tools), Categories: map[Category]int{}, Severities: map[Severity]int{}}
+	for _, category := range categories {
+		summary.Categories[category] = 0
+	}
+	for _, severity := range severities {
+		summary.Severities[severity] = 0
+	}
+	for _, tool := range tools {
+		summary.Categories[tool.Category]++
+		summary.Severities[tool.severity()]++
+		if len(tool.Warnings) > 0 {
+			summary.Warnings++
+		}
+	}
+	return summary
+}
+
+func basis(facts Facts) string {
+	text := "Built from the tools' definitions."
+	switch {
+	case len(facts.Tools) == 0:
+		return "No tools are known, so nothing can be said of what the server does."
+	case facts.NamesOnly:
+		text = "Built from tool names alone, without descriptions or schemas."
+	}
+	if !facts.Complete {
+		text += " The list of tools is incomplete."
+	}
+	return text
+}
