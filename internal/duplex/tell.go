@@ -113,7 +113,7 @@ func (c *Conn) sendNow(ctx context.Context, envelope wire.Object) error {
 
 // set returns a copy of object with value at path.
 func set(object wire.Object, value jsontext.Value, path ...string) wire.Object {
-	name, rest := path[0], path[1:]
+	name, rest := path[0], path[1:] //nolint:gosec // every caller spells out a path
 	if len(rest) > 0 {
 		value = set(object.Child(name), value, rest...).Bytes()
 	}
