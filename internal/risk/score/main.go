@@ -88,10 +88,11 @@ func classifyLines(data []byte) ([]sample, error) {
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", i+1, err)
 		}
-		hint := tool.Child("annotations").Get("readOnlyHint").Kind()
-		if hint != 't' && hint != 'f' {
-			return nil, fmt.Errorf("line %d: annotations.readOnlyHint must be true or false", i+1)
+		annotations := tool.Child("annotations")
+		if annotations == nil {
+			return nil, fmt.Errorf("line %d: annotations must be an object", i+1)
 		}
+		hint := annotations.Get("readOnlyHint").Kind() // if left out it is false, as in MCP
 		name, _ := tool.Text("name")
 		server, _ := tool.Text("server")
 		assessment := risk.Classify(tool.Without("annotations").Without("server").Bytes())
