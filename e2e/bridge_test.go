@@ -74,6 +74,7 @@ func TestBridgeSessions(t *testing.T) {
 		waiting := a.begin(callOf("outer", "{\"x\":\r\n"+callOf("smuggled", "{}")+"\n}"))
 		got := server.next()
 		require.Equal(t, "outer", got.Params.Name)
+		require.Contains(t, got.body, "smuggled", "it is all one line")
 		got.answer("done")
 		assert.Equal(t, "done", waiting().message().text())
 	})
