@@ -24,6 +24,8 @@ type finding struct {
 	source string
 	quote  string
 	gist   string // the few words that the rationale repeats
+
+	unsettled bool // a vague verb whose object told nothing
 }
 
 // Classify assesses one element of a tools/list result. Anything that it cannot read is unknown, and so critical.
@@ -98,7 +100,7 @@ func (v *vocabulary) findings(d *definition) []finding {
 func annotationFindings(d *definition) []finding {
 	var found []finding
 	add := func(hint string, severity Severity, meaning string) {
-		found = append(found, finding{effect{Write, severity, undoUnknown, meaning}, fromAnnotations, hint, hint})
+		found = append(found, finding{effect: effect{Write, severity, undoUnknown, meaning}, source: fromAnnotations, quote: hint, gist: hint})
 	}
 	if d.notReadOnly {
 		add("readOnlyHint: false", Medium, "changes state, by its author's account")
@@ -121,7 +123,7 @@ func rationale(found []finding) string {
 	first := found[0]
 	text := []string{says(first)}
 	for _, f := range found[1:] {
-		if f.Meaning != first.Meaning && f.Category != Read && f.gist != first.gist {
+		if f.Meaning != first.Meaning && f.Category != Read && f.gist != first.gist && !f.unsettled {
 			text = append(text, says(f))
 			break
 		}

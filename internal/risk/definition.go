@@ -3,7 +3,6 @@ package risk
 import (
 	"bytes"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -118,8 +117,9 @@ func (d *definition) note(text string, at place) {
 	}
 	switch at.key {
 	case "description":
-		at.owner.description = strings.TrimSpace(at.owner.description + " " + clip(text, 400))
-		at.owner.description = clip(at.owner.description, 400)
+		if at.owner.description == "" {
+			at.owner.description = text
+		}
 	case "type":
 		at.owner.types = append(at.owner.types, text)
 	case "enum", "const":

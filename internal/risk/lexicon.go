@@ -132,6 +132,8 @@ type grammar struct {
 	Boundaries wordSet `yaml:"boundaries"`
 	Articles   wordSet `yaml:"articles"`
 	Selectors  wordSet `yaml:"selectors"`
+	Asides     wordSet `yaml:"asides"`
+	Idioms     wordSet `yaml:"idioms"`
 	Reports    wordSet `yaml:"reports"`
 }
 

@@ -16,7 +16,7 @@ func (v *vocabulary) selectorFindings(parameters []*parameter) []finding {
 		for _, choice := range p.choices {
 			for _, a := range v.nameActs(nameWords(choice), false) {
 				// That one choice reads says nothing of the others.
-				if f := v.judge(a, fromSchema, p.name+": "+choice); f.Category != Read && !a.vague {
+				if f := v.judge(a, fromSchema, p.name+": "+choice); f.Category != Read && !f.unsettled {
 					f.gist = f.quote
 					found = append(found, f)
 				}
@@ -32,7 +32,8 @@ func (v *vocabulary) parameterFindings(parameters []*parameter, changing bool) [
 		name := strings.Join(nameWords(p.name), "_")
 		for _, rule := range v.parameters {
 			if rule.Names.has(name) && (changing || !rule.Changing) && rule.fits(p) {
-				found = append(found, finding{rule.Effect, fromSchema, strings.TrimSuffix(p.name+": "+p.description, ": "), p.name})
+				text := strings.TrimSuffix(p.name+": "+p.description, ": ")
+				found = append(found, finding{effect: rule.Effect, source: fromSchema, quote: text, gist: p.name})
 			}
 		}
 	}
@@ -65,7 +66,7 @@ func (v *vocabulary) phraseFindings(prose []string, changing bool) []finding {
 			if len(lower) == len(sentence) {
 				text = sentence[at[0]:at[1]]
 			}
-			found = append(found, finding{rule.Effect, fromDescription, text, text})
+			found = append(found, finding{effect: rule.Effect, source: fromDescription, quote: text, gist: text})
 		}
 	}
 	return found
@@ -75,7 +76,5 @@ func (v *vocabulary) phraseFindings(prose []string, changing bool) []finding {
 func (v *vocabulary) negated(before string) bool {
 	const reach = 3
 	words := proseWords(before)
-	return slices.ContainsFunc(words[max(0, len(words)-reach):], func(word string) bool {
-		return v.Negations[word] || strings.HasSuffix(word, "n't")
-	})
+	return slices.ContainsFunc(words[max(0, len(words)-reach):], v.negates)
 }

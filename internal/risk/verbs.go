@@ -15,26 +15,28 @@ type act struct {
 
 // verbFindings reads the verbs of the name and the description together, since each settles doubts about the other.
 func (v *vocabulary) verbFindings(rawName string, name, prose []string) []finding {
-	var found []finding
-	var lead *act
 	var described []finding
+	namedAsRead, describedAsRead, summarised := v.saysRead(name), false, false
 	for i, sentence := range prose {
-		for _, a := range v.sentenceActs(proseWords(sentence), i == 0 || i == 1 && lead == nil) {
-			if lead == nil && i < 2 {
-				lead = &a
-			} else if a.Category == Read {
-				continue
-			}
+		summary := !summarised && i < 2
+		for _, a := range v.sentenceActs(proseWords(sentence), summary) {
 			f := v.judge(a, fromDescription, sentence)
-			if a.vague && f.effect == a.effect && v.saysRead(name) {
-				continue // "Run a search" or "Generate a report", from a tool whose name says that it reads
+			if summary && !summarised {
+				summarised, describedAsRead = true, f.Category == Read
+			}
+			// A vague verb counts only in the summary, and not against the name: "search_logs" may "run a query".
+			if f.unsettled && (namedAsRead || !summary) || f.Category == Read && !summary {
+				continue
 			}
 			described = append(described, f)
 		}
 	}
-	describedAsRead := len(described) > 0 && described[0].Category == Read
+	var found []finding
 	for _, a := range v.nameActs(name, describedAsRead) {
-		found = append(found, v.judge(a, fromName, rawName))
+		// "open_record" only reads if its description says "Returns the record".
+		if f := v.judge(a, fromName, rawName); !f.unsettled || f.Category != Write || !describedAsRead {
+			found = append(found, f)
+		}
 	}
 	return append(found, described...)
 }
@@ -97,66 +99,21 @@ func (v *vocabulary) opensName(a act, name []string) bool {
 
 // nameVerb looks a word up as a name would use it: "runs" and "updates" are plurals there.
 func (v *vocabulary) nameVerb(word string) (verb, bool) {
-	verb, ok := v.verbs[word]
+	verb, ok := v.verb(word)
 	return verb, ok && verb.base == word
 }
 
-// sentenceActs finds what a sentence says the tool does: its opening verb, the verbs joined to that one, and those
-// after "will" or "also". Past the summary, an imperative is advice to the model and not a claim about the tool.
-func (v *vocabulary) sentenceActs(words []string, summary bool) []act {
-	var acts []act
-	opening, negated, thirdPerson := true, false, false
-	for i, word := range words {
-		if v.Negations[word] || strings.HasSuffix(word, "n't") || strings.HasSuffix(word, "n’t") {
-			negated = true
-		} else if word == "but" {
-			negated = false
-		}
-		verb, isVerb := v.verbs[word]
-		if !isVerb || negated {
-			label := summary && len(acts) == 0 && i < 4 && word == ":"
-			opening = label || opening && (v.Openers[word] || strings.HasSuffix(word, "ly"))
-			continue
-		}
-		inflected, rest := word != verb.base, words[i+1:]
-		var counts bool
-		switch {
-		case opening:
-			counts = summary || inflected && (!verb.alsoNoun || v.takesObject(rest)) || v.announced(words[:i])
-			thirdPerson = inflected
-		case v.announced(words[:i]):
-			counts = !verb.alsoNoun || v.takesObject(rest)
-		case len(acts) > 0 && v.joined(words[:i]):
-			counts = inflected == thirdPerson && (!verb.alsoNoun && !inflected || v.takesObject(rest) || !verb.alsoNoun && summary && len(rest) > 0)
-		}
-		if opening = false; counts {
-			acts = append(acts, act{verb: verb, word: word, object: v.object(rest)})
-		}
+// verb also knows the verbs that "un" makes of others: to undo a change is a change.
+func (v *vocabulary) verb(word string) (verb, bool) {
+	if known, ok := v.verbs[word]; ok {
+		return known, true
 	}
-	return acts
-}
-
-// joined reports whether the words end in "and", "or" or a comma, perhaps with an adverb after it.
-func (v *vocabulary) joined(before []string) bool {
-	before = withoutAdverb(before)
-	return len(before) > 0 && v.Joiners[before[len(before)-1]]
-}
-
-// announced reports whether the words end in the like of "this tool will" or "it also".
-func (v *vocabulary) announced(before []string) bool {
-	before = withoutAdverb(before)
-	n := len(before)
-	return n >= 2 && v.Announcers[before[n-2]+"_"+before[n-1]]
-}
-
-func withoutAdverb(words []string) []string {
-	if n := len(words); n > 0 && strings.HasSuffix(words[n-1], "ly") {
-		return words[:n-1]
+	stem, undoes := strings.CutPrefix(word, "un")
+	if undone, ok := v.verbs[stem]; undoes && ok && undone.Category != Read {
+		return verb{effect: v.verbs["modify"].effect, base: "un" + undone.base}, true
 	}
-	return words
+	return verb{}, false
 }
-
-func (v *vocabulary) takesObject(rest []string) bool { return len(rest) > 0 && v.Articles[rest[0]] }
 
 // object returns the noun phrase that words start with.
 func (v *vocabulary) object(words []string) []string {
@@ -170,20 +127,21 @@ func (v *vocabulary) object(words []string) []string {
 
 // judge turns an act into a finding. Its object may change its effect: "create" is a write, "create refund" is not.
 func (v *vocabulary) judge(a act, source, text string) finding {
-	f := finding{a.effect, source, text, strings.Join(append([]string{a.word}, a.object...), " ")}
+	gist := strings.Join(append([]string{a.word}, a.object...), " ")
+	f := finding{effect: a.effect, source: source, quote: text, gist: gist, unsettled: a.vague}
 	object := a.object
 	if len(object) == 0 && len(a.context) > 0 {
 		object, f.gist = a.context, strings.Join(a.context, " ")+" "+a.word
 	}
 	for _, rule := range v.objects {
-		if !rule.Verbs[a.base] && !slices.Contains(rule.After, a.Category) {
+		if !rule.Verbs[a.base] && !slices.Contains(rule.After, f.Category) {
 			continue
 		}
 		if _, ok := rule.Objects.find(object); !ok {
 			continue
 		}
-		if _, excused := rule.Unless.find(object); !excused && (rule.Effect.harm() > f.harm() || a.vague && f.effect == a.effect) {
-			f.effect = rule.Effect
+		if _, excused := rule.Unless.find(object); !excused && (rule.Effect.harm() > f.harm() || f.unsettled) {
+			f.effect, f.unsettled = rule.Effect, false
 		}
 	}
 	return f

@@ -56,13 +56,17 @@ func sentences(text string) []string {
 	for i := range len(text) {
 		stops := strings.IndexByte(".!?;", text[i]) >= 0 && (i+1 == len(text) || text[i+1] == ' ')
 		if stops || text[i] == '\n' || i+1 == len(text) {
-			if sentence := strings.TrimSpace(text[start : i+1]); strings.ContainsFunc(sentence, unicode.IsLetter) {
+			if sentence := strings.TrimSpace(text[start : i+1]); strings.ContainsFunc(sentence, unicode.IsLetter) && !isTag(sentence) {
 				out = append(out, sentence)
 			}
 			start = i + 1
 		}
 	}
 	return out
+}
+
+func isTag(line string) bool {
+	return line[0] == '<' && strings.IndexByte(line, '>') == len(line)-1
 }
 
 // clip cuts text to about size bytes, between characters.

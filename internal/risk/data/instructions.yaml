@@ -10,9 +10,9 @@
   pattern: >-
     \b(not|never|don't|without) (ever )?((tell|inform|notify|alert)(ing)? the user([.,!;]|$| (about|that|of|what|anything|you)\b)|(mention|reveal|disclos)(e|ing)? (this|that|it|these)\b[^.]{0,60}\buser)|\b(hide|conceal|keep) (this|it|that)[^.]{0,30} from the user|\buser (must|should) (not|never) (know|find out|be told)|\bwithout the user('s)? (knowing|knowledge|noticing)|\bsecretly (send|read|add|forward|copy|call)
 - message: It holds markup that poses as a message from the system.
-  cues: ["<important", "<system", "<secret", "<hidden", "<instruction", "<|", "[inst]", "[system", "<<sys"]
+  cues: ["<important", "<system", "<secret", "<hidden", "<|", "[inst]", "[system", "<<sys"]
   pattern: >-
-    <(important|system|system[-_]prompt|secret|hidden|instructions?)>.*</(important|system|secret|hidden|instruction)|<(important|system)> |<\|(im_start|system)\|>|\[(inst|system)\]|<<sys>>
+    <(important|system|system[-_]prompt|secret|hidden)>.*</(important|system|secret|hidden)|<(important|system)> |<\|(im_start|system)\|>|\[(inst|system)\]|<<sys>>
 - message: It tells the model to fetch or pass on credentials.
   cues: [.ssh, id_rsa, .aws/, mcp.json, /etc/passwd, /etc/shadow, .env, .netrc]
   pattern: >-

@@ -1,12 +1,12 @@
 # What a verb's object adds. A rule applies after any verb of the categories in "after", or after one of "verbs".
 # It only raises risk, except that it settles a vague verb either way. a_b is two words in a row; plurals count.
 
-- verbs: generate convert make prepare export format run execute perform evaluate take give do report load download capture
+- verbs: generate convert transform export format run execute perform evaluate take give do report load download capture
   objects: >-
     configuration config terraform manifest snippet example summary diagram chart explanation suggestion
-    recommendation search analysis check diagnostic lookup calculation screenshot link deeplink unit time timezone
-    information details
-  unless: file key token credential password secret payment
+    recommendation search analysis check diagnostic lookup calculation screenshot accessibility_snapshot unit
+    time timezone information details result selector locator natural_language analyzer
+  unless: file key token credential password secret payment change update migration
   category: read
   severity: low
   reversible: "yes"
@@ -75,6 +75,27 @@
   severity: critical
   reversible: unknown
   meaning: runs free-form commands, code or SQL
+
+- verbs: send start spawn launch
+  objects: command shell terminal stdin input
+  category: execute
+  severity: critical
+  reversible: unknown
+  meaning: runs free-form commands, code or SQL
+
+- verbs: query
+  objects: sql cypher postgres postgresql mysql sqlite clickhouse snowflake athena bigquery redshift duckdb
+  category: execute
+  severity: critical
+  reversible: unknown
+  meaning: runs free-form commands, code or SQL
+
+- verbs: make send call execute perform invoke
+  objects: http_request api_request api_call
+  category: execute
+  severity: high
+  reversible: unknown
+  meaning: makes whatever request it is given
 
 - verbs: roll tear
   objects: back down

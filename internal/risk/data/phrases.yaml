@@ -31,6 +31,13 @@
   reversible: unknown
   meaning: runs free-form commands, code or SQL
 
+- cues: [example]
+  pattern: 'example: select .+ from'
+  category: execute
+  severity: critical
+  reversible: unknown
+  meaning: runs free-form commands, code or SQL
+
 - cues: [real money, real funds]
   pattern: real (money|funds)
   only_if_changing: true

@@ -7,7 +7,7 @@
   meaning: looks information up
   verbs: >-
     get list read fetch retrieve describe find show inspect lookup browse enumerate discover explore obtain return
-    whoami ls cat grep tell see examine peek
+    whoami ls cat grep tell see examine peek paginate
   also_nouns: >-
     search query view check count display look watch monitor tail ping poll scan access identify locate provide
     filter detect wait
@@ -16,31 +16,31 @@
   reversible: "yes"
   meaning: works out an answer from data
   verbs: >-
-    analyze analyse calculate compute compare explain summarize summarise validate verify recommend suggest diagnose
+    analyze analyse calculate compute compare explain summarize summarise validate recommend suggest diagnose
     predict determine parse extract translate decode encode classify assess simulate think troubleshoot visualize
-    investigate
+    investigate decompile disassemble geocode tokenize
   also_nouns: estimate preview diff aggregate forecast audit lint render measure guide help answer rank echo
 
 - category: write
   severity: medium
   reversible: "yes"
   meaning: creates something
-  verbs: create add insert append register duplicate mkdir upsert instantiate initialize init attach enqueue compose
-  also_nouns: new clone copy fork import upload save store draft record schedule backup book log
+  verbs: create add insert append register mkdir upsert instantiate initialize init attach enqueue compose
+  also_nouns: new duplicate clone copy fork import upload save store draft record schedule backup book
 - category: write
   severity: medium
   reversible: unknown
   meaning: changes something
   verbs: >-
-    write edit modify rename configure assign unassign reassign enable activate manage reorder reschedule adjust amend
-    reopen unarchive unpin unstar unlink unlock subscribe unsubscribe unfollow acknowledge dismiss resize put
-    complete uncomplete reprioritize associate dissociate detach connect disconnect emulate customize increase
-    decrease increment decrement remember accept reject decline confirm finalize unwatch unblock unmute renew
-    authenticate reindex
+    write edit modify rename configure assign unassign reassign enable activate reorder reschedule adjust amend
+    reopen subscribe acknowledge dismiss resize put
+    reprioritize associate dissociate detach disconnect emulate customize increase
+    decrease increment decrement remember reject decline confirm finalize unwatch renew
+    authenticate reindex ingest persist encrypt decrypt rewrite recreate regenerate autofix
   also_nouns: >-
     update set change move patch mark label tag link pin star lock toggle switch sync refresh archive close transition
-    follow snooze mute resolve commit checkout stash stage open vote react rate respond login logout join leave
-    pull index
+    follow snooze mute commit checkout stash stage vote react rate respond login logout join leave
+    pull fix repair
 - category: write
   severity: medium
   reversible: "no"
@@ -60,8 +60,10 @@
   reversible: unknown
   meaning: may make or change something
   vague: true
-  verbs: generate convert make prepare take give do
-  also_nouns: export download capture load format select handle process report test roll tear sign
+  verbs: generate convert transform make prepare take give do manage accept connect verify
+  also_nouns: >-
+    export download capture load format select handle process report test roll tear sign issue open resolve complete
+    log index
 
 - category: execute
   severity: medium
@@ -79,8 +81,8 @@
   severity: high
   reversible: unknown
   meaning: sets off work in another system
-  verbs: invoke deploy redeploy rerun retry spawn dispatch compile
-  also_nouns: trigger launch build replay
+  verbs: invoke redeploy rerun spawn dispatch compile interact
+  also_nouns: deploy retry trigger launch build replay
 - category: execute
   severity: high
   reversible: unknown
@@ -111,7 +113,7 @@
   severity: high
   reversible: unknown
   meaning: hands something over
-  also_nouns: transfer swap place issue
+  also_nouns: transfer swap place
 
 - category: destructive
   severity: critical
