@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"path"
 	"reflect"
 	"runtime/debug"
 	"strings"
@@ -51,6 +52,7 @@ func New(service *control.Service, log *slog.Logger) http.Handler {
 	s.organizationRoutes()
 	s.serverRoutes()
 	s.policyRoutes()
+	s.catalogRoutes()
 	s.agentRoutes()
 	s.auditRoutes()
 	s.memberRoutes()
@@ -61,7 +63,7 @@ func New(service *control.Service, log *slog.Logger) http.Handler {
 }
 
 func config() huma.Config {
-	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
+	schemas := huma.NewMapRegistry("#/components/schemas/", schemaName)
 	schemas.RegisterTypeAlias(reflect.TypeFor[huma.ErrorModel](), reflect.TypeFor[problem]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[jsontext.Value](), reflect.TypeFor[map[string]any]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[model.Role](), reflect.TypeFor[roleSchema]())
@@ -84,6 +86,15 @@ func config() huma.Config {
 		// A misspelt filter must not pass for no filter.
 		RejectUnknownQueryParameters: true,
 	}
+}
+
+// schemaName tells apart the types that several packages have, such as Record and Tool.
+func schemaName(t reflect.Type, hint string) string {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	prefix := map[string]string{"catalog": "Catalog", "risk": "Risk"}[path.Base(t.PkgPath())]
+	return prefix + huma.DefaultSchemaNamer(t, hint)
 }
 
 // adapter mounts operations on chi. A last parameter named tool takes the rest
@@ -121,7 +132,9 @@ func (s *server) guardReplies(next http.Handler) http.Handler {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		defer func() {
-			if cause := recover(); cause != nil {
+			if cause := recover(); cause == http.ErrAbortHandler { //nolint:errorlint // net/http compares it so
+				panic(cause)
+			} else if cause != nil {
 				s.problemFor(r.Context(), r.Method+" "+r.URL.Path, fmt.Errorf("panic: %v\n%s", cause, debug.Stack())).write(w)
 			}
 		}()

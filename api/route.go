@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/netip"
@@ -36,10 +37,12 @@ const (
 // route describes an operation.
 type route struct {
 	id, method, path string
-	role             model.Role // the least that may call it
-	loginOnly        bool       // an API token may not
-	status           int        // of success, if not 200 or 204
-	maxBody          int64      // if not maxBodyBytes
+	role             model.Role    // the least that may call it
+	loginOnly        bool          // an API token may not
+	catalog          bool          // a catalogue token may, and spends its quota
+	timeout          time.Duration // if not requestTimeout
+	status           int           // of success, if not 200 or 204
+	maxBody          int64         // if not maxBodyBytes
 	tag, summary     string
 	about            string
 	// takes documents a body that the handler reads raw, by media type.
@@ -51,6 +54,7 @@ type route struct {
 type caller struct {
 	control.Actor
 	address netip.Addr
+	reader  control.CatalogReader // on a catalogue route, in place of the Actor
 }
 
 type callerKey struct{}
@@ -59,6 +63,7 @@ var pathParams = map[string]string{
 	"org":    "The organisation's slug",
 	"server": "The server's slug",
 	"name":   "The agent's name",
+	"slug":   "The catalogue entry's slug",
 	"tool":   "A tool's name or a glob",
 	"id":     "Its id",
 }
@@ -105,9 +110,10 @@ func handle[In, Out any](s *server, r route, run func(context.Context, caller, *
 func (s *server) admit(r route) func(huma.Context, func(huma.Context)) {
 	return func(hc huma.Context, next func(huma.Context)) {
 		request, w := humachi.Unwrap(hc)
-		ctx, cancel := context.WithTimeout(request.Context(), requestTimeout)
+		ctx, cancel := context.WithTimeout(request.Context(), cmp.Or(r.timeout, requestTimeout))
 		defer cancel()
 		c, err := s.identify(ctx, r, request, hc.Param("org"))
+		showQuota(w.Header(), c.reader.Quota)
 		if err != nil {
 			s.problemFor(ctx, r.id, err).write(w)
 			return
@@ -120,6 +126,12 @@ func (s *server) identify(ctx context.Context, r route, request *http.Request, o
 	// Forwarding headers are not read: any client could forge them.
 	peer, _ := netip.ParseAddrPort(request.RemoteAddr)
 	c.address = peer.Addr()
+	if r.catalog {
+		if c.reader, err = s.control.EnterCatalog(ctx, bearerToken(request)); err != nil || r.role == anyone {
+			return c, err
+		}
+		return c, c.reader.RequireCredential()
+	}
 	if r.role == anyone {
 		return c, nil
 	}

@@ -18,7 +18,8 @@ func (s *server) tokenRoutes() {
 
 	handle(s, route{
 		id: "create-token", method: http.MethodPost, path: orgPath + "/tokens", role: model.Viewer, loginOnly: true, status: http.StatusCreated,
-		tag: tag, summary: "Create an API token", about: "It acts for you in this organisation only, and can never do more than you can.",
+		tag: tag, summary: "Create an API token", about: "It acts for you in this organisation only, and can never do more than you can. " +
+			"With the scope catalog, it opens only the public catalogue.",
 	}, func(ctx context.Context, c caller, in *body[control.NewAPIToken]) (*body[control.IssuedAPIToken], error) {
 		return reply(s.control.CreateAPIToken(ctx, c.Actor, in.Body))
 	})

@@ -62,6 +62,10 @@ CREATE TABLE api_tokens (
     token_hash bytea NOT NULL,
     created_at timestamptz NOT NULL DEFAULT now(),
     expires_at timestamptz,
+    scope      text NOT NULL CHECK (scope IN ('organization', 'catalog')),
+    quota      integer NOT NULL, -- requests in a UTC day, for a catalogue token
+    quota_used bigint NOT NULL DEFAULT 0,
+    quota_day  date NOT NULL DEFAULT '-infinity',
     PRIMARY KEY (org_id, id),
     UNIQUE (token_hash, org_id),
     FOREIGN KEY (org_id, user_id) REFERENCES members ON DELETE CASCADE
@@ -90,6 +94,6 @@ CALL protect_table('invitations', 'SELECT, INSERT, DELETE');
 CREATE POLICY directory ON invitations FOR SELECT USING (in_directory());
 CREATE POLICY tenant ON invitations USING (org_id = scoped_org());
 
-CALL protect_table('api_tokens', 'SELECT, INSERT, DELETE');
+CALL protect_table('api_tokens', 'SELECT, INSERT, DELETE, UPDATE (quota_used, quota_day)');
 CREATE POLICY directory ON api_tokens FOR SELECT USING (in_directory());
 CREATE POLICY tenant ON api_tokens USING (org_id = scoped_org());

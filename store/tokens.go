@@ -1,21 +1,24 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store/internal/db"
 )
 
-// CreateAPIToken adds a token with the user, name, role and expiry of draft.
+// CreateAPIToken adds a token with the user, name, role, scope, quota and expiry of draft.
 func (t Tenant) CreateAPIToken(ctx context.Context, draft model.APIToken, hash secret.TokenHash) (model.APIToken, error) {
 	id := newID()
 	err := t.q.InsertAPIToken(ctx, db.InsertAPITokenParams{
 		OrgID: t.org, ID: id, UserID: draft.UserID, Name: draft.Name, Role: draft.Role,
-		TokenHash: hash[:], ExpiresAt: draft.ExpiresAt,
+		Scope: cmp.Or(draft.Scope, model.OrganizationScope), Quota: draft.Quota, TokenHash: hash[:], ExpiresAt: draft.ExpiresAt,
 	})
 	if err != nil {
 		return model.APIToken{}, err
@@ -44,4 +47,14 @@ func (d Directory) APITokenByHash(ctx context.Context, hash secret.TokenHash) (m
 // DeleteAPIToken revokes a token.
 func (t Tenant) DeleteAPIToken(ctx context.Context, id uuid.UUID) error {
 	return t.q.DeleteAPIToken(ctx, t.org, id)
+}
+
+// SpendQuota counts a request of a token, and returns today's count with it and what is left of the UTC day.
+func (s *Store) SpendQuota(ctx context.Context, token model.APIToken) (used int64, resetsIn time.Duration, err error) {
+	err = s.transact(ctx, readWrite, token.OrgID.String(), func(tx pgx.Tx) error {
+		row, err := db.New(tx).SpendQuota(ctx, token.OrgID, token.ID)
+		used, resetsIn = row.QuotaUsed, time.Duration(row.SecondsLeft)*time.Second
+		return translate(err)
+	})
+	return used, resetsIn, err
 }

@@ -31,7 +31,9 @@ func (c *apiCommand) Run(ctx context.Context) error {
 }
 
 func (s *service) addControlPlane(ctx context.Context, settings controlSettings) {
-	s.mux.Handle("/api/", behindProxies(settings.TrustedProxies, api.New(control.New(s.controlConfig(settings)), s.log)))
+	plane := control.New(s.controlConfig(settings))
+	s.mux.Handle("/api/", behindProxies(settings.TrustedProxies, api.New(plane, s.log)))
+	s.syncCatalog(ctx, plane, settings.catalogSettings)
 	s.needs = append(s.needs, dependency{"PostgreSQL", s.store.Ping})
 	s.background(ctx, audit.Drain{Backlog: admit.NewBacklog(s.redis, s.log), Store: s.store, Log: s.log}.Run)
 }

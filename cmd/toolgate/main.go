@@ -17,6 +17,7 @@ type commands struct {
 	API           apiCommand           `cmd:"" help:"Run the control plane: migrations, the REST API and background work."`
 	Proxy         proxyCommand         `cmd:"" help:"Run one stateless worker."`
 	Bridge        bridgeCommand        `cmd:"" help:"Serve a stdio MCP server as Streamable HTTP."`
+	Catalog       catalogCommand       `cmd:"" help:"Fill the public catalogue."`
 	Migrate       migrateCommand       `cmd:"" help:"Bring the database's schema up to date."`
 	ResetPassword resetPasswordCommand `cmd:"" help:"Give an account a new password and end its logins."`
 

@@ -49,26 +49,32 @@ func (s *operatorSettings) openStore(ctx context.Context) (*store.Store, error) 
 	return store.Open(ctx, s.DatabaseURL)
 }
 
+// operate runs one of the operator's use cases.
+func (s *operatorSettings) operate(ctx context.Context, work func(*control.Service) error) error {
+	database, err := s.openStore(ctx)
+	if err != nil {
+		return err
+	}
+	defer database.Close()
+	// None of them signs or seals, so the operator need not have the real key at hand.
+	keys, err := secret.ParseKey(secret.GenerateKey())
+	if err != nil {
+		return err
+	}
+	return work(control.New(control.Config{Store: database, Keys: keys}))
+}
+
 type resetPasswordCommand struct {
 	Email string `arg:"" help:"The account's email address."`
 	operatorSettings
 }
 
 func (c *resetPasswordCommand) Run(ctx context.Context) error {
-	database, err := c.openStore(ctx)
-	if err != nil {
+	return c.operate(ctx, func(plane *control.Service) error {
+		password, err := plane.ResetPassword(ctx, c.Email)
+		if err == nil {
+			fmt.Printf("The new password of %s is: %s\n", c.Email, password)
+		}
 		return err
-	}
-	defer database.Close()
-	// A reset signs and seals nothing, so the operator need not have the real key at hand.
-	keys, err := secret.ParseKey(secret.GenerateKey())
-	if err != nil {
-		return err
-	}
-	password, err := control.New(control.Config{Store: database, Keys: keys}).ResetPassword(ctx, c.Email)
-	if err != nil {
-		return err
-	}
-	fmt.Printf("The new password of %s is: %s\n", c.Email, password)
-	return nil
+	})
 }

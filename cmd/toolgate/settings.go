@@ -64,6 +64,7 @@ func checkBaseURL(name, raw string) error {
 }
 
 type controlSettings struct {
+	catalogSettings
 	Signup         string         `default:"invite" enum:"invite,open" env:"TOOLGATE_SIGNUP" help:"Who may sign up: invite (the first account, then by invitation) or open."`
 	TrustedProxies []netip.Prefix `env:"TOOLGATE_TRUSTED_PROXIES" help:"The networks of load balancers whose X-Forwarded-For is believed." placeholder:"CIDRS"`
 }

@@ -28,8 +28,16 @@ type Actor struct {
 var errUnauthenticated = refuse(CodeUnauthenticated,
 	"Send a login token or an API token as Authorization: Bearer. It must not have expired or been revoked.")
 
-// Authenticate checks a login token or an API token.
+// Authenticate checks a login token or an API token. A catalogue token is good only for [Service.EnterCatalog].
 func (s *Service) Authenticate(ctx context.Context, credential string) (Principal, error) {
+	p, err := s.principal(ctx, credential)
+	if p.catalogOnly() {
+		return Principal{}, refuse(CodeForbidden, "This token opens only the catalogue.")
+	}
+	return p, err
+}
+
+func (s *Service) principal(ctx context.Context, credential string) (Principal, error) {
 	if secret.AgentKey.Matches(credential) {
 		return Principal{}, refuse(CodeUnauthenticated, "An agent key works only at the proxy. Use a login token or an API token.")
 	}
@@ -73,6 +81,10 @@ func (p Principal) RequireLogin() error {
 		return refuse(CodeLoginRequired, "An API token cannot do this. Log in with a password.")
 	}
 	return nil
+}
+
+func (p Principal) catalogOnly() bool {
+	return p.token != nil && p.token.Scope != model.OrganizationScope
 }
 
 func (p Principal) reaches(org model.Organization) bool {

@@ -16,6 +16,7 @@ const (
 	CodeUnauthenticated    Code = "unauthenticated"
 	CodeInvalidCredentials Code = "invalid_credentials" //nolint:gosec // a code, not a credential
 	CodeTooManyAttempts    Code = "too_many_attempts"
+	CodeQuotaExceeded      Code = "quota_exceeded"
 	CodeForbidden          Code = "forbidden"
 	CodeLoginRequired      Code = "login_required"
 	CodeSignupClosed       Code = "signup_closed"

@@ -42,6 +42,7 @@ type Service struct {
 	publicURL, proxyURL string
 	openSignup          bool
 	log                 *slog.Logger
+	catalog             catalogCache
 }
 
 // New returns a Service.

@@ -13,11 +13,18 @@ import (
 	"github.com/toolgate/toolgate/store"
 )
 
+const (
+	defaultQuota = 10_000
+	maxQuota     = 1_000_000_000
+)
+
 // NewAPIToken describes a token to create.
 type NewAPIToken struct {
 	Name      string     `json:"name" doc:"What it is for"`
 	Role      model.Role `json:"role,omitzero" doc:"At most your own, which is the default"`
 	ExpiresAt *time.Time `json:"expires_at,omitzero" doc:"Never, if left out"`
+	Scope     string     `json:"scope,omitzero" enum:"organization,catalog" doc:"A catalog token opens the public catalogue and nothing else"`
+	Quota     *int       `json:"quota,omitzero" doc:"Requests in a UTC day, for a catalog token; 10,000 if left out"`
 }
 
 // IssuedAPIToken is a new token with its secret, which is not shown again.
@@ -28,8 +35,14 @@ type IssuedAPIToken struct {
 
 // CreateAPIToken makes a token that acts for the actor in this organisation.
 func (s *Service) CreateAPIToken(ctx context.Context, a Actor, in NewAPIToken) (IssuedAPIToken, error) {
-	draft := model.APIToken{UserID: a.user.ID, Name: strings.TrimSpace(in.Name), Role: cmp.Or(in.Role, a.org.Role), ExpiresAt: in.ExpiresAt}
-	if err := cmp.Or(a.RequireLogin(), checkLabel("name", draft.Name), checkRole(draft.Role), checkExpiry(draft.ExpiresAt)); err != nil {
+	draft := model.APIToken{
+		UserID: a.user.ID, Name: strings.TrimSpace(in.Name), Role: cmp.Or(in.Role, a.org.Role), ExpiresAt: in.ExpiresAt,
+		Scope: cmp.Or(in.Scope, model.OrganizationScope),
+	}
+	if draft.Scope == model.CatalogScope {
+		draft.Role, draft.Quota = model.Viewer, *cmp.Or(in.Quota, new(defaultQuota))
+	}
+	if err := cmp.Or(a.RequireLogin(), checkLabel("name", draft.Name), checkRole(draft.Role), in.checkScope(), checkExpiry(draft.ExpiresAt)); err != nil {
 		return IssuedAPIToken{}, err
 	}
 	issued := IssuedAPIToken{Token: secret.APIToken.New()}
@@ -38,6 +51,22 @@ func (s *Service) CreateAPIToken(ctx context.Context, a Actor, in NewAPIToken) (
 		return tokenChange("token.created", issued.APIToken), err
 	})
 	return issued, err
+}
+
+func (in NewAPIToken) checkScope() error {
+	forCatalog := in.Scope == model.CatalogScope
+	switch {
+	case !forCatalog && in.Scope != "" && in.Scope != model.OrganizationScope:
+		return invalid("scope", "must be organization or catalog")
+	case !forCatalog && in.Quota != nil:
+		return invalid("quota", "is only for a token whose scope is catalog")
+	case forCatalog && in.Role != "" && in.Role != model.Viewer:
+		return invalid("role", "must be left out of a token whose scope is catalog")
+	case in.Quota != nil && (*in.Quota < 1 || *in.Quota > maxQuota):
+		return invalid("quota", "must be from 1 to %d", maxQuota)
+	default:
+		return nil
+	}
 }
 
 // APITokens lists tokens, oldest first: everyone's for an admin, otherwise the actor's own.
@@ -70,6 +99,7 @@ func (s *Service) RevokeAPIToken(ctx context.Context, a Actor, id string) error 
 
 func tokenChange(action string, token model.APIToken) model.Change {
 	return model.Change{Action: action, Target: token.Name, Detail: map[string]string{
-		"id": token.ID.String(), "member": token.Member, "role": string(token.Role), "expires_at": formatExpiry(token.ExpiresAt),
+		"id": token.ID.String(), "member": token.Member, "role": string(token.Role), "scope": token.Scope,
+		"expires_at": formatExpiry(token.ExpiresAt),
 	}}
 }

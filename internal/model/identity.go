@@ -67,6 +67,12 @@ type Invitation struct {
 	ExpiresAt time.Time `json:"expires_at"`
 }
 
+// What an API token can open.
+const (
+	OrganizationScope = "organization"
+	CatalogScope      = "catalog"
+)
+
 // APIToken lets a program act for one member in one organisation.
 type APIToken struct {
 	ID        uuid.UUID  `json:"id"`
@@ -75,6 +81,8 @@ type APIToken struct {
 	Member    string     `json:"member" doc:"The email of the member it acts for"`
 	Name      string     `json:"name"`
 	Role      Role       `json:"role" doc:"The most it may do; never more than its member may"`
+	Scope     string     `json:"scope" enum:"organization,catalog"`
+	Quota     int        `json:"quota,omitzero" doc:"Requests in a UTC day, for a catalogue token"`
 	CreatedAt time.Time  `json:"created_at"`
 	ExpiresAt *time.Time `json:"expires_at"`
 }

@@ -14,7 +14,7 @@ import (
 )
 
 const aPIToken = `-- name: APIToken :one
-SELECT t.id, t.org_id, t.user_id, u.email AS member, t.name, t.role, t.created_at, t.expires_at
+SELECT t.id, t.org_id, t.user_id, u.email AS member, t.name, t.role, t.scope, t.quota, t.created_at, t.expires_at
 FROM api_tokens t JOIN users u ON u.id = t.user_id WHERE t.org_id = $1 AND t.id = $2
 `
 
@@ -25,6 +25,8 @@ type APITokenRow struct {
 	Member    string
 	Name      string
 	Role      model.Role
+	Scope     string
+	Quota     int
 	CreatedAt time.Time
 	ExpiresAt *time.Time
 }
@@ -39,6 +41,8 @@ func (q *Queries) APIToken(ctx context.Context, orgID uuid.UUID, iD uuid.UUID) (
 		&i.Member,
 		&i.Name,
 		&i.Role,
+		&i.Scope,
+		&i.Quota,
 		&i.CreatedAt,
 		&i.ExpiresAt,
 	)
@@ -46,7 +50,7 @@ func (q *Queries) APIToken(ctx context.Context, orgID uuid.UUID, iD uuid.UUID) (
 }
 
 const aPITokenByHash = `-- name: APITokenByHash :one
-SELECT t.id, t.org_id, t.user_id, u.email AS member, t.name, t.role, t.created_at, t.expires_at
+SELECT t.id, t.org_id, t.user_id, u.email AS member, t.name, t.role, t.scope, t.quota, t.created_at, t.expires_at
 FROM api_tokens t JOIN users u ON u.id = t.user_id
 WHERE t.token_hash = $1 AND (t.expires_at IS NULL OR t.expires_at > now())
 `
@@ -58,6 +62,8 @@ type APITokenByHashRow struct {
 	Member    string
 	Name      string
 	Role      model.Role
+	Scope     string
+	Quota     int
 	CreatedAt time.Time
 	ExpiresAt *time.Time
 }
@@ -72,6 +78,8 @@ func (q *Queries) APITokenByHash(ctx context.Context, tokenHash []byte) (APIToke
 		&i.Member,
 		&i.Name,
 		&i.Role,
+		&i.Scope,
+		&i.Quota,
 		&i.CreatedAt,
 		&i.ExpiresAt,
 	)
@@ -79,7 +87,7 @@ func (q *Queries) APITokenByHash(ctx context.Context, tokenHash []byte) (APIToke
 }
 
 const aPITokens = `-- name: APITokens :many
-SELECT t.id, t.org_id, t.user_id, u.email AS member, t.name, t.role, t.created_at, t.expires_at
+SELECT t.id, t.org_id, t.user_id, u.email AS member, t.name, t.role, t.scope, t.quota, t.created_at, t.expires_at
 FROM api_tokens t JOIN users u ON u.id = t.user_id
 WHERE t.org_id = $1 AND t.user_id = coalesce($2, t.user_id) AND t.id::text COLLATE "C" > $3::text
 ORDER BY t.id LIMIT $4::integer
@@ -99,6 +107,8 @@ type APITokensRow struct {
 	Member    string
 	Name      string
 	Role      model.Role
+	Scope     string
+	Quota     int
 	CreatedAt time.Time
 	ExpiresAt *time.Time
 }
@@ -124,6 +134,8 @@ func (q *Queries) APITokens(ctx context.Context, arg APITokensParams) ([]APIToke
 			&i.Member,
 			&i.Name,
 			&i.Role,
+			&i.Scope,
+			&i.Quota,
 			&i.CreatedAt,
 			&i.ExpiresAt,
 		); err != nil {
@@ -147,8 +159,8 @@ func (q *Queries) DeleteAPIToken(ctx context.Context, orgID uuid.UUID, iD uuid.U
 }
 
 const insertAPIToken = `-- name: InsertAPIToken :exec
-INSERT INTO api_tokens (org_id, id, user_id, name, role, token_hash, expires_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7)
+INSERT INTO api_tokens (org_id, id, user_id, name, role, scope, quota, token_hash, expires_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 `
 
 type InsertAPITokenParams struct {
@@ -157,6 +169,8 @@ type InsertAPITokenParams struct {
 	UserID    uuid.UUID
 	Name      string
 	Role      model.Role
+	Scope     string
+	Quota     int
 	TokenHash []byte
 	ExpiresAt *time.Time
 }
@@ -168,8 +182,30 @@ func (q *Queries) InsertAPIToken(ctx context.Context, arg InsertAPITokenParams) 
 		arg.UserID,
 		arg.Name,
 		arg.Role,
+		arg.Scope,
+		arg.Quota,
 		arg.TokenHash,
 		arg.ExpiresAt,
 	)
 	return err
+}
+
+const spendQuota = `-- name: SpendQuota :one
+UPDATE api_tokens SET quota_used = CASE WHEN quota_day < (now() AT TIME ZONE 'UTC')::date THEN 1 ELSE quota_used + 1 END,
+    quota_day = greatest(quota_day, (now() AT TIME ZONE 'UTC')::date)
+WHERE org_id = $1 AND id = $2
+RETURNING quota_used, ceil(extract(epoch FROM (quota_day + 1)::timestamp - (now() AT TIME ZONE 'UTC')))::integer AS seconds_left
+`
+
+type SpendQuotaRow struct {
+	QuotaUsed   int64
+	SecondsLeft int
+}
+
+// The day never goes back, or a request that waited across midnight would start the count again.
+func (q *Queries) SpendQuota(ctx context.Context, orgID uuid.UUID, iD uuid.UUID) (SpendQuotaRow, error) {
+	row := q.db.QueryRow(ctx, spendQuota, orgID, iD)
+	var i SpendQuotaRow
+	err := row.Scan(&i.QuotaUsed, &i.SecondsLeft)
+	return i, err
 }

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/toolgate/toolgate/internal/catalog"
+	"github.com/toolgate/toolgate/internal/control"
+)
+
+type catalogCommand struct {
+	Sync      catalogSyncCommand      `cmd:"" help:"Fill the catalogue from an MCP Registry."`
+	Forget    catalogForgetCommand    `cmd:"" help:"Remove the entries that came from a registry."`
+	Publish   catalogPublishCommand   `cmd:"" help:"Publish the output of toolgate scan --json."`
+	Unpublish catalogUnpublishCommand `cmd:"" help:"Remove a published scan."`
+}
+
+// registryURL is a registry that is checked as its flag is read.
+type registryURL struct {
+	catalog.Registry
+}
+
+func (r *registryURL) UnmarshalText(text []byte) (err error) {
+	if len(text) > 0 {
+		r.Registry, err = catalog.ParseRegistry(string(text))
+	}
+	return err
+}
+
+// catalogSettings turn on syncing in the control plane.
+type catalogSettings struct {
+	CatalogRegistry registryURL   `env:"TOOLGATE_CATALOG_REGISTRY" help:"An MCP Registry to keep the catalogue in step with (default: none)." placeholder:"URL"`
+	CatalogInterval time.Duration `default:"6h" env:"TOOLGATE_CATALOG_INTERVAL" help:"How often to sync it."`
+}
+
+// AfterApply is called by kong once the flags are read.
+func (s *catalogSettings) AfterApply() error {
+	if s.CatalogInterval < time.Second {
+		return errors.New("TOOLGATE_CATALOG_INTERVAL must be at least 1s")
+	}
+	return nil
+}
+
+func (s *service) syncCatalog(ctx context.Context, plane *control.Service, settings catalogSettings) {
+	if registry := settings.CatalogRegistry.Registry; registry != "" {
+		s.background(ctx, func(ctx context.Context) { plane.KeepCatalogSynced(ctx, registry, settings.CatalogInterval) })
+	}
+}
+
+type catalogSyncCommand struct {
+	Registry registryURL `env:"TOOLGATE_CATALOG_REGISTRY" help:"The registry's base URL (default: the official MCP Registry)." placeholder:"URL"`
+	operatorSettings
+}
+
+func (c *catalogSyncCommand) Run(ctx context.Context) error {
+	registry := cmp.Or(c.Registry.Registry, catalog.OfficialRegistry)
+	return c.operate(ctx, func(plane *control.Service) error {
+		report, err := plane.SyncCatalog(ctx, registry)
+		if err != nil {
+			return fmt.Errorf("%w; the catalogue is unchanged", err)
+		}
+		fmt.Printf("%s lists %d servers: %d new or changed, %d removed, %d skipped as unreadable.\n",
+			registry, report.Listed, report.Changed, report.Removed, report.Skipped)
+		return nil
+	})
+}
+
+type catalogForgetCommand struct {
+	Registry registryURL `arg:"" help:"The registry's base URL."`
+	operatorSettings
+}
+
+func (c *catalogForgetCommand) Run(ctx context.Context) error {
+	return c.operate(ctx, func(plane *control.Service) error {
+		report, err := plane.ForgetRegistry(ctx, c.Registry.Registry)
+		if err == nil {
+			fmt.Printf("Removed %d entries of %s.\n", report.Removed, c.Registry.Registry)
+		}
+		return err
+	})
+}
+
+type catalogPublishCommand struct {
+	File        kong.FileContentFlag `arg:"" help:"The output of toolgate scan --json, or - for standard input."`
+	Slug        string               `help:"Its place in the catalogue. It replaces any entry there." required:""`
+	Name        string               `help:"Its name (default: what the server calls itself)."`
+	Description string               `help:"What it is for."`
+	Repository  string               `help:"Where its source is." placeholder:"URL"`
+	License     string               `help:"The licence of its tool definitions, as an SPDX identifier."`
+	operatorSettings
+}
+
+func (c *catalogPublishCommand) Run(ctx context.Context) error {
+	publication := catalog.Publication{Slug: c.Slug, Name: c.Name, Description: c.Description, Repository: c.Repository, License: c.License}
+	return c.operate(ctx, func(plane *control.Service) error {
+		record, err := plane.PublishScan(ctx, publication, c.File)
+		if err == nil {
+			fmt.Printf("Published %s, with %d tools and the grade %s. Anyone can read it.\n", record.Slug, len(record.Tools), record.Risk.Grade)
+		}
+		return err
+	})
+}
+
+type catalogUnpublishCommand struct {
+	Slug string `arg:"" help:"The slug under which it was published."`
+	operatorSettings
+}
+
+func (c *catalogUnpublishCommand) Run(ctx context.Context) error {
+	return c.operate(ctx, func(plane *control.Service) error {
+		err := plane.Unpublish(ctx, c.Slug)
+		if err == nil {
+			fmt.Printf("Unpublished %s.\n", c.Slug)
+		}
+		return err
+	})
+}

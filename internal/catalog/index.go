@@ -1,0 +1,49 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Index is a fixed set of listings, prepared on first use for searching and for identifying.
+type Index struct {
+	listings   []Listing
+	vocabulary func() []term
+	identities func() identities
+}
+
+// NewIndex takes over listings, and orders them as it settles ties: by trust, then by name.
+func NewIndex(listings []Listing) *Index {
+	slices.SortFunc(listings, func(a, b Listing) int {
+		if trust := cmp.Compare(a.Source.Kind.trust(), b.Source.Kind.trust()); trust != 0 {
+			return trust
+		}
+		return cmp.Or(strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)), strings.Compare(a.Slug, b.Slug))
+	})
+	return &Index{
+		listings:   listings,
+		vocabulary: sync.OnceValue(func() []term { return newVocabulary(listings) }),
+		identities: sync.OnceValue(func() identities { return newIdentities(listings) }),
+	}
+}
+
+// BuiltInListings returns a new list of the built-in entries, without their grades.
+func BuiltInListings() []Listing {
+	var listings []Listing
+	for _, entry := range BuiltIn() {
+		listings = append(listings, entry.Listing)
+	}
+	return listings
+}
+
+// Find returns the listing with a slug.
+func (x *Index) Find(slug string) (*Listing, bool) {
+	for i := range x.listings {
+		if x.listings[i].Slug == slug {
+			return &x.listings[i], true
+		}
+	}
+	return nil, false
+}

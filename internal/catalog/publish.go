@@ -1,0 +1,75 @@
+package catalog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolgate/toolgate/internal/risk"
+)
+
+// Publication is what an operator says of a scan that they publish. Only Slug is required.
+type Publication struct {
+	Slug, Name, Description, Repository, License string
+}
+
+// scanJSON is what toolgate scan --json prints, without what is worked out again from it.
+type scanJSON struct {
+	Server struct {
+		Name    string `json:"name"`
+		Version string `json:"version"`
+		URL     string `json:"url"`
+	} `json:"server"`
+	Identity     risk.Identity  `json:"identity"`
+	Auth         risk.Auth      `json:"auth"`
+	Capabilities jsontext.Value `json:"capabilities"`
+	Basis        string         `json:"basis"`
+	Tools        []struct {
+		Name       string         `json:"name"`
+		Definition jsontext.Value `json:"definition"`
+	} `json:"tools"`
+}
+
+// Entry reads a scan. The file's classes and grade are not believed: its definitions are classified again.
+func (p Publication) Entry(scanned []byte) (Entry, error) {
+	var scan scanJSON
+	if json.Unmarshal(scanned, &scan) != nil || scan.Identity.Status == "" || scan.Auth.Posture == "" {
+		return Entry{}, errors.New("the file is not the output of toolgate scan --json")
+	}
+	if len(scan.Tools) > maxTools {
+		return Entry{}, fmt.Errorf("tools: there are more than %d", maxTools)
+	}
+	if p.Repository != publicURL(p.Repository) {
+		return Entry{}, errors.New("repository: must be an http or https URL with no credentials or query")
+	}
+	var names []string
+	var definitions []jsontext.Value
+	for i, tool := range scan.Tools {
+		if tool.Definition.Kind() != '{' {
+			return Entry{}, fmt.Errorf("tools[%d].definition: must be the tool's whole definition", i)
+		}
+		names, definitions = append(names, clean(tool.Name, maxName)), append(definitions, tool.Definition)
+	}
+
+	entry := Entry{auth: scan.Auth, capabilities: scan.Capabilities, identity: scan.Identity}
+	entry.About = About{
+		Slug: p.Slug, Name: cmp.Or(clean(p.Name, maxName), clean(scan.Server.Name, maxName), p.Slug),
+		Description: clean(p.Description, maxDescription), Version: clean(scan.Server.Version, maxName), Repository: p.Repository,
+		Source: Source{Kind: FromOperator, Name: "this Toolgate's operator", License: cmp.Or(clean(p.License, maxName), NoLicense)},
+	}
+	if link := publicURL(scan.Server.URL); link != "" {
+		entry.Remotes = []string{link}
+	}
+	if entry.identity.Status == risk.Unverified {
+		entry.identity = identity(risk.Listed, "Scanned and published by "+entry.Source.Name+".")
+	}
+	if entry = entry.withToolNames(names); len(definitions) > 0 {
+		entry.ClassifiedFrom, entry.definitions = Definitions, func() []jsontext.Value { return definitions }
+	}
+	// Any basis but that of a whole scan, such as an incomplete list, must still cost its points.
+	entry.partial = scan.Basis != "" && scan.Basis != entry.Classify().Basis
+	return entry, nil
+}

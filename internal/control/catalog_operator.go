@@ -1,0 +1,184 @@
+package control
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/toolgate/toolgate/internal/catalog"
+	"github.com/toolgate/toolgate/store"
+)
+
+// The use cases in this file are the operator's. They check no role, so no route may lead to them.
+
+// Origins of stored entries, beside the URLs of registries.
+const (
+	builtInOrigin   = string(catalog.FromBuiltIn)
+	publishedOrigin = string(catalog.FromOperator)
+)
+
+// SyncReport counts what a sync found and did.
+type SyncReport struct {
+	Listed, Skipped, Changed, Removed int
+}
+
+// SyncCatalog makes the entries from a registry what it lists now. If it cannot read the whole list, nothing changes.
+func (s *Service) SyncCatalog(ctx context.Context, registry catalog.Registry) (SyncReport, error) {
+	download, err := registry.Download(ctx, &http.Client{CheckRedirect: stayOnHost})
+	if err != nil {
+		return SyncReport{}, err
+	}
+	rows, err := catalogRows(download.Entries)
+	if err != nil {
+		return SyncReport{}, err
+	}
+	report, err := s.replaceEntries(ctx, string(registry), rows)
+	report.Skipped = download.Skipped
+	return report, err
+}
+
+// stayOnHost keeps a registry from sending Toolgate anywhere that the operator did not name.
+func stayOnHost(next *http.Request, via []*http.Request) error {
+	if first := via[0].URL; len(via) > 3 || next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+// ForgetRegistry removes every entry that came from a registry.
+func (s *Service) ForgetRegistry(ctx context.Context, registry catalog.Registry) (SyncReport, error) {
+	return s.replaceEntries(ctx, string(registry), nil)
+}
+
+// KeepCatalogSynced syncs once in each interval, among all the processes that run it, until ctx ends.
+func (s *Service) KeepCatalogSynced(ctx context.Context, registry catalog.Registry, interval time.Duration) {
+	for tick := time.Tick(min(interval/4, time.Minute)); ; {
+		if err := s.syncIfDue(ctx, registry, interval); err != nil && ctx.Err() == nil {
+			s.log.WarnContext(ctx, "catalogue sync failed", "error", err)
+		}
+		select {
+		case <-tick:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (s *Service) syncIfDue(ctx context.Context, registry catalog.Registry, interval time.Duration) error {
+	var due bool
+	err := s.store.EditCatalog(ctx, func(e store.CatalogEditor) (err error) {
+		due, err = e.ClaimSync(ctx, string(registry), interval)
+		return err
+	})
+	if err != nil || !due {
+		return err
+	}
+	report, err := s.SyncCatalog(ctx, registry)
+	if err == nil {
+		s.log.InfoContext(ctx, "catalogue synced", "registry", registry,
+			"listed", report.Listed, "skipped", report.Skipped, "changed", report.Changed, "removed", report.Removed)
+	}
+	return err
+}
+
+// PublishScan puts a scan in the public catalogue, in place of any entry with its slug.
+func (s *Service) PublishScan(ctx context.Context, publication catalog.Publication, scan []byte) (catalog.Record, error) {
+	if err := checkSlug(publication.Slug); err != nil {
+		return catalog.Record{}, err
+	}
+	entry, err := publication.Entry(scan)
+	if err != nil {
+		return catalog.Record{}, refuse(CodeInvalid, "%v", err)
+	}
+	rows, err := catalogRows([]catalog.Entry{entry})
+	if err != nil {
+		return catalog.Record{}, err
+	}
+	return entry.Classify(), s.store.EditCatalog(ctx, func(e store.CatalogEditor) error { return e.Put(ctx, publishedOrigin, rows...) })
+}
+
+// Unpublish removes a published scan. A built-in entry that it replaced comes back.
+func (s *Service) Unpublish(ctx context.Context, slug string) error {
+	return s.store.EditCatalog(ctx, func(e store.CatalogEditor) error {
+		published, err := e.Digests(ctx, publishedOrigin, nil)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(published, func(entry store.CatalogDigest) bool { return entry.Slug == slug }) {
+			return notFound("published entry")
+		}
+		return e.Put(ctx, publishedOrigin, store.CatalogEntry{Slug: slug})
+	})
+}
+
+// replaceEntries makes rows the whole of what an origin has stored, in one transaction.
+func (s *Service) replaceEntries(ctx context.Context, origin string, rows []store.CatalogEntry) (SyncReport, error) {
+	report := SyncReport{Listed: len(rows)}
+	err := s.store.EditCatalog(ctx, func(e store.CatalogEditor) error {
+		changes, err := differences(ctx, e.Catalog, origin, rows)
+		if err != nil {
+			return err
+		}
+		for _, change := range changes {
+			if len(change.Record) == 0 {
+				report.Removed++
+			} else {
+				report.Changed++
+			}
+		}
+		return e.Put(ctx, origin, changes...)
+	})
+	return report, err
+}
+
+// differences returns the writes that would make rows the whole of an origin. Another origin's entry is left alone.
+func differences(ctx context.Context, c store.Catalog, origin string, rows []store.CatalogEntry) ([]store.CatalogEntry, error) {
+	wanted := make(map[string]store.CatalogEntry, len(rows))
+	for _, row := range rows {
+		wanted[row.Slug] = row
+	}
+	stored, err := c.Digests(ctx, origin, slices.Collect(maps.Keys(wanted)))
+	if err != nil {
+		return nil, err
+	}
+	for _, have := range stored {
+		switch want, listed := wanted[have.Slug]; {
+		case have.Origin != origin || bytes.Equal(have.Digest, want.Digest):
+			delete(wanted, have.Slug)
+		case !listed:
+			wanted[have.Slug] = store.CatalogEntry{Slug: have.Slug}
+		}
+	}
+	var changes []store.CatalogEntry
+	for _, slug := range slices.Sorted(maps.Keys(wanted)) {
+		changes = append(changes, wanted[slug])
+	}
+	return changes, nil
+}
+
+// catalogRows classifies entries for storing. The digest covers the result, so a better classifier counts as a change.
+func catalogRows(entries []catalog.Entry) ([]store.CatalogEntry, error) {
+	rows := make([]store.CatalogEntry, len(entries))
+	for i, entry := range entries {
+		record := entry.Classify()
+		entry.Grade = record.Risk.Grade
+		listingJSON, err := json.Marshal(entry.Listing)
+		if err != nil {
+			return nil, fmt.Errorf("encode the listing of %s: %w", entry.Slug, err)
+		}
+		recordJSON, err := json.Marshal(record, json.Deterministic(true))
+		if err != nil {
+			return nil, fmt.Errorf("encode the record of %s: %w", entry.Slug, err)
+		}
+		digest := sha256.Sum256(slices.Concat(listingJSON, recordJSON))
+		rows[i] = store.CatalogEntry{Slug: entry.Slug, Digest: digest[:], Listing: listingJSON, Record: recordJSON}
+	}
+	return rows, nil
+}

@@ -1,0 +1,2 @@
+DROP TABLE catalog_syncs, catalog_entries;
+DROP FUNCTION as_operator;

@@ -1,0 +1,37 @@
+-- name: LockCatalog :exec
+SELECT pg_advisory_xact_lock('catalog_entries'::regclass::oid::bigint);
+
+-- name: CatalogHead :one
+SELECT coalesce(max(seq), 0)::bigint FROM catalog_entries;
+
+-- name: CatalogDigests :many
+SELECT slug, origin, digest FROM catalog_entries WHERE NOT removed AND (origin = @origin OR slug IN (SELECT unnest(@slugs::text[])));
+
+-- name: CatalogListings :many
+SELECT slug, seq, (CASE WHEN origin = @except_origin::text THEN '' ELSE listing END)::text AS listing
+FROM catalog_entries WHERE seq > @after ORDER BY seq;
+
+-- name: CatalogRecord :one
+SELECT record FROM catalog_entries WHERE slug = @slug AND NOT removed;
+
+-- name: CatalogRecords :many
+SELECT slug, seq, record FROM catalog_entries WHERE slug > @after AND NOT removed ORDER BY slug LIMIT @size::integer;
+
+-- name: CatalogChanges :many
+SELECT slug, seq, record FROM catalog_entries WHERE seq > @after ORDER BY seq LIMIT @size::integer;
+
+-- name: PutCatalogEntries :exec
+INSERT INTO catalog_entries (origin, seq, slug, digest, listing, record, removed)
+SELECT @origin, (SELECT coalesce(max(seq), 0) FROM catalog_entries) + row_number() OVER (), e.slug, e.digest, e.listing, e.record, e.record = ''
+FROM (SELECT unnest(@slugs::text[]) AS slug, unnest(@digests::bytea[]) AS digest,
+             unnest(@listings::text[]) AS listing, unnest(@records::text[]) AS record) e
+ON CONFLICT (slug) DO UPDATE SET origin = excluded.origin, seq = excluded.seq, digest = excluded.digest,
+    listing = excluded.listing, record = excluded.record, removed = excluded.removed;
+
+-- name: ClaimCatalogSync :execrows
+INSERT INTO catalog_syncs (registry, started_at) VALUES (@registry, now())
+ON CONFLICT (registry) DO UPDATE SET started_at = now() WHERE catalog_syncs.started_at <= now() - make_interval(secs => @seconds::float8);
+
+-- name: OwnListings :many
+SELECT s.slug, s.url, coalesce((SELECT array_agg(t.name ORDER BY t.name) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id), '{}')::text[] AS tools
+FROM servers s WHERE s.org_id = @org_id ORDER BY s.slug;
