@@ -37,7 +37,7 @@ func (s *stack) operations() (all []operation) {
 // leastRole is stated here, apart from the document, so that a route cannot lower its own bar unnoticed.
 func leastRole(op operation) string {
 	switch op.ID {
-	case "sign-up", "log-in", "accept-invitation":
+	case "sign-up", "log-in", "accept-invitation", "search-catalog", "get-catalog-record":
 		return "none"
 	case "leave-organization", "create-token", "revoke-token":
 		return "viewer"
@@ -91,6 +91,7 @@ func TestEveryRouteRefusesWhomItShould(t *testing.T) {
 	ours, theirs := s.signUp(t), s.signUp(t)
 	ourIDs := ours.furnish()
 	agentKey := ours.rest(http.MethodPost, "O/agents", `{"name":"keyed","servers":[]}`).text("key")
+	catalogToken := ours.rest(http.MethodPost, "O/tokens", `{"name":"reader","scope":"catalog"}`).expect(http.StatusCreated).text("token")
 	logins, tokens := map[string]string{}, map[string]string{}
 	for _, role := range roles {
 		acceptance := `{"token":"` + ours.invite(role).text("token") + `","password":"` + password + `"}`
@@ -131,6 +132,9 @@ func TestEveryRouteRefusesWhomItShould(t *testing.T) {
 			const broken = `{"`
 			for _, credential := range []string{"", "nonsense", "tgk_unknown", agentKey} {
 				expect(http.StatusUnauthorized, "unauthenticated", ours.slug, credential, broken)
+			}
+			if !strings.HasPrefix(op.path, "/catalog/") {
+				expect(http.StatusForbidden, "forbidden", ours.slug, catalogToken, broken)
 			}
 			if op.LoginOnly {
 				expect(http.StatusForbidden, "login_required", ours.slug, tokens["owner"], broken)

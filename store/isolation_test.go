@@ -15,6 +15,8 @@ import (
 var (
 	directoryOnly   = []string{"logins", "login_failures"}
 	directoryTables = append([]string{"users", "organizations", "members", "invitations", "api_tokens"}, directoryOnly...)
+	// operatorTables hold nothing of any organisation; TestOnlyTheOperatorWritesTheCatalog covers them.
+	operatorTables = []string{"catalog_entries", "catalog_syncs"}
 )
 
 // TestRowSecurity walks the catalogue, so a new table is tested as soon as it exists.
@@ -51,9 +53,13 @@ func TestRowSecurity(t *testing.T) {
 			require.Subset(t, column(t, admin, tables), directoryTables)
 
 			for _, table := range column(t, admin, tables) {
+				if slices.Contains(operatorTables, table) {
+					continue
+				}
 				unfiltered := "SELECT t::text FROM " + table + " t"
 				all := column(t, admin, unfiltered)
 				assert.Empty(t, read("", unfiltered), "%s with no scope", table)
+				assert.Empty(t, read(operatorScope, unfiltered), "%s in the operator's scope", table)
 				if slices.Contains(directoryTables, table) {
 					assert.ElementsMatch(t, all, read(directoryScope, unfiltered), table)
 				} else {
