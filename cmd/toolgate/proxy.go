@@ -34,7 +34,7 @@ func (c *proxyCommand) Run(ctx context.Context) error {
 func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 	upstreams := upstream.NewPool(s.guard)
 	s.onClose(upstreams.Close)
-	legacy := legacysse.NewHub(s.redis, s.log)
+	legacy := legacysse.NewSharedHub(s.redis, s.keys, s.log)
 	s.onClose(legacy.Close)
 
 	snapshots := snapshot.Start(ctx, snapshot.Config{

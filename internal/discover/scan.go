@@ -89,7 +89,7 @@ func (s *Scanner) scanAs(ctx context.Context, target upstream.Target, transport 
 	case err != nil:
 		result = Result{Status: Failed, Error: err.Error()}
 	case transport == model.HTTPWithSSE:
-		hub := legacysse.NewHub(nil, slog.New(slog.DiscardHandler))
+		hub := legacysse.NewHub(slog.New(slog.DiscardHandler))
 		defer hub.Close()
 		result = ScanServer(ctx, hub.Adapt(uuid.Nil, client))
 	default:

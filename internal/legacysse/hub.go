@@ -18,6 +18,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/redis/go-redis/v9"
 
+	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/upstream"
 )
 
@@ -49,14 +50,17 @@ type session struct {
 	ID     string    `json:"id"`
 }
 
-// NewHub shares sessions with the other hubs on client. With a nil client a
-// session is known to this hub alone, and ends with its stream.
-func NewHub(client redis.UniversalClient, log *slog.Logger) *Hub {
+// NewHub returns a hub whose sessions are known to it alone, and end with their streams.
+func NewHub(log *slog.Logger) *Hub {
 	h := &Hub{log: log, maxStreams: defaultMaxStreams, idle: defaultIdle, streams: map[uuid.UUID]map[string]*stream{}}
 	h.life, h.stop = context.WithCancel(context.Background())
-	if client != nil {
-		h.peers = newPeers(client, log, h.receive)
-	}
+	return h
+}
+
+// NewSharedHub returns a hub that shares its sessions with the others on client.
+func NewSharedHub(client redis.UniversalClient, keys *secret.Keyring, log *slog.Logger) *Hub {
+	h := NewHub(log)
+	h.peers = newPeers(client, keys.Sealer(secret.SSESessions), log, h.receive)
 	return h
 }
 

@@ -10,13 +10,16 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/toolgate/toolgate/internal/admit"
 	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/testenv"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/wire"
@@ -42,6 +45,14 @@ func adapt(t *testing.T, hub *Hub, handler http.Handler) upstream.Doer {
 	return hub.Adapt(uuid.New(), client)
 }
 
+func deployment(t *testing.T) (redis.UniversalClient, *secret.Keyring) {
+	client, err := admit.Connect(testenv.Redis(t), quiet)
+	require.NoError(t, err)
+	keys, err := secret.ParseKey(secret.GenerateKey())
+	require.NoError(t, err)
+	return client, keys
+}
+
 func sdkServer() (*mcp.Server, http.Handler) {
 	server := mcp.NewServer(&mcp.Implementation{Name: "test", Version: "1"}, nil)
 	return server, mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return server }, nil)
@@ -64,7 +75,7 @@ func do(t *testing.T, server upstream.Doer, method, session, body string) reply 
 }
 
 func TestALocalHubCapsItsStreams(t *testing.T) {
-	hub := NewHub(nil, quiet)
+	hub := NewHub(quiet)
 	hub.maxStreams = 1
 	_, handler := sdkServer()
 	server := adapt(t, hub, handler)
@@ -81,9 +92,8 @@ func TestALocalHubCapsItsStreams(t *testing.T) {
 }
 
 func TestASessionOutlivesItsIdleStream(t *testing.T) {
-	client, err := admit.Connect(testenv.Redis(t), quiet)
-	require.NoError(t, err)
-	hub := NewHub(client, quiet)
+	client, keys := deployment(t)
+	hub := NewSharedHub(client, keys, quiet)
 	hub.idle = 300 * time.Millisecond
 	sdk, handler := sdkServer()
 	server := adapt(t, hub, handler)
@@ -105,7 +115,7 @@ func TestAnEndpointInAnotherOriginGetsNothing(t *testing.T) {
 		w.WriteHeader(http.StatusBadRequest)
 	}))
 	defer other.Close()
-	server := adapt(t, NewHub(nil, quiet), http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+	server := adapt(t, NewHub(quiet), http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		w.Header().Set("Content-Type", wire.TypeStream)
 		_, _ = io.WriteString(w, "event: endpoint\ndata: "+other.URL+"\n\n")
 		_ = http.NewResponseController(w).Flush()
@@ -113,4 +123,36 @@ func TestAnEndpointInAnotherOriginGetsNothing(t *testing.T) {
 	}))
 	assert.ErrorContains(t, do(t, server, http.MethodPost, "", initialize).err, "outside its own origin")
 	assert.False(t, reached.Load())
+}
+
+func TestRedisCanNeitherReadNorForgeWhatWorkersShare(t *testing.T) {
+	client, keys := deployment(t)
+	received := make(chan note, 2)
+	worker := func() *peers {
+		p := newPeers(client, keys.Sealer(secret.SSESessions), quiet, func(n note) { received <- n })
+		t.Cleanup(p.close)
+		return p
+	}
+	first, second, of := worker(), worker(), session{uuid.New(), "id"}
+	require.NoError(t, first.create(t.Context(), of, []byte(`{"clientInfo":"private"}`)))
+	assert.NotContains(t, client.HGet(t.Context(), of.key(), fieldHandshake).Val(), "private")
+
+	tap := client.Subscribe(t.Context(), first.channel)
+	defer func() { _ = tap.Close() }()
+	_, err := tap.Receive(t.Context())
+	require.NoError(t, err)
+	genuine := note{of, noteForServer, []byte("what a person typed")}
+	require.NoError(t, second.toServers(t.Context(), of, genuine.Message))
+	assert.NotContains(t, (<-tap.Channel()).Payload, of.Server.String())
+	assert.Equal(t, genuine, <-received)
+
+	forged, err := json.Marshal(note{Session: of, Kind: noteEnded})
+	require.NoError(t, err)
+	require.NoError(t, client.Publish(t.Context(), first.channel, forged).Err())
+	require.NoError(t, second.toServers(t.Context(), of, genuine.Message))
+	assert.Equal(t, genuine, <-received)
+
+	require.NoError(t, client.HSet(t.Context(), of.key(), fieldHandshake, "{}").Err())
+	_, err = second.join(t.Context(), of)
+	assert.ErrorIs(t, err, errNoSession)
 }

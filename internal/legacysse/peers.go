@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/redis/go-redis/v9"
 
+	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/wire"
 )
@@ -52,8 +53,11 @@ type note struct {
 }
 
 // peers is the sessions in Redis, and the other workers that serve them.
+// Notes and handshakes are sealed: an answer holds what a person typed, and
+// whoever can write to Redis must not be able to speak to a server.
 type peers struct {
 	redis   redis.UniversalClient
+	sealer  *secret.Sealer
 	log     *slog.Logger
 	channel string // this worker's
 	receive func(note)
@@ -64,8 +68,8 @@ type peers struct {
 	reading      sync.WaitGroup
 }
 
-func newPeers(client redis.UniversalClient, log *slog.Logger, receive func(note)) *peers {
-	return &peers{redis: client, log: log, channel: channelPrefix + rand.Text(), receive: receive}
+func newPeers(client redis.UniversalClient, sealer *secret.Sealer, log *slog.Logger, receive func(note)) *peers {
+	return &peers{redis: client, sealer: sealer, log: log, channel: channelPrefix + rand.Text(), receive: receive}
 }
 
 func (s session) key() string { return "toolgate:sse:session:" + s.Server.String() + ":" + s.ID }
@@ -76,7 +80,7 @@ func (p *peers) create(ctx context.Context, of session, handshake []byte) error 
 			return err
 		}
 		_, err := p.redis.TxPipelined(ctx, func(tx redis.Pipeliner) error {
-			tx.HSet(ctx, of.key(), fieldHandshake, handshake, p.channel, "")
+			tx.HSet(ctx, of.key(), fieldHandshake, p.sealer.Seal(handshake, []byte(of.key())), p.channel, "")
 			tx.Expire(ctx, of.key(), sessionTTL)
 			return nil
 		})
@@ -100,10 +104,15 @@ func (p *peers) join(ctx context.Context, of session) (params wire.Object, _ err
 		if err := p.subscribe(ctx); err != nil {
 			return err
 		}
-		handshake, err := amend.Run(ctx, p.redis, []string{of.key()}, fieldHandshake, p.channel, "").Text()
-		if err == nil {
-			params, err = wire.ParseObject([]byte(handshake))
+		sealed, err := amend.Run(ctx, p.redis, []string{of.key()}, fieldHandshake, p.channel, "").Text()
+		if err != nil {
+			return err
 		}
+		handshake, err := p.sealer.Open([]byte(sealed), []byte(of.key()))
+		if err != nil {
+			return redis.Nil // as good as gone, so the client starts another
+		}
+		params, err = wire.ParseObject(handshake)
 		return err
 	})
 	return params, err
@@ -157,7 +166,7 @@ func (p *peers) publish(ctx context.Context, fields []string, n note) error {
 	payload, err := json.Marshal(n)
 	for _, field := range fields {
 		if err == nil && field != p.channel && strings.HasPrefix(field, channelPrefix) {
-			err = p.redis.Publish(ctx, field, payload).Err()
+			err = p.redis.Publish(ctx, field, p.sealer.Seal(payload, []byte(field))).Err()
 		}
 	}
 	return err
@@ -200,7 +209,8 @@ func (p *peers) subscribe(ctx context.Context) error {
 	p.reading.Go(func() {
 		for message := range subscription.Channel() {
 			var n note
-			if json.Unmarshal([]byte(message.Payload), &n) == nil {
+			payload, err := p.sealer.Open([]byte(message.Payload), []byte(p.channel))
+			if err == nil && json.Unmarshal(payload, &n) == nil {
 				p.receive(n)
 			}
 		}

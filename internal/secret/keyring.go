@@ -28,6 +28,7 @@ const (
 	LoginTokens         Purpose = "login-tokens"
 	UpstreamCredentials Purpose = "upstream-credentials" //nolint:gosec // a label
 	AgentSessions       Purpose = "agent-sessions"
+	SSESessions         Purpose = "sse-sessions"
 	Continuations       Purpose = "continuations"
 )
 
