@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -42,6 +43,7 @@ type puppet struct {
 	stateless bool // it speaks 2026-07-28 too
 	silent    bool // it ignores server/discover
 	heard     chan heard
+	key       atomic.Pointer[string] // what it wants in the query, over HTTP+SSE
 
 	mu    sync.Mutex
 	peers []*peer

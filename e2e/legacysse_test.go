@@ -26,6 +26,7 @@ func serveSSE(t *testing.T, handler http.Handler) string {
 
 // sseURL serves the puppet over HTTP+SSE. It wants a credential in every query.
 func (p *puppet) sseURL() string {
+	p.key.Store(new("query-credential"))
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /sse", func(w http.ResponseWriter, req *http.Request) {
 		ctx, hangUp := context.WithCancel(req.Context())
@@ -53,7 +54,7 @@ func (p *puppet) sseURL() string {
 		w.WriteHeader(http.StatusAccepted)
 	})
 	return serveSSE(p.t, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		if req.URL.Query().Get("key") != "query-credential" {
+		if req.URL.Query().Get("key") != *p.key.Load() {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}
@@ -85,6 +86,13 @@ func TestLegacySSESessions(t *testing.T) {
 		a.setPolicy(a.server, "default: allow\nhide: [other]")
 		a.settle()
 		assert.Same(t, first, server.serve(a).from, "a new snapshot keeps the stream")
+	})
+
+	run("a rotated credential reaches the open stream", func(t *testing.T, a *agent, server *puppet) {
+		before := server.serve(a).from
+		server.key.Store(new("rotated"))
+		a.updateServer(`{"url":"` + a.rest(http.MethodGet, "O/servers/"+a.server, "").text("url") + `?key=rotated"}`)
+		assert.Same(t, before, server.serve(a).from)
 	})
 
 	run("a broken stream fails its call, which is not repeated", func(t *testing.T, a *agent, server *puppet) {

@@ -31,13 +31,16 @@ type transport struct {
 
 // dial opens a stream that lasts until life ends, which hangUp brings about.
 func dial(life context.Context, hangUp context.CancelFunc, client func() *upstream.Client) (*transport, error) {
-	resp, err := client().Do(life, upstream.Request{Method: http.MethodGet, Header: http.Header{}})
+	opener := client()
+	resp, err := opener.Do(life, upstream.Request{Method: http.MethodGet, Header: http.Header{}})
 	if err != nil {
 		return nil, err
 	}
 	t := &transport{client: client, body: resp.Body, events: wire.NewEventReader(resp.Body), hangUp: hangUp}
-	if t.endpoint, err = t.awaitEndpoint(resp); err == nil {
-		_, err = client().At(t.endpoint)
+	endpoint, err := t.awaitEndpoint(resp)
+	if err == nil {
+		t.endpoint = opener.Reference(*endpoint)
+		_, err = opener.At(t.endpoint)
 	}
 	if err != nil {
 		_ = resp.Body.Close()
@@ -46,17 +49,17 @@ func dial(life context.Context, hangUp context.CancelFunc, client func() *upstre
 	return t, nil
 }
 
-func (t *transport) awaitEndpoint(resp *http.Response) (string, error) {
+func (t *transport) awaitEndpoint(resp *http.Response) (*url.URL, error) {
 	if resp.StatusCode != http.StatusOK {
-		return "", refused("the request for its stream", resp.StatusCode)
+		return nil, refused("the request for its stream", resp.StatusCode)
 	}
 	if wire.MediaType(resp.Header) != wire.TypeStream {
-		return "", errNoEndpoint
+		return nil, errNoEndpoint
 	}
 	for {
 		event, err := t.events.Next()
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		if string(event.Type) != "endpoint" {
 			continue
@@ -64,23 +67,10 @@ func (t *transport) awaitEndpoint(resp *http.Response) (string, error) {
 		// After a redirect, a relative endpoint is relative to where the stream is.
 		endpoint, err := resp.Request.URL.Parse(strings.TrimSpace(string(event.Data)))
 		if err != nil || len(event.Data) > maxEndpointLength {
-			return "", errNoEndpoint
+			return nil, errNoEndpoint
 		}
-		return withQuery(endpoint, resp.Request.URL.RawQuery), nil
+		return endpoint, nil
 	}
-}
-
-// withQuery adds the parameters that endpoint lacks: a server that takes its
-// credential in the query rarely repeats it in the endpoint that it names.
-func withQuery(endpoint *url.URL, query string) string {
-	own := endpoint.Query()
-	for pair := range strings.SplitSeq(query, "&") {
-		escaped, _, _ := strings.Cut(pair, "=")
-		if name, _ := url.QueryUnescape(escaped); pair != "" && !own.Has(name) {
-			endpoint.RawQuery = strings.TrimPrefix(endpoint.RawQuery+"&"+pair, "&")
-		}
-	}
-	return endpoint.String()
 }
 
 func (t *transport) Send(ctx context.Context, message []byte) error {

@@ -15,6 +15,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -106,13 +107,27 @@ func (p *Pool) Client(target Target) (*Client, error) {
 	return &Client{transport: transport, url: address, credentials: credentials}, err
 }
 
-// At returns a client for a URL that the server named, which must be within its origin.
+// At returns a client for a URL that the server named, which must be within its
+// origin. It adds the registered query: a server that takes its credential
+// there rarely repeats it in the URL that it names.
 func (c *Client) At(reference string) (*Client, error) {
 	address, err := c.url.Parse(reference)
 	if err != nil || !sameOrigin(address, c.url) {
 		return nil, &Error{Cause: "it asks for messages to be sent outside its own origin", NotSent: true}
 	}
+	address.RawQuery = mergeQuery(address.RawQuery, c.url.RawQuery)
 	return &Client{transport: c.transport, url: address, credentials: c.credentials}, nil
+}
+
+// Reference returns address without what it repeats of the registered query,
+// so that a later client's At puts newer credentials in its place.
+func (c *Client) Reference(address url.URL) string {
+	registered := parameters(c.url.RawQuery)
+	own := slices.DeleteFunc(parameters(address.RawQuery), func(p parameter) bool {
+		return slices.ContainsFunc(registered, func(r parameter) bool { return r.name == p.name && r.value == p.value })
+	})
+	address.RawQuery = joinQuery(own)
+	return address.String()
 }
 
 // Request is one exchange of Streamable HTTP. Do takes over Header.
@@ -177,9 +192,7 @@ func (c *Client) follow(from *url.URL, resp *http.Response) (*url.URL, error) {
 		return nil, &Error{Cause: fmt.Sprintf("it redirects (HTTP %d) to %s://%s%.100s; register that URL if you trust it",
 			resp.StatusCode, next.Scheme, next.Host, next.EscapedPath())}
 	}
-	if next.RawQuery == "" {
-		next.RawQuery = c.url.RawQuery
-	}
+	next.RawQuery = mergeQuery(next.RawQuery, c.url.RawQuery)
 	return next, nil
 }
 
