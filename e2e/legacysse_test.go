@@ -124,3 +124,13 @@ func TestLegacySSEOutlivesAWorker(t *testing.T) {
 	assert.Equal(t, "denied", a.on(1).outcome("reset"))
 	assert.Equal(t, "3", callText(t, a.on(1).connect(nil), "count", nil))
 }
+
+func TestAStreamableServerAtAnSSEPathIsDetected(t *testing.T) {
+	t.Parallel()
+	upstream := newRecorder(t)
+	quiet, _ := holdOpen()
+	upstream.on(http.MethodGet, quiet)
+	registered := newStack(t, 0).signUp(t).rest(http.MethodPost, "O/servers", `{"slug":"pve","url":"`+upstream.URL+`/sse"}`)
+	assert.Equal(t, "ok", registered.text("scan", "status"), registered.body)
+	assert.NotEmpty(t, upstream.requests("tools/list"))
+}

@@ -7,12 +7,15 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/wire"
 )
 
 const (
+	// endpointTimeout leaves a scan time to try Streamable HTTP, whose GET stream names no endpoint.
+	endpointTimeout   = 4 * time.Second
 	maxEndpointLength = 4096
 	// maxAcknowledgement is how much of a POST's reply is read, so that its connection can be used again.
 	maxAcknowledgement = 4096
@@ -56,8 +59,13 @@ func (t *transport) awaitEndpoint(resp *http.Response) (*url.URL, error) {
 	if wire.MediaType(resp.Header) != wire.TypeStream {
 		return nil, errNoEndpoint
 	}
+	patience := time.AfterFunc(endpointTimeout, t.hangUp)
+	defer patience.Stop()
 	for {
 		event, err := t.events.Next()
+		if err != nil && !patience.Stop() {
+			return nil, errNoEndpoint
+		}
 		if err != nil {
 			return nil, err
 		}
