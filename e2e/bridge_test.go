@@ -95,6 +95,9 @@ func TestBridgeSessions(t *testing.T) {
 		assert.Contains(t, string(subscribed.next().Params), `subscriptionId":"sub"`)
 
 		b.post(cancelOf(string(callA.ID)), "Mcp-Protocol-Version", "2026-07-28").expect(http.StatusAccepted)
+		b.post(`{"jsonrpc":"2.0","id":1,"method":"notifications/cancelled","params":{"requestId":` + string(callA.ID) +
+			`,"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28"}}}`).expect(http.StatusBadRequest)
+		assert.Equal(t, -32020, b.post(statelessCall("b", "{}", ""), "Mcp-Protocol-Version", "2025-11-25").expect(http.StatusBadRequest).message().Error.Code)
 		callA.from.say(`{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"info","data":"whose?"}}`)
 		ofB.hangUp()
 		assert.Equal(t, cancelOf(string(callB.ID)), server.next().body, "a hang-up cancels, and only its own call")

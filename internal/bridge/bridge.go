@@ -115,7 +115,7 @@ func (b *Bridge) do(ctx context.Context, req upstream.Request, msg *wire.Message
 	case session != "":
 		return b.inSession(ctx, session, req.Method, msg)
 	case msg.IsRequest() && msg.IsStateless():
-		return b.stateless(ctx, msg)
+		return b.stateless(ctx, req.Header, msg)
 	case req.Method == http.MethodPost && !msg.IsRequest() && req.Header.Get(wire.HeaderVersion) >= wire.StatelessVersion:
 		return duplex.Accepted(), nil // it could only name a stranger's request; a hang-up is what cancels
 	}

@@ -28,7 +28,11 @@ type sharedChild struct {
 // doubt has the server probed again. One that refuses initialize too may just have been slow to start.
 func (s *sharedChild) doubt() { s.handshakeOnly.Store(false) }
 
-func (b *Bridge) stateless(ctx context.Context, msg *wire.Message) (*http.Response, error) {
+func (b *Bridge) stateless(ctx context.Context, header http.Header, msg *wire.Message) (*http.Response, error) {
+	// The child sees no header, so it cannot check this as an HTTP server would.
+	if mismatch := msg.CheckVersion(header); mismatch != nil {
+		return duplex.Refusal(http.StatusBadRequest, msg.ID, mismatch), nil
+	}
 	post := func() (*http.Response, error) {
 		conn, err := b.sharedConn(ctx)
 		if err != nil {

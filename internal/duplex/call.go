@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -48,6 +49,10 @@ func (c *Conn) Post(ctx context.Context, msg *wire.Message) (*http.Response, err
 			return nil, err
 		}
 		return Accepted(), nil
+	}
+	// Some SDKs act on a cancellation whether or not it has an id, and this one's target would be unchecked.
+	if strings.HasPrefix(wire.Fold(msg.Method), "notifications/") {
+		return Refusal(http.StatusBadRequest, msg.ID, &wire.Error{Code: wire.CodeInvalidRequest, Message: `Invalid request: a notification has no "id".`}), nil
 	}
 	// A server blind to case would otherwise read a token that was not replaced.
 	for _, err := range []error{msg.Params.CheckSpelling("_meta"), msg.Meta().CheckSpelling("progressToken")} {

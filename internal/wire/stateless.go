@@ -33,9 +33,6 @@ func (m *Message) IsStateless() bool {
 // whatever stands behind the proxy might act on them. Whether one is missing is
 // for the server to judge: a client tells the server's era by that answer.
 func (m *Message) CheckMirrors(header http.Header) *Error {
-	mismatch := func(name, value string) *Error {
-		return &Error{CodeHeaderMismatch, fmt.Sprintf("Header mismatch: %s is %.100q, which is not what the body says.", name, value)}
-	}
 	for _, method := range header[HeaderMethod] {
 		if method != m.Method {
 			return mismatch(HeaderMethod, method)
@@ -54,6 +51,21 @@ func (m *Message) CheckMirrors(header http.Header) *Error {
 		}
 	}
 	return nil
+}
+
+// CheckVersion refuses a header that names another revision than a stateless message does.
+func (m *Message) CheckVersion(header http.Header) *Error {
+	stated, _ := m.Meta().Text(MetaVersion)
+	for _, version := range header[HeaderVersion] {
+		if version != stated {
+			return mismatch(HeaderVersion, version)
+		}
+	}
+	return nil
+}
+
+func mismatch(name, value string) *Error {
+	return &Error{CodeHeaderMismatch, fmt.Sprintf("Header mismatch: %s is %.100q, which is not what the body says.", name, value)}
 }
 
 func decodeHeaderValue(value string) (string, bool) {
