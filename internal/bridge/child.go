@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -84,7 +85,7 @@ func startChild(command, env []string, log *slog.Logger) (_ *child, err error) {
 // Send leaves the writing to one goroutine, so that a hang-up cannot leave half a line.
 func (c *child) Send(ctx context.Context, message []byte) error {
 	select {
-	case c.outbox <- oneLine(message):
+	case c.outbox <- []byte(lineEnds.Replace(string(message)) + "\n"):
 		return nil
 	case <-c.closing:
 		return duplex.ErrClosed
@@ -93,17 +94,10 @@ func (c *child) Send(ctx context.Context, message []byte) error {
 	}
 }
 
-// oneLine blanks line ends, which JSON allows only between tokens. Left in,
-// they would let a value inside one message pass for a message of its own.
-func oneLine(message []byte) []byte {
-	line := append(make([]byte, 0, len(message)+1), message...)
-	for i, b := range line {
-		if b == '\n' || b == '\r' {
-			line[i] = ' '
-		}
-	}
-	return append(line, '\n')
-}
+// lineEnds blanks CR and LF, which JSON allows only between tokens. Left in,
+// they would let a value inside one message pass for a message of its own. The
+// others can stand only in strings, and some readers, such as Node's, split there too.
+var lineEnds = strings.NewReplacer("\n", " ", "\r", " ", "\u0085", `\u0085`, "\u2028", `\u2028`, "\u2029", `\u2029`)
 
 func (c *child) write() {
 	for {
