@@ -3,11 +3,15 @@ package upstream
 import (
 	"bytes"
 	"cmp"
+	"encoding/base64"
 	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/wire"
 )
 
 // shortestSecret keeps a value such as "1" or "true" from being masked wherever it appears.
@@ -20,30 +24,74 @@ type Masker [][]byte
 func NewMasker(credentials model.Credentials) Masker {
 	var values []string
 	for _, value := range credentials.Headers {
-		_, afterScheme, _ := strings.Cut(value, " ")
-		values = append(values, cmp.Or(afterScheme, value))
+		values = append(values, headerSecrets(value)...)
 	}
-	for param := range strings.SplitSeq(credentials.Query, "&") {
-		name, value, _ := strings.Cut(param, "=")
+	for _, param := range parameters(credentials.Query) {
+		name, value, _ := strings.Cut(param.raw, "=")
 		value = cmp.Or(strings.Trim(value, "="), name)
-		decoded, _ := url.QueryUnescape(value)
-		values = append(values, value, decoded)
+		values = append(values, value, unescape(value))
 	}
 	var masker Masker
 	for _, value := range values {
 		if len(value) >= shortestSecret {
-			masker = append(masker, []byte(value), []byte(strings.ReplaceAll(value, "/", `\/`)))
+			masker = append(masker, []byte(value), []byte(url.QueryEscape(value)), []byte(strings.ReplaceAll(value, "/", `\/`)))
 		}
 	}
 	// A secret inside another must not leave the rest of that one showing.
-	slices.SortFunc(masker, func(a, b []byte) int { return len(b) - len(a) })
-	return masker
+	slices.SortFunc(masker, func(a, b []byte) int { return cmp.Or(len(b)-len(a), bytes.Compare(a, b)) })
+	return slices.CompactFunc(masker, bytes.Equal)
 }
 
-// Mask returns text without the credentials.
+// headerSecrets returns a header's value, and the parts of it that a server
+// might quote alone: what follows a scheme, each cookie, a Basic password.
+func headerSecrets(value string) []string {
+	scheme, token, _ := strings.Cut(value, " ")
+	secrets := []string{value, token}
+	if plain, err := base64.StdEncoding.DecodeString(token); err == nil && strings.EqualFold(scheme, "Basic") {
+		user, password, _ := strings.Cut(string(plain), ":")
+		secrets = append(secrets, cmp.Or(password, user))
+	}
+	for pair := range strings.SplitSeq(value, ";") {
+		pair = strings.Trim(pair, `=" `)
+		secrets = append(secrets, strings.Trim(pair[strings.LastIndexByte(pair, '=')+1:], `"`))
+	}
+	return secrets
+}
+
+// Mask returns text without the credentials. In JSON it reads each string,
+// however that is escaped, and leaves all other bytes as they are.
 func (m Masker) Mask(text []byte) []byte {
+	if len(m) == 0 {
+		return text
+	}
+	lenient := []jsontext.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
+	if !jsontext.Value(text).IsValid(lenient...) {
+		return m.replace(text)
+	}
+	var masked []byte
+	for in, copied := jsontext.NewDecoder(bytes.NewReader(text), lenient...), 0; ; {
+		before := in.InputOffset()
+		token, err := in.ReadToken()
+		if err != nil {
+			return append(masked, text[copied:]...)
+		}
+		if token.Kind() != '"' {
+			continue
+		}
+		plain := []byte(token.String())
+		if hidden := m.replace(plain); !bytes.Equal(hidden, plain) {
+			opening := int(before) + bytes.IndexByte(text[before:], '"')
+			masked = append(append(masked, text[copied:opening]...), wire.Quote(string(hidden))...)
+			copied = int(in.InputOffset())
+		}
+	}
+}
+
+func (m Masker) replace(text []byte) []byte {
 	for _, secret := range m {
-		text = bytes.ReplaceAll(text, secret, []byte("***"))
+		if bytes.Contains(text, secret) {
+			text = bytes.ReplaceAll(text, secret, []byte("***"))
+		}
 	}
 	return text
 }
