@@ -2,7 +2,7 @@
 # Installs whichever of the named needs this machine lacks, with apt, dnf or Homebrew.
 # Where there is micromamba, Node comes from conda-forge instead, and goes into .tools/node.
 #
-#   deploy/install-deps.sh postgres redis chromium cc make node
+#   deploy/install-deps.sh postgres redis chromium cc make node ps curl
 #
 # To add a need, give it a have_NAME function and a line in `describe`.
 set -euo pipefail
@@ -38,6 +38,8 @@ have_chromium() {
 # Go's race detector needs a C compiler and the C library's headers.
 have_cc() { echo '#include <stdlib.h>' | cc -E -x c - >/dev/null 2>&1; }
 have_make() { have make; }
+have_ps() { have ps; }
+have_curl() { have curl; }
 # The Makefile and the tests also look in own_node first.
 have_node() {
   local PATH=$own_node/bin:$PATH
@@ -80,6 +82,8 @@ describe() {
     chromium) apt=chromium dnf=chromium brew=homebrew/cask/google-chrome ;;
     cc) apt="gcc libc6-dev" dnf="gcc glibc-devel" brew=gcc ;;
     make) apt=make dnf=make brew=make ;;
+    ps) apt=procps dnf=procps-ng brew=procps ;;
+    curl) apt=curl dnf=curl brew=curl ;;
     node) apt="nodejs npm" dnf="nodejs npm" brew=node ;;
     *) die "unknown need '$1'" ;;
   esac
