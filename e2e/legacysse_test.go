@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -91,7 +92,8 @@ func TestLegacySSESessions(t *testing.T) {
 	run("a rotated credential reaches the open stream", func(t *testing.T, a *agent, server *puppet) {
 		before := server.serve(a).from
 		server.key.Store(new("rotated"))
-		a.updateServer(`{"url":"` + a.rest(http.MethodGet, "O/servers/"+a.server, "").text("url") + `?key=rotated"}`)
+		url, _, _ := strings.Cut(a.rest(http.MethodGet, "O/servers/"+a.server, "").text("url"), "?")
+		a.updateServer(`{"url":"` + url + `?key=rotated"}`)
 		assert.Same(t, before, server.serve(a).from)
 	})
 
