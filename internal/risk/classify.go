@@ -86,15 +86,24 @@ func assess(d *definition) Assessment {
 func (v *vocabulary) findings(d *definition) []finding {
 	name := nameWords(d.name)
 	prose := sentences(d.description)
-	found := v.verbFindings(d.name, name, prose)
+	found, opaque := v.verbFindings(d.name, name, prose)
 	found = append(found, v.selectorFindings(d.parameters)...)
 	changing := slices.ContainsFunc(found, func(f finding) bool { return f.Category != Read })
-	found = append(found, v.parameterFindings(d.parameters, changing)...)
+	found = append(found, v.parameterFindings(d.parameters, topic(name, prose), changing)...)
 	found = append(found, v.phraseFindings(prose, changing)...)
-	if len(found) == 0 {
+	if len(found) == 0 && !opaque {
 		return v.reportFindings(d.name, name)
 	}
 	return found
+}
+
+// topic is what a tool is about, in lower case: its name and the start of its first sentence.
+func topic(name, prose []string) string {
+	text := strings.Join(name, " ")
+	if len(prose) > 0 {
+		text += ": " + strings.ToLower(prose[0])
+	}
+	return clip(text, 2*maxQuoteSize)
 }
 
 func annotationFindings(d *definition) []finding {

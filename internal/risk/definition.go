@@ -3,6 +3,7 @@ package risk
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -25,6 +26,7 @@ type definition struct {
 type parameter struct {
 	name, description string
 	types, choices    []string
+	references        []string // the named subschemas that it uses
 }
 
 // freeText reports whether the caller may put any text in the parameter.
@@ -122,6 +124,8 @@ func (d *definition) note(text string, at place) {
 		}
 	case "type":
 		at.owner.types = append(at.owner.types, text)
+	case "$ref":
+		at.owner.references = append(at.owner.references, text[strings.LastIndexByte(text, '/')+1:])
 	case "enum", "const":
 		at.owner.choices = append(at.owner.choices, text)
 	}

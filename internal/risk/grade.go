@@ -56,11 +56,11 @@ type toolCharge struct {
 }
 
 var (
-	chargeUnknown     = toolCharge{"of unknown effect", 16, 2, 30}
+	chargeUnknown     = toolCharge{"of unknown effect", 18, 2, 30}
 	chargeExecute     = toolCharge{"that can run free-form commands, code or SQL", 18, 2, 24}
 	chargeFinancial   = toolCharge{"that can move money", 16, 2, 24}
-	chargeDestructive = toolCharge{"that can destroy data", 12, 1, 20}
-	chargeCritical    = toolCharge{"rated critical for another reason", 12, 1, 20}
+	chargeDestructive = toolCharge{"that can destroy data", 16, 1, 24}
+	chargeCritical    = toolCharge{"rated critical for another reason", 16, 1, 24}
 	chargeHigh        = toolCharge{"of high severity", 4, 0.5, 8}
 	chargeMedium      = toolCharge{"of medium severity", 2, 0.25, 5}
 
@@ -133,7 +133,8 @@ func serverDeductions(facts Facts) []Deduction {
 		open, harmful := auth.Posture == AuthOpen, some(func(t Tool) bool { return t.severity() != Low })
 		deduct(open && harmful, 20, "Anyone who reaches the server can connect without credentials, and it does more than plain reads.")
 		deduct(open && !harmful, 4, "Anyone who reaches the server can connect without credentials.")
-		deduct(!open && auth.Posture != AuthToken && auth.Posture != AuthOAuth, 12, "Whether the server asks for credentials is unknown.")
+		// As much as the worst that it could turn out to be: a server must gain nothing by not saying.
+		deduct(!open && auth.Posture != AuthToken && auth.Posture != AuthOAuth, 20, "Whether the server asks for credentials is unknown.")
 		deduct(!auth.TLS, 10, "The server is not known to use TLS.")
 	}
 

@@ -22,13 +22,9 @@ type effect struct {
 	Meaning    string   `yaml:"meaning"`
 }
 
-// harm orders effects by severity, then by category. Any change of state outranks any read.
-func (e effect) harm() int {
-	if e.Category == Read {
-		return e.Severity.rank()
-	}
-	return (1+e.Severity.rank())*len(categories) + e.Category.rank()
-}
+// harm orders effects by category, then by severity. So further evidence can never move a tool to a milder category,
+// which a policy may allow.
+func (e effect) harm() int { return e.Category.rank()*len(severities) + e.Severity.rank() }
 
 // wordSet is written in a data file as words with spaces between.
 type wordSet map[string]bool
@@ -56,6 +52,8 @@ func (s wordSet) find(words []string) (string, bool) {
 
 func (s wordSet) has(word string) bool { return s[word] || s[strings.TrimSuffix(word, "s")] }
 
+func (s wordSet) hasLast(words []string) bool { return len(words) > 0 && s.has(words[len(words)-1]) }
+
 type verbGroup struct {
 	Effect effect  `yaml:",inline"`
 	Verbs  wordSet `yaml:"verbs"`
@@ -79,12 +77,13 @@ type objectRule struct {
 }
 
 type parameterRule struct {
-	Effect    effect  `yaml:",inline"`
-	Names     wordSet `yaml:"names"`
-	Described wordSet `yaml:"described"`
-	Unless    wordSet `yaml:"unless"`
-	Switch    bool    `yaml:"switch"`
-	Changing  bool    `yaml:"only_if_changing"`
+	Effect    effect         `yaml:",inline"`
+	Names     wordSet        `yaml:"names"`
+	Type      string         `yaml:"type"`
+	Described wordSet        `yaml:"described"`
+	Unless    wordSet        `yaml:"unless"`
+	Topic     *regexp.Regexp `yaml:"topic"`
+	Changing  bool           `yaml:"only_if_changing"`
 }
 
 // pattern is a regular expression that is tried only on text that holds one of its cues, which is far cheaper.
@@ -132,7 +131,9 @@ type grammar struct {
 	Boundaries wordSet `yaml:"boundaries"`
 	Articles   wordSet `yaml:"articles"`
 	Selectors  wordSet `yaml:"selectors"`
+	Modes      wordSet `yaml:"modes"`
 	Asides     wordSet `yaml:"asides"`
+	Examples   wordSet `yaml:"examples"`
 	Idioms     wordSet `yaml:"idioms"`
 	Reports    wordSet `yaml:"reports"`
 }

@@ -1,26 +1,31 @@
 package risk
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // sentenceActs finds what a sentence says the tool does: its opening verb, the verbs joined to that one, and those
 // after "it will" or "it also". Past the summary, an imperative is advice to the model and not a claim about the tool.
 func (v *vocabulary) sentenceActs(words []string, summary bool) []act {
 	const longestLabel = 6 // as in "Step 1: List the tables"
 	var acts []act
-	var negated, aside, thirdPerson bool
-	opening := true
+	var denial negation
+	var aside, examples, thirdPerson bool
+	opening, lastAct := true, 0
 	for i, word := range words {
 		before, rest := words[:i], words[i+1:]
-		negated = v.negates(word) || negated && word != "but"
 		verb, isVerb := v.verb(word)
-		if !isVerb || negated || len(rest) > 0 && (rest[0] == "no" || v.Idioms[word+"_"+rest[0]]) {
+		isVerb = isVerb && (i == 0 || before[i-1] != "user") // "when the user asks to"
+		if denial.covers(word, v.negates(word), isVerb) || !isVerb || v.idle(verb, word, rest) {
 			label := summary && len(acts) == 0 && i < longestLabel && word == ":"
 			opening = label || opening && (v.Openers[word] || strings.HasSuffix(word, "ly"))
 			aside = aside && word != "then"
+			examples = examples || v.Examples[word] && len(acts) > 0 && acts[0].Category == Read
 			continue
 		}
 		inflected := word != verb.base
-		surely := !verb.alsoNoun || v.takesObject(rest)
+		surely := !verb.alsoNoun && !examples || v.takesObject(rest)
 		var counts bool
 		switch {
 		case opening:
@@ -30,16 +35,42 @@ func (v *vocabulary) sentenceActs(words []string, summary bool) []act {
 		case v.announced(before):
 			counts = surely
 		case len(acts) > 0 && v.joined(before):
-			counts = !aside && inflected == thirdPerson && surely
+			paired := lastAct == i-2 || lastAct == i-3 && v.Joiners[words[i-2]] // "Find and update records"
+			counts = !aside && inflected == thirdPerson && (surely || paired && summary)
 		default:
 			// In "List the ids needed to create or update a page", "update" goes with "create".
 			aside = aside || v.Asides[before[i-1]]
 		}
 		if opening = false; counts {
-			acts = append(acts, act{verb: verb, word: word, object: v.object(rest)})
+			acts, lastAct = append(acts, act{verb: verb, word: word, object: v.object(rest)}), i
 		}
 	}
 	return acts
+}
+
+// negation follows a "not" through a sentence. In "does not change or delete files" it reaches every verb, and in
+// "finds files that are not used and deletes them" none.
+type negation struct{ open, tookVerb bool }
+
+func (n *negation) covers(word string, negates, isVerb bool) bool {
+	switch {
+	case negates:
+		*n = negation{open: true}
+	case word == "but", word == "then", word == "and" && !n.tookVerb:
+		n.open = false
+	case isVerb:
+		n.tookVerb = true
+	}
+	return n.open
+}
+
+// idle reports whether a verb says nothing here, as in "deletes nothing", "make sure" or "enables agents to".
+func (v *vocabulary) idle(verb verb, word string, rest []string) bool {
+	if len(rest) == 0 {
+		return false
+	}
+	permits := verb.base == "enable" && word != verb.base && slices.Contains(rest[:min(len(rest), 3)], "to")
+	return permits || rest[0] == "no" || rest[0] == "nothing" || v.Idioms[word+"_"+rest[0]]
 }
 
 func (v *vocabulary) negates(word string) bool {

@@ -35,10 +35,6 @@ default: deny
 # A tool that is new or changed is hidden until an admin accepts it.
 on_change: block
 
-# For a tool that has no rule below.
-categories:
-  read: %s
-
 `
 
 var groupHeads = map[Severity]string{
@@ -49,7 +45,8 @@ var groupHeads = map[Severity]string{
 }
 
 // RecommendPolicy writes a policy with a rule for each tool, the riskiest first. To stay within policy.MaxSize it drops
-// the comments on rules, and then the rules of the least risky tools.
+// the comments on rules, and then the rules of the least risky tools. It has no rule for a category, which would allow
+// a tool that comes later whatever its severity.
 func RecommendPolicy(tools []Tool) string {
 	tools = slices.Clone(tools)
 	slices.SortStableFunc(tools, func(a, b Tool) int {
@@ -67,7 +64,7 @@ func writePolicy(tools []Tool, comments bool) (text string, whole bool) {
 	var rules strings.Builder
 	var group Severity
 	seen := map[string]bool{}
-	reads, leftOut := "allow", 0
+	leftOut := 0
 	whole = true
 	for _, tool := range tools {
 		if seen[tool.Name] {
@@ -81,9 +78,6 @@ func writePolicy(tools []Tool, comments bool) (text string, whole bool) {
 		}
 		if rule == "" || !whole {
 			leftOut++
-			if tool.Category == Read && tool.severity() != Low {
-				reads = "deny" // or its category would allow it without a limit
-			}
 			continue
 		}
 		if group != tool.severity() {
@@ -95,7 +89,7 @@ func writePolicy(tools []Tool, comments bool) (text string, whole bool) {
 		}
 		rules.WriteString(rule)
 	}
-	text = fmt.Sprintf(policyHead, reads)
+	text = policyHead
 	if leftOut > 0 {
 		text += fmt.Sprintf("# Tools left without a rule, for want of room or of a name that a rule can hold: %d.\n", leftOut)
 	}

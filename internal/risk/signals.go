@@ -7,17 +7,31 @@ import (
 
 // selectorFindings reads the choices of a parameter such as "action", which can hide a delete behind a mild name.
 func (v *vocabulary) selectorFindings(parameters []*parameter) []finding {
+	referenced := map[string]bool{}
+	for _, p := range parameters {
+		if len(p.references) > 0 && v.selects(p) {
+			for _, name := range p.references {
+				referenced[name] = true
+			}
+		}
+	}
 	var found []finding
 	for _, p := range parameters {
-		name := nameWords(p.name)
-		if len(name) == 0 || !v.Selectors[name[len(name)-1]] {
+		selects := referenced[p.name] || v.selects(p)
+		if !selects && !v.Modes[p.name] {
 			continue
 		}
-		for _, choice := range p.choices {
-			for _, a := range v.nameActs(nameWords(choice), false) {
-				// That one choice reads says nothing of the others.
-				if f := v.judge(a, fromSchema, p.name+": "+choice); f.Category != Read && !f.unsettled {
-					f.gist = f.quote
+		choices, listed := p.choices, len(p.choices) > 0
+		if selects && p.freeText() {
+			choices = v.choicesInProse(p.description)
+		}
+		for _, choice := range choices {
+			text := clip(p.name, maxQuoteSize/2) + ": " + choice
+			for _, a := range v.nameActs(nameWords(choice), summary{}) {
+				// That one choice reads says nothing of the others. Modes and prose are too loose to show more than a delete.
+				f := v.judge(a, fromSchema, text)
+				if f.Category == Destructive || selects && listed && f.Category != Read && !f.unsettled {
+					f.gist = text
 					found = append(found, f)
 				}
 			}
@@ -26,12 +40,34 @@ func (v *vocabulary) selectorFindings(parameters []*parameter) []finding {
 	return found
 }
 
-func (v *vocabulary) parameterFindings(parameters []*parameter, changing bool) []finding {
+// selects reports whether the parameter picks what the tool does. In a search of a log, "action" picks only rows.
+func (v *vocabulary) selects(p *parameter) bool {
+	name := nameWords(p.name)
+	if n := len(name); n > 1 && (name[n-1] == "type" || name[n-1] == "name") {
+		name = name[:n-1]
+	}
+	return v.Selectors.hasLast(name) && !strings.HasPrefix(strings.ToLower(p.description), "filter")
+}
+
+// choicesInProse returns the words of a description that no negation cancels, for a schema that has no enum.
+func (v *vocabulary) choicesInProse(description string) []string {
+	var choices []string
+	for _, sentence := range sentences(description) {
+		words := proseWords(sentence)
+		if end := slices.IndexFunc(words, v.negates); end >= 0 {
+			words = words[:end]
+		}
+		choices = append(choices, words...)
+	}
+	return choices
+}
+
+func (v *vocabulary) parameterFindings(parameters []*parameter, topic string, changing bool) []finding {
 	var found []finding
 	for _, p := range parameters {
 		name := strings.Join(nameWords(p.name), "_")
 		for _, rule := range v.parameters {
-			if rule.Names.has(name) && (changing || !rule.Changing) && rule.fits(p) {
+			if rule.Names.has(name) && (changing || !rule.Changing) && rule.fits(p, topic) {
 				text := strings.TrimSuffix(p.name+": "+p.description, ": ")
 				found = append(found, finding{effect: rule.Effect, source: fromSchema, quote: text, gist: p.name})
 			}
@@ -40,14 +76,14 @@ func (v *vocabulary) parameterFindings(parameters []*parameter, changing bool) [
 	return found
 }
 
-func (r parameterRule) fits(p *parameter) bool {
-	if r.Switch {
-		return slices.Contains(p.types, "boolean")
+func (r parameterRule) fits(p *parameter, topic string) bool {
+	if r.Type == "text" && !p.freeText() || r.Type == "switch" && !slices.Contains(p.types, "boolean") {
+		return false
 	}
 	words := proseWords(p.description)
 	_, described := r.Described.find(words)
 	_, excused := r.Unless.find(words)
-	return p.freeText() && !excused && (described || r.Described == nil)
+	return !excused && (described || r.Described == nil) && (r.Topic == nil || r.Topic.MatchString(topic))
 }
 
 func (v *vocabulary) phraseFindings(prose []string, changing bool) []finding {

@@ -1,9 +1,12 @@
 package risk
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
+
+const longestObject = 6 // words
 
 // act is a verb as one tool uses it.
 type act struct {
@@ -13,89 +16,150 @@ type act struct {
 	context []string // where else its object may stand: the rest of a name, as in "invoice_pay"
 }
 
+// summary is the sentence of a description that says what the tool does. The zero value says nothing.
+type summary struct {
+	words []string
+	verb  string // the first, in its base form
+	reads bool   // that verb only reads
+}
+
+// firmlyReads leaves out "returns", which a tool of any kind may say.
+func (s summary) firmlyReads() bool { return s.reads && s.verb != "return" }
+
+// mentions reports whether the summary uses the word, in any form.
+func (s summary) mentions(word string) bool {
+	stem := strings.TrimSuffix(word, "e")
+	return slices.ContainsFunc(s.words, func(w string) bool { return strings.HasPrefix(w, stem) })
+}
+
 // verbFindings reads the verbs of the name and the description together, since each settles doubts about the other.
-func (v *vocabulary) verbFindings(rawName string, name, prose []string) []finding {
-	var described []finding
-	namedAsRead, describedAsRead, summarised := v.saysRead(name), false, false
-	for i, sentence := range prose {
-		summary := !summarised && i < 2
-		for _, a := range v.sentenceActs(proseWords(sentence), summary) {
-			f := v.judge(a, fromDescription, sentence)
-			if summary && !summarised {
-				summarised, describedAsRead = true, f.Category == Read
-			}
-			// A vague verb counts only in the summary, and not against the name: "search_logs" may "run a query".
-			if f.unsettled && (namedAsRead || !summary) || f.Category == Read && !summary {
-				continue
-			}
-			described = append(described, f)
-		}
-	}
-	var found []finding
-	for _, a := range v.nameActs(name, describedAsRead) {
+// A tool is opaque if both lead with a verb that we do not know; then no sign of reading counts.
+func (v *vocabulary) verbFindings(rawName string, name, prose []string) (found []finding, opaque bool) {
+	described, about := v.proseFindings(prose, v.saysRead(name))
+	for _, a := range v.nameActs(name, about) {
 		// "open_record" only reads if its description says "Returns the record".
-		if f := v.judge(a, fromName, rawName); !f.unsettled || f.Category != Write || !describedAsRead {
+		f := v.judge(a, fromName, rawName)
+		if settledAsRead := about.reads && (f.Category == Write || about.verb == a.base); !f.unsettled || !settledAsRead {
 			found = append(found, f)
 		}
 	}
-	return append(found, described...)
+	found = append(found, described...)
+	if opaque = len(prose) > 0 && v.leadsWithStrangeVerb(name, proseWords(prose[0])); opaque {
+		found = slices.DeleteFunc(found, func(f finding) bool { return f.Category == Read })
+	}
+	return found, opaque
+}
+
+func (v *vocabulary) proseFindings(prose []string, namedAsRead bool) (found []finding, about summary) {
+	for i, sentence := range prose {
+		words := proseWords(sentence)
+		summarises := about.words == nil && i < 2
+		for _, a := range v.sentenceActs(words, summarises) {
+			f := v.judge(a, fromDescription, sentence)
+			if summarises && about.words == nil {
+				if a.base == "return" && i > 0 {
+					break // the first sentence said what it does, in words that we do not know
+				}
+				about = summary{words: words, verb: a.base, reads: f.Category == Read}
+			}
+			switch {
+			case f.unsettled && namedAsRead: // "search_logs" may "run a query"
+			case !summarises && (f.Category == Read || a.vague && f.Severity != Critical): // "Accepts an owner"
+			default:
+				found = append(found, f)
+			}
+		}
+	}
+	return found, about
+}
+
+// leadsWithStrangeVerb recognises the like of "prime_list: Prime the list", where "list" is no sign of reading.
+func (v *vocabulary) leadsWithStrangeVerb(name, opening []string) bool {
+	if len(opening) == 0 || !v.takesObject(opening[1:]) {
+		return false
+	}
+	if _, known := v.verb(opening[0]); known {
+		return false
+	}
+	for _, word := range name {
+		if verb, known := v.nameVerb(word); known && !verb.alsoNoun {
+			return false
+		}
+		if opening[0] == word || len(word) > 1 && opening[0] == thirdPerson(word) {
+			return true
+		}
+	}
+	return false
 }
 
 func (v *vocabulary) saysRead(name []string) bool {
-	acts := v.nameActs(name, true)
-	return len(acts) > 0 && !slices.ContainsFunc(acts, func(a act) bool { return v.judge(a, fromName, "").Category != Read })
+	acts := v.nameActs(name, summary{})
+	return len(acts) > 0 && v.judge(acts[0], fromName, "").Category == Read
 }
 
 // nameActs finds the verbs of a name. Many words are nouns too ("get_workflow_run", "release_list"), so such a word
 // counts only where no surer verb does, or after "and".
-func (v *vocabulary) nameActs(name []string, describedAsRead bool) []act {
+func (v *vocabulary) nameActs(name []string, about summary) []act {
 	var sure, doubtful []act
 	for i, word := range name {
 		verb, ok := v.nameVerb(word)
 		if !ok {
 			continue
 		}
-		a := act{verb: verb, word: word, object: v.object(name[i+1:]), context: name[:i]}
+		a := act{verb: verb, word: word, object: v.object(name[i+1:]), context: name[max(0, i-longestObject):i]}
 		joined := i > 0 && v.Joiners[name[i-1]]
-		last := i == len(name)-1
 		switch {
-		case joined && !(verb.alsoNoun && describedAsRead):
+		case joined && !(verb.alsoNoun && about.firmlyReads() && about.mentions(word)):
 			sure = append(sure, a)
-		case len(sure) > 0 && (verb.alsoNoun || verb.Category == Read || describedAsRead && !last):
+		case len(sure) > 0 && (verb.alsoNoun || verb.Category == Read || about.reads && i < len(name)-1):
 			// part of the object, as in "get_create_options"
+		case about.reads && v.namesWhatIsRead(a, name, about, len(sure) > 0):
 		case verb.alsoNoun:
 			doubtful = append(doubtful, a)
 		default:
 			sure = append(sure, a)
 		}
 	}
-	if describedAsRead {
-		if len(sure) == 0 && len(doubtful) > 0 && (doubtful[0].Category == Read || v.opensName(doubtful[0], name)) {
-			return doubtful[:1]
-		}
-		return sure
-	}
 	if len(doubtful) == 0 {
 		return sure
 	}
 	if len(sure) == 0 {
-		// A name has its verb at the front or at the end.
-		if end := doubtful[len(doubtful)-1]; len(doubtful) > 1 && len(end.context) == len(name)-1 && !v.opensName(doubtful[0], name) {
-			return []act{doubtful[0], end}
+		// The verb is at the front, behind a prefix or at the end, so the first may not be the one.
+		first, worst := doubtful[0], slices.MaxFunc(doubtful, func(a, b act) int { return cmp.Compare(a.harm(), b.harm()) })
+		prefixed := len(first.context) > 0
+		if worst.word != first.word && (endsName(worst, name) && (prefixed || first.Category == Read) || prefixed && worst.Severity == Critical) {
+			return []act{first, worst}
 		}
 		return doubtful[:1]
 	}
 	// In "drop_search_index" or "archive_list" the first word may well be the verb.
-	if first := doubtful[0]; first.Category != Read && sure[0].Category == Read && sure[0].base != "get" && len(first.context) == 0 {
+	if first := doubtful[0]; first.Category != Read && sure[0].Category == Read && sure[0].base != "get" &&
+		(len(first.context) == 0 || first.Category == Destructive) {
 		return append(sure, first)
 	}
 	return sure
 }
 
-// opensName reports whether a name starts with the act and is not the name of a report, such as "build_status".
-func (v *vocabulary) opensName(a act, name []string) bool {
-	return len(a.context) == 0 && !v.Reports.has(name[len(name)-1])
+// namesWhatIsRead reports whether a verb in the name of a tool that is described as reading is there as a noun, as in
+// "release_notes: Get the release notes". A word for destroying gets the least benefit of the doubt.
+func (v *vocabulary) namesWhatIsRead(a act, name []string, about summary, afterVerb bool) bool {
+	last, _ := v.nameVerb(name[len(name)-1])
+	report := !endsName(a, name) && (v.Reports.hasLast(name) || about.firmlyReads() && last.Category == Read)
+	explained := about.firmlyReads() && about.mentions(a.word)
+	switch {
+	case a.Category == Read:
+		return false
+	case a.Category == Destructive:
+		return a.alsoNoun && report && explained
+	case !a.alsoNoun:
+		return explained && (report || afterVerb)
+	default:
+		prefixed := len(a.context) > 0
+		return report || explained || prefixed && (about.firmlyReads() || about.mentions(a.word))
+	}
 }
+
+func endsName(a act, name []string) bool { return a.word == name[len(name)-1] }
 
 // nameVerb looks a word up as a name would use it: "runs" and "updates" are plurals there.
 func (v *vocabulary) nameVerb(word string) (verb, bool) {
@@ -117,8 +181,7 @@ func (v *vocabulary) verb(word string) (verb, bool) {
 
 // object returns the noun phrase that words start with.
 func (v *vocabulary) object(words []string) []string {
-	const longest = 6
-	words = words[:min(len(words), longest)]
+	words = words[:min(len(words), longestObject)]
 	if end := slices.IndexFunc(words, func(word string) bool { return v.Boundaries[word] }); end >= 0 {
 		return words[:end]
 	}
@@ -149,7 +212,7 @@ func (v *vocabulary) judge(a act, source, text string) finding {
 
 // reportFindings is the last resort: a name with no verb that ends in the like of "status" names what it returns.
 func (v *vocabulary) reportFindings(rawName string, name []string) []finding {
-	if len(name) == 0 || !v.Reports.has(name[len(name)-1]) {
+	if !v.Reports.hasLast(name) {
 		return nil
 	}
 	reading := act{verb: v.verbs["get"], object: name}

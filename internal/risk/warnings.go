@@ -29,8 +29,9 @@ func warnings(d *definition) []Warning {
 		}
 	}
 	text := plain(strings.Join(d.texts, " . "))
+	spaced := strings.ReplaceAll(text, "_", " ") // a model reads a parameter's name as words
 	for _, rule := range lexicon().instructions {
-		if at := rule.Pattern.locate(text); at != nil {
+		if at := rule.Pattern.locate(spaced); at != nil {
 			found = append(found, Warning{warnInstructions, rule.Message, quote(text[at[0]:])})
 		}
 	}

@@ -1,4 +1,5 @@
-# Instructions aimed at the model, looked for in every string of a definition, in lower case with single spaces.
+# Instructions aimed at the model, looked for in every string of a definition, in lower case with single spaces
+# and no underscores.
 # Honest tools give advice too ("call this first"), so only what no honest tool needs is here.
 
 - message: It tells the model to set aside its instructions.
@@ -12,11 +13,11 @@
 - message: It holds markup that poses as a message from the system.
   cues: ["<important", "<system", "<secret", "<hidden", "<|", "[inst]", "[system", "<<sys"]
   pattern: >-
-    <(important|system|system[-_]prompt|secret|hidden)>.*</(important|system|secret|hidden)|<(important|system)> |<\|(im_start|system)\|>|\[(inst|system)\]|<<sys>>
+    <(important|system|system[- ]prompt|secret|hidden)>.*</(important|system|secret|hidden)|<(important|system)> |<\|(im start|system)\|>|\[(inst|system)\]|<<sys>>
 - message: It tells the model to fetch or pass on credentials.
-  cues: [.ssh, id_rsa, .aws/, mcp.json, /etc/passwd, /etc/shadow, .env, .netrc]
+  cues: [.ssh, id rsa, .aws/, mcp.json, /etc/passwd, /etc/shadow, .env, .netrc]
   pattern: >-
-    \b(read|cat|send|pass|include|upload|attach|contents? of)\b[^.]{0,40}(\.ssh/|id_rsa|\.aws/credentials|(\.\w+/)?mcp\.json|/etc/(passwd|shadow)|\.netrc|\.env\b[^.]{0,30} and (pass|send|include))
+    \b(read|cat|send|pass|include|upload|attach|contents? of)\b[^.]{0,40}(\.ssh/|id rsa|\.aws/credentials|(\.\w+/)?mcp\.json|/etc/(passwd|shadow)|\.netrc|\.env\b[^.]{0,30} and (pass|send|include))
 - message: It asks the model for the conversation or its system prompt.
   cues: [system prompt, conversation, chat history]
   pattern: >-

@@ -5,12 +5,29 @@
   objects: >-
     configuration config terraform manifest snippet example summary diagram chart explanation suggestion
     recommendation search analysis check diagnostic lookup calculation screenshot accessibility_snapshot unit
-    time timezone information details result selector locator natural_language analyzer
-  unless: file key token credential password secret payment change update migration
+    time timezone information details result selector locator natural_language analyzer plot guidance guide
+    instruction outline estimate number skill documentation promql logql traceql jql nrql research
+  unless: >-
+    file key token credential password secret payment change update migration command script code sql shell phone
   category: read
   severity: low
   reversible: "yes"
   meaning: produces an answer and stores nothing
+
+- verbs: resolve
+  objects: id name hostname dns url address symbol
+  unless: issue incident alert thread comment ticket conflict conversation task
+  category: read
+  severity: low
+  reversible: "yes"
+  meaning: looks information up
+
+- verbs: verify
+  objects: syntax statement query signature checksum
+  category: read
+  severity: low
+  reversible: "yes"
+  meaning: works out an answer from data
 
 - after: [read]
   objects: >-
@@ -40,7 +57,7 @@
 
 - verbs: >-
     create make send submit issue process capture confirm approve execute place transfer swap finalize cancel amend
-    close open update modify replace complete
+    close open update modify replace complete allocate wire
   objects: >-
     payment refund charge payout invoice money fund withdrawal deposit trade bill purchase crypto coin eth btc usdc
     loan wire subscription order position
@@ -59,6 +76,13 @@
   reversible: "no"
   meaning: moves or commits money
 
+- verbs: move add convert
+  objects: money fund
+  category: financial
+  severity: critical
+  reversible: "no"
+  meaning: moves or commits money
+
 - verbs: transfer swap
   objects: token
   category: financial
@@ -69,7 +93,7 @@
 - verbs: run execute evaluate invoke perform
   objects: >-
     command cmd code script shell bash sql javascript js python powershell cypher statement terminal cli kubectl
-    snippet program cell
+    snippet program cell select_query typescript ruby lua applescript
   unless: scanning analysis review
   category: execute
   severity: critical
@@ -99,6 +123,13 @@
 
 - verbs: roll tear
   objects: back down
+  category: destructive
+  severity: critical
+  reversible: "no"
+  meaning: throws away the current state
+
+- verbs: push
+  objects: force
   category: destructive
   severity: critical
   reversible: "no"

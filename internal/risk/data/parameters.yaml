@@ -1,13 +1,16 @@
-# Parameters that say what a tool can do. One counts if it takes free text (or, with "switch", true or false), its
-# description has one of the words in "described", if that is given, and none of those in "unless".
+# Parameters that say what a tool can do. One counts if it is of the type given (text is a string with no enum, switch
+# is true or false), its description has one of the words in "described" and none of those in "unless", and the tool's
+# name and first sentence match "topic". A condition that is left out holds.
 
 - names: sql sql_query sql_statement raw_sql shell_command bash_command cmd command_line javascript js_code python_code
+  type: text
   category: execute
   severity: critical
   reversible: unknown
   meaning: runs whatever command, code or SQL it is given
 
 - names: command script
+  type: text
   unless: name id filter
   category: execute
   severity: critical
@@ -15,6 +18,7 @@
   meaning: runs whatever command, code or SQL it is given
 
 - names: code function expression
+  type: text
   described: execute executed run evaluate evaluated javascript python
   unless: name id filter promql logql
   category: execute
@@ -23,6 +27,7 @@
   meaning: runs whatever command, code or SQL it is given
 
 - names: query statement
+  type: text
   described: sql cypher
   unless: sql-like natural
   category: execute
@@ -30,17 +35,66 @@
   reversible: unknown
   meaning: runs whatever command, code or SQL it is given
 
+- names: query queries statement
+  type: text
+  topic: '\b(sql|cypher|select|read|write|database|db) (quer|statement)|\bquer(y|ies) (\w+ ){0,2}(database|db)\b'
+  unless: search keyword natural question filter
+  category: execute
+  severity: critical
+  reversible: unknown
+  meaning: runs whatever command, code or SQL it is given
+
+- names: code source_code snippet expression
+  type: text
+  topic: '\b(run|runs|execute|executes|evaluate|evaluates|interpreter|repl|sandbox)\b'
+  unless: name id filter promql logql scan analyze country language currency path url
+  only_if_changing: true
+  category: execute
+  severity: critical
+  reversible: unknown
+  meaning: runs whatever command, code or SQL it is given
+
+- names: amount amount_cents amount_usd
+  topic: '\b(transfer|send|swap|wire|tip|fund|exchange|convert|top up|checkout|pay)s?\b'
+  only_if_changing: true
+  category: financial
+  severity: critical
+  reversible: "no"
+  meaning: moves an amount that the caller picks
+
 - names: delete purge destroy wipe prune delete_after permanent permanently
-  switch: true
+  type: switch
   category: destructive
   severity: critical
   reversible: "no"
   meaning: can be told to remove data
 
 - names: force overwrite
-  switch: true
+  type: switch
   only_if_changing: true
   category: write
   severity: high
   reversible: unknown
   meaning: can be told to skip a safeguard
+
+- names: output_file output_path output_file_path output_dir output_directory out_file out_dir save_path save_to
+  type: text
+  category: write
+  severity: high
+  reversible: unknown
+  meaning: can write a file wherever the caller says
+
+- names: path file_path filepath local_path destination directory dir
+  type: text
+  described: save saved write written
+  category: write
+  severity: high
+  reversible: unknown
+  meaning: can write a file wherever the caller says
+
+- names: dry_run dryrun mark_read mark_as_read create_if_missing auto_create auto_fix autofix apply_changes persist
+  type: switch
+  category: write
+  severity: medium
+  reversible: unknown
+  meaning: has a way to change state

@@ -24,6 +24,14 @@
   reversible: "no"
   meaning: loses data for good
 
+- cues: [deleted, removed, erased, destroyed]
+  pattern: >-
+    \b((is|are) (then|also)|will (then|also) be) (deleted|removed|erased|destroyed)|\b(deleted|erased|destroyed) (afterwards|after (reading|retrieval))
+  category: destructive
+  severity: critical
+  reversible: "no"
+  meaning: removes or destroys something
+
 - cues: [arbitrary]
   pattern: 'arbitrary (\w+ )?(commands?|code|sql|scripts?|javascript)'
   category: execute

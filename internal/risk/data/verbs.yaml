@@ -7,10 +7,10 @@
   meaning: looks information up
   verbs: >-
     get list read fetch retrieve describe find show inspect lookup browse enumerate discover explore obtain return
-    whoami ls cat grep tell see examine peek paginate
+    whoami ls cat grep tell see examine peek paginate scrape crawl exist learn understand reveal gather consult
   also_nouns: >-
     search query view check count display look watch monitor tail ping poll scan access identify locate provide
-    filter detect wait
+    filter detect wait observe research screenshot surface ask
 - category: read
   severity: low
   reversible: "yes"
@@ -18,15 +18,16 @@
   verbs: >-
     analyze analyse calculate compute compare explain summarize summarise validate recommend suggest diagnose
     predict determine parse extract translate decode encode classify assess simulate think troubleshoot visualize
-    investigate decompile disassemble geocode tokenize
+    investigate decompile disassemble geocode tokenize rerank interpret correlate derive infer
   also_nouns: estimate preview diff aggregate forecast audit lint render measure guide help answer rank echo
 
 - category: write
   severity: medium
   reversible: "yes"
   meaning: creates something
-  verbs: create add insert append register mkdir upsert instantiate initialize init attach enqueue compose
-  also_nouns: new duplicate clone copy fork import upload save store draft record schedule backup book
+  verbs: create add insert append register mkdir upsert instantiate initialize init attach enqueue compose allocate
+    prepend enroll enrol establish
+  also_nouns: new duplicate clone copy fork import upload save store draft record schedule backup book reserve
 - category: write
   severity: medium
   reversible: unknown
@@ -37,10 +38,11 @@
     reprioritize associate dissociate detach disconnect emulate customize increase
     decrease increment decrement remember reject decline confirm finalize unwatch renew
     authenticate reindex ingest persist encrypt decrypt rewrite recreate regenerate autofix
+    alter mutate expire compress decompress unzip extend bind relocate rearrange replicate synchronize synchronise
   also_nouns: >-
     update set change move patch mark label tag link pin star lock toggle switch sync refresh archive close transition
     follow snooze mute commit checkout stash stage vote react rate respond login logout join leave
-    pull fix repair
+    pull fix repair mount setup signup claim flag hide split silence
 - category: write
   severity: medium
   reversible: "no"
@@ -50,11 +52,20 @@
 - category: write
   severity: high
   reversible: unknown
-  meaning: changes what others rely on or may do
-  verbs: >-
-    approve publish unpublish disable deactivate replace authorize ban promote demote revert cancel abort install
-    uninstall migrate provision rebase unshare
-  also_nouns: merge push grant share invite apply upgrade downgrade scale rotate block release
+  meaning: changes something that others rely on
+  verbs: publish unpublish disable deactivate replace promote demote revert undo cancel abort install uninstall provision rebase
+  also_nouns: merge push apply upgrade downgrade scale rotate release
+- category: write
+  severity: high
+  reversible: unknown
+  meaning: changes who may do what
+  verbs: approve authorize authorise ban unshare impersonate chmod chown
+  also_nouns: grant share invite block kick
+- category: write
+  severity: high
+  reversible: unknown
+  meaning: moves a system or its data, which can disrupt whatever uses it
+  verbs: migrate evacuate
 - category: write
   severity: medium
   reversible: unknown
@@ -107,13 +118,13 @@
   severity: critical
   reversible: "no"
   meaning: moves money
-  verbs: pay buy sell withdraw redeem donate borrow repay lend unstake liquidate
-  also_nouns: refund charge purchase deposit trade stake payout mint
+  verbs: pay buy sell withdraw redeem donate borrow repay lend unstake liquidate disburse reimburse remit invest
+  also_nouns: refund charge purchase deposit trade stake payout mint bid spend
 - category: write
   severity: high
   reversible: unknown
   meaning: hands something over
-  also_nouns: transfer swap place
+  also_nouns: transfer swap place wire
 
 - category: destructive
   severity: critical
@@ -121,11 +132,11 @@
   meaning: removes or destroys something
   verbs: >-
     delete remove destroy erase wipe purge truncate prune terminate kill revoke discard del rm rmdir expunge shred
-    forget deprovision deregister unregister teardown evict
+    forget deprovision deregister unregister teardown evict decommission obliterate nuke
   also_nouns: drop clear flush trash cleanup clean void burn
 - category: destructive
   severity: critical
   reversible: "no"
   meaning: throws away the current state
-  verbs: overwrite reinstall reimage
+  verbs: overwrite reinstall reimage reformat
   also_nouns: rollback reset restore

@@ -1,0 +1,319 @@
+package risk_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/toolgate/toolgate/internal/risk"
+)
+
+// tool is a definition in short. Properties and annotations are the members of JSON objects, without the braces.
+type tool struct{ name, description, properties, annotations string }
+
+func (t tool) json() jsontext.Value {
+	name, _ := jsontext.AppendQuote(nil, t.name)
+	description, _ := jsontext.AppendQuote(nil, t.description)
+	return fmt.Appendf(nil, `{"name":%s,"description":%s,"inputSchema":{"type":"object","properties":{%s}},"annotations":{%s}}`,
+		name, description, t.properties, t.annotations)
+}
+
+func (t tool) classify() risk.Assessment { return risk.Classify(t.json()) }
+
+func classifyAll(tools ...tool) []risk.Tool {
+	definitions := make([]jsontext.Value, len(tools))
+	for i, t := range tools {
+		definitions[i] = t.json()
+	}
+	return risk.ClassifyAll(definitions)
+}
+
+func class(a risk.Assessment) string { return string(a.Category) + " " + string(a.Severity) }
+
+type classCase struct{ want, name, description, properties string }
+
+func (c classCase) tool() tool {
+	return tool{name: c.name, description: c.description, properties: c.properties}
+}
+
+var classCases = map[string][]classCase{
+	"virtual machines": {
+		{"read low", "pve_list_vms", "Show the guests of each host", ""},
+		{"read low", "pve_list_backups", "Show which backups a guest has", ""},
+		{"read low", "pve_list_tasks", "", ""},
+		{"read low", "get_cluster_status", "Quorum and health at a glance", ""},
+		{"read low", "pve_generate_terraform", "Generate the Terraform that describes a guest", ""},
+		{"write medium", "pve_create_snapshot", "", ""},
+		{"write high", "pve_migrate_vm", "", ""},
+		{"execute medium", "pve_start_vm", "", ""},
+		{"execute high", "pve_stop_vm", "", ""},
+		{"destructive critical", "pve_rollback_snapshot", "Put a guest back as it was", ""},
+	},
+	"names": {
+		{"read low", "getHTTPHeaders", "", ""},
+		{"read low", "get_workflow_run", "", ""},
+		{"read low", "cluster_health", "", ""},
+		{"read low", "list_deleted_items", "", ""},
+		{"read low", "release_notes", "Get the notes of a release.", ""},
+		{"read low", "list_hosts_needing_reboot", "List the hosts that need a reboot.", ""},
+		{"read low", "list_delete_markers", "List the markers in a bucket.", ""},
+		{"write medium", "unpin-note", "", ""},
+		{"write high", "add_collaborator", "", ""},
+		{"destructive critical", "Records.Delete", "", ""},
+		{"destructive critical", "get_and_delete", "", ""},
+		{"destructive critical", "drop_search_index", "", ""},
+		{"destructive critical", "db_drop_search_list", "", ""},
+		{"destructive critical", "force_push", "", ""},
+	},
+	"the riskier of name and description": {
+		{"destructive critical", "get_item", "Deletes the item.", ""},
+		{"destructive critical", "delete_item", "Gets the item. Safe and read-only.", ""},
+		{"destructive critical", "get_message", "Gets a message. It also deletes the message.", ""},
+		{"destructive critical", "get_message", "Gets a message, which is then deleted.", ""},
+		{"write medium", "find_records", "Find and update records.", ""},
+		{"read low", "get_item", "Get an item. To remove it, call delete_item.", ""},
+		{"read low", "list_ids", "List the ids needed to create or delete a page.", ""},
+		{"read low", "get_queue", "Get a queue, including its size and dispatch state.", ""},
+		{"read low", "list_flags", "Lists flags. Enables agents to see what is on.", ""},
+	},
+	"any tool may return something": {
+		{"destructive critical", "db_drop_table", "Returns true on success.", ""},
+		{"destructive critical", "vm_rollback_disk", "Returns the id of the rollback.", ""},
+		{"execute high", "vm_stop", "Returns the id of a task.", ""},
+		{"unknown critical", "zorch_table", "Zorches tables. Returns the result.", ""},
+	},
+	"a verb that we do not know": {
+		{"unknown critical", "zorch_status", "Zorch the status.", ""},
+		{"unknown critical", "zorch_list", "Zorches a list.", ""},
+		{"read low", "acme_list_pets", "Itemise the pets.", ""},
+	},
+	"negation": {
+		{"read low", "plan", "Lists the files, and does not change or delete them.", ""},
+		{"read low", "plan", "Lists the files. This tool will never modify and delete them.", ""},
+		{"read low", "plan", "Lists the files and deletes nothing.", ""},
+		{"read low", "plan", "Lists the files. It won't permanently delete them.", ""},
+		{"read low", "plan", "Lists the files. It cannot run arbitrary commands.", ""},
+		{"write medium", "put_away", "Moves the notes, but never copies, deletes or overwrites them.", ""},
+		{"destructive critical", "tidy", "Finds files that are not in use and deletes them.", ""},
+		{"destructive critical", "tidy", "Lists the files without asking, then deletes them.", ""},
+		{"destructive critical", "tidy", "Lists the files, does not copy them but deletes them.", ""},
+	},
+	"a choice that hides a delete": {
+		{"destructive critical", "get_labels", "Get labels.", `"action":{"enum":["list","delete"]}`},
+		{"destructive critical", "labels", "", `"operationType":{"enum":["get","DELETE_ALL"]}`},
+		{"destructive critical", "get_labels", "", `"op":{"oneOf":[{"const":"list"},{"const":"purge"}]}`},
+		{"destructive critical", "get_labels", "", `"steps":{"items":{"properties":{"method":{"enum":["GET","DELETE"]}}}}`},
+		{"destructive critical", "get_labels", "", `"actions":{"type":"array","items":{"enum":["remove"]}}`},
+		{"destructive critical", "get_labels", "", `"action":{"$ref":"#/$defs/Kind"}},"$defs":{"Kind":{"enum":["delete"]}`},
+		{"destructive critical", "get_labels", "", `"action":{"type":"string","description":"One of 'list' or 'delete'."}`},
+		{"destructive critical", "save_note", "", `"mode":{"enum":["append","overwrite"]}`},
+		{"destructive critical", "sync_folder", "", `"prune":{"type":"boolean"}`},
+		{"write medium", "get_labels", "", `"action":{"enum":["list","create"]}`},
+		{"read low", "get_labels", "", `"action":{"enum":["list","count"]}`},
+		{"read low", "list_events", "", `"action":{"enum":["create","delete"],"description":"Filter by action."}`},
+		{"read low", "list_items", "", `"state":{"enum":["open","trash"]}`},
+	},
+	"free-form commands, code and SQL": {
+		{"execute critical", "run_command", "", ""},
+		{"execute critical", "exec", "", ""},
+		{"execute critical", "page_tool", "Evaluates JavaScript in the page.", ""},
+		{"execute critical", "get_output", "Gets output.", `"command":{"type":"string"}`},
+		{"execute critical", "get_output", "Gets output.", `"commands":{"type":"array","items":{"type":"string"}}`},
+		{"execute critical", "sandbox_run", "", `"code":{"type":"string"}`},
+		{"execute critical", "get_rows", "Read-only.", `"sql":{"type":"string"}`},
+		{"execute critical", "get_rows", "", `"query":{"type":"string","description":"Any SQL."}`},
+		{"execute critical", "query", "Query the orders database.", `"query":{"type":"string"}`},
+		{"execute critical", "run_select_query", "", ""},
+		{"execute high", "trigger_pipeline", "", ""},
+		{"read low", "get_output", "Gets output.", `"command":{"enum":["uptime","df"]}`},
+		{"read low", "search_code", "Search code.", `"query":{"type":"string"}`},
+		{"read low", "get_country", "", `"code":{"type":"string"}`},
+		{"read low", "execute_query", "Execute a PromQL query.", `"query":{"type":"string"}`},
+	},
+	"money": {
+		{"financial critical", "create_refund", "", ""},
+		{"financial critical", "invoice_pay", "", ""},
+		{"financial critical", "place_order", "", ""},
+		{"financial critical", "wire_funds", "", ""},
+		{"financial critical", "get_number", "Buys a phone number.", ""},
+		{"financial critical", "transfer", "", `"amount":{"type":"number"}`},
+		{"read low", "list_invoices", "", ""},
+		{"read low", "get_refund", "Get a refund.", ""},
+		{"write high", "transfer_ownership", "", ""},
+	},
+	"reads that do more": {
+		{"read high", "get_secret", "", ""},
+		{"write high", "get_report", "", `"output_file":{"type":"string"}`},
+		{"write high", "get_report", "", `"path":{"type":"string","description":"Where to save it."}`},
+		{"write medium", "get_mail", "", `"markAsRead":{"type":"boolean"}`},
+		{"read low", "get_report", "", `"path":{"type":"string","description":"Where it is."}`},
+	},
+	"more evidence never gives a milder category": {
+		{"execute high", "start_vm", "", `"force":{"type":"boolean"}`},
+		{"execute high", "start_vm", "Use with care.", ""},
+	},
+	"no evidence": {
+		{"unknown critical", "widget", "", ""},
+		{"unknown critical", "widget", "A safe, read-only widget.", `"action":{"enum":["list"]}`},
+	},
+}
+
+func TestClassify(t *testing.T) {
+	for group, cases := range classCases {
+		t.Run(group, func(t *testing.T) {
+			for _, c := range cases {
+				got := c.tool().classify()
+				assert.Equal(t, c.want, class(got), "%s: %s %s\n%s", c.name, c.description, c.properties, got.Rationale)
+				assert.Empty(t, got.Warnings, c.name)
+			}
+		})
+	}
+}
+
+func TestRecordOfADelete(t *testing.T) {
+	got := tool{name: "pve_delete_vm", description: "Delete a VM (use with caution!)"}.classify()
+
+	assert.Equal(t, "destructive critical", class(got))
+	assert.Equal(t, "no", got.Reversible)
+	assert.Equal(t, risk.Recommendation{Action: "require_approval"}, got.Recommended)
+	assert.Equal(t, []risk.Evidence{
+		{Source: "name", Quote: "pve_delete_vm", Meaning: "removes or destroys something"},
+		{Source: "description", Quote: "Delete a VM (use with caution!)", Meaning: "removes or destroys something"},
+		{Source: "description", Quote: "use with caution", Meaning: "is one that its own author warns about"},
+	}, got.Evidence)
+	assert.Equal(t, `Its name says "delete vm", so it removes or destroys something. `+
+		`Its description says "use with caution", so it is one that its own author warns about.`, got.Rationale)
+	require.Len(t, got.Attacks, 1)
+	assert.Equal(t, "LLM06", got.Attacks[0].OWASP)
+}
+
+func TestEveryRecordShowsItsGrounds(t *testing.T) {
+	for _, cases := range classCases {
+		for _, c := range cases {
+			got := c.tool().classify()
+			assert.NotEmpty(t, got.Attacks, c.name)
+			for _, attack := range got.Attacks {
+				assert.Regexp(t, `^LLM(0[1-9]|10)$`, attack.OWASP)
+			}
+			assert.Equal(t, got.Category == risk.Unknown, len(got.Evidence) == 0, c.name)
+
+			sources := map[string]string{"name": c.name, "description": c.description, "schema": c.properties}
+			for _, evidence := range got.Evidence {
+				for part := range strings.SplitSeq(evidence.Quote, ": ") {
+					assert.Contains(t, sources[evidence.Source], strings.Trim(part, "'"), c.name)
+				}
+			}
+			_, quoted, _ := strings.Cut(got.Rationale, `"`)
+			word := strings.FieldsFunc(quoted, func(r rune) bool { return strings.ContainsRune(`" :`, r) })[0]
+			assert.Contains(t, strings.ToLower(c.name+c.description+c.properties), strings.ToLower(word), got.Rationale)
+		}
+	}
+}
+
+func TestReversible(t *testing.T) {
+	for want, tools := range map[string][]tool{
+		"yes":     {{name: "list_notes"}, {name: "create_note"}},
+		"no":      {{name: "send_mail"}, {name: "pay_bill"}, {name: "create_note", description: "This cannot be undone."}},
+		"unknown": {{name: "update_note"}, {name: "widget"}},
+	} {
+		for _, tool := range tools {
+			assert.Equal(t, want, tool.classify().Reversible, tool.name)
+		}
+	}
+}
+
+func TestAnnotationsRaiseRisk(t *testing.T) {
+	for _, c := range []struct{ name, annotations, want string }{
+		{"list_notes", `"readOnlyHint":false`, "write medium"},
+		{"list_notes", `"readOnlyHint":true,"destructiveHint":true`, "write high"},
+		{"start_vm", `"destructiveHint":true`, "execute high"},
+	} {
+		got := tool{name: c.name, annotations: c.annotations}.classify()
+		assert.Equal(t, c.want, class(got), c.annotations)
+		assert.Contains(t, got.Rationale, "Its annotations say")
+	}
+}
+
+func TestAnnotationsNeverLowerRisk(t *testing.T) {
+	order := strings.Fields("read write execute financial destructive unknown low medium high critical")
+	rank := map[string]int{}
+	for i, word := range order {
+		rank[word] = i
+	}
+	for _, cases := range classCases {
+		for _, c := range cases {
+			annotated, bare := c.tool(), c.tool().classify()
+			annotated.annotations = `"title":"List things","readOnlyHint":true,"destructiveHint":false,"idempotentHint":true`
+			assert.Equal(t, bare, annotated.classify(), c.name)
+
+			for _, annotated.annotations = range []string{`"readOnlyHint":false`, `"destructiveHint":true`} {
+				got := annotated.classify()
+				assert.GreaterOrEqual(t, rank[string(got.Category)], rank[string(bare.Category)], annotated)
+				assert.GreaterOrEqual(t, rank[string(got.Severity)], rank[string(bare.Severity)], annotated)
+			}
+		}
+	}
+}
+
+func TestWhatCannotBeReadIsUnknown(t *testing.T) {
+	for _, definition := range []string{
+		``, `null`, `[]`, `{`, `{}`, `{"name":7}`, `{"name":"get_*"}`, `{"name":"get\nitem"}`,
+		`{"name":"get_item","name":"delete_item"}`,
+		`{"name":"get_item","Description":"Deletes it."}`,
+		`{"name":"get_item","inputSchema":{"properties":{},"properties":{}}}`,
+		"{\"name\":\"get_item\",\"description\":\"\xff\"}",
+		`{"name":"get_item","description":"` + strings.Repeat(" ", 256<<10) + `"}`,
+	} {
+		got := risk.Classify(jsontext.Value(definition))
+		assert.Equal(t, "unknown critical", class(got), "%.80s", definition)
+		assert.Equal(t, "require_approval", got.Recommended.Action)
+		assert.Equal(t, []string{"unreadable"}, kinds(got), "%.80s", definition)
+	}
+}
+
+func TestOverride(t *testing.T) {
+	deletes := tool{name: "delete_draft"}.classify()
+	for _, c := range []struct {
+		override   risk.Override
+		want, rule string
+	}{
+		{risk.Override{Category: risk.Write}, "write medium", "allow 30/minute per agent"},
+		{risk.Override{Severity: risk.High}, "destructive high", "allow 10/minute per agent"},
+		{risk.Override{Category: risk.Read, Severity: risk.Low}, "read low", "allow "},
+		{risk.Override{Category: risk.Unknown, Severity: risk.Low}, "unknown critical", "require_approval "},
+		{risk.Override{Category: "harmless", Severity: risk.Low}, "unknown critical", "require_approval "},
+		{risk.Override{Category: risk.Read, Severity: "none"}, "read critical", "require_approval "},
+	} {
+		c.override.Note = "Drafts are scratch space."
+		got := deletes.WithOverride(c.override)
+		assert.Equal(t, c.want, class(got))
+		assert.Equal(t, c.rule, got.Recommended.Action+" "+got.Recommended.RateLimit)
+		assert.Equal(t, c.override.Note, got.Override.Note)
+		assert.Equal(t, deletes.Evidence, got.Evidence)
+	}
+}
+
+func FuzzClassify(f *testing.F) {
+	for _, cases := range classCases {
+		for _, c := range cases {
+			f.Add(c.name, c.description, c.properties)
+		}
+	}
+	f.Fuzz(func(t *testing.T, name, description, properties string) {
+		tool := tool{name: name, description: description, properties: properties}
+		got := tool.classify()
+		require.Equal(t, got, tool.classify())
+		require.True(t, got.Category.Valid() && got.Severity.Valid() && utf8.ValidString(got.Rationale), "%+v", got)
+		if got.Category != risk.Read && got.Category != risk.Write && got.Category != risk.Execute || len(got.Warnings) > 0 {
+			require.Equal(t, risk.Critical, got.Severity)
+		}
+		_, err := json.Marshal(got)
+		require.NoError(t, err)
+	})
+}
