@@ -17,7 +17,11 @@ import (
 	"github.com/toolgate/toolgate/internal/model"
 )
 
-const exportTimeout = 10 * time.Minute
+const (
+	exportTimeout = 10 * time.Minute
+	// revalidate lets a client keep a reply, as an ETag needs, but no shared cache.
+	revalidate = "private, no-cache"
+)
 
 // Conditional is a request that may already have the reply. It is exported for the same reason as [Paging].
 type Conditional struct {
@@ -37,9 +41,10 @@ type byCatalogSlug struct {
 
 // tagged is a reply with an ETag.
 type tagged[T any] struct {
-	Status int
-	ETag   string `header:"ETag"`
-	Body   T
+	Status       int
+	ETag         string `header:"ETag"`
+	CacheControl string `header:"Cache-Control"`
+	Body         T
 }
 
 func (s *server) catalogRoutes() {
@@ -91,6 +96,7 @@ func (s *server) exportCatalog(ctx context.Context, c caller, in *Conditional) (
 		_, w := humachi.Unwrap(hc)
 		etag := strconv.Quote(export.Cursor)
 		w.Header().Set("ETag", etag)
+		w.Header().Set("Cache-Control", revalidate)
 		w.Header().Set("Toolgate-Cursor", export.Cursor)
 		if in.holds(etag) {
 			w.WriteHeader(http.StatusNotModified)
@@ -119,7 +125,7 @@ func replyTagged[T any](request Conditional, value T, err error) (*tagged[T], er
 	if err := writeJSON(hash, value); err != nil {
 		return nil, err
 	}
-	out := &tagged[T]{Status: http.StatusOK, ETag: fmt.Sprintf(`"%x"`, hash.Sum(nil)[:16]), Body: value}
+	out := &tagged[T]{Status: http.StatusOK, ETag: fmt.Sprintf(`"%x"`, hash.Sum(nil)[:16]), CacheControl: revalidate, Body: value}
 	if request.holds(out.ETag) {
 		out.Status = http.StatusNotModified
 	}

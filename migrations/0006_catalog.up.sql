@@ -19,7 +19,8 @@ CREATE INDEX ON catalog_entries (origin);
 
 CREATE TABLE catalog_syncs (
     registry   text PRIMARY KEY,
-    started_at timestamptz NOT NULL
+    started_at timestamptz NOT NULL,
+    finished   boolean NOT NULL DEFAULT false
 );
 
 CALL protect_table('catalog_entries', 'SELECT, INSERT, UPDATE');

@@ -128,10 +128,16 @@ func (e CatalogEditor) Put(ctx context.Context, origin string, entries ...Catalo
 	return nil
 }
 
-// ClaimSync reports whether it is the caller's turn to sync a registry: true for one caller in each interval.
-func (e CatalogEditor) ClaimSync(ctx context.Context, registry string, interval time.Duration) (bool, error) {
-	claimed, err := e.q.ClaimCatalogSync(ctx, key(registry), interval.Seconds())
+// ClaimSync reports whether it is the caller's turn to sync a registry: true for
+// one caller in each interval or, while the last sync is not finished, in each retry.
+func (e CatalogEditor) ClaimSync(ctx context.Context, registry string, interval, retry time.Duration) (bool, error) {
+	claimed, err := e.q.ClaimCatalogSync(ctx, key(registry), interval.Seconds(), retry.Seconds())
 	return claimed > 0, err
+}
+
+// FinishSync notes that the claimed sync succeeded.
+func (e CatalogEditor) FinishSync(ctx context.Context, registry string) error {
+	return e.q.FinishCatalogSync(ctx, key(registry))
 }
 
 // OwnListings returns all of the organisation's servers, with the names of their tools.

@@ -26,7 +26,7 @@ func TestOnlyTheOperatorWritesTheCatalog(t *testing.T) {
 	s, admin := open(t, database), connect(t, database)
 	ours := populate(t, s, "ours")
 	require.NoError(t, s.EditCatalog(ctx, func(e CatalogEditor) error {
-		_, err := e.ClaimSync(ctx, "https://registry.example.com", time.Hour)
+		_, err := e.ClaimSync(ctx, "https://registry.example.com", time.Hour, time.Hour)
 		require.NoError(t, err)
 		return e.Put(ctx, "published", catalogEntry("wiki"))
 	}))
@@ -76,6 +76,25 @@ func TestAReaderOfChangesMissesNoneOfConcurrentEdits(t *testing.T) {
 	require.NoError(t, editors.Wait())
 	follow()
 	assert.Len(t, seen, edits)
+}
+
+func TestOneProcessSyncsInEachIntervalAndAFailureIsRetried(t *testing.T) {
+	s, ctx := open(t, testenv.Postgres(t)), t.Context()
+	const registry = "https://registry.example.com"
+	claim := func(interval, retry time.Duration) (due bool) {
+		require.NoError(t, s.EditCatalog(ctx, func(e CatalogEditor) (err error) {
+			due, err = e.ClaimSync(ctx, registry, interval, retry)
+			return err
+		}))
+		return due
+	}
+	assert.True(t, claim(time.Hour, time.Hour))
+	assert.False(t, claim(time.Hour, time.Hour), "while it runs")
+	assert.True(t, claim(time.Hour, 0), "it never finished")
+	require.NoError(t, s.EditCatalog(ctx, func(e CatalogEditor) error { return e.FinishSync(ctx, registry) }))
+	assert.False(t, claim(time.Hour, 0), "it finished")
+	assert.True(t, claim(0, 0), "the interval has passed")
+	assert.True(t, claim(time.Hour, 0), "the later one never finished")
 }
 
 func TestAQuotaStartsAgainEachDay(t *testing.T) {

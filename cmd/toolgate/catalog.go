@@ -92,17 +92,24 @@ type catalogPublishCommand struct {
 	Description string               `help:"What it is for."`
 	Repository  string               `help:"Where its source is." placeholder:"URL"`
 	License     string               `help:"The licence of its tool definitions, as an SPDX identifier."`
+	HideURL     bool                 `help:"Leave out the server's URL."`
 	operatorSettings
 }
 
 func (c *catalogPublishCommand) Run(ctx context.Context) error {
-	publication := catalog.Publication{Slug: c.Slug, Name: c.Name, Description: c.Description, Repository: c.Repository, License: c.License}
+	publication := catalog.Publication{
+		Slug: c.Slug, Name: c.Name, Description: c.Description, Repository: c.Repository, License: c.License, HideURL: c.HideURL,
+	}
 	return c.operate(ctx, func(plane *control.Service) error {
 		record, err := plane.PublishScan(ctx, publication, c.File)
-		if err == nil {
-			fmt.Printf("Published %s, with %d tools and the grade %s. Anyone can read it.\n", record.Slug, len(record.Tools), record.Risk.Grade)
+		if err != nil {
+			return err
 		}
-		return err
+		fmt.Printf("Published %s, with %d tools and the grade %s. Anyone can read it.\n", record.Slug, len(record.Tools), record.Risk.Grade)
+		for _, link := range record.Remotes {
+			fmt.Printf("It shows the URL %s. To leave that out, publish again with --hide-url.\n", link)
+		}
+		return nil
 	})
 }
 

@@ -15,7 +15,9 @@ var toolHive = Source{
 }
 
 // BuiltIn returns the entries that ship with Toolgate. They are read on first use; do not change them.
-var BuiltIn = sync.OnceValue(func() []Entry {
+var BuiltIn = sync.OnceValue(readBuiltIn)
+
+func readBuiltIn() []Entry {
 	var file struct {
 		Data struct {
 			Servers []serverJSON `json:"servers"`
@@ -29,7 +31,7 @@ var BuiltIn = sync.OnceValue(func() []Entry {
 		entries = append(entries, server.entry(path.Base(server.Name), toolHive))
 	}
 	return entries
-})
+}
 
 var builtInRecords = sync.OnceValue(func() map[string]func() Record {
 	records := map[string]func() Record{}

@@ -116,8 +116,11 @@ func (e Entry) withToolNames(names []string) Entry {
 	return e
 }
 
-// unprobed sets the identity of an entry that is known only from its source.
+// unprobed sets the identity and capabilities of an entry that is known only from its source.
 func (e Entry) unprobed() Entry {
+	if len(e.ToolNames) > 0 {
+		e.capabilities = jsontext.Value(`{"tools":{}}`) // the one capability that a list of tools proves
+	}
 	e.identity = risk.Identity{Status: risk.Listed, Evidence: []string{
 		"Listed by " + e.Source.Name + ". Toolgate has not connected to it.",
 	}}

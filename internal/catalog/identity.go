@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/publicsuffix"
 
@@ -24,8 +25,10 @@ type Claim struct {
 
 // IdentifyBuiltIn is [Identify] over the built-in entries alone.
 func IdentifyBuiltIn(claim Claim) risk.Identity {
-	return Identify(claim, NewIndex(BuiltInListings()))
+	return Identify(claim, builtInIndex())
 }
+
+var builtInIndex = sync.OnceValue(func() *Index { return NewIndex(BuiltInListings()) })
 
 // Identify says which entry a server is. Only its URL can speak for it; its name can only speak against it.
 func Identify(claim Claim, index *Index) risk.Identity {
@@ -84,9 +87,20 @@ func (l *Listing) listsURL() string {
 	return fmt.Sprintf("Its URL is that of the catalogue's %s, listed by %s.", l.Slug, l.Source.Name)
 }
 
-// mayRunAt reports whether the real thing could be at this address: anyone may host a package.
+// reservedNames are those that another server should not bear. A registry guards only its full names:
+// if a title counted, a stranger's entry called "Wiki" would condemn every server of that name.
+func (l *Listing) reservedNames() []string {
+	if l.Source.Kind == FromRegistry {
+		return []string{l.RegistryName}
+	}
+	return []string{l.Name, l.Slug, l.RegistryName}
+}
+
+// mayRunAt reports whether the real thing could be at this address: anyone
+// may host a package, or the source that an operator published beside a scan.
 func (l *Listing) mayRunAt(at address) bool {
-	return len(l.Packages) > 0 || len(l.Remotes) == 0 || slices.ContainsFunc(l.Remotes, func(remote string) bool {
+	selfHosted := len(l.Packages) > 0 || l.Source.Kind == FromOperator && l.Repository != ""
+	return selfHosted || len(l.Remotes) == 0 || slices.ContainsFunc(l.Remotes, func(remote string) bool {
 		hosted, fixed := parseAddress(remote) // a host with a placeholder does not parse
 		return !fixed || hosted.site() == at.site()
 	})
@@ -117,7 +131,7 @@ func newIdentities(listings []Listing) identities {
 				known.byURL[at.String()] = append(known.byURL[at.String()], l)
 			}
 		}
-		for _, name := range []string{l.Name, l.Slug, l.RegistryName} {
+		for _, name := range l.reservedNames() {
 			if key := nameKey(name); key != "" {
 				known.byName[key] = append(known.byName[key], l)
 			}

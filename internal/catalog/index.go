@@ -10,7 +10,7 @@ import (
 // Index is a fixed set of listings, prepared on first use for searching and for identifying.
 type Index struct {
 	listings   []Listing
-	vocabulary func() []term
+	vocabulary func() vocabulary
 	identities func() identities
 }
 
@@ -24,7 +24,7 @@ func NewIndex(listings []Listing) *Index {
 	})
 	return &Index{
 		listings:   listings,
-		vocabulary: sync.OnceValue(func() []term { return newVocabulary(listings) }),
+		vocabulary: sync.OnceValue(func() vocabulary { return newVocabulary(listings) }),
 		identities: sync.OnceValue(func() identities { return newIdentities(listings) }),
 	}
 }
@@ -38,8 +38,9 @@ func BuiltInListings() []Listing {
 	return listings
 }
 
-// Find returns the listing with a slug.
+// Find returns the listing with a slug, or that of a registry's entry by its name there.
 func (x *Index) Find(slug string) (*Listing, bool) {
+	slug = registrySlug(slug)
 	for i := range x.listings {
 		if x.listings[i].Slug == slug {
 			return &x.listings[i], true

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,6 +15,8 @@ import (
 // Publication is what an operator says of a scan that they publish. Only Slug is required.
 type Publication struct {
 	Slug, Name, Description, Repository, License string
+	// HideURL leaves out where the server is, and the evidence that could say so.
+	HideURL bool
 }
 
 // scanJSON is what toolgate scan --json prints, without what is worked out again from it.
@@ -36,7 +39,9 @@ type scanJSON struct {
 // Entry reads a scan. The file's classes and grade are not believed: its definitions are classified again.
 func (p Publication) Entry(scanned []byte) (Entry, error) {
 	var scan scanJSON
-	if json.Unmarshal(scanned, &scan) != nil || scan.Identity.Status == "" || scan.Auth.Posture == "" {
+	if json.Unmarshal(scanned, &scan) != nil ||
+		!slices.Contains([]string{risk.Verified, risk.Listed, risk.Unverified, risk.Mismatch}, scan.Identity.Status) ||
+		!slices.Contains([]string{risk.AuthOpen, risk.AuthToken, risk.AuthOAuth, risk.AuthUnknown}, scan.Auth.Posture) {
 		return Entry{}, errors.New("the file is not the output of toolgate scan --json")
 	}
 	if len(scan.Tools) > maxTools {
@@ -60,11 +65,14 @@ func (p Publication) Entry(scanned []byte) (Entry, error) {
 		Description: clean(p.Description, maxDescription), Version: clean(scan.Server.Version, maxName), Repository: p.Repository,
 		Source: Source{Kind: FromOperator, Name: "this Toolgate's operator", License: cmp.Or(clean(p.License, maxName), NoLicense)},
 	}
-	if link := publicURL(scan.Server.URL); link != "" {
-		entry.Remotes = []string{link}
-	}
+	credit := "Scanned and published by " + entry.Source.Name + "."
 	if entry.identity.Status == risk.Unverified {
-		entry.identity = identity(risk.Listed, "Scanned and published by "+entry.Source.Name+".")
+		entry.identity = identity(risk.Listed, credit)
+	}
+	if p.HideURL {
+		entry.identity.Evidence, entry.auth.Evidence = []string{credit}, "Probed by "+entry.Source.Name+"."
+	} else if link := publicURL(scan.Server.URL); link != "" {
+		entry.Remotes = []string{link}
 	}
 	if entry = entry.withToolNames(names); len(definitions) > 0 {
 		entry.ClassifiedFrom, entry.definitions = Definitions, func() []jsontext.Value { return definitions }

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -27,6 +28,8 @@ const (
 	maxRegistryBytes = 512 << 20
 	maxPages         = 5000
 	maxEntries       = 200_000
+	maxTries         = 4 // of one page
+	maxRetryWait     = time.Minute
 )
 
 // registryName is a reversed domain, a slash and a name.
@@ -92,6 +95,9 @@ func (r Registry) Download(ctx context.Context, client *http.Client) (Download, 
 			return Download{}, fmt.Errorf("%s has more than %d entries, %d pages or %d MiB", r, maxEntries, maxPages, maxRegistryBytes>>20)
 		}
 		if cursor = page.Metadata.NextCursor; cursor == "" {
+			if len(entries) == 0 { // more likely a fault than the truth, and it would remove every entry
+				return Download{}, fmt.Errorf("%s lists no server that can be read", r)
+			}
 			for _, name := range slices.Sorted(maps.Keys(entries)) {
 				download.Entries = append(download.Entries, entries[name])
 			}
@@ -113,12 +119,16 @@ func (r Registry) apply(raw jsontext.Value, entries map[string]Entry) bool {
 	case official.Status == "deleted":
 		delete(entries, name)
 	default:
-		// No other slug has a tilde, so a registry can never take the place of a curated entry.
-		entry := item.Server.entry(strings.Replace(name, "/", "~", 1), r.source())
+		entry := item.Server.entry(registrySlug(name), r.source())
 		entry.Deprecated = official.Status == "deprecated"
 		entries[name] = entry
 	}
 	return true
+}
+
+// registrySlug has a tilde, as no other slug does, so a registry can never take the place of a curated entry.
+func registrySlug(name string) string {
+	return strings.Replace(name, "/", "~", 1)
 }
 
 func (r Registry) source() Source {
@@ -127,33 +137,66 @@ func (r Registry) source() Source {
 }
 
 func (r Registry) page(ctx context.Context, client *http.Client, cursor string) (page registryPage, size int, err error) {
-	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
-	defer cancel()
 	query := url.Values{"limit": {"100"}, "version": {"latest"}}
 	if cursor != "" {
 		query.Set("cursor", cursor)
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, string(r)+listPath+"?"+query.Encode(), nil)
+	body, err := getPatiently(ctx, client, string(r)+listPath+"?"+query.Encode())
+	if err == nil && (json.Unmarshal(body, &page, tolerant) != nil || page.Servers == nil) {
+		err = errors.New("the reply is not an MCP Registry's list of servers")
+	}
+	return page, len(body), err
+}
+
+// statusError is a reply other than 200.
+type statusError struct {
+	status     int
+	retryAfter string
+}
+
+func (e statusError) Error() string {
+	return fmt.Sprintf("the reply has status %d", e.status)
+}
+
+// getPatiently asks again while a registry is busy, so that one bad reply among hundreds does not waste a sync.
+func getPatiently(ctx context.Context, client *http.Client, target string) ([]byte, error) {
+	for try := 1; ; try++ {
+		body, err := get(ctx, client, target)
+		refusal, _ := errors.AsType[statusError](err)
+		if busy := refusal.status == http.StatusTooManyRequests || refusal.status >= http.StatusInternalServerError; !busy || try == maxTries {
+			return body, err
+		}
+		wait := time.Duration(try) * time.Second
+		if seconds, err := strconv.ParseUint(refusal.retryAfter, 10, 32); err == nil {
+			wait = min(time.Duration(seconds)*time.Second, maxRetryWait)
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func get(ctx context.Context, client *http.Client, target string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target, nil)
 	if err != nil {
-		return page, 0, err
+		return nil, err
 	}
 	request.Header.Set("Accept", "application/json")
 	reply, err := client.Do(request)
 	if err != nil {
-		return page, 0, err
+		return nil, err
 	}
 	defer reply.Body.Close()
 	if reply.StatusCode != http.StatusOK {
-		return page, 0, fmt.Errorf("the reply has status %d", reply.StatusCode)
+		return nil, statusError{reply.StatusCode, reply.Header.Get("Retry-After")}
 	}
 	body, err := io.ReadAll(io.LimitReader(reply.Body, maxPageBytes+1))
-	switch {
-	case err != nil:
-		return page, 0, err
-	case len(body) > maxPageBytes:
-		return page, 0, fmt.Errorf("the reply is over %d MiB", maxPageBytes>>20)
-	case json.Unmarshal(body, &page, tolerant) != nil || page.Servers == nil:
-		return page, 0, errors.New("the reply is not an MCP Registry's list of servers")
+	if len(body) > maxPageBytes {
+		return nil, fmt.Errorf("the reply is over %d MiB", maxPageBytes>>20)
 	}
-	return page, len(body), nil
+	return body, err
 }

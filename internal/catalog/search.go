@@ -6,82 +6,18 @@ import (
 	"strings"
 )
 
-// What a match is worth, by where it is.
 const (
-	inWholeName   = 30
-	inWholeTool   = 12
-	inName        = 10
-	inTool        = 3
-	inDescription = 2
-)
-
-const (
-	// curatedBoost puts a curated entry before the many namesakes that a registry has.
-	curatedBoost   = 1.5
+	// curatedBoost puts a curated entry before a registry's namesakes, and before one that is named as its typo.
+	curatedBoost   = 2
 	maxQueryWords  = 8
 	maxToolMatches = 5
 )
 
-// term is a word of the index, with the listings that have it.
-type term struct {
-	word
-	// parts are the listings that have it as a word; wholes, as a name or a tool's name run together.
-	parts, wholes []posting
-}
-
-type posting struct {
-	listing int32
-	weight  float32
-}
-
-func newVocabulary(listings []Listing) []term {
-	var terms []term
-	positions := map[string]int{}
-	find := func(text string) *term {
-		position, known := positions[text]
-		if !known {
-			position, positions[text] = len(terms), len(terms)
-			terms = append(terms, term{word: newWord(text)})
-		}
-		return &terms[position]
-	}
-	var current int32
-	// Fields are added heaviest first, so a listing's first posting is its best.
-	post := func(to *[]posting, weight float32) {
-		if n := len(*to); n == 0 || (*to)[n-1].listing != current {
-			*to = append(*to, posting{current, weight})
-		}
-	}
-	add := func(text string, weight float32) {
-		for _, part := range words(text) {
-			post(&find(part).parts, weight)
-		}
-	}
-	for _, l := range listings {
-		// Most of a registry is under io.github, which says nothing of the server.
-		namespace, short, _ := strings.Cut(strings.TrimPrefix(l.RegistryName, "io.github."), "/")
-		for _, name := range []string{l.Name, cmp.Or(short, l.Slug)} {
-			post(&find(nameKey(name)).wholes, inWholeName)
-			add(name, inName)
-		}
-		for _, name := range []string{l.Slug, l.RegistryName} {
-			post(&find(nameKey(name)).wholes, inWholeName)
-		}
-		for _, tool := range l.ToolNames {
-			post(&find(nameKey(tool)).wholes, inWholeTool)
-			add(tool, inTool)
-		}
-		add(namespace+" "+l.Description, inDescription)
-		current++
-	}
-	return terms
-}
-
 // Query is what someone typed.
 type Query struct {
+	text  string
 	words []word
-	whole word
-	all   bool
+	whole word // the words run together
 }
 
 // ParseQuery reads a search. A blank one finds everything.
@@ -90,7 +26,11 @@ func ParseQuery(text string) Query {
 	if rest := telling(typed); len(rest) > 0 {
 		typed = rest
 	}
-	query := Query{whole: newWord(strings.Join(typed, "")), all: strings.TrimSpace(text) == ""}
+	query := Query{text: strings.TrimSpace(text), whole: newWord(strings.Join(typed, ""))}
+	if len(typed) > 1 {
+		// Two typos could swallow a short word: "delete vm" would find "delete".
+		query.whole.typos = min(query.whole.typos, 1)
+	}
 	for _, text := range typed[:min(len(typed), maxQueryWords)] {
 		query.words = append(query.words, newWord(text))
 	}
@@ -104,16 +44,19 @@ type Hit struct {
 }
 
 // Search returns the listings of the indexes that match, best first. A listing
-// matches if it has every word of the query, or all of them run together as a name.
+// matches if it has every word of the query, all of them run together as a name, or the query as an identifier.
 func Search(query Query, indexes ...*Index) []Hit {
 	var hits []Hit
 	for _, index := range indexes {
 		for i, score := range index.scores(query) {
 			listing := &index.listings[i]
+			if query.identifies(listing) {
+				score += asIdentifier
+			}
 			if listing.Source.Kind != FromRegistry && !listing.Deprecated {
 				score *= curatedBoost
 			}
-			if score > 0 || query.all {
+			if score > 0 || query.text == "" {
 				hits = append(hits, Hit{listing, score})
 			}
 		}
@@ -122,13 +65,24 @@ func Search(query Query, indexes ...*Index) []Hit {
 	return hits
 }
 
+// identifies reports whether the query is a listing's slug, registry name, URL or package, as one would paste it.
+func (q Query) identifies(l *Listing) bool {
+	pasted := strings.TrimSuffix(q.text, "/")
+	is := func(identifier string) bool {
+		return pasted != "" && strings.EqualFold(pasted, strings.TrimSuffix(identifier, "/"))
+	}
+	return is(l.Slug) || is(l.RegistryName) || is(l.Repository) || slices.ContainsFunc(l.Remotes, is) ||
+		slices.ContainsFunc(l.Packages, func(p Package) bool { return is(p.Identifier) })
+}
+
 func (x *Index) scores(query Query) []float64 {
 	total := make([]float64, len(x.listings))
 	if len(query.words) == 0 {
 		return total
 	}
+	known := x.vocabulary()
 	for n, typed := range query.words {
-		for i, score := range x.bestMatches(typed, func(t *term) []posting { return t.parts }) {
+		for i, score := range x.bestMatches(typed, known.parts) {
 			if score == 0 || n > 0 && total[i] == 0 {
 				total[i] = 0
 			} else {
@@ -136,30 +90,32 @@ func (x *Index) scores(query Query) []float64 {
 			}
 		}
 	}
-	for i, score := range x.bestMatches(query.whole, func(t *term) []posting { return t.wholes }) {
+	for i, score := range x.bestMatches(query.whole, known.wholes) {
 		total[i] += score
 	}
 	return total
 }
 
 // bestMatches returns, for each listing, the worth of its best match for a word.
-func (x *Index) bestMatches(typed word, postings func(*term) []posting) []float64 {
-	best, terms := make([]float64, len(x.listings)), x.vocabulary()
-	for i := range terms {
-		found := postings(&terms[i])
-		if len(found) == 0 {
-			continue
-		}
-		likeness := typed.likeness(terms[i].word)
+func (x *Index) bestMatches(typed word, among terms) []float64 {
+	best := make([]float64, len(x.listings))
+	// A word that some listing has is probably spelt as meant, so only a server's name is still taken for its typo.
+	spelt := among.has(typed.text)
+	for i := range among {
+		found := &among[i]
+		likeness := typed.likeness(found.word)
 		if likeness == 0 {
 			continue
 		}
+		namesOnly := spelt && likeness < prefix
 		// Of two words that begin as typed, the shorter is the likelier.
 		if likeness == prefix {
-			likeness -= 0.2 * (1 - float64(len(typed.text))/float64(len(terms[i].text)))
+			likeness -= 0.2 * (1 - float64(len(typed.text))/float64(len(found.text)))
 		}
-		for _, p := range found {
-			best[p.listing] = max(best[p.listing], likeness*float64(p.weight))
+		for _, p := range found.postings {
+			if !namesOnly || p.place.isName() {
+				best[p.listing] = max(best[p.listing], likeness*float64(p.place))
+			}
 		}
 	}
 	return best
@@ -182,13 +138,15 @@ func (q Query) toolScore(name string) float64 {
 	if len(q.words) == 0 {
 		return 0
 	}
-	parts, weakest := words(name), exact
-	for _, typed := range q.words {
-		var best float64
-		for _, part := range parts {
-			best = max(best, typed.likeness(newWord(part)))
+	closest := func(typed word, among ...string) (best float64) {
+		for _, found := range among {
+			best = max(best, typed.likeness(newWord(found)))
 		}
-		weakest = min(weakest, best)
+		return best
 	}
-	return weakest + q.whole.likeness(newWord(nameKey(name)))
+	parts, weakest := toolWords(name), exact
+	for _, typed := range q.words {
+		weakest = min(weakest, closest(typed, parts...))
+	}
+	return weakest + closest(q.whole, nameKey(name), unprefixed(name))
 }

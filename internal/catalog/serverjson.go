@@ -81,7 +81,7 @@ func (s serverJSON) entry(slug string, source Source) Entry {
 	if source.Kind != FromBuiltIn {
 		return entry.withToolNames(nil).unprobed()
 	}
-	entry = entry.withToolNames(extra.Tools).unprobed()
+	entry = entry.withToolNames(slices.DeleteFunc(extra.Tools, isPlaceholder)).unprobed()
 	if len(extra.Definitions) > 0 {
 		entry.ClassifiedFrom = Definitions
 		entry.definitions = func() (definitions []jsontext.Value) {
@@ -90,6 +90,11 @@ func (s serverJSON) entry(slug string, source Source) Entry {
 		}
 	}
 	return entry
+}
+
+// isPlaceholder tells the names that ToolHive lists for a server whose tools depend on how it is set up.
+func isPlaceholder(tool string) bool {
+	return tool == "set_during_runtime" || tool == "dynamic_tools_from_ide" || strings.HasPrefix(tool, "example_")
 }
 
 func selfHosted(stdio bool) risk.Auth {

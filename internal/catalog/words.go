@@ -2,9 +2,11 @@ package catalog
 
 import (
 	"math/bits"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	"golang.org/x/text/unicode/norm"
@@ -31,6 +33,24 @@ func nameKey(name string) string {
 	return strings.Join(telling(words(name)), "")
 }
 
+var hump = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
+
+// toolWords are the words of a tool's name, with those in camel case both whole and split.
+func toolWords(name string) []string {
+	if name == strings.ToLower(name) {
+		return words(name)
+	}
+	return words(name + " " + hump.ReplaceAllString(name, "$1 $2"))
+}
+
+// unprefixed is the key of a long tool name without its first word, which is often the product's, or "".
+func unprefixed(tool string) string {
+	if parts := words(tool); len(parts) > 2 {
+		return strings.Join(telling(parts[1:]), "")
+	}
+	return ""
+}
+
 // How well a word stands for what was typed.
 const (
 	exact      = 1.0
@@ -50,12 +70,19 @@ const (
 type word struct {
 	text    string
 	letters uint64
+	typos   int // how many are forgiven in it
 }
 
 func newWord(text string) word {
 	w := word{text: text}
 	for _, r := range text {
 		w.letters |= 1 << (r % 64)
+	}
+	switch length := utf8.RuneCountInString(text); {
+	case length >= twoTyposFrom:
+		w.typos = 2
+	case length >= oneTypoFrom:
+		w.typos = 1
 	}
 	return w
 }
@@ -69,11 +96,11 @@ func (typed word) likeness(found word) float64 {
 		return exact
 	case strings.HasPrefix(found.text, typed.text):
 		return prefix
-	case length < oneTypoFrom || foreign > 2 || longer < -2:
+	case typed.typos == 0 || foreign > typed.typos || longer < -2:
 		return 0
 	case foreign < 2 && longer < 2 && oneTypoApart(typed.text, found.text):
 		return oneTypo
-	case length >= twoTyposFrom && longer <= 2 && levenshtein.ComputeDistance(typed.text, found.text) <= 2:
+	case typed.typos == 2 && longer <= 2 && levenshtein.ComputeDistance(typed.text, found.text) <= 2:
 		return twoTypos
 	case length > oneTypoFrom && foreign < 2 && longer > 0 && oneTypoApart(typed.text, found.text[:length]):
 		return prefixTypo

@@ -125,10 +125,10 @@ func (s *Service) CatalogRecord(ctx context.Context, slug string) (catalog.Recor
 		return catalog.Record{}, notFound("catalogue entry")
 	}
 	if listing.Source.Kind == catalog.FromBuiltIn {
-		record, _ := catalog.BuiltInRecord(slug)
+		record, _ := catalog.BuiltInRecord(listing.Slug)
 		return record, nil
 	}
-	stored, err := readCatalog(ctx, s, func(c store.Catalog) (jsontext.Value, error) { return c.Record(ctx, slug) })
+	stored, err := readCatalog(ctx, s, func(c store.Catalog) (jsontext.Value, error) { return c.Record(ctx, listing.Slug) })
 	if err != nil {
 		return catalog.Record{}, missing(err, "catalogue entry")
 	}

@@ -24,6 +24,8 @@ const (
 	publishedOrigin = string(catalog.FromOperator)
 )
 
+const retryFailedSync = 15 * time.Minute
+
 // SyncReport counts what a sync found and did.
 type SyncReport struct {
 	Listed, Skipped, Changed, Removed int
@@ -58,6 +60,7 @@ func (s *Service) ForgetRegistry(ctx context.Context, registry catalog.Registry)
 }
 
 // KeepCatalogSynced syncs once in each interval, among all the processes that run it, until ctx ends.
+// A sync that fails, or whose process ends, is tried again after retryFailedSync.
 func (s *Service) KeepCatalogSynced(ctx context.Context, registry catalog.Registry, interval time.Duration) {
 	for tick := time.Tick(min(interval/4, time.Minute)); ; {
 		if err := s.syncIfDue(ctx, registry, interval); err != nil && ctx.Err() == nil {
@@ -74,18 +77,19 @@ func (s *Service) KeepCatalogSynced(ctx context.Context, registry catalog.Regist
 func (s *Service) syncIfDue(ctx context.Context, registry catalog.Registry, interval time.Duration) error {
 	var due bool
 	err := s.store.EditCatalog(ctx, func(e store.CatalogEditor) (err error) {
-		due, err = e.ClaimSync(ctx, string(registry), interval)
+		due, err = e.ClaimSync(ctx, string(registry), interval, min(interval, retryFailedSync))
 		return err
 	})
 	if err != nil || !due {
 		return err
 	}
 	report, err := s.SyncCatalog(ctx, registry)
-	if err == nil {
-		s.log.InfoContext(ctx, "catalogue synced", "registry", registry,
-			"listed", report.Listed, "skipped", report.Skipped, "changed", report.Changed, "removed", report.Removed)
+	if err != nil {
+		return err
 	}
-	return err
+	s.log.InfoContext(ctx, "catalogue synced", "registry", registry,
+		"listed", report.Listed, "skipped", report.Skipped, "changed", report.Changed, "removed", report.Removed)
+	return s.store.EditCatalog(ctx, func(e store.CatalogEditor) error { return e.FinishSync(ctx, string(registry)) })
 }
 
 // PublishScan puts a scan in the public catalogue, in place of any entry with its slug.
@@ -101,7 +105,13 @@ func (s *Service) PublishScan(ctx context.Context, publication catalog.Publicati
 	if err != nil {
 		return catalog.Record{}, err
 	}
-	return entry.Classify(), s.store.EditCatalog(ctx, func(e store.CatalogEditor) error { return e.Put(ctx, publishedOrigin, rows...) })
+	return entry.Classify(), s.store.EditCatalog(ctx, func(e store.CatalogEditor) error {
+		stored, err := e.Digests(ctx, publishedOrigin, nil)
+		if err != nil || slices.ContainsFunc(stored, func(have store.CatalogDigest) bool { return bytes.Equal(have.Digest, rows[0].Digest) }) {
+			return err // the same again is no change for the feed
+		}
+		return e.Put(ctx, publishedOrigin, rows...)
+	})
 }
 
 // Unpublish removes a published scan. A built-in entry that it replaced comes back.

@@ -30,7 +30,11 @@ ON CONFLICT (slug) DO UPDATE SET origin = excluded.origin, seq = excluded.seq, d
 
 -- name: ClaimCatalogSync :execrows
 INSERT INTO catalog_syncs (registry, started_at) VALUES (@registry, now())
-ON CONFLICT (registry) DO UPDATE SET started_at = now() WHERE catalog_syncs.started_at <= now() - make_interval(secs => @seconds::float8);
+ON CONFLICT (registry) DO UPDATE SET started_at = now(), finished = false
+WHERE catalog_syncs.started_at <= now() - make_interval(secs => CASE WHEN catalog_syncs.finished THEN @interval_seconds::float8 ELSE @retry_seconds::float8 END);
+
+-- name: FinishCatalogSync :exec
+UPDATE catalog_syncs SET finished = true WHERE registry = @registry;
 
 -- name: OwnListings :many
 SELECT s.slug, s.url, coalesce((SELECT array_agg(t.name ORDER BY t.name) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id), '{}')::text[] AS tools

@@ -156,15 +156,25 @@ func (q *Queries) CatalogRecords(ctx context.Context, after string, size int) ([
 
 const claimCatalogSync = `-- name: ClaimCatalogSync :execrows
 INSERT INTO catalog_syncs (registry, started_at) VALUES ($1, now())
-ON CONFLICT (registry) DO UPDATE SET started_at = now() WHERE catalog_syncs.started_at <= now() - make_interval(secs => $2::float8)
+ON CONFLICT (registry) DO UPDATE SET started_at = now(), finished = false
+WHERE catalog_syncs.started_at <= now() - make_interval(secs => CASE WHEN catalog_syncs.finished THEN $2::float8 ELSE $3::float8 END)
 `
 
-func (q *Queries) ClaimCatalogSync(ctx context.Context, registry string, seconds float64) (int64, error) {
-	result, err := q.db.Exec(ctx, claimCatalogSync, registry, seconds)
+func (q *Queries) ClaimCatalogSync(ctx context.Context, registry string, intervalSeconds float64, retrySeconds float64) (int64, error) {
+	result, err := q.db.Exec(ctx, claimCatalogSync, registry, intervalSeconds, retrySeconds)
 	if err != nil {
 		return 0, err
 	}
 	return result.RowsAffected(), nil
+}
+
+const finishCatalogSync = `-- name: FinishCatalogSync :exec
+UPDATE catalog_syncs SET finished = true WHERE registry = $1
+`
+
+func (q *Queries) FinishCatalogSync(ctx context.Context, registry string) error {
+	_, err := q.db.Exec(ctx, finishCatalogSync, registry)
+	return err
 }
 
 const lockCatalog = `-- name: LockCatalog :exec
