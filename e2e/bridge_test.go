@@ -170,6 +170,23 @@ func TestBridgeGuardsItsServer(t *testing.T) {
 	assert.Contains(t, org.rest(http.MethodGet, "O/servers/bridged/tools", "").expect(http.StatusOK).body, "pve_delete_vm")
 }
 
+func TestAFullBridgeEndsAnAbandonedSession(t *testing.T) {
+	t.Parallel()
+	server := newPuppet(t)
+	bridge := startBridge(t, nil, []string{"--max-children", "2", "--idle-timeout", "40s"}, server.command()...)
+	begin := func() string { return postTo(bridge, initialize).header.Get("Mcp-Session-Id") }
+
+	busy := begin()
+	call, err := open(t, http.MethodPost, bridge.URL, callOf("slow", "{}"), "Content-Type", "application/json", "Mcp-Session-Id", busy)
+	require.NoError(t, err)
+	require.NoError(t, call.Body.Close()) // the call runs on
+	abandoned := begin()
+
+	eventually(t, "there is room", func() bool { return begin() != "" })
+	postTo(bridge, listTools, "Mcp-Session-Id", abandoned).expect(http.StatusNotFound)
+	postTo(bridge, listTools, "Mcp-Session-Id", busy).expect(http.StatusOK)
+}
+
 func TestBridgeRefusesToStart(t *testing.T) {
 	t.Parallel()
 	for says, args := range map[string][]string{

@@ -163,15 +163,13 @@ func (b *Bridge) inSession(ctx context.Context, session, method string, msg *wir
 
 // start runs a child. The session of a shared one is never given out.
 func (b *Bridge) start(shared bool) (session string, _ *duplex.Conn, _ error) {
+	if abandoned := b.abandoned(); abandoned != nil {
+		b.config.Log.Info("ending the session that has gone unused longest, to make room")
+		abandoned.Close()
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for session, conn := range b.children {
-		select {
-		case <-conn.Done():
-			delete(b.children, session)
-		default:
-		}
-	}
+	b.forgetEnded()
 	switch {
 	case b.closed:
 		return "", nil, errShutDown
@@ -191,4 +189,32 @@ func (b *Bridge) start(shared bool) (session string, _ *duplex.Conn, _ error) {
 		Stray:  func(line []byte) { process.logLine("stdout", line) },
 	})
 	return session, b.children[session], nil
+}
+
+// abandoned returns the child that a full bridge can best do without, or nil.
+// Many clients leave without a DELETE, and would otherwise lock everyone out until they expire.
+func (b *Bridge) abandoned() (oldest *duplex.Conn) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.forgetEnded(); len(b.children) < b.config.MaxChildren {
+		return nil
+	}
+	longest := b.config.IdleTimeout / 10
+	for _, conn := range b.children {
+		if unused := conn.Unused(); unused > longest {
+			oldest, longest = conn, unused
+		}
+	}
+	return oldest
+}
+
+// forgetEnded runs under the lock.
+func (b *Bridge) forgetEnded() {
+	for session, conn := range b.children {
+		select {
+		case <-conn.Done():
+			delete(b.children, session)
+		default:
+		}
+	}
 }

@@ -96,6 +96,16 @@ func (c *Conn) Close() {
 	<-c.done
 }
 
+// Unused returns how long the connection has had no request and no open stream, or 0.
+func (c *Conn) Unused() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed || c.streams > 0 || len(c.calls) > 0 {
+		return 0
+	}
+	return time.Since(c.lastUsed)
+}
+
 func (c *Conn) read() {
 	for {
 		message, err := c.transport.Receive()
