@@ -164,9 +164,11 @@ func TestBridgeGuardsItsServer(t *testing.T) {
 	assert.NotContains(t, bridge.output(), token)
 
 	org := newStack(t, 0).signUp(t)
-	paste := start(t, []string{"TOOLGATE_URL=" + org.api.URL, "TOOLGATE_ORG=" + org.slug, "TOOLGATE_TOKEN=" + org.token, "TOOLGATE_BRIDGE_TOKEN=" + token},
-		"sh", "-c", bridge.await(`(curl .*)\n`))
-	require.Zero(t, paste.wait())
+	line, env := bridge.await(`(curl .*)\n`), []string{"TOOLGATE_URL=" + org.api.URL, "TOOLGATE_ORG=" + org.slug, "TOOLGATE_TOKEN=" + org.token}
+	incomplete := start(t, env, "sh", "-c", line)
+	require.NotZero(t, incomplete.wait())
+	assert.Contains(t, incomplete.output(), "TOOLGATE_BRIDGE_TOKEN")
+	require.Zero(t, start(t, append(env, "TOOLGATE_BRIDGE_TOKEN="+token), "sh", "-c", line).wait())
 	assert.Contains(t, org.rest(http.MethodGet, "O/servers/bridged/tools", "").expect(http.StatusOK).body, "pve_delete_vm")
 }
 

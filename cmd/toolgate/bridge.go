@@ -51,7 +51,7 @@ func (c *bridgeCommand) Run(ctx context.Context) error {
 	s.mux.Handle("/mcp", server)
 	s.mux.Handle("/mcp/{$}", server)
 	s.server.RegisterOnShutdown(server.Close)
-	fmt.Printf("Register this server with Toolgate:\n\n  %s\n\n", c.registration(s.listener.Addr()))
+	fmt.Printf("To register this server, set the variables in this line (TOOLGATE_TOKEN is an API token) and run it:\n\n  %s\n\n", c.registration(s.listener.Addr()))
 	return s.serve(ctx)
 }
 
@@ -74,7 +74,7 @@ func (c *bridgeCommand) check() (*net.TCPAddr, error) {
 	return address, nil
 }
 
-// registration is a command line that leaves every secret to the reader's shell.
+// registration is a command line that leaves every secret to the reader's shell, which names any that is not set.
 func (c *bridgeCommand) registration(bound net.Addr) string {
 	host, port, _ := net.SplitHostPort(bound.String())
 	if net.ParseIP(host).IsUnspecified() {
@@ -83,8 +83,8 @@ func (c *bridgeCommand) registration(bound net.Addr) string {
 	}
 	body := `{"slug":"bridged","url":"http://` + net.JoinHostPort(host, port) + `/mcp"`
 	if c.Token != "" {
-		body += `,"headers":{"Authorization":"Bearer '"$TOOLGATE_BRIDGE_TOKEN"'"}`
+		body += `,"headers":{"Authorization":"Bearer '"${TOOLGATE_BRIDGE_TOKEN:?}"'"}`
 	}
-	return `curl "$TOOLGATE_URL/api/v1/orgs/$TOOLGATE_ORG/servers" -H "Authorization: Bearer $TOOLGATE_TOKEN"` +
+	return `curl "${TOOLGATE_URL:?}/api/v1/orgs/${TOOLGATE_ORG:?}/servers" -H "Authorization: Bearer ${TOOLGATE_TOKEN:?}"` +
 		` -H 'Content-Type: application/json' -d '` + body + `}'`
 }
