@@ -51,6 +51,7 @@ func New(service *control.Service, log *slog.Logger) http.Handler {
 	s.accountRoutes()
 	s.organizationRoutes()
 	s.serverRoutes()
+	s.recordRoutes()
 	s.policyRoutes()
 	s.catalogRoutes()
 	s.agentRoutes()

@@ -20,7 +20,7 @@ func TestPolicyInEitherFormat(t *testing.T) {
 	d := deploy(t)
 	owner := d.signUp("acme")
 	owner.register("lab")
-	assert.Equal(t, policy.Starter, owner.get(policyPath, "Accept", "application/yaml").expect(200).body)
+	assert.Contains(t, owner.get(policyPath, "Accept", "application/yaml").expect(200).body, "on_change: block")
 
 	for i, contentType := range []string{"application/yaml", "text/x-yaml; charset=utf-8", "Application/X-YAML", ""} {
 		saved := owner.do("PUT", policyPath, commented, "Content-Type", contentType).expect(200)

@@ -17,11 +17,6 @@ type updateServer struct {
 	Body   control.ServerUpdate
 }
 
-type listTools struct {
-	Server string `path:"server"`
-	Paging
-}
-
 func (s *server) serverRoutes() {
 	const tag = "Servers"
 
@@ -63,12 +58,5 @@ func (s *server) serverRoutes() {
 		tag: tag, summary: "Scan a server again", about: "Only a complete scan removes tools.",
 	}, func(ctx context.Context, c caller, in *byServer) (*body[control.Server], error) {
 		return reply(s.control.ScanServer(ctx, c.Actor, in.Server))
-	})
-
-	handle(s, route{
-		id: "list-tools", method: http.MethodGet, path: serverPath + "/tools", role: model.Viewer,
-		tag: tag, summary: "List a server's tools",
-	}, func(ctx context.Context, c caller, in *listTools) (*body[control.Page[control.Tool]], error) {
-		return reply(s.control.Tools(ctx, c.Actor, in.Server, control.PageRequest(in.Paging)))
 	})
 }

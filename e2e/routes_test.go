@@ -60,6 +60,8 @@ func leastRole(op operation) string {
 var validBodies = map[string]string{
 	"update-server": `{"headers":{}}`,
 	"put-policy":    `{"default":"allow"}`,
+	"accept-tools":  `{"tools":[]}`,
+	"put-override":  `{"category":"read","note":"why"}`,
 	"put-rule":      `"allow"`,
 	"update-agent":  `{"servers":[]}`,
 	"update-member": `{"role":"viewer"}`,
@@ -70,7 +72,7 @@ func (o *tenant) furnish() *strings.Replacer {
 	bot := o.protect(newRecorder(o.t).URL, "tools: {list: deny}")
 	require.Equal(o.t, "denied", bot.outcome("list"))
 	return strings.NewReplacer(
-		"{server}", bot.server, "{name}", bot.name, "{tool}", "list",
+		"{server}", bot.server, "{name}", bot.name, "{tool}", "pve_list_vms",
 		"audit/{id}", "audit/"+bot.awaitAudit(1, "")[0].ID,
 		"members/{id}", "members/"+o.rest(http.MethodGet, "/me", "").text("id"),
 		"tokens/{id}", "tokens/"+o.rest(http.MethodPost, "O/tokens", `{"name":"spare"}`).expect(http.StatusCreated).text("id"),

@@ -16,17 +16,28 @@ CREATE TABLE servers (
     scan_error         text NOT NULL DEFAULT '',
     scanned_at         timestamptz NOT NULL DEFAULT now(),
     profile            text NOT NULL DEFAULT '{}', -- what the server last said of itself
+    probe              text NOT NULL DEFAULT '{}', -- what we last found out about it
+    pinned             boolean NOT NULL DEFAULT false, -- it has had its first complete scan
     created_at         timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (org_id, id),
     UNIQUE (org_id, slug)
 );
 
+-- A tool that is gone keeps its row, so that its pin and override hold if it comes back.
 CREATE TABLE tools (
-    org_id      uuid NOT NULL,
-    server_id   uuid NOT NULL,
-    name        text COLLATE "C" NOT NULL,
-    description text NOT NULL,
-    definition  text NOT NULL,
+    org_id              uuid NOT NULL,
+    server_id           uuid NOT NULL,
+    name                text COLLATE "C" NOT NULL,
+    presence            text NOT NULL CHECK (presence IN ('scanned', 'relayed', 'gone')),
+    description         text NOT NULL,
+    definition          text NOT NULL, -- as last seen
+    hash                text NOT NULL,
+    accepted_definition text NOT NULL, -- empty until one is accepted
+    accepted_hash       text NOT NULL,
+    assessment          text NOT NULL, -- the classifier's
+    override            text NOT NULL, -- an admin's, or empty
+    category            text NOT NULL, -- of the two together, for workers
+    severity            text NOT NULL,
     PRIMARY KEY (org_id, server_id, name),
     FOREIGN KEY (org_id, server_id) REFERENCES servers ON DELETE CASCADE
 );

@@ -43,6 +43,7 @@ type Gate interface {
 type Config struct {
 	Snapshots       Snapshots
 	Gate            Gate
+	Lookout         Lookout
 	Keys            *secret.Keyring
 	OwnURLs         []string // browsers may call only from the origins of these
 	MaxRequestBytes int64

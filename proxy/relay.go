@@ -58,11 +58,11 @@ func (r *relay) run(ctx context.Context) error {
 	if resp.StatusCode == http.StatusOK && wire.MediaType(resp.Header) == wire.TypeStream {
 		return r.stream(ctx, resp.Body)
 	}
-	return r.body(resp)
+	return r.body(ctx, resp)
 }
 
 // body relays a reply that is one message, or none.
-func (r *relay) body(resp *http.Response) error {
+func (r *relay) body(ctx context.Context, resp *http.Response) error {
 	data, err := wire.ReadMessage(resp.Body)
 	if err != nil {
 		return err
@@ -73,7 +73,7 @@ func (r *relay) body(resp *http.Response) error {
 		r.out.reject(r.replyID(), sessionLost())
 		return nil
 	}
-	message, isResponse, err := r.inspect(data)
+	message, isResponse, err := r.inspect(ctx, data)
 	isJSON := err == nil && len(data) > 0 && wire.MediaType(resp.Header) == wire.TypeJSON
 	switch succeeded := status/100 == 2; {
 	case isJSON && (succeeded || isResponse):
@@ -113,7 +113,7 @@ func (r *relay) stream(ctx context.Context, body io.Reader) error {
 			return err
 		}
 		var isResponse bool
-		if event.Data, isResponse, err = r.inspect(event.Data); err != nil {
+		if event.Data, isResponse, err = r.inspect(ctx, event.Data); err != nil {
 			return err
 		}
 		answered, resumable = answered || isResponse, resumable || len(event.ID) > 0
@@ -131,7 +131,7 @@ func (r *relay) stream(ctx context.Context, body io.Reader) error {
 // inspect returns a server's message as the client may see it. Any message may
 // be a tool list: a resumed stream does not say which request it answers, and
 // a server confused by equal ids sends a reply down the wrong stream.
-func (r *relay) inspect(data []byte) (relayed []byte, isResponse bool, err error) {
+func (r *relay) inspect(ctx context.Context, data []byte) (relayed []byte, isResponse bool, err error) {
 	if len(data) == 0 {
 		return data, false, nil
 	}
@@ -151,7 +151,7 @@ func (r *relay) inspect(data []byte) (relayed []byte, isResponse bool, err error
 	r.result.Status = statusOf(msg.Result)
 	switch {
 	case r.isToolList(msg):
-		data, err = filterToolList(r.watch.server(), msg)
+		data, err = r.filterToolList(ctx, msg)
 	case r.msg.Method == wire.MethodToolsCall && r.result.Status == audit.InputRequired:
 		data, err = r.suspendCall(msg)
 	case r.result.Status != audit.Succeeded:

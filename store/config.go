@@ -37,6 +37,10 @@ func (s *Store) OrgConfig(ctx context.Context, id uuid.UUID) (config model.OrgCo
 		if err != nil {
 			return err
 		}
+		tools, err := t.toolConfigs(ctx)
+		if err != nil {
+			return err
+		}
 		agents, err := t.q.AgentConfigs(ctx, id)
 		if err != nil {
 			return err
@@ -45,6 +49,9 @@ func (s *Store) OrgConfig(ctx context.Context, id uuid.UUID) (config model.OrgCo
 			OrgVersion: model.OrgVersion(version),
 			Servers:    mapRows(servers, serverConfig),
 			Agents:     mapRows(agents, agentConfig),
+		}
+		for i, server := range config.Servers {
+			config.Servers[i].Tools = tools[server.ID]
 		}
 		return nil
 	})
@@ -55,8 +62,19 @@ func serverConfig(row db.ServerConfigsRow) model.ServerConfig {
 	return model.ServerConfig{
 		ID: row.Server.ID, Slug: row.Server.Slug, Policy: row.Source, PolicyVersion: row.Server.PolicyVersion,
 		Endpoint: endpoint(row.Server), Disabled: !row.Server.Enabled,
-		Tools: mapRows(row.Tools, func(name string) model.ToolConfig { return model.ToolConfig{Name: name} }),
 	}
+}
+
+func (t Tenant) toolConfigs(ctx context.Context) (map[uuid.UUID][]model.ToolConfig, error) {
+	rows, err := t.q.ToolConfigs(ctx, t.org)
+	byServer := map[uuid.UUID][]model.ToolConfig{}
+	for _, row := range rows {
+		byServer[row.ServerID] = append(byServer[row.ServerID], model.ToolConfig{
+			Name: row.Name, Category: row.Category, Severity: row.Severity,
+			Hash: row.Hash, Accepted: row.AcceptedHash, Gone: model.Presence(row.Presence) == model.Gone,
+		})
+	}
+	return byServer, err
 }
 
 func agentConfig(row db.AgentConfigsRow) model.AgentConfig {

@@ -98,3 +98,32 @@ func mapRows[Row, Value any](rows []Row, convert func(Row) Value) []Value {
 	}
 	return values
 }
+
+// decodeRows is mapRows over a query's results, for a conversion that can fail.
+func decodeRows[Row, Value any](rows []Row, err error, convert func(Row) (Value, error)) ([]Value, error) {
+	values := make([]Value, len(rows))
+	for i := 0; i < len(rows) && err == nil; i++ {
+		values[i], err = convert(rows[i])
+	}
+	if err != nil {
+		return nil, err
+	}
+	return values, nil
+}
+
+// encode returns a value as it is stored in a text column: JSON, or "" for nil.
+func encode[T any](value *T) (string, error) {
+	if value == nil {
+		return "", nil
+	}
+	text, err := json.Marshal(value, lenient)
+	return storable(string(text)), err
+}
+
+// decode reverses encode.
+func decode[T any](text string, into *T) error {
+	if text == "" {
+		return nil
+	}
+	return json.Unmarshal([]byte(text), into, lenient)
+}

@@ -14,7 +14,7 @@ import (
 
 var (
 	directoryOnly   = []string{"logins", "login_failures"}
-	directoryTables = append([]string{"users", "organizations", "members", "invitations", "api_tokens"}, directoryOnly...)
+	directoryTables = append([]string{"users", "organizations", "members", "invitations", "api_tokens", "schedule"}, directoryOnly...)
 	// operatorTables hold nothing of any organisation; TestOnlyTheOperatorWritesTheCatalog covers them.
 	operatorTables = []string{"catalog_entries", "catalog_syncs"}
 )

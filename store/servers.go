@@ -1,10 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
-	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/model"
@@ -32,29 +32,48 @@ func (t Tenant) Server(ctx context.Context, slug string) (model.Server, error) {
 // Servers lists servers by slug.
 func (t Tenant) Servers(ctx context.Context, after string, limit int) ([]model.Server, error) {
 	rows, err := t.q.Servers(ctx, t.org, key(after), limit)
+	return decodeRows(rows, err, func(row db.ServersRow) (model.Server, error) { return server(db.ServerRow(row)) })
+}
+
+// ServerByID finds a server.
+func (t Tenant) ServerByID(ctx context.Context, id uuid.UUID) (model.Server, error) {
+	slug, err := t.q.ServerSlug(ctx, t.org, id)
 	if err != nil {
-		return nil, err
+		return model.Server{}, translate(err)
 	}
-	servers := make([]model.Server, len(rows))
-	for i, row := range rows {
-		if servers[i], err = server(db.ServerRow(row)); err != nil {
-			return nil, err
-		}
-	}
-	return servers, nil
+	return t.Server(ctx, slug)
 }
 
 func server(row db.ServerRow) (model.Server, error) {
 	s := row.Server
-	var profile model.Profile
-	if err := json.Unmarshal([]byte(s.Profile), &profile, lenient); err != nil {
-		return model.Server{}, fmt.Errorf("profile of server %s: %w", s.ID, err)
+	found := model.Server{
+		ID: s.ID, Slug: s.Slug, PolicyVersion: s.PolicyVersion, CreatedAt: s.CreatedAt,
+		Endpoint: endpoint(s), Enabled: s.Enabled, Pinned: s.Pinned,
+		Scan: model.Scan{Status: s.ScanStatus, Error: s.ScanError, Tools: row.Tools, Changed: row.Changed, Time: s.ScannedAt},
 	}
-	return model.Server{
-		ID: s.ID, Slug: s.Slug, PolicyVersion: s.PolicyVersion, Profile: profile, CreatedAt: s.CreatedAt,
-		Endpoint: endpoint(s), Enabled: s.Enabled,
-		Scan: model.Scan{Status: s.ScanStatus, Error: s.ScanError, Tools: row.Tools, Time: s.ScannedAt},
-	}, nil
+	if err := cmp.Or(decode(s.Profile, &found.Profile), decode(s.Probe, &found.Probe)); err != nil {
+		return model.Server{}, fmt.Errorf("read server %s: %w", s.ID, err)
+	}
+	return found, nil
+}
+
+// Findings is what a scan learnt, apart from the tools.
+type Findings struct {
+	Status, Error string
+	Profile       *model.Profile // nil keeps the one known
+	Probe         model.Probe
+}
+
+// SaveScan records a scan.
+func (t Tenant) SaveScan(ctx context.Context, server uuid.UUID, found Findings) error {
+	profile, profileErr := encode(found.Profile)
+	probe, probeErr := encode(&found.Probe)
+	if err := cmp.Or(profileErr, probeErr); err != nil {
+		return fmt.Errorf("encode scan: %w", err)
+	}
+	return t.q.SetScan(ctx, db.SetScanParams{
+		OrgID: t.org, ID: server, Status: found.Status, Error: storable(found.Error), Profile: profile, Probe: probe,
+	})
 }
 
 func endpoint(s db.Server) model.Endpoint {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/risk"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/testenv"
 )
@@ -92,7 +93,12 @@ func populate(t testing.TB, s *Store, name string) (made tenant) {
 		must(nil, tx.CreateServer(ctx, made.server, "lab", model.Endpoint{URL: "https://mcp.example.com", SealedCredentials: []byte("sealed")}))
 		must(tx.SavePolicy(ctx, made.server, "default: allow", name))
 		must(tx.SavePolicy(ctx, made.server, "default: deny", name))
-		must(nil, tx.SaveScan(ctx, made.server, Findings{Status: "ok", Tools: []model.Tool{{Name: "list", Description: "nul\x00"}, {Name: "list"}}}))
+		must(nil, tx.SaveScan(ctx, made.server, Findings{Status: "ok"}))
+		must(nil, tx.PutTools(ctx, made.server, model.Tool{
+			Definition: model.Definition{Name: "list", Description: "nul\x00", Hash: "seen"}, Presence: model.Scanned, AcceptedHash: "pinned",
+			Override: &risk.Override{Category: risk.Read},
+		}))
+		must(nil, tx.Schedule(ctx, "test", made.server, 0))
 		made.agent, err = tx.CreateAgent(ctx, "bot", hash, nil)
 		require.NoError(t, err)
 		return model.Change{Action: "test.populated"}, tx.SetGrants(ctx, made.agent, []string{"lab"})

@@ -16,16 +16,29 @@ import (
 type Tenant struct {
 	q   *db.Queries
 	org uuid.UUID
+	was int64 // in a change, the organisation's version before it
 }
 
 // Edit changes an organisation and says what it did.
 type Edit func(Tenant) (model.Change, error)
 
-// Read runs work in a read-only transaction, so that nothing is written except through Change.
+// Read runs work in a read-only transaction.
 func (s *Store) Read(ctx context.Context, org uuid.UUID, work func(Tenant) error) error {
 	return s.transact(ctx, readOnly, org.String(), func(tx pgx.Tx) error {
 		return work(Tenant{q: db.New(tx), org: org})
 	})
+}
+
+// Maintain runs work that writes, but changes nothing that workers enforce or that a person decided.
+func (s *Store) Maintain(ctx context.Context, org uuid.UUID, work func(Tenant) error) error {
+	return s.transact(ctx, readWrite, org.String(), func(tx pgx.Tx) error {
+		return work(Tenant{q: db.New(tx), org: org})
+	})
+}
+
+// VersionBefore returns the organisation's version as it was before this change.
+func (t Tenant) VersionBefore() int64 {
+	return t.was
 }
 
 // Change runs edit, and in the same transaction writes its audit row, raises
@@ -61,6 +74,7 @@ func (t Tenant) change(ctx context.Context, author model.Author, edit Edit) erro
 	if err != nil {
 		return translate(err)
 	}
+	t.was = version.Version - 1
 	change, err := edit(t)
 	if err != nil {
 		return err

@@ -1,60 +1,79 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 
-	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/store/internal/db"
 )
 
-// Findings is what one scan learnt.
-type Findings struct {
-	Status, Error string
-	Profile       *model.Profile // nil keeps the one known
-	Tools         []model.Tool
-	Complete      bool // Tools is the whole list, so any other tool is gone
-}
-
-// SaveScan records a scan.
-func (t Tenant) SaveScan(ctx context.Context, server uuid.UUID, found Findings) error {
-	scan := db.SetScanParams{OrgID: t.org, ID: server, Status: found.Status, Error: storable(found.Error)}
-	if found.Profile != nil {
-		profile, err := json.Marshal(found.Profile, lenient)
-		if err != nil {
-			return fmt.Errorf("encode profile: %w", err)
+// PutTools adds or replaces tools. One that is gone, and was neither accepted nor overridden, is forgotten.
+func (t Tenant) PutTools(ctx context.Context, server uuid.UUID, tools ...model.Tool) error {
+	p := db.PutToolsParams{OrgID: t.org, ServerID: server}
+	for _, tool := range tools {
+		assessment, assessmentErr := encode(&tool.Assessment)
+		override, overrideErr := encode(tool.Override)
+		if err := cmp.Or(assessmentErr, overrideErr); err != nil {
+			return fmt.Errorf("encode tool %q: %w", tool.Name, err)
 		}
-		scan.Profile = storable(string(profile))
+		record := tool.Record()
+		p.Names = append(p.Names, key(tool.Name))
+		p.Presences = append(p.Presences, string(tool.Presence))
+		p.Descriptions = append(p.Descriptions, storable(tool.Description))
+		p.Definitions = append(p.Definitions, jsonText(tool.JSON))
+		p.Hashes = append(p.Hashes, tool.Hash)
+		p.AcceptedDefinitions = append(p.AcceptedDefinitions, jsonText(tool.AcceptedJSON))
+		p.AcceptedHashes = append(p.AcceptedHashes, tool.AcceptedHash)
+		p.Assessments = append(p.Assessments, assessment)
+		p.Overrides = append(p.Overrides, override)
+		p.Categories = append(p.Categories, string(record.Category))
+		p.Severities = append(p.Severities, string(record.Severity))
 	}
-	if err := t.q.SetScan(ctx, scan); err != nil {
+	if err := t.q.PutTools(ctx, p); err != nil {
 		return err
 	}
-
-	tools := db.UpsertToolsParams{OrgID: t.org, ServerID: server}
-	seen := make(map[string]bool, len(found.Tools))
-	for _, tool := range found.Tools {
-		name := key(tool.Name)
-		if seen[name] {
-			continue
-		}
-		seen[name] = true
-		tools.Names = append(tools.Names, name)
-		tools.Descriptions = append(tools.Descriptions, storable(tool.Description))
-		tools.Definitions = append(tools.Definitions, jsonText(tool.Definition))
-	}
-	if err := t.q.UpsertTools(ctx, tools); err != nil || !found.Complete {
-		return err
-	}
-	return t.q.DeleteOtherTools(ctx, t.org, server, tools.Names)
+	return t.q.PruneTools(ctx, t.org, server)
 }
 
-// Tools lists a server's tools by name.
+// Tool finds a tool that is not gone.
+func (t Tenant) Tool(ctx context.Context, server uuid.UUID, name string) (model.Tool, error) {
+	row, err := t.q.Tool(ctx, t.org, server, key(name))
+	if err != nil {
+		return model.Tool{}, translate(err)
+	}
+	return tool(row)
+}
+
+// Tools lists the tools that are not gone, by name.
 func (t Tenant) Tools(ctx context.Context, server uuid.UUID, after string, limit int) ([]model.Tool, error) {
 	rows, err := t.q.Tools(ctx, db.ToolsParams{OrgID: t.org, ServerID: server, After: key(after), Size: limit})
-	return mapRows(rows, func(row db.ToolsRow) model.Tool {
-		return model.Tool{Name: row.Name, Description: row.Description, Definition: jsonObject(row.Definition)}
-	}), err
+	return decodeRows(rows, err, tool)
+}
+
+// AllTools is Tools in one piece.
+func (t Tenant) AllTools(ctx context.Context, server uuid.UUID) ([]model.Tool, error) {
+	return t.Tools(ctx, server, "", math.MaxInt32)
+}
+
+// ToolsEverSeen is AllTools with those that are gone.
+func (t Tenant) ToolsEverSeen(ctx context.Context, server uuid.UUID) ([]model.Tool, error) {
+	rows, err := t.q.Tools(ctx, db.ToolsParams{OrgID: t.org, ServerID: server, WithGone: true, Size: math.MaxInt32})
+	return decodeRows(rows, err, tool)
+}
+
+func tool(row db.Tool) (model.Tool, error) {
+	t := model.Tool{
+		Definition: model.Definition{Name: row.Name, Description: row.Description, JSON: jsonObject(row.Definition), Hash: row.Hash},
+		Presence:   model.Presence(row.Presence), AcceptedJSON: jsontext.Value(row.AcceptedDefinition), AcceptedHash: row.AcceptedHash,
+	}
+	if err := cmp.Or(decode(row.Assessment, &t.Assessment), decode(row.Override, &t.Override)); err != nil {
+		return model.Tool{}, fmt.Errorf("read tool %q: %w", row.Name, err)
+	}
+	return t, nil
 }

@@ -18,6 +18,9 @@ type apiCommand struct {
 }
 
 func (c *apiCommand) Run(ctx context.Context) error {
+	if err := c.check(); err != nil {
+		return err
+	}
 	s, err := listen(ctx, &c.serviceSettings, defaultAddress, jsonLogger())
 	if err != nil {
 		return err
@@ -34,19 +37,21 @@ func (s *service) addControlPlane(ctx context.Context, settings controlSettings)
 	plane := control.New(s.controlConfig(settings))
 	s.mux.Handle("/api/", behindProxies(settings.TrustedProxies, api.New(plane, s.log)))
 	s.syncCatalog(ctx, plane, settings.catalogSettings)
+	s.background(ctx, plane.RunJobs)
 	s.needs = append(s.needs, dependency{"PostgreSQL", s.store.Ping})
 	s.background(ctx, audit.Drain{Backlog: admit.NewBacklog(s.redis, s.log), Store: s.store, Log: s.log}.Run)
 }
 
 func (s *service) controlConfig(settings controlSettings) control.Config {
 	return control.Config{
-		Store:      s.store,
-		Keys:       s.keys,
-		Guard:      s.guard,
-		Scanner:    discover.NewScanner(s.guard),
-		PublicURL:  s.PublicURL,
-		ProxyURL:   s.ProxyURL,
-		OpenSignup: settings.Signup == "open",
-		Logger:     s.log,
+		Store:          s.store,
+		Keys:           s.keys,
+		Guard:          s.guard,
+		Scanner:        discover.NewScanner(s.guard),
+		PublicURL:      s.PublicURL,
+		ProxyURL:       s.ProxyURL,
+		OpenSignup:     settings.Signup == "open",
+		RescanInterval: settings.RescanInterval,
+		Logger:         s.log,
 	}
 }

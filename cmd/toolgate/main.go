@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -17,6 +18,7 @@ type commands struct {
 	API           apiCommand           `cmd:"" help:"Run the control plane: migrations, the REST API and background work."`
 	Proxy         proxyCommand         `cmd:"" help:"Run one stateless worker."`
 	Bridge        bridgeCommand        `cmd:"" help:"Serve a stdio MCP server as Streamable HTTP."`
+	Scan          scanCommand          `cmd:"" help:"Print a server's record: its tools' risk, a grade and a recommended policy."`
 	Catalog       catalogCommand       `cmd:"" help:"Fill the public catalogue."`
 	Migrate       migrateCommand       `cmd:"" help:"Bring the database's schema up to date."`
 	ResetPassword resetPasswordCommand `cmd:"" help:"Give an account a new password and end its logins."`
@@ -27,6 +29,9 @@ type commands struct {
 func main() {
 	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "toolgate:", err)
+		if coded, ok := errors.AsType[*gradeError](err); ok {
+			os.Exit(coded.ExitCode())
+		}
 		os.Exit(1)
 	}
 }

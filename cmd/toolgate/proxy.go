@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/toolgate/toolgate/internal/admit"
+	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/legacysse"
 	"github.com/toolgate/toolgate/internal/snapshot"
 	"github.com/toolgate/toolgate/internal/upstream"
@@ -55,6 +56,7 @@ func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 	worker := proxy.New(proxy.Config{
 		Snapshots:       snapshots,
 		Gate:            gate,
+		Lookout:         control.Lookout{Store: s.store},
 		Keys:            s.keys,
 		OwnURLs:         []string{s.PublicURL, s.ProxyURL},
 		MaxRequestBytes: settings.MaxRequestBytes,

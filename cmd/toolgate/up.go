@@ -33,7 +33,7 @@ type upCommand struct {
 }
 
 func (c *upCommand) Run(ctx context.Context) (err error) {
-	if err := cmp.Or(c.check(), readSecrets(c.secrets()...)); err != nil {
+	if err := cmp.Or(c.controlSettings.check(), c.workerSettings.check(), readSecrets(c.secrets()...)); err != nil {
 		return err
 	}
 	c.AllowNetworks = cmp.Or(c.AllowNetworks, new(egress.LocalNetworks))

@@ -86,3 +86,12 @@ func explainPolicy(err error) error {
 	}
 	return refusal
 }
+
+func compiledPolicy(ctx context.Context, t store.Tenant, slug string) (model.PolicyVersion, *policy.Policy, error) {
+	current, err := t.Policy(ctx, slug)
+	if err != nil {
+		return current, nil, missing(err, "server")
+	}
+	rules, err := policy.Parse([]byte(current.Source))
+	return current, rules, err
+}

@@ -11,7 +11,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/model"
-	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/store"
 )
@@ -42,7 +41,7 @@ type Server struct {
 	ProxyURL              string   `json:"proxy_url" doc:"Where agents connect"`
 }
 
-// RegisterServer scans a server and adds it under the starter policy. One that cannot be scanned is added too, with the cause.
+// RegisterServer scans a server and adds it under the recommended policy. One that cannot be scanned is added too, with the cause.
 func (s *Service) RegisterServer(ctx context.Context, a Actor, in NewServer) (Server, error) {
 	if err := cmp.Or(a.Require(model.Admin), checkSlug(in.Slug)); err != nil {
 		return Server{}, err
@@ -52,12 +51,8 @@ func (s *Service) RegisterServer(ctx context.Context, a Actor, in NewServer) (Se
 		return Server{}, err
 	}
 	server := model.Server{ID: uuid.New(), Slug: in.Slug}
-	return s.scanAndSave(ctx, a, "server.created", server, target, func(t store.Tenant, endpoint model.Endpoint) error {
-		if err := t.CreateServer(ctx, server.ID, server.Slug, endpoint); err != nil {
-			return taken(err, "slug", "is taken by another server")
-		}
-		_, err := t.SavePolicy(ctx, server.ID, policy.Starter, a.user.Email)
-		return err
+	return s.scanAndSave(ctx, a, "server.created", server, target, func(t store.Tenant, endpoint model.Endpoint) (model.Server, error) {
+		return server, taken(t.CreateServer(ctx, server.ID, server.Slug, endpoint), "slug", "is taken by another server")
 	})
 }
 
@@ -97,8 +92,9 @@ func (s *Service) ScanServer(ctx context.Context, a Actor, slug string) (Server,
 }
 
 // scanAndSave scans with no transaction open, then runs prepare and saves the findings as one change.
+// prepare returns the server as it stood when that change began.
 func (s *Service) scanAndSave(ctx context.Context, a Actor, action string, server model.Server, target upstream.Target,
-	prepare func(store.Tenant, model.Endpoint) error,
+	prepare func(store.Tenant, model.Endpoint) (model.Server, error),
 ) (saved Server, err error) {
 	endpoint := model.Endpoint{URL: target.URL, SealedCredentials: server.Endpoint.SealedCredentials, Connection: target.Connection}
 	// Sealing afresh each time would make two rescans look like a change to each other.
@@ -107,13 +103,15 @@ func (s *Service) scanAndSave(ctx context.Context, a Actor, action string, serve
 			return saved, err
 		}
 	}
-	findings, transport := s.scan(ctx, target)
-	endpoint.Transport = transport
+	result := s.scan(ctx, target)
+	endpoint.Transport = result.Transport
 	err = s.change(ctx, a, model.Admin, func(t store.Tenant) (model.Change, error) {
-		if err := prepare(t, endpoint); err != nil {
+		before, err := prepare(t, endpoint)
+		if err != nil {
 			return model.Change{}, err
 		}
-		if err := t.SaveScan(ctx, server.ID, findings); err != nil {
+		found, err := s.saveScan(ctx, t, before, result, true)
+		if err != nil {
 			return model.Change{}, err
 		}
 		stored, err := t.Server(ctx, server.Slug)
@@ -121,23 +119,23 @@ func (s *Service) scanAndSave(ctx context.Context, a Actor, action string, serve
 		return model.Change{Action: action, Target: server.Slug, Detail: map[string]string{
 			"url": saved.URL, "headers": strings.Join(saved.HeaderNames, ", "),
 			"custom_ca": strconv.FormatBool(saved.CACertificate != ""),
-			"scan":      saved.Scan.Status, "tools": strconv.Itoa(saved.Scan.Tools),
+			"scan":      saved.Scan.Status, "tools": strconv.Itoa(saved.Scan.Tools), "unaccepted": listNames(found.unaccepted),
 		}}, err
 	})
 	return saved, err
 }
 
 // moveIfUnmoved saves an endpoint, unless someone has changed the server's since it was read.
-func moveIfUnmoved(ctx context.Context, was model.Server) func(store.Tenant, model.Endpoint) error {
-	return func(t store.Tenant, endpoint model.Endpoint) error {
+func moveIfUnmoved(ctx context.Context, was model.Server) func(store.Tenant, model.Endpoint) (model.Server, error) {
+	return func(t store.Tenant, endpoint model.Endpoint) (model.Server, error) {
 		now, err := t.Server(ctx, was.Slug)
 		if err != nil {
-			return missing(err, "server")
+			return now, missing(err, "server")
 		}
 		if now.ID != was.ID || !now.Endpoint.Equal(was.Endpoint) {
-			return refuse(CodeConflict, "Someone changed this server while it was being scanned. Try again.")
+			return now, refuse(CodeConflict, "Someone changed this server while it was being scanned. Try again.")
 		}
-		return t.SetEndpoint(ctx, was.ID, endpoint)
+		return now, t.SetEndpoint(ctx, was.ID, endpoint)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"log/slog"
 	"strings"
+	"time"
 
 	"github.com/toolgate/toolgate/internal/auth"
 	"github.com/toolgate/toolgate/internal/discover"
@@ -28,7 +29,9 @@ type Config struct {
 	PublicURL, ProxyURL string
 	// OpenSignup lets anyone sign up; without it, only the first account can.
 	OpenSignup bool
-	Logger     *slog.Logger
+	// RescanInterval is how often each server is scanned unasked; an hour if zero.
+	RescanInterval time.Duration
+	Logger         *slog.Logger
 }
 
 // Service runs the use cases.
@@ -41,6 +44,7 @@ type Service struct {
 	logins              *auth.Logins
 	publicURL, proxyURL string
 	openSignup          bool
+	rescanInterval      time.Duration
 	log                 *slog.Logger
 	catalog             catalogCache
 }
@@ -48,15 +52,16 @@ type Service struct {
 // New returns a Service.
 func New(config Config) *Service {
 	return &Service{
-		store:      config.Store,
-		guard:      config.Guard,
-		scanner:    config.Scanner,
-		sealer:     config.Keys.Sealer(secret.UpstreamCredentials),
-		passwords:  auth.NewPasswords(),
-		logins:     auth.NewLogins(config.Keys),
-		publicURL:  strings.TrimRight(config.PublicURL, "/"),
-		proxyURL:   strings.TrimRight(cmp.Or(config.ProxyURL, config.PublicURL), "/"),
-		openSignup: config.OpenSignup,
-		log:        cmp.Or(config.Logger, slog.Default()),
+		store:          config.Store,
+		guard:          config.Guard,
+		scanner:        config.Scanner,
+		sealer:         config.Keys.Sealer(secret.UpstreamCredentials),
+		passwords:      auth.NewPasswords(),
+		logins:         auth.NewLogins(config.Keys),
+		publicURL:      strings.TrimRight(config.PublicURL, "/"),
+		proxyURL:       strings.TrimRight(cmp.Or(config.ProxyURL, config.PublicURL), "/"),
+		openSignup:     config.OpenSignup,
+		rescanInterval: cmp.Or(config.RescanInterval, time.Hour),
+		log:            cmp.Or(config.Logger, slog.Default()),
 	}
 }

@@ -16,6 +16,7 @@ import (
 const (
 	maxEmailLength    = 254
 	maxLabelLength    = 100
+	maxNoteLength     = 1000
 	minPasswordLength = 8
 	maxPasswordLength = 1024
 	maxExpiryYears    = 100
@@ -109,4 +110,12 @@ func formatExpiry(expiry *time.Time) string {
 		return "never"
 	}
 	return expiry.UTC().Format(time.RFC3339)
+}
+
+// checkNote checks a person's remark, which may be empty or have several lines.
+func checkNote(note string) error {
+	if utf8.RuneCountInString(note) > maxNoteLength || !printable(strings.NewReplacer("\r", "", "\n", "").Replace(note)) {
+		return invalid("note", "must have at most %d printable characters", maxNoteLength)
+	}
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"path"
 	"slices"
 
@@ -39,7 +40,7 @@ const (
 	Failed     Status = "failed"
 )
 
-// Result is what a scan learnt. Everything in it is the server's own claim.
+// Result is what a scan learnt. Except for Probe, it is the server's own claim.
 type Result struct {
 	Status          Status
 	Error           string
@@ -48,14 +49,10 @@ type Result struct {
 	ServerName      string
 	ServerVersion   string
 	Capabilities    jsontext.Value
-	Tools           []Tool
-}
+	Tools           []model.Definition
+	Probe           model.Probe
 
-// Tool is one listed tool.
-type Tool struct {
-	Name        string
-	Description string
-	Definition  jsontext.Value
+	refused bool // the server answered 401 or 403
 }
 
 // Scanner scans servers through the guarded dialer.
@@ -68,8 +65,14 @@ func NewScanner(guard *egress.Guard) *Scanner {
 	return &Scanner{pool: upstream.NewPool(guard)}
 }
 
-// Scan finds a server's transport and lists its tools, until ctx ends. A failure is part of the result.
+// Scan finds a server's transport, lists its tools and probes it, until ctx ends. A failure is part of the result.
 func (s *Scanner) Scan(ctx context.Context, target upstream.Target) Result {
+	result := s.scanEither(ctx, target)
+	result.Probe = s.probe(ctx, target, result)
+	return result
+}
+
+func (s *Scanner) scanEither(ctx context.Context, target upstream.Target) Result {
 	transports := []string{model.StreamableHTTP, model.HTTPWithSSE}
 	// The likelier goes first, and stands if neither answers.
 	if target.Transport == model.HTTPWithSSE || target.Transport == "" && path.Base(target.URL) == "sse" {
@@ -107,6 +110,9 @@ func ScanServer(ctx context.Context, server upstream.Doer) Result {
 	if err == nil {
 		result.Tools, err = listTools(ctx, conn, result.Capabilities)
 	}
+	if failure, ok := errors.AsType[*upstream.Error](err); ok {
+		result.refused = failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden
+	}
 	switch {
 	case err == nil:
 		result.Status = OK
@@ -118,7 +124,7 @@ func ScanServer(ctx context.Context, server upstream.Doer) Result {
 	return result
 }
 
-func listTools(ctx context.Context, conn *connection, capabilities jsontext.Value) ([]Tool, error) {
+func listTools(ctx context.Context, conn *connection, capabilities jsontext.Value) ([]model.Definition, error) {
 	var list toolList
 	params, cursors := wire.Object{}, map[string]bool{}
 	for range maxPages {
@@ -148,55 +154,4 @@ func listTools(ctx context.Context, conn *connection, capabilities jsontext.Valu
 func offersTools(capabilities jsontext.Value) bool {
 	offered, _ := wire.ParseObject(capabilities)
 	return offered.Get("tools") != nil
-}
-
-type toolList struct {
-	tools   []Tool
-	seen    map[string]jsontext.Value
-	size    int
-	skipped error // why a tool was left out; the others are still worth listing
-}
-
-func (l *toolList) add(page jsontext.Value) error {
-	definitions, err := wire.ParseArray(page)
-	if err != nil {
-		return errors.New(`its reply to tools/list has no "tools" array`)
-	}
-	if l.seen == nil {
-		l.seen = map[string]jsontext.Value{}
-	}
-	for _, definition := range definitions {
-		tool, err := ParseTool(definition)
-		if err != nil {
-			l.skipped = err
-			continue
-		}
-		if first, repeated := l.seen[tool.Name]; repeated {
-			if string(first) != string(tool.Definition) {
-				l.skipped = fmt.Errorf("it lists two different tools named %q", tool.Name)
-			}
-			continue
-		}
-		if l.size += len(definition); len(l.tools) == MaxTools || l.size > maxTotalBytes {
-			return fmt.Errorf("it lists more than %d tools or %d MiB of definitions", MaxTools, maxTotalBytes>>20)
-		}
-		l.seen[tool.Name] = tool.Definition
-		l.tools = append(l.tools, tool)
-	}
-	return nil
-}
-
-// ParseTool reads one element of a tools/list result.
-func ParseTool(definition jsontext.Value) (Tool, error) {
-	object, err := wire.ParseObject(definition)
-	name, _ := object.Text("name")
-	if err != nil || !wire.ValidName(name) {
-		return Tool{}, errors.New("it lists a tool with no usable name")
-	}
-	definition = definition.Clone()
-	if len(definition) > maxDefinitionBytes || definition.Compact() != nil || !definition.IsValid() {
-		return Tool{}, fmt.Errorf("the definition of %q is malformed or larger than %d MiB", name, maxDefinitionBytes>>20)
-	}
-	description, _ := object.Text("description")
-	return Tool{Name: name, Description: printable(description, maxDefinitionBytes), Definition: definition}, nil
 }

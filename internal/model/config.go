@@ -36,7 +36,10 @@ type ServerConfig struct {
 
 // ToolConfig is a scanned tool as workers see it.
 type ToolConfig struct {
-	Name string
+	Name               string
+	Category, Severity string
+	Hash, Accepted     string // of its definition as last seen, and as last accepted
+	Gone               bool
 }
 
 // AgentConfig is an agent that has not been revoked.

@@ -5,6 +5,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/risk"
 )
 
 // Server is a registered MCP server.
@@ -16,15 +18,18 @@ type Server struct {
 	PolicyVersion int       `json:"policy_version"`
 	Scan          Scan      `json:"scan"`
 	Profile       Profile   `json:"profile"`
+	Probe         Probe     `json:"-"`
+	Pinned        bool      `json:"-"` // it has had its first complete scan
 	CreatedAt     time.Time `json:"created_at"`
 }
 
 // Scan is how the latest attempt to list a server's tools went.
 type Scan struct {
-	Status string    `json:"status" enum:"ok,incomplete,failed"`
-	Error  string    `json:"error,omitempty" doc:"Why the scan failed or stopped early"`
-	Tools  int       `json:"tools" doc:"Tools known, counting those that only an earlier scan saw"`
-	Time   time.Time `json:"time"`
+	Status  string    `json:"status" enum:"ok,incomplete,failed"`
+	Error   string    `json:"error,omitempty" doc:"Why the scan failed or stopped early"`
+	Tools   int       `json:"tools" doc:"Tools known, counting those that only an earlier scan saw"`
+	Changed int       `json:"changed" doc:"Those of them that are new or changed, and not yet accepted"`
+	Time    time.Time `json:"time"`
 }
 
 // Profile is what a server said of itself when it last answered a scan.
@@ -35,11 +40,10 @@ type Profile struct {
 	Capabilities    jsontext.Value `json:"capabilities,omitempty"`
 }
 
-// Tool is a tool as last scanned.
-type Tool struct {
-	Name        string         `json:"name"`
-	Description string         `json:"description"`
-	Definition  jsontext.Value `json:"definition" doc:"The whole definition, exactly as the server gave it"`
+// Probe is what a scan found out for itself.
+type Probe struct {
+	Auth      risk.Auth `json:"auth"`
+	PublicTLS bool      `json:"public_tls"` // the system's authorities vouched for the server
 }
 
 // PolicyVersion is one saved state of a server's policy.

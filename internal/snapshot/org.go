@@ -69,20 +69,14 @@ type Server struct {
 	// Upstream may then be nil, and every request must be refused.
 	Fault error
 
-	tools  map[string]policy.Tool
-	folded map[string]string // a tool's name by its wire.Fold
+	version   int64 // of the organisation
+	tools     map[string]model.ToolConfig
+	folded    map[string]string // a tool's name by its wire.Fold
+	sightings *sightings
 }
 
 // Hidden differs between two versions of a server if they hide different tools.
 type Hidden [sha256.Size]byte
-
-// Tool returns what the policy needs to know of the tool called name.
-func (s *Server) Tool(name string) policy.Tool {
-	if tool, known := s.tools[name]; known {
-		return tool
-	}
-	return policy.Tool{Name: name}
-}
 
 // Lookalike returns the tool that a careless server might run when asked for
 // name, although the policy would judge name as another tool.
@@ -112,11 +106,9 @@ func (c *Cache) compile(config model.OrgConfig, previous *Org) *Org {
 		org.agents[stored.KeyHash] = agent
 	}
 	for _, stored := range config.Servers {
-		server := newServer(stored)
+		server := newServer(stored, config.Version)
 		if previous != nil {
-			if old := previous.servers[stored.Slug]; old != nil && old.ID == stored.ID && old.PolicyVersion == stored.PolicyVersion {
-				server.Policy = old.Policy
-			}
+			server.inherit(previous.servers[stored.Slug])
 		}
 		if server.Fault = c.prepare(server, stored); server.Fault != nil {
 			c.Log.Error("server refuses all calls", "org", org.Slug, "server", server.Slug, "error", server.Fault)
@@ -126,7 +118,17 @@ func (c *Cache) compile(config model.OrgConfig, previous *Org) *Org {
 	return org
 }
 
-func newServer(stored model.ServerConfig) *Server {
+func (s *Server) inherit(old *Server) {
+	if old == nil || old.ID != s.ID {
+		return
+	}
+	s.sightings = old.sightings
+	if old.PolicyVersion == s.PolicyVersion {
+		s.Policy = old.Policy
+	}
+}
+
+func newServer(stored model.ServerConfig, version int64) *Server {
 	server := &Server{
 		ID:            stored.ID,
 		Slug:          stored.Slug,
@@ -134,11 +136,13 @@ func newServer(stored model.ServerConfig) *Server {
 		PolicyVersion: stored.PolicyVersion,
 		Disabled:      stored.Disabled,
 		CallTimeout:   time.Duration(stored.Endpoint.CallTimeout) * time.Second,
-		tools:         make(map[string]policy.Tool, len(stored.Tools)),
+		version:       version,
+		sightings:     newSightings(),
+		tools:         make(map[string]model.ToolConfig, len(stored.Tools)),
 		folded:        make(map[string]string, len(stored.Tools)),
 	}
 	for _, tool := range stored.Tools {
-		server.tools[tool.Name] = policy.Tool{Name: tool.Name}
+		server.tools[tool.Name] = tool
 		server.folded[wire.Fold(tool.Name)] = tool.Name
 	}
 	return server

@@ -1,8 +1,10 @@
 -- name: ServerConfigs :many
-SELECT sqlc.embed(s), p.source,
-    ARRAY(SELECT t.name FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id ORDER BY t.name)::text[] AS tools
+SELECT sqlc.embed(s), p.source
 FROM servers s JOIN policy_versions p ON p.org_id = s.org_id AND p.server_id = s.id AND p.version = s.policy_version
 WHERE s.org_id = @org_id ORDER BY s.slug;
+
+-- name: ToolConfigs :many
+SELECT server_id, name, presence, hash, accepted_hash, category, severity FROM tools WHERE org_id = @org_id ORDER BY server_id, name;
 
 -- name: AgentConfigs :many
 SELECT a.id, a.name, a.key_hash, a.expires_at,

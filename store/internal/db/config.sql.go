@@ -53,8 +53,7 @@ func (q *Queries) AgentConfigs(ctx context.Context, orgID uuid.UUID) ([]AgentCon
 }
 
 const serverConfigs = `-- name: ServerConfigs :many
-SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.transport, s.ca_certificate, s.connect_timeout, s.call_timeout, s.enabled, s.policy_version, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.created_at, p.source,
-    ARRAY(SELECT t.name FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id ORDER BY t.name)::text[] AS tools
+SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.transport, s.ca_certificate, s.connect_timeout, s.call_timeout, s.enabled, s.policy_version, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.probe, s.pinned, s.created_at, p.source
 FROM servers s JOIN policy_versions p ON p.org_id = s.org_id AND p.server_id = s.id AND p.version = s.policy_version
 WHERE s.org_id = $1 ORDER BY s.slug
 `
@@ -62,7 +61,6 @@ WHERE s.org_id = $1 ORDER BY s.slug
 type ServerConfigsRow struct {
 	Server Server
 	Source string
-	Tools  []string
 }
 
 func (q *Queries) ServerConfigs(ctx context.Context, orgID uuid.UUID) ([]ServerConfigsRow, error) {
@@ -90,9 +88,52 @@ func (q *Queries) ServerConfigs(ctx context.Context, orgID uuid.UUID) ([]ServerC
 			&i.Server.ScanError,
 			&i.Server.ScannedAt,
 			&i.Server.Profile,
+			&i.Server.Probe,
+			&i.Server.Pinned,
 			&i.Server.CreatedAt,
 			&i.Source,
-			&i.Tools,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const toolConfigs = `-- name: ToolConfigs :many
+SELECT server_id, name, presence, hash, accepted_hash, category, severity FROM tools WHERE org_id = $1 ORDER BY server_id, name
+`
+
+type ToolConfigsRow struct {
+	ServerID     uuid.UUID
+	Name         string
+	Presence     string
+	Hash         string
+	AcceptedHash string
+	Category     string
+	Severity     string
+}
+
+func (q *Queries) ToolConfigs(ctx context.Context, orgID uuid.UUID) ([]ToolConfigsRow, error) {
+	rows, err := q.db.Query(ctx, toolConfigs, orgID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ToolConfigsRow
+	for rows.Next() {
+		var i ToolConfigsRow
+		if err := rows.Scan(
+			&i.ServerID,
+			&i.Name,
+			&i.Presence,
+			&i.Hash,
+			&i.AcceptedHash,
+			&i.Category,
+			&i.Severity,
 		); err != nil {
 			return nil, err
 		}

@@ -53,5 +53,23 @@ type Server struct {
 	ScanError         string
 	ScannedAt         time.Time
 	Profile           string
+	Probe             string
+	Pinned            bool
 	CreatedAt         time.Time
+}
+
+type Tool struct {
+	OrgID              uuid.UUID
+	ServerID           uuid.UUID
+	Name               string
+	Presence           string
+	Description        string
+	Definition         string
+	Hash               string
+	AcceptedDefinition string
+	AcceptedHash       string
+	Assessment         string
+	Override           string
+	Category           string
+	Severity           string
 }

@@ -11,15 +11,6 @@ import (
 	"github.com/google/uuid"
 )
 
-const deleteOtherTools = `-- name: DeleteOtherTools :exec
-DELETE FROM tools WHERE org_id = $1 AND server_id = $2 AND name NOT IN (SELECT unnest($3::text[]))
-`
-
-func (q *Queries) DeleteOtherTools(ctx context.Context, orgID uuid.UUID, serverID uuid.UUID, names []string) error {
-	_, err := q.db.Exec(ctx, deleteOtherTools, orgID, serverID, names)
-	return err
-}
-
 const deleteServer = `-- name: DeleteServer :execrows
 DELETE FROM servers WHERE org_id = $1 AND slug = $2
 `
@@ -65,13 +56,15 @@ func (q *Queries) InsertServer(ctx context.Context, arg InsertServerParams) erro
 }
 
 const server = `-- name: Server :one
-SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.transport, s.ca_certificate, s.connect_timeout, s.call_timeout, s.enabled, s.policy_version, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.created_at, (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id)::integer AS tools
+SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.transport, s.ca_certificate, s.connect_timeout, s.call_timeout, s.enabled, s.policy_version, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.probe, s.pinned, s.created_at, (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id AND t.presence <> 'gone')::integer AS tools,
+    (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id AND t.presence <> 'gone' AND t.hash <> t.accepted_hash)::integer AS changed
 FROM servers s WHERE s.org_id = $1 AND s.slug = $2
 `
 
 type ServerRow struct {
-	Server Server
-	Tools  int
+	Server  Server
+	Tools   int
+	Changed int
 }
 
 func (q *Queries) Server(ctx context.Context, orgID uuid.UUID, slug string) (ServerRow, error) {
@@ -93,20 +86,36 @@ func (q *Queries) Server(ctx context.Context, orgID uuid.UUID, slug string) (Ser
 		&i.Server.ScanError,
 		&i.Server.ScannedAt,
 		&i.Server.Profile,
+		&i.Server.Probe,
+		&i.Server.Pinned,
 		&i.Server.CreatedAt,
 		&i.Tools,
+		&i.Changed,
 	)
 	return i, err
 }
 
+const serverSlug = `-- name: ServerSlug :one
+SELECT slug FROM servers WHERE org_id = $1 AND id = $2
+`
+
+func (q *Queries) ServerSlug(ctx context.Context, orgID uuid.UUID, iD uuid.UUID) (string, error) {
+	row := q.db.QueryRow(ctx, serverSlug, orgID, iD)
+	var slug string
+	err := row.Scan(&slug)
+	return slug, err
+}
+
 const servers = `-- name: Servers :many
-SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.transport, s.ca_certificate, s.connect_timeout, s.call_timeout, s.enabled, s.policy_version, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.created_at, (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id)::integer AS tools
+SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.transport, s.ca_certificate, s.connect_timeout, s.call_timeout, s.enabled, s.policy_version, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.probe, s.pinned, s.created_at, (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id AND t.presence <> 'gone')::integer AS tools,
+    (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id AND t.presence <> 'gone' AND t.hash <> t.accepted_hash)::integer AS changed
 FROM servers s WHERE s.org_id = $1 AND s.slug > $2 ORDER BY s.slug LIMIT $3::integer
 `
 
 type ServersRow struct {
-	Server Server
-	Tools  int
+	Server  Server
+	Tools   int
+	Changed int
 }
 
 func (q *Queries) Servers(ctx context.Context, orgID uuid.UUID, after string, size int) ([]ServersRow, error) {
@@ -134,8 +143,11 @@ func (q *Queries) Servers(ctx context.Context, orgID uuid.UUID, after string, si
 			&i.Server.ScanError,
 			&i.Server.ScannedAt,
 			&i.Server.Profile,
+			&i.Server.Probe,
+			&i.Server.Pinned,
 			&i.Server.CreatedAt,
 			&i.Tools,
+			&i.Changed,
 		); err != nil {
 			return nil, err
 		}
@@ -192,14 +204,15 @@ func (q *Queries) SetEndpoint(ctx context.Context, arg SetEndpointParams) error 
 
 const setScan = `-- name: SetScan :exec
 UPDATE servers SET scan_status = $1, scan_error = $2, scanned_at = now(),
-    profile = coalesce(nullif($3::text, ''), profile)
-WHERE org_id = $4 AND id = $5
+    profile = coalesce(nullif($3::text, ''), profile), probe = $4, pinned = pinned OR $1 = 'ok'
+WHERE org_id = $5 AND id = $6
 `
 
 type SetScanParams struct {
 	Status  string
 	Error   string
 	Profile string
+	Probe   string
 	OrgID   uuid.UUID
 	ID      uuid.UUID
 }
@@ -209,77 +222,9 @@ func (q *Queries) SetScan(ctx context.Context, arg SetScanParams) error {
 		arg.Status,
 		arg.Error,
 		arg.Profile,
+		arg.Probe,
 		arg.OrgID,
 		arg.ID,
-	)
-	return err
-}
-
-const tools = `-- name: Tools :many
-SELECT name, description, definition FROM tools
-WHERE org_id = $1 AND server_id = $2 AND name > $3 ORDER BY name LIMIT $4::integer
-`
-
-type ToolsParams struct {
-	OrgID    uuid.UUID
-	ServerID uuid.UUID
-	After    string
-	Size     int
-}
-
-type ToolsRow struct {
-	Name        string
-	Description string
-	Definition  string
-}
-
-func (q *Queries) Tools(ctx context.Context, arg ToolsParams) ([]ToolsRow, error) {
-	rows, err := q.db.Query(ctx, tools,
-		arg.OrgID,
-		arg.ServerID,
-		arg.After,
-		arg.Size,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []ToolsRow
-	for rows.Next() {
-		var i ToolsRow
-		if err := rows.Scan(&i.Name, &i.Description, &i.Definition); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const upsertTools = `-- name: UpsertTools :exec
-INSERT INTO tools (org_id, server_id, name, description, definition)
-SELECT $1, $2, unnest($3::text[]), unnest($4::text[]), unnest($5::text[])
-ON CONFLICT (org_id, server_id, name) DO UPDATE SET description = excluded.description, definition = excluded.definition
-WHERE tools.definition <> excluded.definition
-`
-
-type UpsertToolsParams struct {
-	OrgID        uuid.UUID
-	ServerID     uuid.UUID
-	Names        []string
-	Descriptions []string
-	Definitions  []string
-}
-
-func (q *Queries) UpsertTools(ctx context.Context, arg UpsertToolsParams) error {
-	_, err := q.db.Exec(ctx, upsertTools,
-		arg.OrgID,
-		arg.ServerID,
-		arg.Names,
-		arg.Descriptions,
-		arg.Definitions,
 	)
 	return err
 }

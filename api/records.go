@@ -1,0 +1,98 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/wire"
+)
+
+const maxClassifyBytes = 16 << 20
+
+type listTools struct {
+	Server string `path:"server"`
+	Paging
+}
+
+type byTool struct {
+	Server string `path:"server"`
+	Tool   string `path:"tool"`
+}
+
+type overrideTool struct {
+	Server string `path:"server"`
+	Tool   string `path:"tool"`
+	Body   control.ToolOverride
+}
+
+type shownTools struct {
+	Tools []control.ShownTool `json:"tools"`
+}
+
+type acceptTools struct {
+	Server string `path:"server"`
+	Body   shownTools
+}
+
+type toolsToClassify struct {
+	_          struct{}         `additionalProperties:"true"`
+	Tools      []jsontext.Value `json:"tools" doc:"As in a tools/list result"`
+	OtherParts jsontext.Value   `json:",unknown" hidden:"true" required:"false"`
+}
+
+func (s *server) recordRoutes() {
+	const tag = "Records"
+
+	handle(s, route{
+		id: "get-record", method: http.MethodGet, path: serverPath + "/record", role: model.Viewer,
+		tag: tag, summary: "Get a server's record",
+	}, func(ctx context.Context, c caller, in *byServer) (*body[control.Record], error) {
+		return reply(s.control.Record(ctx, c.Actor, in.Server))
+	})
+
+	handle(s, route{
+		id: "list-tools", method: http.MethodGet, path: serverPath + "/tools", role: model.Viewer,
+		tag: tag, summary: "List a server's tools", about: "One that is new or changed comes with its diff.",
+	}, func(ctx context.Context, c caller, in *listTools) (*body[control.Page[control.Tool]], error) {
+		return reply(s.control.Tools(ctx, c.Actor, in.Server, control.PageRequest(in.Paging)))
+	})
+
+	handle(s, route{
+		id: "get-tool", method: http.MethodGet, path: serverPath + "/tools/{tool}", role: model.Viewer,
+		tag: tag, summary: "Get a tool's record",
+	}, func(ctx context.Context, c caller, in *byTool) (*body[control.Tool], error) {
+		return reply(s.control.Tool(ctx, c.Actor, in.Server, in.Tool))
+	})
+
+	handle(s, route{
+		id: "accept-tools", method: http.MethodPost, path: serverPath + "/accept", role: model.Admin,
+		tag: tag, summary: "Accept new and changed tools", about: "409 if one of them has changed again.",
+	}, func(ctx context.Context, c caller, in *acceptTools) (*nothing, error) {
+		return done(s.control.AcceptTools(ctx, c.Actor, in.Server, in.Body.Tools))
+	})
+
+	handle(s, route{
+		id: "put-override", method: http.MethodPut, path: serverPath + "/overrides/{tool}", role: model.Admin,
+		tag: tag, summary: "Override a tool's class", about: "Grades and rules by category follow it. A rule under the tool's name stays.",
+	}, func(ctx context.Context, c caller, in *overrideTool) (*nothing, error) {
+		return done(s.control.OverrideTool(ctx, c.Actor, in.Server, in.Tool, &in.Body))
+	})
+
+	handle(s, route{
+		id: "delete-override", method: http.MethodDelete, path: serverPath + "/overrides/{tool}", role: model.Admin,
+		tag: tag, summary: "Remove an override",
+	}, func(ctx context.Context, c caller, in *byTool) (*nothing, error) {
+		return done(s.control.OverrideTool(ctx, c.Actor, in.Server, in.Tool, nil))
+	})
+
+	handle(s, route{
+		id: "classify", method: http.MethodPost, path: "/classify", role: anyAccount, catalog: true, maxBody: maxClassifyBytes,
+		tag: tag, summary: "Classify tools", about: "Takes a tools/list result, and stores nothing.",
+	}, func(_ context.Context, _ caller, in *body[toolsToClassify]) (*body[control.Page[control.Tool]], error) {
+		return reply(control.Classify(wire.Array(in.Body.Tools)))
+	})
+}

@@ -1,0 +1,118 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"github.com/toolgate/toolgate/internal/discover"
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/risk"
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/store"
+)
+
+const (
+	scanTimeout = 10 * time.Second
+	// failedScanRetry is soon, since a server that was never scanned in full has no accepted tools.
+	failedScanRetry = 5 * time.Minute
+
+	rescanJob store.JobKind = "rescan"
+)
+
+func (s *Service) scan(ctx context.Context, target upstream.Target) discover.Result {
+	ctx, cancel := context.WithTimeout(ctx, scanTimeout)
+	defer cancel()
+	return s.scanner.Scan(ctx, target)
+}
+
+// saveScan stores all that a scan found.
+func (s *Service) saveScan(ctx context.Context, t store.Tenant, server model.Server, result discover.Result, byAdmin bool) (news, error) {
+	whole := result.Status == discover.OK
+	seen := sighting{tools: result.Tools, presence: model.Scanned, whole: whole, baseline: whole && !server.Pinned, byAdmin: byAdmin}
+	found, err := seen.save(ctx, t, server)
+	if err != nil {
+		return found, err
+	}
+	// The policy of a server that was registered while down names no tool. It is replaced if nobody has touched it.
+	if server.PolicyVersion == 0 || server.PolicyVersion == 1 && seen.baseline {
+		if err := startPolicy(ctx, t, server); err != nil {
+			return found, err
+		}
+	}
+	return found, s.noteScan(ctx, t, server, result)
+}
+
+func startPolicy(ctx context.Context, t store.Tenant, server model.Server) error {
+	tools, err := t.AllTools(ctx, server.ID)
+	if err == nil {
+		_, err = t.SavePolicy(ctx, server.ID, risk.RecommendPolicy(toolRecords(tools)), itself.Actor)
+	}
+	return err
+}
+
+// noteScan stores how a scan went, and schedules the next.
+func (s *Service) noteScan(ctx context.Context, t store.Tenant, server model.Server, result discover.Result) error {
+	findings := store.Findings{Status: string(result.Status), Error: result.Error, Probe: result.Probe}
+	next := s.rescanInterval
+	if result.Status == discover.Failed {
+		next = min(next, failedScanRetry)
+	} else {
+		findings.Profile = &model.Profile{
+			Name: result.ServerName, Version: result.ServerVersion, ProtocolVersion: result.ProtocolVersion, Capabilities: result.Capabilities,
+		}
+	}
+	if err := t.SaveScan(ctx, server.ID, findings); err != nil {
+		return err
+	}
+	return t.Schedule(ctx, rescanJob, server.ID, next-rand.N(next/10)) //nolint:gosec // only spreads the load
+}
+
+func (s *Service) rescans() chore {
+	return chore{kind: rescanJob, lease: 6 * scanTimeout, run: s.rescan}
+}
+
+// rescan writes to the audit log, and makes workers reload, only if it finds something new.
+func (s *Service) rescan(ctx context.Context, job store.Job) error {
+	var server model.Server
+	err := s.store.Maintain(ctx, job.OrgID, func(t store.Tenant) (err error) {
+		server, err = t.ServerByID(ctx, job.Subject)
+		switch {
+		case errors.Is(err, model.ErrNotFound):
+			return t.Unschedule(ctx, rescanJob, job.Subject)
+		case err != nil:
+			return err
+		}
+		return t.Schedule(ctx, rescanJob, job.Subject, max(s.rescanInterval, 2*scanTimeout))
+	})
+	target, readable := s.target(server)
+	if err != nil || !server.Enabled || !readable {
+		return err
+	}
+
+	result := s.scan(ctx, target)
+	endpoint := server.Endpoint
+	endpoint.Transport = result.Transport
+	err = s.store.Change(ctx, job.OrgID, itself, func(t store.Tenant) (model.Change, error) {
+		now, err := moveIfUnmoved(ctx, server)(t, endpoint)
+		if err != nil {
+			return model.Change{}, err
+		}
+		if !now.Scan.Time.Equal(server.Scan.Time) {
+			return model.Change{}, refuse(CodeConflict, "A later scan has overtaken this one.")
+		}
+		found, err := s.saveScan(ctx, t, now, result, false)
+		if err == nil && !found.any && endpoint.Equal(server.Endpoint) && (now.Pinned || result.Status != discover.OK) {
+			err = errNoNews
+		}
+		return model.Change{Action: "server.tools_changed", Target: server.Slug, Detail: found.detail()}, err
+	})
+	if errors.Is(err, errNoNews) {
+		return s.store.Maintain(ctx, job.OrgID, func(t store.Tenant) error { return s.noteScan(ctx, t, server, result) })
+	}
+	if _, overtaken := errors.AsType[*Error](err); overtaken {
+		return nil
+	}
+	return ignoreNotFound(err)
+}

@@ -1,0 +1,39 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/store/internal/db"
+)
+
+// JobKind names a kind of background work. The names are stored.
+type JobKind string
+
+// Job is background work that has come due.
+type Job struct {
+	OrgID, Subject uuid.UUID
+}
+
+// Schedule makes a job due after a delay, whether or not it was scheduled before.
+func (t Tenant) Schedule(ctx context.Context, kind JobKind, subject uuid.UUID, after time.Duration) error {
+	return t.q.Schedule(ctx, db.ScheduleParams{OrgID: t.org, Kind: string(kind), Subject: subject, Seconds: after.Seconds()})
+}
+
+// Unschedule ends a job.
+func (t Tenant) Unschedule(ctx context.Context, kind JobKind, subject uuid.UUID) error {
+	return t.q.Unschedule(ctx, t.org, string(kind), subject)
+}
+
+// ClaimJob takes the job that has been due longest, except those of busy organisations, or returns
+// model.ErrNotFound. It comes due again after lease, so a job outlives a process that dies running it.
+func (s *Store) ClaimJob(ctx context.Context, kind JobKind, lease time.Duration, busy []uuid.UUID) (job Job, err error) {
+	err = s.Directory(ctx, func(d Directory) error {
+		row, err := d.q.ClaimJob(ctx, lease.Seconds(), string(kind), append([]uuid.UUID{}, busy...)) // nil would be NULL
+		job = Job(row)
+		return translate(err)
+	})
+	return job, err
+}
