@@ -159,6 +159,7 @@ type auditRow struct {
 	Agent         string         `json:"agent"`
 	Session       string         `json:"session"`
 	Outcome       string         `json:"outcome"`
+	WouldBe       string         `json:"would_be"`
 	Rule          string         `json:"rule"`
 	Reason        string         `json:"reason"`
 	Continues     string         `json:"continues"`

@@ -15,6 +15,7 @@ CREATE TABLE audit_log (
     method         text NOT NULL DEFAULT '',
     tool           text COLLATE "C" NOT NULL DEFAULT '',
     outcome        text COLLATE "C" NOT NULL DEFAULT '',
+    would_be       text NOT NULL DEFAULT '', -- the outcome that shadow mode spared an allowed call
     rule           text NOT NULL DEFAULT '',
     reason         text NOT NULL DEFAULT '',
     continues      uuid, -- the call that asked for the input which this one brought

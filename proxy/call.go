@@ -38,10 +38,10 @@ func (x *exchange) callTool(ctx context.Context) {
 	}
 
 	decision := x.decide()
-	call.Outcome, call.Rule, call.Reason = audit.Denied, decision.Rule, decision.Reason
+	setDecision(call, decision)
 	var limits []admit.Limit
-	if decision.Action == policy.Allow {
-		call.Outcome, limits = audit.Allowed, x.limits(decision)
+	if call.Outcome == audit.Allowed {
+		limits = x.limits(decision)
 	}
 
 	verdict, err := x.Gate.Admit(ctx, call, limits)
@@ -50,13 +50,27 @@ func (x *exchange) callTool(ctx context.Context) {
 		x.refuseUnrecorded(call, err)
 	case decision.Action == policy.Hide:
 		x.out.reject(x.msg.ID, reject(http.StatusOK, wire.CodeInvalidParams, "Unknown tool: "+x.msg.Tool))
-	case decision.Action != policy.Allow:
+	case call.Outcome != audit.Allowed:
 		x.refuseCall(call, 0)
 	case !verdict.Admitted:
 		call.Outcome, call.Rule, call.Reason = verdict.Refused.Outcome, verdict.Refused.Rule, verdict.Refused.Reason
 		x.refuseCall(call, verdict.RetryAfter)
 	default:
-		x.forwardCall(ctx, call)
+		x.forwardCall(ctx, call, verdict)
+	}
+}
+
+// setDecision writes the policy's answer into the record, whose outcome then says whether to forward.
+func setDecision(call *audit.Call, decision policy.Decision) {
+	call.Outcome, call.Rule, call.Reason = audit.Allowed, decision.Rule, decision.Reason
+	switch {
+	case decision.Action == policy.Allow:
+	case !decision.Shadow:
+		call.Outcome = audit.Denied
+	case decision.Action == policy.RequireApproval:
+		call.WouldBe = audit.PendingApproval
+	default:
+		call.WouldBe = audit.Denied
 	}
 }
 
@@ -64,13 +78,9 @@ func (x *exchange) decide() policy.Decision {
 	if actual, found := x.server.Lookalike(x.msg.Tool); found {
 		return policy.Decision{Action: policy.Hide, Rule: "lookalike", Reason: fmt.Sprintf("The name is a variant of %q.", actual)}
 	}
-	tool := x.server.Tool(x.msg.Tool)
-	if method := x.server.Policy.DecideMethod(x.msg.Method); method.Action != policy.Allow && !x.server.Policy.Hides(tool) {
-		return method
-	}
 	return x.server.Policy.Decide(policy.Call{
 		Agent:     x.agent.Name,
-		Tool:      tool,
+		Tool:      x.server.Tool(x.msg.Tool),
 		Arguments: x.msg.Arguments,
 		Now:       time.Now(),
 	})
@@ -80,6 +90,9 @@ func (x *exchange) decide() policy.Decision {
 func (x *exchange) limits(decision policy.Decision) []admit.Limit {
 	if x.resumed != nil {
 		return []admit.Limit{x.resumed.singleUse()} // the first request was charged
+	}
+	if decision.Shadow && decision.Action != policy.Allow {
+		decision.Limits = nil // a call that would have been stopped charges nothing
 	}
 	limits := make([]admit.Limit, 0, len(decision.Limits)+1)
 	for _, limit := range decision.Limits {
@@ -91,13 +104,15 @@ func (x *exchange) limits(decision policy.Decision) []admit.Limit {
 			subject += ":" + strconv.Quote(x.session.key())
 		}
 		limits = append(limits, admit.Limit{
-			Counter: subject + ":" + limit.Counter,
-			Max:     limit.Max,
-			Cost:    limit.Cost,
-			Window:  limit.Window,
-			Outcome: audit.RateLimited,
-			Rule:    limit.Rule,
-			Reason:  "The limit is " + limit.String() + ".",
+			Counter:    subject + ":" + limit.Counter,
+			Max:        limit.Max,
+			Cost:       limit.Cost,
+			Window:     limit.Window,
+			Shadow:     decision.Shadow,
+			Refundable: limit.Measure != "",
+			Outcome:    audit.RateLimited,
+			Rule:       limit.Rule,
+			Reason:     "The limit is " + limit.String() + ".",
 		})
 	}
 	if x.session.id != "" {
@@ -106,10 +121,15 @@ func (x *exchange) limits(decision policy.Decision) []admit.Limit {
 	return limits
 }
 
-func (x *exchange) forwardCall(ctx context.Context, call *audit.Call) {
+func (x *exchange) forwardCall(ctx context.Context, call *audit.Call, verdict admit.Verdict) {
 	began := time.Now()
 	result := x.relay(ctx)
 	result.CallID, result.OrgID, result.Micros = call.ID, call.OrgID, time.Since(began).Microseconds()
+	if result.Status == audit.NotSent {
+		if err := x.Gate.Refund(ctx, call.OrgID, verdict); err != nil {
+			x.Log.Warn("cost of an unsent call not returned", "call_id", call.ID, "org", x.org.Slug, "server", call.Server, "error", err)
+		}
+	}
 	x.Gate.Finish(result)
 }
 

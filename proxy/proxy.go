@@ -36,6 +36,7 @@ type Snapshots interface {
 type Gate interface {
 	Admit(ctx context.Context, call *audit.Call, limits []admit.Limit) (admit.Verdict, error)
 	Charge(ctx context.Context, org uuid.UUID, limits ...admit.Limit) (admit.Verdict, error)
+	Refund(ctx context.Context, org uuid.UUID, verdict admit.Verdict) error
 	Finish(result audit.Result)
 }
 
@@ -149,7 +150,13 @@ func (x *exchange) judgeMethod(ctx context.Context) *rejection {
 		return nil
 	}
 	call := x.newRecord()
-	call.Outcome, call.Rule, call.Reason = audit.Denied, decision.Rule, decision.Reason
+	if setDecision(call, decision); call.Outcome == audit.Allowed {
+		if _, err := x.Gate.Admit(ctx, call, nil); err != nil {
+			x.Log.Error("request refused: it cannot be recorded", "call_id", call.ID, "org", x.org.Slug, "server", call.Server, "error", err)
+			return reject(http.StatusServiceUnavailable, wire.CodeInternal, "Toolgate cannot record the request. Try again later.")
+		}
+		return nil
+	}
 	x.record(ctx, call)
 	status := http.StatusOK
 	if !x.msg.IsRequest() {

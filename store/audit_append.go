@@ -88,6 +88,7 @@ func (c *columns) addCall(call *audit.Call) {
 	p.Methods = append(p.Methods, storable(call.Method))
 	p.Tools = append(p.Tools, key(call.Tool))
 	p.Outcomes = append(p.Outcomes, key(string(call.Outcome)))
+	p.WouldBe = append(p.WouldBe, key(string(call.WouldBe)))
 	p.Rules = append(p.Rules, storable(call.Rule))
 	p.Reasons = append(p.Reasons, storable(call.Reason))
 	p.PolicyVersions = append(p.PolicyVersions, int64(call.PolicyVersion))

@@ -43,7 +43,7 @@ func callRecord(row db.CallsRow) model.CallRecord {
 	a := row.AuditLog
 	call := model.CallRecord{
 		ID: a.ID, Time: a.Time, Server: a.Server, Tool: a.Tool, Method: a.Method, Agent: a.Agent, Session: a.Session,
-		Outcome: a.Outcome, Rule: a.Rule, Reason: a.Reason, PolicyVersion: a.PolicyVersion,
+		Outcome: a.Outcome, WouldBe: a.WouldBe, Rule: a.Rule, Reason: a.Reason, PolicyVersion: a.PolicyVersion,
 		Arguments: jsonObject(a.Arguments), Masked: a.Masked, Truncated: a.Truncated, Continues: a.Continues,
 	}
 	if row.Status.Valid {

@@ -6,10 +6,13 @@
 -- ARGV[1]      the audit record, or '' to record nothing
 -- ARGV[2]      the most entries that the stream may hold
 -- then, for each limit: max, cost, window in microseconds, the index in KEYS
--- of its marker (0 for none), and the note to record if it refuses
+-- of its marker (0 for none), the note to record if it refuses, and 1 if it is
+-- in shadow mode
 --
--- Returns {0} if admitted, {-1} if the stream is full, or {i, microseconds to
--- wait} if limit i refused.
+-- Returns {0, the time} if admitted, {-1} if the stream is full, or {i,
+-- microseconds to wait} if limit i refused. A limit in shadow mode refuses
+-- nothing: its note is recorded, no limit in shadow mode is charged, and the
+-- time is 0.
 --
 -- A counter is pairs of doubles, which are exact below 2^53. The first pair is
 -- the total and the time that the newest slot was opened. Each further pair is
@@ -66,41 +69,58 @@ local function charge(total, opened, slots, cost, window)
   return struct.pack(PAIR, total + cost, opened) .. slots
 end
 
-local writes, refused, note, longest = {}, 0, nil, -1
-for i = 1, (#ARGV - 2) / 5 do
-  local arg = 5 * i - 2
+local function group()
+  return {writes = {}, wait = -1}
+end
+
+local enforced, shadow = group(), group()
+for i = 1, (#ARGV - 2) / 6 do
+  local arg = 6 * i - 3
   local max, cost, window = tonumber(ARGV[arg]), tonumber(ARGV[arg + 1]), tonumber(ARGV[arg + 2])
   local marker = KEYS[tonumber(ARGV[arg + 3])]
+  local limits = ARGV[arg + 5] == '1' and shadow or enforced
   if not marker or redis.call('EXISTS', marker) == 0 then
     local total, opened, slots = load(KEYS[1 + i], window)
     if cost > max - total then
       local delay = wait(slots, cost - (max - total), window)
-      if delay > longest then
-        refused, note, longest = i, ARGV[arg + 4], delay
+      if delay > limits.wait then
+        limits.refused, limits.note, limits.wait = i, ARGV[arg + 4], delay
       end
     else
       local ttl = string.format('%d', window / 1000 + 1000)
-      writes[#writes + 1] = {KEYS[1 + i], charge(total, opened, slots, cost, window), ttl}
+      table.insert(limits.writes, {KEYS[1 + i], charge(total, opened, slots, cost, window), ttl})
       if marker then
-        writes[#writes + 1] = {marker, '', ttl}
+        table.insert(limits.writes, {marker, '', ttl})
       end
     end
   end
 end
 
-if refused > 0 then
+local function append(...)
   if record ~= '' then
-    redis.call('XADD', KEYS[1], '*', 'call', record, 'refused', note)
+    redis.call('XADD', KEYS[1], '*', 'call', record, ...)
   end
-  return {refused, longest}
+end
+
+local function apply(limits)
+  for _, write in ipairs(limits.writes) do
+    redis.call('SET', write[1], write[2], 'PX', write[3])
+  end
+end
+
+if enforced.refused then
+  append('refused', enforced.note)
+  return {enforced.refused, enforced.wait}
 end
 
 -- The record goes first: when memory is full Redis fails a script's first
 -- write and no later one, so nothing is ever charged without a record.
-if record ~= '' then
-  redis.call('XADD', KEYS[1], '*', 'call', record)
+if shadow.refused then
+  append('would_be', shadow.note)
+  apply(enforced)
+  return {0, 0}
 end
-for _, write in ipairs(writes) do
-  redis.call('SET', write[1], write[2], 'PX', write[3])
-end
-return {0}
+append()
+apply(shadow)
+apply(enforced)
+return {0, now}

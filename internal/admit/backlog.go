@@ -15,10 +15,11 @@ import (
 	"github.com/toolgate/toolgate/internal/audit"
 )
 
-// The fields of a stream entry; the script writes the first two.
+// The fields of a stream entry; the script writes the first three.
 const (
 	fieldCall    = "call"
 	fieldRefused = "refused"
+	fieldWouldBe = "would_be"
 	fieldResults = "results"
 	// noteSeparator parts a refusal's outcome, rule and reason.
 	noteSeparator = "\x00"
@@ -94,12 +95,19 @@ func decode(entry redis.XMessage, batch *audit.Batch) error {
 		return err
 	}
 	if note, refused := entry.Values[fieldRefused].(string); refused {
-		outcome, note, _ := strings.Cut(note, noteSeparator)
-		call.Outcome = audit.Outcome(outcome)
-		call.Rule, call.Reason, _ = strings.Cut(note, noteSeparator)
+		call.Outcome, call.Rule, call.Reason = readNote(note)
+		call.WouldBe = ""
+	} else if note, full := entry.Values[fieldWouldBe].(string); full {
+		call.WouldBe, call.Rule, call.Reason = readNote(note)
 	}
 	batch.Calls = append(batch.Calls, call)
 	return nil
+}
+
+func readNote(note string) (outcome audit.Outcome, rule, reason string) {
+	name, rest, _ := strings.Cut(note, noteSeparator)
+	rule, reason, _ = strings.Cut(rest, noteSeparator)
+	return audit.Outcome(name), rule, reason
 }
 
 // entryTime reads a stream id, milliseconds-sequence. The sequence stands in

@@ -42,10 +42,19 @@ type Limit struct {
 	// OncePer, if set, makes the limit count distinct values of it: a value
 	// seen within the last window is neither checked nor charged.
 	OncePer string
+	// Shadow makes the limit note in the record, as WouldBe, that it is full, and
+	// let the call through. None of the call's Shadow limits is then charged.
+	Shadow bool
+	// Refundable says that Refund gives Cost back.
+	Refundable bool
 	// These go into the record if this limit refuses the call.
 	Outcome      audit.Outcome
 	Rule, Reason string
 }
+
+func keyBase(org uuid.UUID) string { return prefix(shardOf(org)) + org.String() + ":" }
+
+func (l Limit) key(base string) string { return base + "count:" + l.Counter }
 
 func (l Limit) note() string {
 	return string(l.Outcome) + noteSeparator + l.Rule + noteSeparator + l.Reason
@@ -56,6 +65,9 @@ type Verdict struct {
 	Admitted   bool
 	Refused    Limit // of those that refused, the one with the longest wait
 	RetryAfter time.Duration
+
+	limits    []Limit
+	chargedAt int64 // microseconds on Redis's clock; zero unless every limit was charged
 }
 
 // Gate admits calls.
@@ -88,18 +100,18 @@ func (g *Gate) Charge(ctx context.Context, org uuid.UUID, limits ...Limit) (Verd
 
 func (g *Gate) run(ctx context.Context, org uuid.UUID, record []byte, limits []Limit) (Verdict, error) {
 	shard := shardOf(org)
-	base := prefix(shard) + org.String() + ":"
+	base := keyBase(org)
 	keys := make([]string, 1+len(limits), 2+len(limits))
 	keys[0] = streamKey(shard)
-	args := append(make([]any, 0, 2+5*len(limits)), record, g.backlog)
+	args := append(make([]any, 0, 2+6*len(limits)), record, g.backlog)
 	for i, limit := range limits {
-		keys[1+i] = base + "count:" + limit.Counter
+		keys[1+i] = limit.key(base)
 		marker := 0
 		if limit.OncePer != "" {
 			keys = append(keys, base+"seen:"+limit.Counter+":"+limit.OncePer)
 			marker = len(keys)
 		}
-		args = append(args, limit.Max, limit.Cost, limit.Window.Microseconds(), marker, limit.note())
+		args = append(args, limit.Max, limit.Cost, limit.Window.Microseconds(), marker, limit.note(), limit.Shadow)
 	}
 
 	// A caller that hangs up must not leave us unsure whether the script ran.
@@ -114,7 +126,7 @@ func (g *Gate) run(ctx context.Context, org uuid.UUID, record []byte, limits []L
 	case reply[0] > 0:
 		return Verdict{Refused: limits[reply[0]-1], RetryAfter: time.Duration(reply[1]) * time.Microsecond}, nil
 	}
-	return Verdict{Admitted: true}, nil
+	return Verdict{Admitted: true, limits: limits, chargedAt: reply[1]}, nil
 }
 
 // Finish notes how an admitted call ended. It does not wait for Redis.

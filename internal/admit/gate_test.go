@@ -72,6 +72,49 @@ func TestACallChargesAllItsLimitsOrNone(t *testing.T) {
 	assert.True(t, f.admit(wide, narrow).Admitted, "another organisation has its own counts")
 }
 
+func TestAShadowLimitOnlyNotesThatItIsFull(t *testing.T) {
+	f := newFixture(t)
+	wide, narrow, enforced := hourly("wide", 2), hourly("narrow", 1), hourly("enforced", 2)
+	wide.Shadow, narrow.Shadow = true, true
+	assert.True(t, f.admit(wide, narrow, enforced).Admitted)
+	assert.True(t, f.admit(wide, narrow, enforced).Admitted)
+	assert.False(t, f.admit(wide, narrow, enforced).Admitted)
+	assert.True(t, f.admit(wide).Admitted)
+
+	batch, _, err := NewBacklog(f.redis, quiet).Read(t.Context())
+	require.NoError(t, err)
+	var records []string
+	for _, call := range batch.Calls {
+		records = append(records, string(call.Outcome)+","+string(call.WouldBe)+","+call.Rule)
+	}
+	assert.Equal(t, []string{"allowed,,", "allowed,rate_limited,rule narrow", "rate_limited,,rule enforced", "allowed,,"}, records)
+}
+
+func TestRefundGivesBackOnlyWhatWasCharged(t *testing.T) {
+	f := newFixture(t)
+	refund := func(v Verdict) { require.NoError(t, f.Refund(t.Context(), f.org, v)) }
+	calls, spend := hourly("calls", 1), hourly("spend", 1<<53-1)
+	spend.Cost, spend.Refundable = 1<<52, true
+	refund(f.admit(calls, spend))
+	assert.False(t, f.admit(calls).Admitted)
+	assert.True(t, f.admit(spend).Admitted)
+
+	refund(f.admit(spend)) // refused
+	shadowed := spend
+	shadowed.Shadow = true
+	refund(f.admit(shadowed)) // let through, and not charged
+	assert.False(t, f.admit(spend).Admitted)
+	spend.Cost--
+	assert.True(t, f.admit(spend).Admitted, "the count is exact up to 2^53")
+
+	brief := Limit{Counter: "brief", Max: 5, Cost: 5, Window: 100 * time.Millisecond, Refundable: true}
+	expired := f.admit(brief)
+	require.Eventually(t, func() bool { return f.admit(brief).Admitted }, 10*time.Second, 10*time.Millisecond)
+	refund(expired)
+	brief.Window = time.Hour
+	assert.False(t, f.admit(brief).Admitted, "a late refund does not come out of another call's charge")
+}
+
 func TestOncePerCountsDistinctValues(t *testing.T) {
 	f := newFixture(t)
 	admitted := func(value string) bool {
@@ -142,7 +185,7 @@ func TestTheWindowIsNeverExceededAndFreesInTime(t *testing.T) {
 		for range 60 {
 			now += rapid.OneOf(rapid.Int64Range(0, window/50), rapid.Int64Range(0, window), rapid.Just(window)).Draw(t, "pause")
 			cost := rapid.Int64Range(1, max(1, most/5)).Draw(t, "cost")
-			reply, err := script.Run(t.Context(), f.redis, keys, "", 1, most, cost, window, 0, "", now).Int64Slice()
+			reply, err := script.Run(t.Context(), f.redis, keys, "", 1, most, cost, window, 0, "", false, now).Int64Slice()
 			require.NoError(t, err)
 			if reply[0] == 0 {
 				charges = append(charges, charge{now, cost})
@@ -156,7 +199,7 @@ func TestTheWindowIsNeverExceededAndFreesInTime(t *testing.T) {
 	})
 
 	for now := range int64(2000) {
-		require.NoError(t, script.Run(t.Context(), f.redis, []string{"stream", "busy"}, "", 1, 1<<50, 1, window, 0, "", now*window/1000).Err())
+		require.NoError(t, script.Run(t.Context(), f.redis, []string{"stream", "busy"}, "", 1, 1<<50, 1, window, 0, "", false, now*window/1000).Err())
 	}
 	assert.LessOrEqual(t, f.redis.StrLen(t.Context(), "busy").Val(), int64(16*103), "memory does not grow with max")
 }

@@ -41,6 +41,7 @@ type Call struct {
 	Method        string         `json:"method,omitempty"`
 	Tool          string         `json:"tool,omitempty"`
 	Outcome       Outcome        `json:"outcome"`
+	WouldBe       Outcome        `json:"would_be,omitempty"` // what shadow mode spared an allowed call; Rule and Reason explain it
 	Rule          string         `json:"rule,omitempty"`
 	Reason        string         `json:"reason,omitempty"`
 	Continues     uuid.UUID      `json:"continues,omitzero"` // the call that asked for the input which this one brings

@@ -38,6 +38,7 @@ type CallRecord struct {
 	Agent         string         `json:"agent"`
 	Session       string         `json:"session"`
 	Outcome       string         `json:"outcome"`
+	WouldBe       string         `json:"would_be,omitempty" doc:"The outcome that shadow mode spared this allowed call"`
 	Rule          string         `json:"rule"`
 	Reason        string         `json:"reason"`
 	Continues     *uuid.UUID     `json:"continues,omitzero" doc:"The call that asked for the input which this one brought"`

@@ -22,7 +22,7 @@ type Approval struct {
 // defaultApproval holds for less than the 30 seconds after which the least patient clients give up.
 var defaultApproval = Approval{Hold: 25 * time.Second, Expires: 15 * time.Minute}
 
-var approvalKeys = vocabulary{"key", []string{"hold", "expires"}, nil}
+var approvalKeys = vocabulary{"key", []string{"hold", "expires"}}
 
 func (c *compiler) approval(n *node, path string) Approval {
 	approval := defaultApproval

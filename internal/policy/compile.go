@@ -5,28 +5,28 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/toolgate/toolgate/internal/policy/expr"
 )
 
-// vocabulary is the words that may stand in one place. Planned words belong to the format but are not enforced
-// yet; they are refused, because a policy must never seem to say more than it does.
+// vocabulary is the words that may stand in one place.
 type vocabulary struct {
-	noun           string
-	known, planned []string
+	noun  string
+	known []string
 }
 
 var (
 	policyKeys = vocabulary{
 		"key",
 		[]string{"version", "default", "mode", "hide", "rate_limit", "tools", "methods", "categories", "on_change"},
-		nil,
 	}
-	ruleKeys = vocabulary{"key", []string{"action", "reason", "agents", "rate_limit", "approval"}, []string{"when"}}
-	modes    = vocabulary{"mode", []string{"enforce"}, []string{"shadow"}}
-	defaults = vocabulary{"action", []string{"allow", "deny", "require_approval"}, nil}
-	actions  = vocabulary{"action", []string{"allow", "deny", "require_approval", "rate_limit"}, nil}
-	onChange = vocabulary{"value", []string{"block", "warn"}, nil}
+	ruleKeys = vocabulary{"key", []string{"action", "reason", "agents", "when", "rate_limit", "approval"}}
+	modes    = vocabulary{"mode", []string{"enforce", "shadow"}}
+	defaults = vocabulary{"action", []string{"allow", "deny", "require_approval"}}
+	actions  = vocabulary{"action", []string{"allow", "deny", "require_approval", "rate_limit"}}
+	onChange = vocabulary{"value", []string{"block", "warn"}}
 
-	categories = vocabulary{"category", []string{"read", "write", "execute", "financial", "destructive", unknownCategory}, nil}
+	categories = vocabulary{"category", []string{"read", "write", "execute", "financial", "destructive", unknownCategory}}
 
 	actionsByName  = map[string]Action{"allow": Allow, "rate_limit": Allow, "deny": Deny, "require_approval": RequireApproval}
 	defaultReasons = map[Action]string{Allow: reasonDefaultAllow, Deny: reasonDefaultDeny, RequireApproval: reasonDefaultApproval}
@@ -36,6 +36,8 @@ var (
 // is thrown away.
 type compiler struct {
 	faults
+	conditions, costs expressions
+	expressionBytes   int
 }
 
 func (c *compiler) policy(root *node) *Policy {
@@ -58,7 +60,7 @@ func (c *compiler) policy(root *node) *Policy {
 		case "categories":
 			p.categories = c.categories(value, path)
 		case "mode":
-			c.word(value, path, modes)
+			p.shadow = c.word(value, path, modes) == "shadow"
 		case "hide":
 			c.hide(p, value, path)
 		case "rate_limit":
@@ -70,6 +72,7 @@ func (c *compiler) policy(root *node) *Policy {
 			p.methods = c.methods(value, path)
 		}
 	})
+	p.conditions, p.costs = c.conditions.bySpelling, c.costs.bySpelling
 	return p
 }
 
@@ -154,6 +157,8 @@ func (c *compiler) rule(n *node, path, tool string) rule {
 				}
 			case "agents":
 				r.agents, selector = c.agents(value, path)
+			case "when":
+				r.when = c.expression(value, path, &c.conditions, expr.Condition)
 			case "rate_limit":
 				r.limits = c.limits(value, path)
 			case "approval":
@@ -162,6 +167,9 @@ func (c *compiler) rule(n *node, path, tool string) rule {
 		})
 	}
 	r.action = actionsByName[action]
+	if r.when != "" {
+		selector += "?" + digest(r.when)
+	}
 	bind(r.limits, path, selector, tool)
 	if understood {
 		c.checkEffect(n, path, action)
@@ -227,8 +235,6 @@ func (c *compiler) accept(n *node, word, path string, words vocabulary) bool {
 	switch {
 	case slices.Contains(words.known, word):
 		return true
-	case slices.Contains(words.planned, keyword(word)):
-		c.addf(n.at, path, "%s %s is not supported yet", words.noun, quote(n.text))
 	case len(c.errs) == maxErrors:
 		c.dropped++ // not worth a suggestion that nobody will see
 	default:

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/toolgate/toolgate/internal/policy/expr"
 )
 
 const (
@@ -19,8 +21,8 @@ const (
 )
 
 var (
-	limitKeys = vocabulary{"key", []string{"max", "window", "per"}, []string{"cost"}}
-	scopes    = vocabulary{"scope", []string{string(PerSession), string(PerAgent), string(PerServer)}, nil}
+	limitKeys = vocabulary{"key", []string{"max", "window", "per", "cost"}}
+	scopes    = vocabulary{"scope", []string{string(PerSession), string(PerAgent), string(PerServer)}}
 )
 
 type windowUnit struct {
@@ -42,6 +44,7 @@ var (
 	// A number such as 3.600 or 3,600 means different things in different countries, so it is not read.
 	groupedPattern   = regexp.MustCompile(`^[1-9]\d{0,2}\.\d{3}$`)
 	wholePattern     = regexp.MustCompile(`^\+?(\d+(?:_\d+)*)(?:\.00?)?$`)
+	amountPattern    = regexp.MustCompile(`^\+?(\d+(?:_\d+)*)?(?:\.(\d{1,6})0*)?$`)
 	windowPattern    = regexp.MustCompile(`^(\d+(?:\.\d+)?)?\s*([A-Za-z]*)\s*`)
 	shorthandPattern = regexp.MustCompile(`(?i)^(\S+?)(?:\s+calls?)?(?:\s*/\s*|\s+per\s+)(.+?)(?:\s+per\s+(\S+))?$`)
 )
@@ -74,7 +77,13 @@ func (c *compiler) limit(n *node, path string) Limit {
 	set := func(key string, value *node, path string) {
 		switch key {
 		case "max":
-			l.Max = c.max(value, path)
+			if n.get("cost") == nil {
+				l.Max = c.max(value, path)
+			} else {
+				l.Max = c.maxAmount(value, path)
+			}
+		case "cost":
+			l.Measure = c.expression(value, path, &c.costs, expr.Cost)
 		case "window":
 			l.Window = c.window(value, path)
 		case "per":
@@ -88,6 +97,9 @@ func (c *compiler) limit(n *node, path string) Limit {
 			if n.get(key) == nil {
 				c.addf(n.at, fieldPath(path, key), "the limit needs a %s, as in {max: 10, window: 60}", key)
 			}
+		}
+		if n.get("cost") != nil && n.get("per") == nil {
+			c.addf(n.at, fieldPath(path, "per"), "a limit with a cost must say who shares it; an agent cannot reset per: agent or per: server")
 		}
 	}
 	return l
@@ -118,6 +130,25 @@ func (c *compiler) max(n *node, path string) int64 {
 		c.addf(n.at, path, "max must be a whole number from 1 to %d, in plain digits, not %s", int64(maxMax), quote(text))
 	}
 	return value
+}
+
+// maxAmount reads the max of a limit with a cost, in millionths.
+func (c *compiler) maxAmount(n *node, path string) int64 {
+	text, ok := c.text(n, path)
+	if !ok {
+		return 0
+	}
+	if groupedPattern.MatchString(text) {
+		c.addf(n.at, path, "countries read %s differently; write %s, or %s0 for the fraction", quote(text), strings.ReplaceAll(text, ".", ""), text)
+		return 0
+	}
+	if parts := amountPattern.FindStringSubmatch(text); parts != nil {
+		if value := wholeNumber(parts[1] + (parts[2] + "000000")[:6]); value > 0 && value <= maxMax {
+			return value
+		}
+	}
+	c.addf(n.at, path, "max must be from 0.000001 to %d, in plain digits with at most six decimals, not %s", int64(maxMax/expr.Unit), quote(text))
+	return 0
 }
 
 // wholeNumber returns -1 for text that is not one.

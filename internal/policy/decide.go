@@ -1,5 +1,12 @@
 package policy
 
+import (
+	"errors"
+	"fmt"
+
+	"github.com/toolgate/toolgate/internal/policy/expr"
+)
+
 // maxCallLimits bounds what one call can ask of the counter store, however many rules match it.
 const maxCallLimits = 64
 
@@ -12,66 +19,89 @@ const (
 	reasonTooManyLimits   = "The policy puts more than 64 rate limits on this call."
 )
 
-var defaultLeftOut = &rule{name: "default", decides: true, action: Deny, reason: reasonDefaultLeftOut}
+var (
+	hiddenByName   = &rule{name: "hide", decides: true, action: Hide}
+	hiddenByChange = &rule{name: "on_change", decides: true, action: Hide, reason: reasonChanged}
+	defaultLeftOut = &rule{name: "default", decides: true, action: Deny, reason: reasonDefaultLeftOut}
+)
 
-// Decide answers a call. It asks hide, on_change, the rules under the exact name, under globs and under the
+// Decide answers a call. It asks hide, on_change, methods, the rules under the exact name, under globs and under the
 // category, and the default, in that order, and stops at the first that gives an action.
 func (p *Policy) Decide(call Call) Decision {
-	switch {
-	case p.hidesByName(call.Tool):
-		return Decision{Action: Hide, Rule: "hide"}
-	case p.Hides(call.Tool):
-		return Decision{Action: Hide, Rule: "on_change", Reason: reasonChanged}
-	}
-	w := walk{call: call}
-	decider, limiter := w.try(p.exact[call.Tool.Name], "")
-	for i := 0; decider == nil && i < len(p.globs); i++ {
-		decider = w.tryTied(p.globs[i])
-	}
-	if decider == nil {
-		decider, _ = w.try(p.categories[call.Tool.category()], call.Tool.Name)
-	}
-
-	var d Decision
-	switch {
-	case decider != nil:
-		d = decider.decision()
-	case p.fallback != nil:
-		d = p.fallback.decision()
-	case limiter != nil:
-		// The one block that a limit lifts is the one that nobody wrote.
-		d = Decision{Action: Allow, Rule: limiter.name}
-	default:
-		d = defaultLeftOut.decision()
-	}
-	if d.Action == Deny {
-		return d
-	}
-
-	w.charge(p.limits, "")
-	if len(w.limits) > maxCallLimits {
-		return Decision{Action: Deny, Rule: d.Rule, Reason: reasonTooManyLimits}
-	}
-	d.Limits = w.limits
-	return d
-}
-
-func (r *rule) decision() Decision {
-	d := Decision{Action: r.action, Rule: r.name, Reason: r.reason}
-	if r.action == RequireApproval {
-		d.Approval = r.approval
-	}
-	return d
-}
-
-func (r *rule) selects(call *Call) bool {
-	return r.agents == nil || r.agents.match(call.Agent)
+	w := walk{policy: p, call: call}
+	return w.decide()
 }
 
 // walk takes one call through the rules, and gathers the limits of those that select it.
 type walk struct {
+	policy *Policy
 	call   Call
 	limits []Limit
+	scope  *expr.Scope // nil until an expression is evaluated
+
+	traced bool
+	steps  []Step
+}
+
+func (w *walk) decide() Decision {
+	decider := w.decider()
+	forwards := func() bool { return decider.action == Allow || decider.action == RequireApproval }
+	if forwards() {
+		w.charge(w.policy.limits, "")
+		if refusal := w.price(decider); refusal != nil {
+			decider = refusal
+			w.trace(refusal, Failed)
+		}
+	}
+	d := decider.decision()
+	d.Shadow = w.policy.shadow && d.Action != Hide
+	if forwards() {
+		d.Limits = w.limits
+	}
+	return d
+}
+
+func (w *walk) decider() *rule {
+	p, tool := w.policy, w.call.Tool
+	switch method := p.methodRule(methodToolsCall); {
+	case p.hidesByName(tool):
+		return w.matched(hiddenByName)
+	case p.Hides(tool):
+		return w.matched(hiddenByChange)
+	case method != nil && method.action == Deny:
+		return w.matched(method)
+	}
+	decider, limiter := w.try(p.exact[tool.Name], "")
+	for i := 0; decider == nil && i < len(p.globs); i++ {
+		decider = w.tryTied(p.globs[i])
+	}
+	if decider == nil {
+		decider, _ = w.try(p.categories[tool.category()], tool.Name)
+	}
+	switch {
+	case decider != nil:
+		return decider
+	case p.fallback != nil:
+		return w.matched(p.fallback)
+	case limiter != nil:
+		// The one block that a limit lifts is the one that nobody wrote.
+		return w.matched(&rule{name: limiter.name, decides: true, action: Allow})
+	default:
+		return w.matched(defaultLeftOut)
+	}
+}
+
+func (w *walk) matched(r *rule) *rule {
+	w.trace(r, Matched)
+	return r
+}
+
+func (r *rule) decision() Decision {
+	d := Decision{Action: r.action, Rule: r.name, Reason: r.reason, Undecidable: r.undecidable}
+	if r.action == RequireApproval {
+		d.Approval = r.approval
+	}
+	return d
 }
 
 // try goes through one list of rules. It returns the rule that decides, and the first one before it that only added
@@ -79,13 +109,28 @@ type walk struct {
 func (w *walk) try(rules []rule, suffix string) (decider, limiter *rule) {
 	for i := range rules {
 		r := &rules[i]
-		if !r.selects(&w.call) {
+		if r.agents != nil && !r.agents.match(w.call.Agent) {
+			w.trace(r, OtherAgent)
 			continue
+		}
+		if r.when != "" {
+			holds, err := w.expressions().Holds(w.policy.conditions[r.when])
+			if err != nil {
+				refusal := unevaluable(r.name, "rule's condition", err)
+				refusal.when = r.when
+				w.trace(refusal, Failed)
+				return refusal, nil
+			}
+			if !holds {
+				w.trace(r, NotMet)
+				continue
+			}
 		}
 		w.charge(r.limits, suffix)
 		if r.decides {
-			return r, limiter
+			return w.matched(r), limiter
 		}
+		w.trace(r, Limited)
 		if limiter == nil {
 			limiter = r
 		}
@@ -109,7 +154,7 @@ func (w *walk) tryTied(globs []globRules) *rule {
 }
 
 func (r *rule) stricterThan(other *rule) bool {
-	return r.action < other.action
+	return r.action < other.action || r.action == other.action && other.undecidable && !r.undecidable
 }
 
 // charge adds limits to the call's. Two limits on one counter would charge it twice, so the lower stands for both.
@@ -130,4 +175,47 @@ next:
 		}
 		w.limits = append(w.limits, l)
 	}
+}
+
+// price sets the cost of each limit that has an expression for it. It returns the denial of a call that cannot be
+// charged, or nil.
+func (w *walk) price(decider *rule) *rule {
+	if len(w.limits) > maxCallLimits {
+		return denial(decider.name, reasonTooManyLimits)
+	}
+	for i := range w.limits {
+		l := &w.limits[i]
+		if l.Measure == "" {
+			continue
+		}
+		var err error
+		if l.Cost, err = w.expressions().Amount(w.policy.costs[l.Measure]); err != nil {
+			return unevaluable(l.Rule, "cost "+l.Measure, err)
+		}
+		if l.Cost > l.Max {
+			// No wait would help, so the agent must not be told to try again.
+			return denial(l.Rule, "This call alone is over the limit of "+l.String()+".")
+		}
+	}
+	return nil
+}
+
+func (w *walk) expressions() *expr.Scope {
+	if call := &w.call; w.scope == nil {
+		w.scope = expr.NewScope(expr.Input{
+			Agent: call.Agent, Tool: call.Tool.Name, Category: call.Tool.category(), Severity: call.Tool.severity(),
+			Now: call.Now, Arguments: call.Arguments, Omitted: call.Omitted,
+		})
+	}
+	return w.scope
+}
+
+func denial(name, reason string) *rule {
+	return &rule{name: name, decides: true, action: Deny, reason: reason}
+}
+
+func unevaluable(name, what string, err error) *rule {
+	r := denial(name, fmt.Sprintf("The %s cannot be evaluated: %v.", what, err))
+	r.undecidable = errors.Is(err, expr.ErrOmitted)
+	return r
 }

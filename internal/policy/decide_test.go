@@ -17,10 +17,11 @@ type engineCase struct {
 	name   string
 	Policy string
 	Calls  []struct {
-		Agent, Tool, Category, Action, Rule string
-		Changed                             bool
-		Reason                              *string
-		Limits                              []string
+		Agent, Tool, Category, Severity, Arguments, Action, Rule string
+		Changed, Shadow                                          bool
+		Costs                                                    []int64
+		Reason                                                   *string
+		Limits                                                   []string
 	}
 }
 
@@ -56,14 +57,18 @@ func TestDecide(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			p := mustParse(t, c.Policy)
 			for _, call := range c.Calls {
-				tool := Tool{Name: call.Tool, Category: call.Category, Changed: call.Changed}
-				d := p.Decide(Call{Agent: call.Agent, Tool: tool})
+				tool := Tool{Name: call.Tool, Category: call.Category, Severity: call.Severity, Changed: call.Changed}
+				d := p.Decide(Call{Agent: call.Agent, Tool: tool, Arguments: []byte(call.Arguments)})
 				var limits []string
+				var costs []int64
 				for _, l := range d.Limits {
-					limits = append(limits, l.String())
-					assert.EqualValues(t, 1, l.Cost)
+					if limits = append(limits, l.String()); l.Measure != "" || l.Cost != 1 {
+						costs = append(costs, l.Cost)
+					}
 				}
-				label := call.Agent + " calls " + call.Tool
+				label := call.Agent + " calls " + call.Tool + call.Arguments
+				assert.Equal(t, call.Costs, costs, label)
+				assert.Equal(t, call.Shadow, d.Shadow, label)
 				assert.Equal(t, call.Action, d.Action.String(), label)
 				assert.Equal(t, call.Rule, d.Rule, label)
 				assert.Equal(t, call.Limits, limits, label)
@@ -105,6 +110,10 @@ func TestCounter(t *testing.T) {
 		counterOf("tools: {x: {agents: [b, a, b], rate_limit: 1/minute}}", "x"))
 	assert.Equal(t, counterOf("rate_limit: 1/minute", "x"), counterOf("rate_limit: 1/minute", "y"))
 
+	assert.Equal(t,
+		counterOf(`tools: {x: {when: "tool.name=='x'", rate_limit: {max: 1, window: 60, per: agent, cost: 1+0}}}`, "x"),
+		counterOf(`tools: {x: {when: 'tool.name == "x"', rate_limit: {max: 2, window: 60, per: agent, cost: 1 + 0}}}`, "x"))
+
 	seen := map[string]bool{base: true}
 	for _, other := range [][2]string{
 		{`tools: {"*": {rate_limit: 1/minute}}`, "y"},
@@ -112,6 +121,10 @@ func TestCounter(t *testing.T) {
 		{"rate_limit: 1/minute", ""},
 		{"tools: {x: {rate_limit: 1/hour}}", "x"},
 		{"tools: {x: {rate_limit: 1/minute per agent}}", "x"},
+		{"tools: {x: {when: 1 < 2, rate_limit: 1/minute}}", "x"},
+		{"tools: {x: {when: 1 < 3, rate_limit: 1/minute}}", "x"},
+		{"tools: {x: {rate_limit: {max: 9, window: 60, per: session, cost: 1}}}", "x"},
+		{"tools: {x: {rate_limit: {max: 9, window: 60, per: session, cost: 2}}}", "x"},
 		{"tools: {x: {agents: [a, bc], rate_limit: 1/minute}}", "x"},
 		{"tools: {x: {agents: [a, b, c], rate_limit: 1/minute}}", "x"},
 	} {

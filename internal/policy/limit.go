@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/toolgate/toolgate/internal/policy/expr"
 )
 
 // Scope says who shares a count.
@@ -26,16 +29,28 @@ type Limit struct {
 	Counter string
 	Per     Scope
 	// Max is at least 1 and below 2^53, so a float64 holds it exactly. Cost is what this call takes from it.
+	// Both count calls, or millionths if Measure is set.
 	Max, Cost int64
+	// Measure is the expression that gives Cost, such as args.amount. It is empty if the limit counts calls.
+	Measure string
 	// Window is a whole number of milliseconds, from 100 ms to 366 days.
 	Window time.Duration
 	// Rule is the rule that holds the limit, or "rate_limit" for the one across all tools.
 	Rule string
 }
 
-// String reads as "10 calls per minute per session".
+// String reads as "10 calls per minute per session", or "500 of args.amount per day per server".
 func (l Limit) String() string {
-	return fmt.Sprintf("%s per %s per %s", plural(l.Max, "call"), describeWindow(l.Window), l.Per)
+	most := plural(l.Max, "call")
+	if l.Measure != "" {
+		most = FormatAmount(l.Max) + " of " + l.Measure
+	}
+	return fmt.Sprintf("%s per %s per %s", most, describeWindow(l.Window), l.Per)
+}
+
+// FormatAmount writes millionths as a decimal number.
+func FormatAmount(millionths int64) string {
+	return strings.TrimSuffix(strings.TrimRight(fmt.Sprintf("%d.%06d", millionths/expr.Unit, millionths%expr.Unit), "0"), ".")
 }
 
 func describeWindow(window time.Duration) string {
@@ -66,6 +81,9 @@ const (
 
 // counter names a count. Counters live on in Redis: a change of this format, or of agentSelector's, resets them.
 func counter(selector string, l Limit, tool string) string {
+	if l.Measure != "" {
+		selector += "$" + digest(l.Measure)
+	}
 	return fmt.Sprintf("%s:%s:%d:%s", selector, l.Per, l.Window.Milliseconds(), tool)
 }
 
@@ -76,6 +94,10 @@ func agentSelector(agents []string) string {
 	for _, agent := range set {
 		spelled = fmt.Appendf(spelled, "%d:%s", len(agent), agent)
 	}
-	digest := sha256.Sum256(spelled)
-	return fmt.Sprintf("%x", digest[:12])
+	return digest(string(spelled))
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return fmt.Sprintf("%x", sum[:12])
 }

@@ -6,9 +6,11 @@ import (
 	"slices"
 )
 
+const methodToolsCall = "tools/call"
+
 var (
-	methodKeys    = vocabulary{"key", []string{"action", "reason"}, nil}
-	methodActions = vocabulary{"action", []string{"allow", "deny"}, nil}
+	methodKeys    = vocabulary{"key", []string{"action", "reason"}}
+	methodActions = vocabulary{"action", []string{"allow", "deny"}}
 )
 
 // methodRule is one entry under methods.
@@ -22,15 +24,25 @@ type methodRule struct {
 // surrounding white space do not count, since a lenient server would ignore them too. Allowing tools/call allows no
 // tool: Decide still judges each call.
 func (p *Policy) DecideMethod(method string) Decision {
+	d := Decision{Action: Allow}
+	if r := p.methodRule(method); r != nil {
+		d = r.decision()
+	}
+	d.Shadow = p.shadow
+	return d
+}
+
+// methodRule returns the entry that decides a method, or nil.
+func (p *Policy) methodRule(method string) *rule {
 	if len(p.methods) > 0 {
 		method = fold(method)
 	}
 	for i := range p.methods {
 		if m := &p.methods[i]; matchGlob(m.pattern, method) {
-			return m.decision()
+			return &m.rule
 		}
 	}
-	return Decision{Action: Allow}
+	return nil
 }
 
 // methods returns the entries in the order to ask them: the most specific first, and among equals the denials.

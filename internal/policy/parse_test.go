@@ -56,9 +56,16 @@ var faulty = map[string]string{
 	"categories: {reed: allow}":                                    `line 1, column 14: categories.reed: unknown category "reed"; did you mean "read"?`,
 	"tools: {a: {approval: {}, action: allow}}":                    `line 1, column 23: tools.a.approval: these settings need "action: require_approval"`,
 	"tools: {a: {approval: {hold: 1h}, action: require_approval}}": `line 1, column 30: tools.a.approval.hold: hold must be seconds or a duration from 0s to 10m, not "1h"`,
-	"mode: Shadow":                              `line 1, column 7: mode: mode "Shadow" is not supported yet`,
-	"tools: {a: {when: x, action: allow}}":      `line 1, column 13: tools.a.when: key "when" is not supported yet`,
-	"rate_limit: {cost: x, max: 1, window: 60}": `line 1, column 14: rate_limit.cost: key "cost" is not supported yet`,
+
+	"mode: dry-run":                                            `line 1, column 7: mode: unknown mode "dry-run"; use enforce or shadow`,
+	"tools: {a: {when: x, action: allow}}":                     `line 1, column 19: tools.a.when: unknown name 'x'`,
+	"tools: {a: {when: '', action: allow}}":                    `line 1, column 19: tools.a.when: the expression is empty`,
+	"tools: {a: {when: [a], action: allow}}":                   `line 1, column 19: tools.a.when: expected a single value`,
+	"tools: {a: {when: 'true'}}":                               `line 1, column 12: tools.a: the rule does nothing`,
+	"tools:\n  a:\n    when: !has(args.x)":                     `line 3, column 11: YAML gives "!has(args.x)" a meaning`,
+	"rate_limit: {cost: args.n, max: 1, window: 60}":           `line 1, column 13: rate_limit.per: a limit with a cost must say who shares it`,
+	"rate_limit: {cost: now, max: 1, window: 1, per: agent}":   `line 1, column 20: rate_limit.cost: the expression gives a time, where a number is needed`,
+	"rate_limit: {max: 1.500, cost: 1, window: 1, per: agent}": `line 1, column 19: rate_limit.max: countries read "1.500" differently; write 1500, or 1.5000`,
 
 	"tools:\n\ta: deny":                  `line 2, column 1: this line is indented with a tab`,
 	"tools:\n \u00a0a: deny":             `line 2, column 2: this line is indented with a special space (U+00A0)`,
@@ -92,7 +99,7 @@ func TestParseErrors(t *testing.T) {
 }
 
 func TestErrorsComeAtOnceInOrder(t *testing.T) {
-	_, err := Parse([]byte("defaul: deny\ntools:\n  a: {rate_limit: {max: x, window: y}}\n  a: allow\nmode: shadow\n"))
+	_, err := Parse([]byte("defaul: deny\ntools:\n  a: {rate_limit: {max: x, window: y}}\n  a: allow\nmode: shady\n"))
 	var errs Errors
 	require.ErrorAs(t, err, &errs)
 	for i := range errs {
@@ -128,6 +135,7 @@ func TestBounds(t *testing.T) {
 		{"a: |\n" + strings.Repeat(" \n", 60), "more than 50 blank lines"},
 		{"a: " + strings.Repeat("<", 300), "too many <"},
 		{"rate_limit: [" + repeat(17, "1/1%ds, ") + "]", "at most 16 limits"},
+		{"tools:\n  t:\n" + repeat(100, "  - action: deny\n    when: args.a == '%d"+strings.Repeat("x", 4000)+"'\n"), "more than 256 KiB together"},
 		{repeat(150, "k%d: v\n"), "and 50 more errors"},
 	} {
 		_, err := Parse([]byte(c.src))
@@ -224,6 +232,28 @@ version: 1
 	require.ErrorContains(t, err, "larger than 1 MiB when written as JSON")
 }
 
+func TestAmountForms(t *testing.T) {
+	limit := func(most string) string {
+		return "default: allow\nrate_limit: {window: 1, per: agent, cost: 0, max: '" + most + "'}"
+	}
+	for text, want := range map[string]string{
+		"0.3": "0.3", ".5": "0.5", "500.00": "500", "1_000": "1000", "0.000001": "0.000001", "0.125": "0.125", "9007199254": "9007199254",
+	} {
+		assert.Equal(t, want+" of 0 per second per agent", decide(mustParse(t, limit(text)), "", "x").Limits[0].String())
+	}
+	for _, text := range []string{"0", "0.0000001", "1.0000001", "-1", "9007199255", "1,5", "$5", "1e3", ""} {
+		_, err := Parse([]byte(limit(text)))
+		assert.ErrorContains(t, err, "rate_limit.max: max must be", text)
+	}
+}
+
+// meaning drops the compiled programs, which cannot be compared. The rules hold their text.
+func meaning(p *Policy) Policy {
+	plain := *p
+	plain.conditions, plain.costs = nil, nil
+	return plain
+}
+
 // FuzzParse checks that any text gives positioned errors or a policy, and that a policy means the same after it has
 // been stored, converted, or edited and put back.
 func FuzzParse(f *testing.F) {
@@ -245,6 +275,10 @@ func FuzzParse(f *testing.F) {
 			require.Positive(t, errs[0].Line)
 			return
 		}
+		for tool := range p.exact {
+			call := Call{Tool: Tool{Name: tool}, Arguments: []byte(`{"vmid":100,"amount":0.5,"node":"pve1"}`)}
+			require.Equal(t, p.Decide(call), p.Explain(call).Decision)
+		}
 		stored, err := Normalize(src)
 		require.NoError(t, err)
 		asJSON, err := ToJSON(src)
@@ -252,14 +286,14 @@ func FuzzParse(f *testing.F) {
 		fromJSON, err := Normalize(asJSON)
 		require.NoError(t, err)
 		for _, form := range [][]byte{stored, asJSON, fromJSON} {
-			require.Equal(t, p, mustParse(t, string(form)), "%s", form)
+			require.Equal(t, meaning(p), meaning(mustParse(t, string(form))), "%s", form)
 		}
 
 		const added = "added by the test"
 		if edited, err := SetRule(src, added, []byte(`"deny"`)); err == nil && !p.named[added] {
 			restored, err := DeleteRule(edited, added)
 			require.NoError(t, err)
-			require.Equal(t, p, mustParse(t, string(restored)), "%s", restored)
+			require.Equal(t, meaning(p), meaning(mustParse(t, string(restored))), "%s", restored)
 		}
 	})
 }

@@ -10,6 +10,8 @@ import (
 	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolgate/toolgate/internal/policy/expr"
 )
 
 // MaxSize is the size of the largest policy, in bytes.
@@ -76,12 +78,21 @@ func (t Tool) category() string {
 	return t.Category
 }
 
+func (t Tool) severity() string {
+	if t.Changed || t.Severity == "" {
+		return "unknown"
+	}
+	return t.Severity
+}
+
 // Call is one attempt by an agent to run a tool.
 type Call struct {
 	Agent     string
 	Tool      Tool
 	Arguments jsontext.Value
 	Now       time.Time
+	// Omitted is set only for a call that is read back from the audit log.
+	Omitted expr.Omitted
 }
 
 // Decision is a policy's answer to a call.
@@ -96,6 +107,11 @@ type Decision struct {
 	Limits []Limit
 	// Approval is set under RequireApproval.
 	Approval Approval
+	// Shadow says to forward the call whatever Action and Limits say, and to record what they would have done.
+	// It is never set under Hide.
+	Shadow bool
+	// Undecidable marks a denial that stands in for an answer which depends on what Call.Omitted left out.
+	Undecidable bool
 }
 
 // Policy is a compiled policy. It never changes, and is safe for concurrent use.
@@ -105,9 +121,12 @@ type Policy struct {
 	globs         [][]globRules // grouped by number of literal characters, most first
 	categories    map[string][]rule
 	blocksChanges bool
+	shadow        bool
 	fallback      *rule        // nil when default is left out
 	limits        []Limit      // across all tools
 	methods       []methodRule // the first that matches decides
+
+	conditions, costs map[string]*expr.Expr // by their one spelling
 
 	named  map[string]bool   // the exact names in tools and hide
 	folded map[string]string // the same names, by their folded form
@@ -121,10 +140,11 @@ type globRules struct {
 // selector says which calls a rule is about.
 type selector struct {
 	agents *patterns // nil selects every agent
+	when   string    // a key of Policy.conditions, or empty
 }
 
 func (s selector) selectsAll() bool {
-	return s.agents == nil
+	return s.agents == nil && s.when == ""
 }
 
 type rule struct {
@@ -135,6 +155,8 @@ type rule struct {
 	reason   string
 	approval Approval
 	limits   []Limit // under a glob, each Counter still lacks the tool's name
+
+	undecidable bool // only in a denial that stands in for a rule
 }
 
 // Parse compiles a policy written in YAML or JSON. Its error is always an Errors.
@@ -185,6 +207,18 @@ func load(src []byte) (*document, *Policy, error) {
 		return nil, nil, err
 	}
 	return doc, p, nil
+}
+
+// Shadow reports whether the policy only records what its rules and limits would stop.
+func (p *Policy) Shadow() bool {
+	return p.shadow
+}
+
+// Enforced returns the policy as it would be with shadow mode off.
+func (p *Policy) Enforced() *Policy {
+	enforced := *p
+	enforced.shadow = false
+	return &enforced
 }
 
 // Hides reports whether the tool is left out of lists and cannot be called.

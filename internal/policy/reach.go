@@ -17,7 +17,10 @@ func (p *Policy) Reach(tool Tool) Reach {
 	if p.Hides(tool) {
 		return Reach{Action: Hide, Rule: p.Decide(Call{Tool: tool}).Rule}
 	}
-	if method := p.DecideMethod("tools/call"); method.Action == Deny {
+	if p.shadow {
+		return Reach{Action: Allow, Rule: "mode"}
+	}
+	if method := p.DecideMethod(methodToolsCall); method.Action == Deny {
 		return Reach{Action: Deny, Rule: method.Rule}
 	}
 	s := survey{limits: slices.Clone(p.limits), ceiling: Allow}
@@ -42,7 +45,8 @@ func (p *Policy) Reach(tool Tool) Reach {
 			widest = other
 		}
 	}
-	widest.Conditional = slices.ContainsFunc(s.possible, func(r Reach) bool { return r.Action < widest.Action })
+	widest.Conditional = slices.ContainsFunc(s.possible, func(r Reach) bool { return r.Action < widest.Action }) ||
+		s.mayFail && widest.Action != Deny
 	if widest.Action == Deny {
 		widest.Limits = nil
 	}
@@ -55,11 +59,13 @@ type survey struct {
 	limits   []Limit // of the rules so far that select every call
 	limiter  *rule   // the widest rule so far that only adds limits
 	ceiling  Action  // among tied globs, the widest action that is not sure to be overruled
+	mayFail  bool    // a rule so far has a condition, which denies a call that it cannot read
 	settled  bool    // a rule so far decides every call
 }
 
 func (s *survey) add(rules []rule) {
 	for i := 0; i < len(rules) && !s.settled; i++ {
+		s.mayFail = s.mayFail || rules[i].when != ""
 		switch r := &rules[i]; {
 		case r.decides:
 			if r.action <= s.ceiling {

@@ -141,6 +141,11 @@ func (o *object) Find(key ref.Val) (ref.Val, bool) {
 	}
 }
 
+// FindStringKey is asked before Find. Through it, has() is true of a key whose value was omitted.
+func (o *object) FindStringKey(name string) (any, bool) {
+	return o.Find(types.String(name))
+}
+
 func (o *object) needsAllMembers() {
 	o.scope.guessed = o.scope.guessed || o.partial
 }

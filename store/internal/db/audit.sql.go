@@ -14,7 +14,7 @@ import (
 )
 
 const calls = `-- name: Calls :many
-SELECT a.org_id, a.id, a.time, a.kind, a.server_id, a.server, a.agent_id, a.agent, a.session, a.method, a.tool, a.outcome, a.rule, a.reason, a.continues, a.policy_version, a.arguments, a.masked, a.truncated, a.actor, a.token_id, a.action, a.target, a.detail, r.status, r.http_status, r.micros
+SELECT a.org_id, a.id, a.time, a.kind, a.server_id, a.server, a.agent_id, a.agent, a.session, a.method, a.tool, a.outcome, a.would_be, a.rule, a.reason, a.continues, a.policy_version, a.arguments, a.masked, a.truncated, a.actor, a.token_id, a.action, a.target, a.detail, r.status, r.http_status, r.micros
 FROM audit_log a LEFT JOIN audit_results r ON r.org_id = a.org_id AND r.call_id = a.id
 WHERE a.org_id = $1 AND a.kind = 'call'
     AND ($2::uuid IS NULL OR a.id = $2)
@@ -86,6 +86,7 @@ func (q *Queries) Calls(ctx context.Context, arg CallsParams) ([]CallsRow, error
 			&i.AuditLog.Method,
 			&i.AuditLog.Tool,
 			&i.AuditLog.Outcome,
+			&i.AuditLog.WouldBe,
 			&i.AuditLog.Rule,
 			&i.AuditLog.Reason,
 			&i.AuditLog.Continues,
@@ -171,14 +172,14 @@ func (q *Queries) Changes(ctx context.Context, arg ChangesParams) ([]ChangesRow,
 
 const insertCalls = `-- name: InsertCalls :exec
 INSERT INTO audit_log (org_id, kind, id, time, server_id, server, agent_id, agent, session, method, tool,
-    outcome, rule, reason, policy_version, arguments, masked, truncated, continues)
+    outcome, rule, reason, policy_version, arguments, masked, truncated, would_be, continues)
 SELECT org.id, 'call', unnest($1::uuid[]), unnest($2::timestamptz[]),
     unnest($3::uuid[]), unnest($4::text[]), unnest($5::uuid[]), unnest($6::text[]),
     unnest($7::text[]), unnest($8::text[]), unnest($9::text[]), unnest($10::text[]),
     unnest($11::text[]), unnest($12::text[]), unnest($13::bigint[]), unnest($14::text[]),
-    unnest($15::boolean[]), unnest($16::boolean[]),
-    nullif(unnest($17::uuid[]), '00000000-0000-0000-0000-000000000000')
-FROM (SELECT o.id FROM organizations o WHERE o.id = $18 FOR KEY SHARE) org
+    unnest($15::boolean[]), unnest($16::boolean[]), unnest($17::text[]),
+    nullif(unnest($18::uuid[]), '00000000-0000-0000-0000-000000000000')
+FROM (SELECT o.id FROM organizations o WHERE o.id = $19 FOR KEY SHARE) org
 ON CONFLICT DO NOTHING
 `
 
@@ -199,6 +200,7 @@ type InsertCallsParams struct {
 	Arguments      []string
 	Masked         []bool
 	Truncated      []bool
+	WouldBe        []string
 	Continues      []uuid.UUID
 	OrgID          uuid.UUID
 }
@@ -222,6 +224,7 @@ func (q *Queries) InsertCalls(ctx context.Context, arg InsertCallsParams) error 
 		arg.Arguments,
 		arg.Masked,
 		arg.Truncated,
+		arg.WouldBe,
 		arg.Continues,
 		arg.OrgID,
 	)

@@ -23,6 +23,7 @@ type AuditLog struct {
 	Method        string
 	Tool          string
 	Outcome       string
+	WouldBe       string
 	Rule          string
 	Reason        string
 	Continues     *uuid.UUID

@@ -1,0 +1,39 @@
+package policy
+
+import "github.com/toolgate/toolgate/internal/policy/expr"
+
+// maxExpressionBytes bounds the time that one policy can take to compile.
+const maxExpressionBytes = 256 << 10
+
+// expressions is a policy's conditions, or its costs. Each is compiled once, however many rules repeat it.
+type expressions struct {
+	bySource, bySpelling map[string]*expr.Expr
+}
+
+// expression compiles a value into the set, and returns its spelling.
+func (c *compiler) expression(n *node, path string, set *expressions, compile func(string) (*expr.Expr, error)) string {
+	source, ok := c.text(n, path)
+	switch compiled := set.bySource[source]; {
+	case !ok || c.expressionBytes > maxExpressionBytes:
+		return ""
+	case compiled != nil:
+		return compiled.String()
+	case source == "":
+		c.addf(n.at, path, "the expression is empty")
+		return ""
+	}
+	if c.expressionBytes += len(source); c.expressionBytes > maxExpressionBytes {
+		c.addf(n.at, path, "the policy's expressions are more than 256 KiB together")
+		return ""
+	}
+	compiled, err := compile(source)
+	if err != nil {
+		c.addf(n.at, path, "%v", err)
+		return ""
+	}
+	if set.bySource == nil {
+		set.bySource, set.bySpelling = map[string]*expr.Expr{}, map[string]*expr.Expr{}
+	}
+	set.bySource[source], set.bySpelling[compiled.String()] = compiled, compiled
+	return compiled.String()
+}
