@@ -11,6 +11,7 @@ CREATE TABLE servers (
     connect_timeout    integer NOT NULL, -- seconds
     call_timeout       integer NOT NULL, -- seconds; 0 for none
     enabled            boolean NOT NULL DEFAULT true,
+    audit_arguments    text NOT NULL DEFAULT 'redacted' CHECK (audit_arguments IN ('redacted', 'keys', 'none')),
     policy_version     integer NOT NULL DEFAULT 0,
     scan_status        text NOT NULL DEFAULT '',
     scan_error         text NOT NULL DEFAULT '',

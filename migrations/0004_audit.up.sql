@@ -11,6 +11,7 @@ CREATE TABLE audit_log (
     server         text COLLATE "C" NOT NULL DEFAULT '',
     agent_id       uuid,
     agent          text COLLATE "C" NOT NULL DEFAULT '',
+    person         text NOT NULL DEFAULT '', -- the member behind the agent
     session        text COLLATE "C" NOT NULL DEFAULT '',
     method         text NOT NULL DEFAULT '',
     tool           text COLLATE "C" NOT NULL DEFAULT '',
@@ -19,8 +20,10 @@ CREATE TABLE audit_log (
     rule           text NOT NULL DEFAULT '',
     reason         text NOT NULL DEFAULT '',
     continues      uuid, -- the call that asked for the input which this one brought
+    approval_id    uuid,
     policy_version integer NOT NULL DEFAULT 0,
     arguments      text NOT NULL DEFAULT '', -- JSON as text, so numbers and key order stay exact
+    arguments_kept text NOT NULL DEFAULT '', -- redacted, keys or none
     masked         boolean NOT NULL DEFAULT false,
     truncated      boolean NOT NULL DEFAULT false,
 

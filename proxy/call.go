@@ -160,7 +160,7 @@ func (x *exchange) newRecord() *audit.Call {
 		Tool:          x.msg.Tool,
 		PolicyVersion: x.server.PolicyVersion,
 	}
-	call.Redact(x.msg.Arguments)
+	call.Keep(x.server.AuditArguments, x.msg.Arguments)
 	return call
 }
 

@@ -94,6 +94,9 @@ func (c *columns) addCall(call *audit.Call) {
 	p.PolicyVersions = append(p.PolicyVersions, int64(call.PolicyVersion))
 	p.Continues = append(p.Continues, call.Continues)
 	p.Arguments = append(p.Arguments, arguments)
+	p.ArgumentsKept = append(p.ArgumentsKept, storable(string(call.Kept)))
+	p.Persons = append(p.Persons, storable(call.Person))
+	p.ApprovalIds = append(p.ApprovalIds, call.Approval)
 	p.Masked = append(p.Masked, call.Masked)
 	p.Truncated = append(p.Truncated, call.Truncated || dropped)
 }

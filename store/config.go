@@ -61,7 +61,7 @@ func (s *Store) OrgConfig(ctx context.Context, id uuid.UUID) (config model.OrgCo
 func serverConfig(row db.ServerConfigsRow) model.ServerConfig {
 	return model.ServerConfig{
 		ID: row.Server.ID, Slug: row.Server.Slug, Policy: row.Source, PolicyVersion: row.Server.PolicyVersion,
-		Endpoint: endpoint(row.Server), Disabled: !row.Server.Enabled,
+		Endpoint: endpoint(row.Server), Disabled: !row.Server.Enabled, AuditArguments: model.ArgumentMode(row.Server.AuditArguments),
 	}
 }
 

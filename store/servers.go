@@ -48,7 +48,7 @@ func server(row db.ServerRow) (model.Server, error) {
 	s := row.Server
 	found := model.Server{
 		ID: s.ID, Slug: s.Slug, PolicyVersion: s.PolicyVersion, CreatedAt: s.CreatedAt,
-		Endpoint: endpoint(s), Enabled: s.Enabled, Pinned: s.Pinned,
+		Endpoint: endpoint(s), Enabled: s.Enabled, Pinned: s.Pinned, AuditArguments: model.ArgumentMode(s.AuditArguments),
 		Scan: model.Scan{Status: s.ScanStatus, Error: s.ScanError, Tools: row.Tools, Changed: row.Changed, Time: s.ScannedAt},
 	}
 	if err := cmp.Or(decode(s.Profile, &found.Profile), decode(s.Probe, &found.Probe)); err != nil {
@@ -85,6 +85,11 @@ func endpoint(s db.Server) model.Endpoint {
 // SetEnabled switches a server on or off.
 func (t Tenant) SetEnabled(ctx context.Context, server uuid.UUID, enabled bool) error {
 	return affected(t.q.SetEnabled(ctx, enabled, t.org, server))
+}
+
+// SetAuditArguments sets how much of its calls' arguments the audit log keeps.
+func (t Tenant) SetAuditArguments(ctx context.Context, server uuid.UUID, mode model.ArgumentMode) error {
+	return affected(t.q.SetAuditArguments(ctx, string(mode), t.org, server))
 }
 
 // SetEndpoint changes how a server is reached.

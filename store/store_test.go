@@ -99,11 +99,14 @@ func populate(t testing.TB, s *Store, name string) (made tenant) {
 			Override: &risk.Override{Category: risk.Read},
 		}))
 		must(nil, tx.Schedule(ctx, "test", made.server, 0))
+		hook, err := tx.CreateWebhook(ctx, model.Webhook{ID: newID(), Format: model.SlackFormat, SealedTarget: []byte("sealed")})
+		require.NoError(t, err)
+		must(nil, tx.QueueDelivery(ctx, hook.ID, newID(), model.Event{Type: model.EventTest}))
 		made.agent, err = tx.CreateAgent(ctx, "bot", hash, nil)
 		require.NoError(t, err)
 		return model.Change{Action: "test.populated"}, tx.SetGrants(ctx, made.agent, []string{"lab"})
 	}))
-	require.NoError(t, s.AppendAudit(ctx, audit.Batch{Results: []audit.Result{{OrgID: made.org, CallID: uuid.New()}}}))
+	require.NoError(t, s.AppendAudit(ctx, audit.Batch{Results: []audit.Result{{OrgID: made.org, CallID: newID()}}}))
 	return made
 }
 

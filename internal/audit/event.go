@@ -12,6 +12,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/model"
 )
 
 // Outcome is what Toolgate did with a call.
@@ -30,25 +32,28 @@ const (
 // Call is the decision on one call. It is written before the call is forwarded
 // and never changed. Names are copied so that it outlives its server and agent.
 type Call struct {
-	ID            uuid.UUID      `json:"id"`
-	Time          time.Time      `json:"-"` // from Redis's clock, which the limits also use
-	OrgID         uuid.UUID      `json:"org_id"`
-	ServerID      uuid.UUID      `json:"server_id"`
-	Server        string         `json:"server"`
-	AgentID       uuid.UUID      `json:"agent_id"`
-	Agent         string         `json:"agent"`
-	Session       string         `json:"session,omitempty"`
-	Method        string         `json:"method,omitempty"`
-	Tool          string         `json:"tool,omitempty"`
-	Outcome       Outcome        `json:"outcome"`
-	WouldBe       Outcome        `json:"would_be,omitempty"` // what shadow mode spared an allowed call; Rule and Reason explain it
-	Rule          string         `json:"rule,omitempty"`
-	Reason        string         `json:"reason,omitempty"`
-	Continues     uuid.UUID      `json:"continues,omitzero"` // the call that asked for the input which this one brings
-	PolicyVersion int            `json:"policy_version"`
-	Arguments     jsontext.Value `json:"arguments,omitempty"` // an object, as Redact left it
-	Masked        bool           `json:"masked,omitzero"`     // Redact hid a secret
-	Truncated     bool           `json:"truncated,omitzero"`  // Redact cut something for size
+	ID            uuid.UUID          `json:"id"`
+	Time          time.Time          `json:"-"` // from Redis's clock, which the limits also use
+	OrgID         uuid.UUID          `json:"org_id"`
+	ServerID      uuid.UUID          `json:"server_id"`
+	Server        string             `json:"server"`
+	AgentID       uuid.UUID          `json:"agent_id"`
+	Agent         string             `json:"agent"`
+	Person        string             `json:"person,omitempty"` // the member behind the agent
+	Session       string             `json:"session,omitempty"`
+	Method        string             `json:"method,omitempty"`
+	Tool          string             `json:"tool,omitempty"`
+	Outcome       Outcome            `json:"outcome"`
+	WouldBe       Outcome            `json:"would_be,omitempty"` // what shadow mode spared an allowed call; Rule and Reason explain it
+	Rule          string             `json:"rule,omitempty"`
+	Reason        string             `json:"reason,omitempty"`
+	Continues     uuid.UUID          `json:"continues,omitzero"`   // the call that asked for the input which this one brings
+	Approval      uuid.UUID          `json:"approval_id,omitzero"` // that the call waits for, or was decided by
+	PolicyVersion int                `json:"policy_version"`
+	Arguments     jsontext.Value     `json:"arguments,omitempty"` // an object, as Keep left it
+	Kept          model.ArgumentMode `json:"kept,omitempty"`
+	Masked        bool               `json:"masked,omitzero"`    // Redact hid a secret
+	Truncated     bool               `json:"truncated,omitzero"` // Redact cut something for size
 }
 
 // Status is how an allowed call ended.

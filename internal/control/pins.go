@@ -110,7 +110,10 @@ func (seen sighting) save(ctx context.Context, t store.Tenant, server model.Serv
 	for i, record := range risk.ClassifyAll(definitions) {
 		present[i].Assessment = record.Assessment
 	}
-	return found, t.PutTools(ctx, server.ID, tools...)
+	if err := t.PutTools(ctx, server.ID, tools...); err != nil {
+		return found, err
+	}
+	return found, found.announce(ctx, t, server)
 }
 
 // Lookout takes workers' reports of the tool lists that they relay.

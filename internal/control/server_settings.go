@@ -50,3 +50,17 @@ func (s *Service) switchServer(ctx context.Context, a Actor, server model.Server
 		return change, missing(t.SetEnabled(ctx, server.ID, enabled), "server")
 	})
 }
+
+func checkArgumentMode(mode *model.ArgumentMode) error {
+	if mode != nil && !mode.Valid() {
+		return invalid("audit_arguments", "must be redacted, keys or none")
+	}
+	return nil
+}
+
+func (s *Service) setAuditArguments(ctx context.Context, a Actor, server model.Server, mode model.ArgumentMode) error {
+	return s.change(ctx, a, model.Admin, func(t store.Tenant) (model.Change, error) {
+		change := model.Change{Action: "server.audit_changed", Target: server.Slug, Detail: map[string]string{"audit_arguments": string(mode)}}
+		return change, missing(t.SetAuditArguments(ctx, server.ID, mode), "server")
+	})
+}

@@ -17,17 +17,19 @@ import (
 
 // NewServer describes a server to register.
 type NewServer struct {
-	Slug    string            `json:"slug" example:"proxmox" doc:"Stands for the server in paths"`
-	URL     string            `json:"url" example:"https://mcp.example.com/mcp" doc:"Its query is kept as a secret"`
-	Headers map[string]string `json:"headers,omitzero" doc:"Sent with every request to the server, and never shown again"`
+	Slug           string              `json:"slug" example:"proxmox" doc:"Stands for the server in paths"`
+	URL            string              `json:"url" example:"https://mcp.example.com/mcp" doc:"Its query is kept as a secret"`
+	Headers        map[string]string   `json:"headers,omitzero" doc:"Sent with every request to the server, and never shown again"`
+	AuditArguments *model.ArgumentMode `json:"audit_arguments,omitzero" doc:"How much of a call's arguments the audit log keeps: redacted (at first), keys or none"`
 	ConnectionUpdate
 }
 
 // ServerUpdate says what to change of a server. What is nil stays.
 type ServerUpdate struct {
-	URL     *string           `json:"url,omitzero" doc:"Masked parameters keep their values. Another origin clears all credentials not given anew"`
-	Headers map[string]string `json:"headers,omitzero" doc:"Replaces all headers"`
-	Enabled *bool             `json:"enabled,omitzero" doc:"False stops all calls at once"`
+	URL            *string             `json:"url,omitzero" doc:"Masked parameters keep their values. Another origin clears all credentials not given anew"`
+	Headers        map[string]string   `json:"headers,omitzero" doc:"Replaces all headers"`
+	Enabled        *bool               `json:"enabled,omitzero" doc:"False stops all calls at once"`
+	AuditArguments *model.ArgumentMode `json:"audit_arguments,omitzero" doc:"How much of a call's arguments the audit log keeps: redacted (at first), keys or none"`
 	ConnectionUpdate
 }
 
@@ -43,7 +45,7 @@ type Server struct {
 
 // RegisterServer scans a server and adds it under the recommended policy. One that cannot be scanned is added too, with the cause.
 func (s *Service) RegisterServer(ctx context.Context, a Actor, in NewServer) (Server, error) {
-	if err := cmp.Or(a.Require(model.Admin), checkSlug(in.Slug)); err != nil {
+	if err := cmp.Or(a.Require(model.Admin), checkSlug(in.Slug), checkArgumentMode(in.AuditArguments)); err != nil {
 		return Server{}, err
 	}
 	target, err := s.retarget(ctx, upstream.Target{}, ServerUpdate{URL: &in.URL, Headers: in.Headers, ConnectionUpdate: in.ConnectionUpdate})
@@ -52,7 +54,11 @@ func (s *Service) RegisterServer(ctx context.Context, a Actor, in NewServer) (Se
 	}
 	server := model.Server{ID: uuid.New(), Slug: in.Slug}
 	return s.scanAndSave(ctx, a, "server.created", server, target, func(t store.Tenant, endpoint model.Endpoint) (model.Server, error) {
-		return server, taken(t.CreateServer(ctx, server.ID, server.Slug, endpoint), "slug", "is taken by another server")
+		err := t.CreateServer(ctx, server.ID, server.Slug, endpoint)
+		if err == nil && in.AuditArguments != nil {
+			err = t.SetAuditArguments(ctx, server.ID, *in.AuditArguments)
+		}
+		return server, taken(err, "slug", "is taken by another server")
 	})
 }
 
@@ -64,11 +70,16 @@ func (s *Service) UpdateServer(ctx context.Context, a Actor, slug string, update
 	}
 	old, _ := s.target(server) // credentials that no longer open are replaced
 	target, err := s.retarget(ctx, old, update)
-	if err != nil {
+	if err := cmp.Or(err, checkArgumentMode(update.AuditArguments)); err != nil {
 		return Server{}, err
 	}
 	if update.Enabled != nil {
 		if err := s.switchServer(ctx, a, server, *update.Enabled); err != nil {
+			return Server{}, err
+		}
+	}
+	if update.AuditArguments != nil {
+		if err := s.setAuditArguments(ctx, a, server, *update.AuditArguments); err != nil {
 			return Server{}, err
 		}
 	}
@@ -118,8 +129,8 @@ func (s *Service) scanAndSave(ctx context.Context, a Actor, action string, serve
 		saved = s.present(a, stored)
 		return model.Change{Action: action, Target: server.Slug, Detail: map[string]string{
 			"url": saved.URL, "headers": strings.Join(saved.HeaderNames, ", "),
-			"custom_ca": strconv.FormatBool(saved.CACertificate != ""),
-			"scan":      saved.Scan.Status, "tools": strconv.Itoa(saved.Scan.Tools), "unaccepted": listNames(found.unaccepted),
+			"custom_ca": strconv.FormatBool(saved.CACertificate != ""), "audit_arguments": string(saved.AuditArguments),
+			"scan": saved.Scan.Status, "tools": strconv.Itoa(saved.Scan.Tools), "unaccepted": listNames(found.unaccepted),
 		}}, err
 	})
 	return saved, err

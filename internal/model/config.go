@@ -25,13 +25,14 @@ type OrgConfig struct {
 
 // ServerConfig is a server as workers see it.
 type ServerConfig struct {
-	ID            uuid.UUID
-	Slug          string
-	Endpoint      Endpoint
-	Disabled      bool
-	Policy        string
-	PolicyVersion int
-	Tools         []ToolConfig
+	ID             uuid.UUID
+	Slug           string
+	Endpoint       Endpoint
+	Disabled       bool
+	AuditArguments ArgumentMode
+	Policy         string
+	PolicyVersion  int
+	Tools          []ToolConfig
 }
 
 // ToolConfig is a scanned tool as workers see it.

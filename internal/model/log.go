@@ -28,6 +28,21 @@ type ChangeRecord struct {
 	Change
 }
 
+// ArgumentMode is how much of a call's arguments the audit log keeps.
+type ArgumentMode string
+
+// The modes, from most kept to least.
+const (
+	KeepRedacted ArgumentMode = "redacted" // all, with secrets masked and size capped
+	KeepKeys     ArgumentMode = "keys"     // the outermost names, with null values
+	KeepNone     ArgumentMode = "none"
+)
+
+// Valid reports whether m is one of the modes.
+func (m ArgumentMode) Valid() bool {
+	return m == KeepRedacted || m == KeepKeys || m == KeepNone
+}
+
 // CallRecord is a call as the audit log holds it.
 type CallRecord struct {
 	ID            uuid.UUID      `json:"id" doc:"The call_id that the agent was told"`
@@ -36,14 +51,17 @@ type CallRecord struct {
 	Tool          string         `json:"tool"`
 	Method        string         `json:"method"`
 	Agent         string         `json:"agent"`
+	Person        string         `json:"person,omitempty" doc:"The member behind the agent"`
 	Session       string         `json:"session"`
 	Outcome       string         `json:"outcome"`
 	WouldBe       string         `json:"would_be,omitempty" doc:"The outcome that shadow mode spared this allowed call"`
 	Rule          string         `json:"rule"`
 	Reason        string         `json:"reason"`
 	Continues     *uuid.UUID     `json:"continues,omitzero" doc:"The call that asked for the input which this one brought"`
+	ApprovalID    *uuid.UUID     `json:"approval_id,omitzero" doc:"The approval that the call waits for, or was decided by"`
 	PolicyVersion int            `json:"policy_version"`
 	Arguments     jsontext.Value `json:"arguments" doc:"A viewer gets the keys, with null values"`
+	Kept          ArgumentMode   `json:"arguments_kept" enum:"redacted,keys,none" doc:"The server's audit_arguments at the time"`
 	Masked        bool           `json:"masked" doc:"A secret in the arguments was hidden"`
 	Truncated     bool           `json:"truncated" doc:"The arguments were cut for size"`
 	Result        *CallResult    `json:"result,omitzero" doc:"Present once an allowed call has ended"`

@@ -11,16 +11,17 @@ import (
 
 // Server is a registered MCP server.
 type Server struct {
-	ID            uuid.UUID `json:"id"`
-	Slug          string    `json:"slug"`
-	Endpoint      Endpoint  `json:"-"`
-	Enabled       bool      `json:"enabled" doc:"While false, every request to it is refused"`
-	PolicyVersion int       `json:"policy_version"`
-	Scan          Scan      `json:"scan"`
-	Profile       Profile   `json:"profile"`
-	Probe         Probe     `json:"-"`
-	Pinned        bool      `json:"-"` // it has had its first complete scan
-	CreatedAt     time.Time `json:"created_at"`
+	ID             uuid.UUID    `json:"id"`
+	Slug           string       `json:"slug"`
+	Endpoint       Endpoint     `json:"-"`
+	Enabled        bool         `json:"enabled" doc:"While false, every request to it is refused"`
+	AuditArguments ArgumentMode `json:"audit_arguments" enum:"redacted,keys,none" doc:"How much of a call's arguments the audit log keeps"`
+	PolicyVersion  int          `json:"policy_version"`
+	Scan           Scan         `json:"scan"`
+	Profile        Profile      `json:"profile"`
+	Probe          Probe        `json:"-"`
+	Pinned         bool         `json:"-"` // it has had its first complete scan
+	CreatedAt      time.Time    `json:"created_at"`
 }
 
 // Scan is how the latest attempt to list a server's tools went.

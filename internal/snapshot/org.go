@@ -55,16 +55,17 @@ func (a *Agent) Granted(server *Server) bool { return a.servers[server.ID] }
 
 // Server is a registered server with its policy compiled.
 type Server struct {
-	ID            uuid.UUID
-	Slug          string
-	URL           string
-	Policy        *policy.Policy
-	PolicyVersion int
-	Upstream      upstream.Doer
-	Masker        upstream.Masker
-	Disabled      bool
-	CallTimeout   time.Duration // zero: none
-	Hidden        Hidden
+	ID             uuid.UUID
+	Slug           string
+	URL            string
+	Policy         *policy.Policy
+	PolicyVersion  int
+	Upstream       upstream.Doer
+	Masker         upstream.Masker
+	Disabled       bool
+	CallTimeout    time.Duration // zero: none
+	Hidden         Hidden
+	AuditArguments model.ArgumentMode
 	// Fault, if set, is why the stored configuration cannot be used. Policy and
 	// Upstream may then be nil, and every request must be refused.
 	Fault error
@@ -130,16 +131,17 @@ func (s *Server) inherit(old *Server) {
 
 func newServer(stored model.ServerConfig, version int64) *Server {
 	server := &Server{
-		ID:            stored.ID,
-		Slug:          stored.Slug,
-		URL:           stored.Endpoint.URL,
-		PolicyVersion: stored.PolicyVersion,
-		Disabled:      stored.Disabled,
-		CallTimeout:   time.Duration(stored.Endpoint.CallTimeout) * time.Second,
-		version:       version,
-		sightings:     newSightings(),
-		tools:         make(map[string]model.ToolConfig, len(stored.Tools)),
-		folded:        make(map[string]string, len(stored.Tools)),
+		ID:             stored.ID,
+		Slug:           stored.Slug,
+		URL:            stored.Endpoint.URL,
+		PolicyVersion:  stored.PolicyVersion,
+		Disabled:       stored.Disabled,
+		AuditArguments: stored.AuditArguments,
+		CallTimeout:    time.Duration(stored.Endpoint.CallTimeout) * time.Second,
+		version:        version,
+		sightings:      newSightings(),
+		tools:          make(map[string]model.ToolConfig, len(stored.Tools)),
+		folded:         make(map[string]string, len(stored.Tools)),
 	}
 	for _, tool := range stored.Tools {
 		server.tools[tool.Name] = tool

@@ -5,12 +5,14 @@ VALUES (@org_id, @id, clock_timestamp(), 'change', @actor, @token_id, @action, @
 -- Selecting from the locked organisation drops the rows of one that is gone, or going.
 -- name: InsertCalls :exec
 INSERT INTO audit_log (org_id, kind, id, time, server_id, server, agent_id, agent, session, method, tool,
-    outcome, rule, reason, policy_version, arguments, masked, truncated, would_be, continues)
+    outcome, rule, reason, policy_version, arguments, masked, truncated, would_be, person, arguments_kept, approval_id, continues)
 SELECT org.id, 'call', unnest(@ids::uuid[]), unnest(@times::timestamptz[]),
     unnest(@server_ids::uuid[]), unnest(@servers::text[]), unnest(@agent_ids::uuid[]), unnest(@agents::text[]),
     unnest(@sessions::text[]), unnest(@methods::text[]), unnest(@tools::text[]), unnest(@outcomes::text[]),
     unnest(@rules::text[]), unnest(@reasons::text[]), unnest(@policy_versions::bigint[]), unnest(@arguments::text[]),
     unnest(@masked::boolean[]), unnest(@truncated::boolean[]), unnest(@would_be::text[]),
+    unnest(@persons::text[]), unnest(@arguments_kept::text[]),
+    nullif(unnest(@approval_ids::uuid[]), '00000000-0000-0000-0000-000000000000'),
     nullif(unnest(@continues::uuid[]), '00000000-0000-0000-0000-000000000000')
 FROM (SELECT o.id FROM organizations o WHERE o.id = @org_id FOR KEY SHARE) org
 ON CONFLICT DO NOTHING;

@@ -23,6 +23,9 @@ WHERE org_id = @org_id AND id = @id;
 -- name: SetEnabled :execrows
 UPDATE servers SET enabled = @enabled WHERE org_id = @org_id AND id = @id;
 
+-- name: SetAuditArguments :execrows
+UPDATE servers SET audit_arguments = @audit_arguments WHERE org_id = @org_id AND id = @id;
+
 -- name: SetScan :exec
 UPDATE servers SET scan_status = @status, scan_error = @error, scanned_at = now(),
     profile = coalesce(nullif(@profile::text, ''), profile), probe = @probe, pinned = pinned OR @status = 'ok'

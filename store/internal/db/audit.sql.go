@@ -14,7 +14,7 @@ import (
 )
 
 const calls = `-- name: Calls :many
-SELECT a.org_id, a.id, a.time, a.kind, a.server_id, a.server, a.agent_id, a.agent, a.session, a.method, a.tool, a.outcome, a.would_be, a.rule, a.reason, a.continues, a.policy_version, a.arguments, a.masked, a.truncated, a.actor, a.token_id, a.action, a.target, a.detail, r.status, r.http_status, r.micros
+SELECT a.org_id, a.id, a.time, a.kind, a.server_id, a.server, a.agent_id, a.agent, a.person, a.session, a.method, a.tool, a.outcome, a.would_be, a.rule, a.reason, a.continues, a.approval_id, a.policy_version, a.arguments, a.arguments_kept, a.masked, a.truncated, a.actor, a.token_id, a.action, a.target, a.detail, r.status, r.http_status, r.micros
 FROM audit_log a LEFT JOIN audit_results r ON r.org_id = a.org_id AND r.call_id = a.id
 WHERE a.org_id = $1 AND a.kind = 'call'
     AND ($2::uuid IS NULL OR a.id = $2)
@@ -82,6 +82,7 @@ func (q *Queries) Calls(ctx context.Context, arg CallsParams) ([]CallsRow, error
 			&i.AuditLog.Server,
 			&i.AuditLog.AgentID,
 			&i.AuditLog.Agent,
+			&i.AuditLog.Person,
 			&i.AuditLog.Session,
 			&i.AuditLog.Method,
 			&i.AuditLog.Tool,
@@ -90,8 +91,10 @@ func (q *Queries) Calls(ctx context.Context, arg CallsParams) ([]CallsRow, error
 			&i.AuditLog.Rule,
 			&i.AuditLog.Reason,
 			&i.AuditLog.Continues,
+			&i.AuditLog.ApprovalID,
 			&i.AuditLog.PolicyVersion,
 			&i.AuditLog.Arguments,
+			&i.AuditLog.ArgumentsKept,
 			&i.AuditLog.Masked,
 			&i.AuditLog.Truncated,
 			&i.AuditLog.Actor,
@@ -172,14 +175,16 @@ func (q *Queries) Changes(ctx context.Context, arg ChangesParams) ([]ChangesRow,
 
 const insertCalls = `-- name: InsertCalls :exec
 INSERT INTO audit_log (org_id, kind, id, time, server_id, server, agent_id, agent, session, method, tool,
-    outcome, rule, reason, policy_version, arguments, masked, truncated, would_be, continues)
+    outcome, rule, reason, policy_version, arguments, masked, truncated, would_be, person, arguments_kept, approval_id, continues)
 SELECT org.id, 'call', unnest($1::uuid[]), unnest($2::timestamptz[]),
     unnest($3::uuid[]), unnest($4::text[]), unnest($5::uuid[]), unnest($6::text[]),
     unnest($7::text[]), unnest($8::text[]), unnest($9::text[]), unnest($10::text[]),
     unnest($11::text[]), unnest($12::text[]), unnest($13::bigint[]), unnest($14::text[]),
     unnest($15::boolean[]), unnest($16::boolean[]), unnest($17::text[]),
-    nullif(unnest($18::uuid[]), '00000000-0000-0000-0000-000000000000')
-FROM (SELECT o.id FROM organizations o WHERE o.id = $19 FOR KEY SHARE) org
+    unnest($18::text[]), unnest($19::text[]),
+    nullif(unnest($20::uuid[]), '00000000-0000-0000-0000-000000000000'),
+    nullif(unnest($21::uuid[]), '00000000-0000-0000-0000-000000000000')
+FROM (SELECT o.id FROM organizations o WHERE o.id = $22 FOR KEY SHARE) org
 ON CONFLICT DO NOTHING
 `
 
@@ -201,6 +206,9 @@ type InsertCallsParams struct {
 	Masked         []bool
 	Truncated      []bool
 	WouldBe        []string
+	Persons        []string
+	ArgumentsKept  []string
+	ApprovalIds    []uuid.UUID
 	Continues      []uuid.UUID
 	OrgID          uuid.UUID
 }
@@ -225,6 +233,9 @@ func (q *Queries) InsertCalls(ctx context.Context, arg InsertCallsParams) error 
 		arg.Masked,
 		arg.Truncated,
 		arg.WouldBe,
+		arg.Persons,
+		arg.ArgumentsKept,
+		arg.ApprovalIds,
 		arg.Continues,
 		arg.OrgID,
 	)

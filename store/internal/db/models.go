@@ -19,6 +19,7 @@ type AuditLog struct {
 	Server        string
 	AgentID       *uuid.UUID
 	Agent         string
+	Person        string
 	Session       string
 	Method        string
 	Tool          string
@@ -27,8 +28,10 @@ type AuditLog struct {
 	Rule          string
 	Reason        string
 	Continues     *uuid.UUID
+	ApprovalID    *uuid.UUID
 	PolicyVersion int
 	Arguments     string
+	ArgumentsKept string
 	Masked        bool
 	Truncated     bool
 	Actor         string
@@ -49,6 +52,7 @@ type Server struct {
 	ConnectTimeout    int
 	CallTimeout       int
 	Enabled           bool
+	AuditArguments    string
 	PolicyVersion     int
 	ScanStatus        string
 	ScanError         string
@@ -73,4 +77,30 @@ type Tool struct {
 	Override           string
 	Category           string
 	Severity           string
+}
+
+type Webhook struct {
+	OrgID        uuid.UUID
+	ID           uuid.UUID
+	Name         string
+	Format       string
+	Events       []string
+	Enabled      bool
+	SealedTarget []byte
+	BusyUntil    time.Time
+	CreatedAt    time.Time
+}
+
+type WebhookDelivery struct {
+	OrgID         uuid.UUID
+	WebhookID     uuid.UUID
+	ID            uuid.UUID
+	Event         string
+	Status        string
+	Attempts      int
+	HTTPStatus    int
+	Error         string
+	CreatedAt     time.Time
+	LastAttemptAt *time.Time
+	NextAttemptAt *time.Time
 }

@@ -56,7 +56,7 @@ func (q *Queries) InsertServer(ctx context.Context, arg InsertServerParams) erro
 }
 
 const server = `-- name: Server :one
-SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.transport, s.ca_certificate, s.connect_timeout, s.call_timeout, s.enabled, s.policy_version, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.probe, s.pinned, s.created_at, (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id AND t.presence <> 'gone')::integer AS tools,
+SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.transport, s.ca_certificate, s.connect_timeout, s.call_timeout, s.enabled, s.audit_arguments, s.policy_version, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.probe, s.pinned, s.created_at, (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id AND t.presence <> 'gone')::integer AS tools,
     (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id AND t.presence <> 'gone' AND t.hash <> t.accepted_hash)::integer AS changed
 FROM servers s WHERE s.org_id = $1 AND s.slug = $2
 `
@@ -81,6 +81,7 @@ func (q *Queries) Server(ctx context.Context, orgID uuid.UUID, slug string) (Ser
 		&i.Server.ConnectTimeout,
 		&i.Server.CallTimeout,
 		&i.Server.Enabled,
+		&i.Server.AuditArguments,
 		&i.Server.PolicyVersion,
 		&i.Server.ScanStatus,
 		&i.Server.ScanError,
@@ -107,7 +108,7 @@ func (q *Queries) ServerSlug(ctx context.Context, orgID uuid.UUID, iD uuid.UUID)
 }
 
 const servers = `-- name: Servers :many
-SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.transport, s.ca_certificate, s.connect_timeout, s.call_timeout, s.enabled, s.policy_version, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.probe, s.pinned, s.created_at, (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id AND t.presence <> 'gone')::integer AS tools,
+SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.transport, s.ca_certificate, s.connect_timeout, s.call_timeout, s.enabled, s.audit_arguments, s.policy_version, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.probe, s.pinned, s.created_at, (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id AND t.presence <> 'gone')::integer AS tools,
     (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id AND t.presence <> 'gone' AND t.hash <> t.accepted_hash)::integer AS changed
 FROM servers s WHERE s.org_id = $1 AND s.slug > $2 ORDER BY s.slug LIMIT $3::integer
 `
@@ -138,6 +139,7 @@ func (q *Queries) Servers(ctx context.Context, orgID uuid.UUID, after string, si
 			&i.Server.ConnectTimeout,
 			&i.Server.CallTimeout,
 			&i.Server.Enabled,
+			&i.Server.AuditArguments,
 			&i.Server.PolicyVersion,
 			&i.Server.ScanStatus,
 			&i.Server.ScanError,
@@ -157,6 +159,18 @@ func (q *Queries) Servers(ctx context.Context, orgID uuid.UUID, after string, si
 		return nil, err
 	}
 	return items, nil
+}
+
+const setAuditArguments = `-- name: SetAuditArguments :execrows
+UPDATE servers SET audit_arguments = $1 WHERE org_id = $2 AND id = $3
+`
+
+func (q *Queries) SetAuditArguments(ctx context.Context, auditArguments string, orgID uuid.UUID, iD uuid.UUID) (int64, error) {
+	result, err := q.db.Exec(ctx, setAuditArguments, auditArguments, orgID, iD)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const setEnabled = `-- name: SetEnabled :execrows
