@@ -25,6 +25,7 @@ type definition struct {
 
 type parameter struct {
 	name, description string
+	words             []string // of the name
 	types, choices    []string
 	references        []string // the named subschemas that it uses
 }
@@ -39,7 +40,7 @@ func readDefinition(raw jsontext.Value) *definition {
 	if err != nil {
 		return &definition{fault: "is not a JSON object with one reading"}
 	}
-	d := &definition{}
+	d := &definition{texts: make([]string, 0, 64)}
 	d.name, _ = object.Text("name")
 	d.description, _ = object.Text("description")
 	if len(raw) > maxDefinitionSize {
@@ -104,7 +105,7 @@ func (d *definition) enter(key string, at place) place {
 	case at.section == "":
 		return place{section: key, key: key}
 	case at.listing:
-		d.parameters = append(d.parameters, &parameter{name: key})
+		d.parameters = append(d.parameters, &parameter{name: key, words: nameWords(key)})
 		return place{section: at.section, owner: d.parameters[len(d.parameters)-1]}
 	default:
 		listing := at.section == "inputSchema" && (key == "properties" || key == "$defs" || key == "definitions")

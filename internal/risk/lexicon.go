@@ -50,7 +50,10 @@ func (s wordSet) find(words []string) (string, bool) {
 	return "", false
 }
 
-func (s wordSet) has(word string) bool { return s[word] || s[strings.TrimSuffix(word, "s")] }
+func (s wordSet) has(word string) bool {
+	singular, plural := strings.CutSuffix(word, "s")
+	return s[word] || plural && s[singular]
+}
 
 func (s wordSet) hasLast(words []string) bool { return len(words) > 0 && s.has(words[len(words)-1]) }
 
@@ -84,19 +87,6 @@ type parameterRule struct {
 	Unless    wordSet        `yaml:"unless"`
 	Topic     *regexp.Regexp `yaml:"topic"`
 	Changing  bool           `yaml:"only_if_changing"`
-}
-
-// pattern is a regular expression that is tried only on text that holds one of its cues, which is far cheaper.
-type pattern struct {
-	Cues   []string       `yaml:"cues"`
-	Regexp *regexp.Regexp `yaml:"pattern"`
-}
-
-func (p pattern) locate(lower string) []int {
-	if !slices.ContainsFunc(p.Cues, func(cue string) bool { return strings.Contains(lower, cue) }) {
-		return nil
-	}
-	return p.Regexp.FindStringIndex(lower)
 }
 
 type phraseRule struct {

@@ -40,3 +40,14 @@ func TestDataFilesAreSound(t *testing.T) {
 		}
 	}
 }
+
+func TestHaystackFindsEverySubstring(t *testing.T) {
+	const text = "do not tell <|the|> usér"
+	h := newHaystack(text)
+	for from := range len(text) {
+		for to := from; to <= len(text); to++ {
+			assert.True(t, h.contains(text[from:to]), text[from:to])
+		}
+	}
+	assert.False(t, h.contains("not the"))
+}

@@ -42,7 +42,7 @@ func (v *vocabulary) selectorFindings(parameters []*parameter) []finding {
 
 // selects reports whether the parameter picks what the tool does. In a search of a log, "action" picks only rows.
 func (v *vocabulary) selects(p *parameter) bool {
-	name := nameWords(p.name)
+	name := p.words
 	if n := len(name); n > 1 && (name[n-1] == "type" || name[n-1] == "name") {
 		name = name[:n-1]
 	}
@@ -65,7 +65,7 @@ func (v *vocabulary) choicesInProse(description string) []string {
 func (v *vocabulary) parameterFindings(parameters []*parameter, topic string, changing bool) []finding {
 	var found []finding
 	for _, p := range parameters {
-		name := strings.Join(nameWords(p.name), "_")
+		name := strings.Join(p.words, "_")
 		for _, rule := range v.parameters {
 			if rule.Names.has(name) && (changing || !rule.Changing) && rule.fits(p, topic) {
 				text := strings.TrimSuffix(p.name+": "+p.description, ": ")
@@ -90,11 +90,12 @@ func (v *vocabulary) phraseFindings(prose []string, changing bool) []finding {
 	var found []finding
 	for _, sentence := range prose {
 		lower := strings.ToLower(sentence)
+		searched := newHaystack(lower)
 		for _, rule := range v.phrases {
 			if rule.Changing && !changing {
 				continue
 			}
-			at := rule.Pattern.locate(lower)
+			at := rule.Pattern.locate(&searched)
 			if at == nil || v.negated(lower[:at[0]]) {
 				continue
 			}

@@ -172,9 +172,10 @@ func (v *vocabulary) verb(word string) (verb, bool) {
 	if known, ok := v.verbs[word]; ok {
 		return known, true
 	}
-	stem, undoes := strings.CutPrefix(word, "un")
-	if undone, ok := v.verbs[stem]; undoes && ok && undone.Category != Read {
-		return verb{effect: v.verbs["modify"].effect, base: "un" + undone.base}, true
+	if stem, undoes := strings.CutPrefix(word, "un"); undoes {
+		if undone, ok := v.verbs[stem]; ok && undone.Category != Read {
+			return verb{effect: v.verbs["modify"].effect, base: "un" + undone.base}, true
+		}
 	}
 	return verb{}, false
 }

@@ -29,9 +29,9 @@ func warnings(d *definition) []Warning {
 		}
 	}
 	text := plain(strings.Join(d.texts, " . "))
-	spaced := strings.ReplaceAll(text, "_", " ") // a model reads a parameter's name as words
+	spaced := newHaystack(strings.ReplaceAll(text, "_", " ")) // a model reads a parameter's name as words
 	for _, rule := range lexicon().instructions {
-		if at := rule.Pattern.locate(spaced); at != nil {
+		if at := rule.Pattern.locate(&spaced); at != nil {
 			found = append(found, Warning{warnInstructions, rule.Message, quote(text[at[0]:])})
 		}
 	}
@@ -88,6 +88,8 @@ func plain(text string) string {
 			r -= tagOffset
 		}
 		switch {
+		case 'a' <= r && r <= 'z': // most of any text
+			out = append(out, byte(r))
 		case unicode.IsSpace(r):
 			if len(out) > 0 && out[len(out)-1] != ' ' {
 				out = append(out, ' ')

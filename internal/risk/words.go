@@ -12,6 +12,7 @@ const maxQuoteSize = 160
 // nameWords splits an identifier at punctuation and changes of case, into lower-case words.
 func nameWords(name string) []string {
 	var spaced strings.Builder
+	spaced.Grow(len(name) + 4)
 	runes := []rune(name)
 	for i, r := range runes {
 		if i > 0 && unicode.IsUpper(r) {
