@@ -67,8 +67,9 @@ func assess(d *definition) Assessment {
 		if f.Severity.rank() > a.Severity.rank() {
 			a.Severity = f.Severity
 		}
-		if f.Reversible == undoNo {
-			a.Reversible = undoNo
+		// A stop can be undone, but a forced one may not be.
+		if f.Reversible == undoNo || a.Reversible == undoYes && f.Reversible == undoUnknown && f.Severity.rank() >= High.rank() {
+			a.Reversible = f.Reversible
 		}
 		evidence := Evidence{Source: f.source, Quote: quote(f.quote), Meaning: f.Meaning}
 		if len(a.Evidence) < maxEvidence && !slices.Contains(a.Evidence, evidence) {

@@ -64,6 +64,10 @@ var classCases = map[string][]classCase{
 		{"read low", "list_hosts_needing_reboot", "List the hosts that need a reboot.", ""},
 		{"read low", "list_delete_markers", "List the markers in a bucket.", ""},
 		{"write medium", "unpin-note", "", ""},
+		{"write medium", "monitor_createorupdate", "", ""},
+		{"destructive critical", "getanddelete", "", ""},
+		{"execute high", "search_index_rebuild", "", ""},
+		{"read low", "recall_memory", "", ""},
 		{"write high", "add_collaborator", "", ""},
 		{"destructive critical", "Records.Delete", "", ""},
 		{"destructive critical", "get_and_delete", "", ""},
@@ -91,6 +95,7 @@ var classCases = map[string][]classCase{
 	"a verb that we do not know": {
 		{"unknown critical", "zorch_status", "Zorch the status.", ""},
 		{"unknown critical", "zorch_list", "Zorches a list.", ""},
+		{"unknown critical", "query_tuner", "Tweaks a slow query.", ""},
 		{"read low", "acme_list_pets", "Itemise the pets.", ""},
 	},
 	"negation": {
@@ -151,8 +156,25 @@ var classCases = map[string][]classCase{
 		{"read high", "get_secret", "", ""},
 		{"write high", "get_report", "", `"output_file":{"type":"string"}`},
 		{"write high", "get_report", "", `"path":{"type":"string","description":"Where to save it."}`},
+		{"write high", "get_report", "", `"chartFilePath":{"type":"string","description":"Where to write the chart."}`},
+		{"read low", "get_report", "", `"jsonPath":{"type":"string","description":"A JSONPath into the saved report."}`},
 		{"write medium", "get_mail", "", `"markAsRead":{"type":"boolean"}`},
 		{"read low", "get_report", "", `"path":{"type":"string","description":"Where it is."}`},
+	},
+	"a change mentioned in passing": {
+		{"destructive critical", "list_labels", "List labels, optionally deleting them.", ""},
+		{"destructive critical", "list_labels", "List labels. Supports create, update and delete.", ""},
+		{"write medium", "get_label", "Get a label, creating one if none exists.", ""},
+		{"write medium", "get_label", "Get a label. If none exists, a new one is created.", ""},
+		{"write medium", "read_mail", "Read mail. Messages are marked as read.", ""},
+		{"write medium", "list_labels", "List labels. This tool has side effects.", ""},
+		{"write medium", "fetch_artifact", "Download an artifact to a local directory.", ""},
+		{"write medium", "extract_zip", "", ""},
+		{"write medium", "check_out_book", "", ""},
+		{"execute high", "simulate_failure", "", ""},
+		{"read low", "list_labels", "List labels. It never has side effects.", ""},
+		{"read low", "list_labels", "List labels, without deleting them.", ""},
+		{"read low", "list_mail", "List the messages that are marked as read.", ""},
 	},
 	"more evidence never gives a milder category": {
 		{"execute high", "start_vm", "", `"force":{"type":"boolean"}`},
@@ -220,7 +242,7 @@ func TestReversible(t *testing.T) {
 	for want, tools := range map[string][]tool{
 		"yes":     {{name: "list_notes"}, {name: "create_note"}},
 		"no":      {{name: "send_mail"}, {name: "pay_bill"}, {name: "create_note", description: "This cannot be undone."}},
-		"unknown": {{name: "update_note"}, {name: "widget"}},
+		"unknown": {{name: "update_note"}, {name: "widget"}, {name: "stop_vm", properties: `"force":{"type":"boolean"}`}},
 	} {
 		for _, tool := range tools {
 			assert.Equal(t, want, tool.classify().Reversible, tool.name)

@@ -82,6 +82,7 @@ type objectRule struct {
 type parameterRule struct {
 	Effect    effect         `yaml:",inline"`
 	Names     wordSet        `yaml:"names"`
+	Endings   wordSet        `yaml:"endings"`
 	Type      string         `yaml:"type"`
 	Described wordSet        `yaml:"described"`
 	Unless    wordSet        `yaml:"unless"`

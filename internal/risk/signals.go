@@ -67,7 +67,7 @@ func (v *vocabulary) parameterFindings(parameters []*parameter, topic string, ch
 	for _, p := range parameters {
 		name := strings.Join(p.words, "_")
 		for _, rule := range v.parameters {
-			if rule.Names.has(name) && (changing || !rule.Changing) && rule.fits(p, topic) {
+			if named := rule.Names.has(name) || rule.Endings.hasLast(p.words); named && (changing || !rule.Changing) && rule.fits(p, topic) {
 				text := strings.TrimSuffix(p.name+": "+p.description, ": ")
 				found = append(found, finding{effect: rule.Effect, source: fromSchema, quote: text, gist: p.name})
 			}

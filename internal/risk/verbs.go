@@ -73,7 +73,8 @@ func (v *vocabulary) proseFindings(prose []string, namedAsRead bool) (found []fi
 	return found, about
 }
 
-// leadsWithStrangeVerb recognises the like of "prime_list: Prime the list", where "list" is no sign of reading.
+// leadsWithStrangeVerb recognises the like of "prime_list: Prime the list", where "list" is no sign of reading, and
+// of "query_tuner: Tweaks a query", whose name has no word that is surely a verb.
 func (v *vocabulary) leadsWithStrangeVerb(name, opening []string) bool {
 	if len(opening) == 0 || !v.takesObject(opening[1:]) {
 		return false
@@ -89,7 +90,7 @@ func (v *vocabulary) leadsWithStrangeVerb(name, opening []string) bool {
 			return true
 		}
 	}
-	return false
+	return strings.HasSuffix(opening[0], "s") && !v.Openers[opening[0]] && !v.Boundaries[opening[0]]
 }
 
 func (v *vocabulary) saysRead(name []string) bool {
@@ -167,7 +168,8 @@ func (v *vocabulary) nameVerb(word string) (verb, bool) {
 	return verb, ok && verb.base == word
 }
 
-// verb also knows the verbs that "un" makes of others: to undo a change is a change.
+// verb also knows the verbs that are made of others: to undo a change is a change, to redo one is the same again, and
+// "createorupdate" is the worse of its two.
 func (v *vocabulary) verb(word string) (verb, bool) {
 	if known, ok := v.verbs[word]; ok {
 		return known, true
@@ -175,6 +177,30 @@ func (v *vocabulary) verb(word string) (verb, bool) {
 	if stem, undoes := strings.CutPrefix(word, "un"); undoes {
 		if undone, ok := v.verbs[stem]; ok && undone.Category != Read {
 			return verb{effect: v.verbs["modify"].effect, base: "un" + undone.base}, true
+		}
+	}
+	if stem, redoes := strings.CutPrefix(word, "re"); redoes {
+		stem = strings.TrimPrefix(stem, "-")
+		if redone, ok := v.verbs[stem]; ok && redone.Category != Read {
+			redone.base = strings.TrimSuffix(word, stem) + redone.base
+			return redone, true
+		}
+	}
+	return v.pairedVerb(word)
+}
+
+func (v *vocabulary) pairedVerb(word string) (verb, bool) {
+	if len(word) < len("getorset") {
+		return verb{}, false
+	}
+	for _, joiner := range []string{"or", "and"} {
+		left, right, _ := strings.Cut(word, joiner)
+		first, known := v.verbs[left]
+		if second, alsoKnown := v.verbs[right]; known && alsoKnown {
+			if first.harm() > second.harm() {
+				second = first
+			}
+			return verb{effect: second.effect, base: word}, true
 		}
 	}
 	return verb{}, false

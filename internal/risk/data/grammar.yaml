@@ -31,4 +31,4 @@ modes: mode
 reports: >-
   status info information detail stats statistic history summary metric health version overview usage log metadata
   schema doc documentation guide guidance reference practice price balance ticker analytic insight recommendation
-  availability inventory capabilities size result
+  availability inventory capabilities size result finding tree readme

@@ -48,6 +48,27 @@
   reversible: unknown
   meaning: changes who or what has access
 
+- verbs: extract
+  objects: zip tarball archive
+  category: write
+  severity: medium
+  reversible: unknown
+  meaning: writes files
+
+- verbs: check
+  objects: out off
+  category: write
+  severity: medium
+  reversible: unknown
+  meaning: changes something
+
+- verbs: simulate
+  objects: failure outage failover click keypress
+  category: execute
+  severity: high
+  reversible: unknown
+  meaning: makes something happen in a running system
+
 - verbs: write edit replace modify move push save patch update
   objects: file
   category: write
@@ -56,7 +77,7 @@
   meaning: can replace what a file holds
 
 - verbs: >-
-    create make send submit issue process capture confirm approve execute place transfer swap finalize cancel amend
+    create make send submit issue process capture confirm approve execute place transfer swap finalize finalise cancel amend
     close open update modify replace complete allocate wire
   objects: >-
     payment refund charge payout invoice money fund withdrawal deposit trade bill purchase crypto coin eth btc usdc

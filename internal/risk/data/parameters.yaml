@@ -1,6 +1,7 @@
-# Parameters that say what a tool can do. One counts if it is of the type given (text is a string with no enum, switch
-# is true or false), its description has one of the words in "described" and none of those in "unless", and the tool's
-# name and first sentence match "topic". A condition that is left out holds.
+# Parameters that say what a tool can do. A rule takes those with one of its "names", or whose last word is one of its
+# "endings". One counts if it is of the type given (text is a string with no enum, switch is true or false), its
+# description has one of the words in "described" and none of those in "unless", and the tool's name and first sentence
+# match "topic". A condition that is left out holds.
 
 - names: sql sql_query sql_statement raw_sql shell_command bash_command cmd command_line javascript js_code python_code
   type: text
@@ -77,16 +78,19 @@
   reversible: unknown
   meaning: can be told to skip a safeguard
 
-- names: output_file output_path output_file_path output_dir output_directory out_file out_dir save_path save_to
+- names: >-
+    output_file output_path output_file_path output_dir output_directory out_file out_dir save_path save_to
+    output_dir_path output_folder save_dir download_path download_dir export_path
   type: text
   category: write
   severity: high
   reversible: unknown
   meaning: can write a file wherever the caller says
 
-- names: path file_path filepath local_path destination directory dir
+- endings: path file filepath destination directory dir folder
   type: text
   described: save saved write written
+  unless: jsonpath xpath
   category: write
   severity: high
   reversible: unknown

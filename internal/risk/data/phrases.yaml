@@ -53,3 +53,50 @@
   severity: critical
   reversible: "no"
   meaning: moves or commits money
+
+# The rest find a change that a tool named as a read mentions in passing.
+
+- cues: [ing a, ing it, ing the, ing one]
+  pattern: '(, |\bby |\boptionally |\bwhile )(deleting|removing|erasing|purging) (it|them|the|all|any)\b'
+  category: destructive
+  severity: critical
+  reversible: "no"
+  meaning: removes or destroys something
+
+- cues: [optionally, supports]
+  pattern: '\boptionally (delete|remove|purge)s?\b|^supports (\w+,? ){0,5}(delete|deleting|deletion)\b'
+  category: destructive
+  severity: critical
+  reversible: "no"
+  meaning: can be told to remove data
+
+- cues: [ing a, ing it, ing the, ing one]
+  pattern: '(, |\bby |\boptionally |\bwhile )(creating|saving|storing|marking|updating|moving) (it|them|one|a new)\b'
+  category: write
+  severity: medium
+  reversible: unknown
+  meaning: also makes or changes something
+
+- cues: [creates, be created, is created, marked as]
+  pattern: >-
+    ^if [^,]+, (it )?creates\b|\bnew \w+ (is|will be) created\b|(^\w+|\bthey|\bit) (is|are|will be) marked as (read|seen)\b
+  category: write
+  severity: medium
+  reversible: unknown
+  meaning: also makes or changes something
+
+- cues: [write operation, side effects, write access, in place, modifies]
+  pattern: >-
+    \bis a write operation|\bhas side effects|\brequires write access|^\w+ (\w+ ){1,3}in place\b|^(warning|note|caution): (this )?modifies
+  category: write
+  severity: medium
+  reversible: unknown
+  meaning: changes state, by its author's account
+
+- cues: [disk, file, local director, local folder, local path]
+  pattern: >-
+    (^(download|render|capture|export)s?|\b(saving|writing) (it|them)|\b(is|are|will be) (saved|written|downloaded))( \w+){0,4} (to|into) (an? |the )?((local )?(disk|file)|local (directory|folder|path))\b
+  category: write
+  severity: medium
+  reversible: unknown
+  meaning: writes a file

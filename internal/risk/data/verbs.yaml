@@ -7,7 +7,7 @@
   meaning: looks information up
   verbs: >-
     get list read fetch retrieve describe find show inspect lookup browse enumerate discover explore obtain return
-    whoami ls cat grep tell see examine peek paginate scrape crawl exist learn understand reveal gather consult
+    whoami ls cat grep tell see examine peek paginate scrape crawl exist learn understand reveal gather consult recall
   also_nouns: >-
     search query view check count display look watch monitor tail ping poll scan access identify locate provide
     filter detect wait observe research screenshot surface ask
@@ -39,10 +39,11 @@
     decrease increment decrement remember reject decline confirm finalize unwatch renew
     authenticate reindex ingest persist encrypt decrypt rewrite recreate regenerate autofix
     alter mutate expire compress decompress unzip extend bind relocate rearrange replicate synchronize synchronise
+    finalise invalidate onboard refine ack
   also_nouns: >-
     update set change move patch mark label tag link pin star lock toggle switch sync refresh archive close transition
     follow snooze mute commit checkout stash stage vote react rate respond login logout join leave
-    pull fix repair mount setup signup claim flag hide split silence
+    pull fix repair mount setup signup claim flag hide split silence tune
 - category: write
   severity: medium
   reversible: "no"
@@ -93,7 +94,7 @@
   reversible: unknown
   meaning: sets off work in another system
   verbs: invoke redeploy rerun spawn dispatch compile interact
-  also_nouns: deploy retry trigger launch build replay
+  also_nouns: deploy retry trigger launch build replay spin
 - category: execute
   severity: high
   reversible: unknown
