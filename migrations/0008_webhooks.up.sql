@@ -6,7 +6,7 @@ CREATE TABLE webhooks (
     events        text[] NOT NULL,
     enabled       boolean NOT NULL,
     sealed_target bytea NOT NULL, -- its URL and signing secrets
-    busy_until    timestamptz NOT NULL DEFAULT '-infinity', -- one process at a time sends its events
+    busy_until    timestamptz NOT NULL DEFAULT 'epoch', -- one process at a time sends its events
     created_at    timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (org_id, id)
 );

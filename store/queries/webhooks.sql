@@ -24,7 +24,7 @@ UPDATE webhooks SET busy_until = now() + make_interval(secs => @seconds::float8)
 WHERE org_id = @org_id AND id = @id AND busy_until <= now();
 
 -- name: ReleaseWebhook :execrows
-UPDATE webhooks SET busy_until = '-infinity' WHERE org_id = @org_id AND id = @id;
+UPDATE webhooks SET busy_until = 'epoch' WHERE org_id = @org_id AND id = @id;
 
 -- name: InsertDelivery :exec
 INSERT INTO webhook_deliveries (org_id, webhook_id, id, event, next_attempt_at)

@@ -261,7 +261,7 @@ func (q *Queries) RecordAttempt(ctx context.Context, arg RecordAttemptParams) (W
 }
 
 const releaseWebhook = `-- name: ReleaseWebhook :execrows
-UPDATE webhooks SET busy_until = '-infinity' WHERE org_id = $1 AND id = $2
+UPDATE webhooks SET busy_until = 'epoch' WHERE org_id = $1 AND id = $2
 `
 
 func (q *Queries) ReleaseWebhook(ctx context.Context, orgID uuid.UUID, iD uuid.UUID) (int64, error) {
