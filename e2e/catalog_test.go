@@ -5,8 +5,10 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -119,6 +121,23 @@ func TestCatalogCommands(t *testing.T) {
 	assert.Equal(t, "MIT", s.readCatalog("servers/hangar").expect(http.StatusOK).text("source", "license"))
 	s.catalogCommand(0, "unpublish", "hangar")
 	s.readCatalog("servers/hangar").expect(http.StatusNotFound)
+}
+
+func TestAScanCanBePipedIntoTheCatalog(t *testing.T) {
+	s := newStack(t, 0)
+	pipe := func(input string, args ...string) string {
+		command := exec.CommandContext(t.Context(), toolgate(t), args...)
+		command.Env, command.Stdin = []string{"TOOLGATE_DATABASE_URL=" + s.database}, strings.NewReader(input)
+		output, err := command.CombinedOutput()
+		require.NoError(t, err, string(output))
+		return string(output)
+	}
+	scan := pipe(`{"tools":[{"name":"scrap_airship","description":"Deletes an airship."}]}`, "scan", "--tools", "-", "--json")
+	pipe(scan, "catalog", "publish", "-", "--slug", "hangar")
+
+	record := s.readCatalog("servers/hangar").expect(http.StatusOK)
+	assert.Equal(t, "Built from the tools' definitions.", record.text("basis"))
+	assert.Contains(t, record.text("recommended_policy"), "# destructive")
 }
 
 func TestASettingKeepsTheCatalogSynced(t *testing.T) {

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/toolgate/toolgate/internal/catalog"
 	"github.com/toolgate/toolgate/internal/control"
 )
@@ -86,22 +84,26 @@ func (c *catalogForgetCommand) Run(ctx context.Context) error {
 }
 
 type catalogPublishCommand struct {
-	File        kong.FileContentFlag `arg:"" help:"The output of toolgate scan --json, or - for standard input."`
-	Slug        string               `help:"Its place in the catalogue. It replaces any entry there." required:""`
-	Name        string               `help:"Its name (default: what the server calls itself)."`
-	Description string               `help:"What it is for."`
-	Repository  string               `help:"Where its source is." placeholder:"URL"`
-	License     string               `help:"The licence of its tool definitions, as an SPDX identifier."`
-	HideURL     bool                 `help:"Leave out the server's URL."`
+	File        string `arg:"" help:"The output of toolgate scan --json, or - for standard input."`
+	Slug        string `help:"Its place in the catalogue. It replaces any entry there." required:""`
+	Name        string `help:"Its name (default: what the server calls itself)."`
+	Description string `help:"What it is for."`
+	Repository  string `help:"Where its source is." placeholder:"URL"`
+	License     string `help:"The licence of its tool definitions, as an SPDX identifier."`
+	HideURL     bool   `help:"Leave out the server's URL."`
 	operatorSettings
 }
 
 func (c *catalogPublishCommand) Run(ctx context.Context) error {
+	scan, err := readInput(c.File)
+	if err != nil {
+		return err
+	}
 	publication := catalog.Publication{
 		Slug: c.Slug, Name: c.Name, Description: c.Description, Repository: c.Repository, License: c.License, HideURL: c.HideURL,
 	}
 	return c.operate(ctx, func(plane *control.Service) error {
-		record, err := plane.PublishScan(ctx, publication, c.File)
+		record, err := plane.PublishScan(ctx, publication, scan)
 		if err != nil {
 			return err
 		}
