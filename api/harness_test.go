@@ -300,7 +300,10 @@ func newMCPServer(t *testing.T, tools ...string) *mcpServer {
 	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.Server }, nil)
 	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
-		s.query, s.apiKey = r.URL.RawQuery, r.Header.Get("X-Api-Key")
+		// Each scan ends with a probe that has no credentials.
+		if query, apiKey := r.URL.RawQuery, r.Header.Get("X-Api-Key"); query+apiKey != "" {
+			s.query, s.apiKey = query, apiKey
+		}
 		intercept := s.intercept
 		s.mu.Unlock()
 		if intercept == nil || !intercept(w, r) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolgate/toolgate/internal/control"
@@ -39,9 +40,14 @@ type acceptTools struct {
 }
 
 type toolsToClassify struct {
-	_          struct{}         `additionalProperties:"true"`
-	Tools      []jsontext.Value `json:"tools" doc:"As in a tools/list result"`
-	OtherParts jsontext.Value   `json:",unknown" hidden:"true" required:"false"`
+	_     struct{}         `additionalProperties:"true"`
+	Tools []jsontext.Value `json:"tools" doc:"As in a tools/list result"`
+}
+
+// UnmarshalJSON takes a whole tools/list result, whatever else the protocol puts in one.
+func (t *toolsToClassify) UnmarshalJSON(data []byte) error {
+	type lenient toolsToClassify
+	return json.Unmarshal(data, (*lenient)(t))
 }
 
 func (s *server) recordRoutes() {

@@ -41,6 +41,8 @@ func leastRole(op operation) string {
 		return "none"
 	case "leave-organization", "create-token", "revoke-token":
 		return "viewer"
+	case "approve", "deny":
+		return "approver"
 	case "list-invitations":
 		return "admin"
 	case "delete-organization":
@@ -69,11 +71,12 @@ var validBodies = map[string]string{
 
 // furnish gives the organisation one of everything, and returns what fills a path with their ids.
 func (o *tenant) furnish() *strings.Replacer {
-	bot := o.protect(newRecorder(o.t).URL, "tools: {list: deny}")
+	bot := o.protect(newRecorder(o.t).URL, "tools: {list: deny, pve_delete_vm: {action: require_approval, approval: {hold: 0s}}}")
 	require.Equal(o.t, "denied", bot.outcome("list"))
 	return strings.NewReplacer(
 		"{server}", bot.server, "{name}", bot.name, "{tool}", "pve_list_vms",
 		"audit/{id}", "audit/"+bot.awaitAudit(1, "")[0].ID,
+		"approvals/{id}", "approvals/"+bot.ask(deleteVM),
 		"members/{id}", "members/"+o.rest(http.MethodGet, "/me", "").text("id"),
 		"tokens/{id}", "tokens/"+o.rest(http.MethodPost, "O/tokens", `{"name":"spare"}`).expect(http.StatusCreated).text("id"),
 		"invitations/{id}", "invitations/"+o.invite("viewer").text("id"),
@@ -135,7 +138,7 @@ func TestEveryRouteRefusesWhomItShould(t *testing.T) {
 			for _, credential := range []string{"", "nonsense", "tgk_unknown", agentKey} {
 				expect(http.StatusUnauthorized, "unauthenticated", ours.slug, credential, broken)
 			}
-			if !strings.HasPrefix(op.path, "/catalog/") {
+			if !strings.HasPrefix(op.path, "/catalog/") && op.ID != "classify" {
 				expect(http.StatusForbidden, "forbidden", ours.slug, catalogToken, broken)
 			}
 			if op.LoginOnly {

@@ -62,6 +62,21 @@ func (p *Proxy) authenticate(ctx context.Context, to address) (caller, *rejectio
 	return c, nil
 }
 
+// reauthenticate checks that a request which has been open for a while may still go on.
+func (p *Proxy) reauthenticate(ctx context.Context, was caller) (caller, *rejection) {
+	now, refused := p.authenticate(ctx, was.address)
+	switch {
+	case refused != nil:
+	case !now.agent.Granted(now.server):
+		refused = now.notGranted()
+	case now.outage != "":
+		refused = reject(http.StatusServiceUnavailable, wire.CodeInternal, now.outage)
+	case now.server.ID != was.server.ID || now.server.URL != was.server.URL:
+		refused = sessionLost()
+	}
+	return now, refused
+}
+
 func (c caller) notGranted() *rejection {
 	return reject(http.StatusForbidden, wire.CodeInvalidRequest,
 		fmt.Sprintf("The agent %q has not been granted the server %q.", c.agent.Name, c.server.Slug))

@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -19,50 +18,70 @@ import (
 // callTool is the promise: decide, then count and record, and only then forward.
 func (x *exchange) callTool(ctx context.Context) {
 	call := x.newRecord()
-	x.callID = call.ID
+	x.call = call
 	if x.outage != "" {
-		call.Outcome, call.Reason = audit.Unavailable, x.outage
-		x.record(ctx, call)
-		x.refuseCall(call, 0)
+		x.turnAway(ctx, call, audit.Unavailable, x.outage)
 		return
 	}
-
 	if !x.resumeCall() {
-		call.Outcome, call.Reason = audit.Invalid, badContinuation
-		x.record(ctx, call)
-		x.refuseCall(call, 0)
+		x.turnAway(ctx, call, audit.Invalid, badContinuation)
 		return
-	}
-	if x.resumed != nil {
-		call.Continues = x.resumed.Call
 	}
 
 	decision := x.decide()
+	if x.resumed != nil {
+		call.Continues, call.Approval = x.resumed.Call, x.resumed.Approval
+	}
+	if call.Approval != uuid.Nil {
+		decision = asApproved(decision)
+	}
+	if decision.Action == policy.RequireApproval && !decision.Shadow {
+		x.holdCall(ctx, call, decision)
+		return
+	}
+	x.conclude(ctx, call, x.admit(ctx, call, decision))
+}
+
+// admission is how a decided call fared at the gate.
+type admission struct {
+	passed  bool // allowed, counted and recorded
+	hidden  bool
+	verdict admit.Verdict
+	err     error
+}
+
+func (x *exchange) admit(ctx context.Context, call *audit.Call, decision policy.Decision) admission {
 	setDecision(call, decision)
 	var limits []admit.Limit
 	if call.Outcome == audit.Allowed {
 		limits = x.limits(decision)
 	}
-
 	verdict, err := x.Gate.Admit(ctx, call, limits)
-	switch {
-	case err != nil:
-		x.refuseUnrecorded(call, err)
-	case decision.Action == policy.Hide:
+	return admission{
+		passed: err == nil && call.Outcome == audit.Allowed && verdict.Admitted,
+		hidden: decision.Action == policy.Hide, verdict: verdict, err: err,
+	}
+}
+
+func (x *exchange) conclude(ctx context.Context, call *audit.Call, a admission) {
+	switch refused := a.verdict.Refused; {
+	case a.passed:
+		x.forwardCall(ctx, call, a.verdict)
+	case a.err != nil:
+		x.refuseUnrecorded(call, a.err)
+	case a.hidden:
 		x.out.reject(x.msg.ID, reject(http.StatusOK, wire.CodeInvalidParams, "Unknown tool: "+x.msg.Tool))
 	case call.Outcome != audit.Allowed:
 		x.refuseCall(call, 0)
-	case !verdict.Admitted:
-		call.Outcome, call.Rule, call.Reason = verdict.Refused.Outcome, verdict.Refused.Rule, verdict.Refused.Reason
-		x.refuseCall(call, verdict.RetryAfter)
 	default:
-		x.forwardCall(ctx, call, verdict)
+		call.Outcome, call.Rule, call.Reason = refused.Outcome, refused.Rule, refused.Reason
+		x.refuseCall(call, a.verdict.RetryAfter)
 	}
 }
 
 // setDecision writes the policy's answer into the record, whose outcome then says whether to forward.
 func setDecision(call *audit.Call, decision policy.Decision) {
-	call.Outcome, call.Rule, call.Reason = audit.Allowed, decision.Rule, decision.Reason
+	call.Outcome, call.WouldBe, call.Rule, call.Reason = audit.Allowed, "", decision.Rule, decision.Reason
 	switch {
 	case decision.Action == policy.Allow:
 	case !decision.Shadow:
@@ -124,59 +143,16 @@ func (x *exchange) limits(decision policy.Decision) []admit.Limit {
 func (x *exchange) forwardCall(ctx context.Context, call *audit.Call, verdict admit.Verdict) {
 	began := time.Now()
 	result := x.relay(ctx)
-	result.CallID, result.OrgID, result.Micros = call.ID, call.OrgID, time.Since(began).Microseconds()
+	result.Micros = time.Since(began).Microseconds()
+	x.finish(ctx, call, verdict, result)
+}
+
+func (x *exchange) finish(ctx context.Context, call *audit.Call, verdict admit.Verdict, result audit.Result) {
+	result.CallID, result.OrgID = call.ID, call.OrgID
 	if result.Status == audit.NotSent {
 		if err := x.Gate.Refund(ctx, call.OrgID, verdict); err != nil {
 			x.Log.Warn("cost of an unsent call not returned", "call_id", call.ID, "org", x.org.Slug, "server", call.Server, "error", err)
 		}
 	}
 	x.Gate.Finish(result)
-}
-
-func (x *exchange) refuseUnrecorded(call *audit.Call, err error) {
-	x.Log.Error("call refused: it cannot be recorded", "call_id", call.ID, "org", x.org.Slug, "server", call.Server, "error", err)
-	reason := "Toolgate's audit log is too far behind to record the call."
-	if !errors.Is(err, admit.ErrBacklog) {
-		reason = "Toolgate cannot reach Redis to count and record the call."
-		if call.Outcome == audit.Allowed {
-			// Perhaps only the reply was lost, and the record says allowed.
-			x.Gate.Finish(audit.Result{CallID: call.ID, OrgID: call.OrgID, Status: audit.NotSent})
-		}
-	}
-	call.Outcome, call.Rule, call.Reason = audit.Unavailable, "", reason
-	x.refuseCall(call, 0)
-}
-
-func (x *exchange) newRecord() *audit.Call {
-	call := &audit.Call{
-		ID:            uuid.Must(uuid.NewV7()),
-		OrgID:         x.org.ID,
-		ServerID:      x.server.ID,
-		Server:        x.server.Slug,
-		AgentID:       x.agent.ID,
-		Agent:         x.agent.Name,
-		Session:       x.session.key(),
-		Method:        x.msg.Method,
-		Tool:          x.msg.Tool,
-		PolicyVersion: x.server.PolicyVersion,
-	}
-	call.Keep(x.server.AuditArguments, x.msg.Arguments)
-	return call
-}
-
-// recordRefusal records a rejected POST, which may have been meant as a call.
-func (x *exchange) recordRefusal(ctx context.Context, outcome audit.Outcome, refused *rejection) *rejection {
-	if x.req.Method == http.MethodPost {
-		call := x.newRecord()
-		call.Outcome, call.Reason = outcome, refused.Message
-		x.record(ctx, call)
-	}
-	return refused
-}
-
-// record is for a request that is refused whether or not it can be recorded.
-func (x *exchange) record(ctx context.Context, call *audit.Call) {
-	if _, err := x.Gate.Admit(ctx, call, nil); err != nil {
-		x.Log.Error("refusal not recorded", "call_id", call.ID, "outcome", call.Outcome, "org", x.org.Slug, "server", call.Server, "error", err)
-	}
 }

@@ -28,11 +28,12 @@ const (
 // being charged or approved again. It travels sealed in requestState, bound to
 // agent, server, tool and arguments, and works once.
 type continuation struct {
-	Call    uuid.UUID      `json:"call"` // the call's first request
-	Nonce   string         `json:"nonce"`
-	Round   int            `json:"round"`
-	Expires int64          `json:"expires"`
-	State   jsontext.Value `json:"state,omitempty"` // the server's own requestState
+	Call     uuid.UUID      `json:"call"` // the call's first request
+	Approval uuid.UUID      `json:"approval,omitzero"`
+	Nonce    string         `json:"nonce"`
+	Round    int            `json:"round"`
+	Expires  int64          `json:"expires"`
+	State    jsontext.Value `json:"state,omitempty"` // the server's own requestState
 }
 
 // resumeCall opens the request's continuation, if it has one, and gives the
@@ -70,11 +71,12 @@ func (c *continuation) singleUse() admit.Limit {
 // suspendCall returns the server's input_required with a continuation as its requestState.
 func (x *exchange) suspendCall(msg wire.ServerMessage) ([]byte, error) {
 	next := continuation{
-		Call:    x.callID,
-		Nonce:   rand.Text(),
-		Round:   1,
-		Expires: time.Now().Add(continuationLifetime).Unix(),
-		State:   msg.Result.Get("requestState"),
+		Call:     x.call.ID,
+		Approval: x.call.Approval,
+		Nonce:    rand.Text(),
+		Round:    1,
+		Expires:  time.Now().Add(continuationLifetime).Unix(),
+		State:    msg.Result.Get("requestState"),
 	}
 	if x.resumed != nil {
 		next.Call, next.Round = x.resumed.Call, x.resumed.Round+1

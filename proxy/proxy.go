@@ -3,7 +3,8 @@
 //
 // A worker holds nothing that matters, so any worker serves any request. When
 // Redis is down, tool calls are refused as unavailable. When PostgreSQL is
-// down, calls go on under the last snapshot until that is too old. When a
+// down, calls go on under the last snapshot until that is too old, except
+// those that need approval. When a
 // server is down, the agent is told which and why, and nothing is retried.
 package proxy
 
@@ -45,6 +46,8 @@ type Config struct {
 	Snapshots       Snapshots
 	Gate            Gate
 	Lookout         Lookout
+	Approvals       Approvals
+	Attendance      Attendance
 	Keys            *secret.Keyring
 	OwnURLs         []string // browsers may call only from the origins of these
 	MaxRequestBytes int64
@@ -68,8 +71,8 @@ func New(config Config) *Proxy {
 	return p
 }
 
-// EndStreams ends the streams that only listen, so that a shutdown waits for
-// calls alone. Their clients reconnect to another worker.
+// EndStreams ends the streams that only listen and the calls that wait for approval, so that
+// a shutdown waits for running calls alone. Their clients reconnect to another worker.
 func (p *Proxy) EndStreams() { p.stopStreams() }
 
 // exchange is one HTTP request on its way through the proxy.
@@ -81,7 +84,7 @@ type exchange struct {
 	session session
 	msg     wire.Message // empty for GET and DELETE
 
-	callID  uuid.UUID     // of a tools/call
+	call    *audit.Call   // of a tools/call
 	resumed *continuation // set if that call is the retry of an earlier one
 }
 
@@ -125,6 +128,7 @@ func (x *exchange) serve(ctx context.Context) *rejection {
 		x.callTool(ctx)
 		return nil
 	}
+	x.noteGivingUp(ctx)
 	if x.outage != "" {
 		return reject(http.StatusServiceUnavailable, wire.CodeInternal, x.outage)
 	}

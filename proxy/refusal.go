@@ -51,11 +51,13 @@ type decisionMeta struct {
 	Reason     string        `json:"reason,omitempty"`
 	Rule       string        `json:"rule,omitempty"`
 	CallID     uuid.UUID     `json:"call_id"`
+	ApprovalID uuid.UUID     `json:"approval_id,omitzero"`
+	RanAs      uuid.UUID     `json:"ran_as,omitzero"` // the repeat that used the approval
 	RetryAfter int64         `json:"retry_after,omitzero"`
 }
 
 func (x *exchange) refuseCall(call *audit.Call, retryAfter time.Duration) {
-	decision := decisionMeta{Outcome: call.Outcome, Reason: call.Reason, Rule: call.Rule, CallID: call.ID}
+	decision := decisionMeta{Outcome: call.Outcome, Reason: call.Reason, Rule: call.Rule, CallID: call.ID, ApprovalID: call.Approval}
 	var text string
 	switch call.Outcome {
 	case audit.Invalid:
@@ -69,6 +71,10 @@ func (x *exchange) refuseCall(call *audit.Call, retryAfter time.Duration) {
 	default:
 		text = violation(call.Tool, call.Reason)
 	}
+	x.sendRefusal(decision, text)
+}
+
+func (x *exchange) sendRefusal(decision decisionMeta, text string) {
 	result := refusedCall{IsError: true, Content: [1]textContent{{"text", text}}}
 	result.Meta.Decision = decision
 	if x.msg.IsStateless() || x.req.Header.Get(wire.HeaderVersion) >= wire.StatelessVersion {

@@ -130,16 +130,7 @@ func (w *watch) recheck() {
 	if w.stopped {
 		return
 	}
-	next, refused := w.x.authenticate(w.ctx, w.current.address)
-	switch {
-	case refused != nil:
-	case !next.agent.Granted(next.server):
-		refused = next.notGranted()
-	case next.outage != "":
-		refused = reject(http.StatusServiceUnavailable, wire.CodeInternal, next.outage)
-	case next.server.ID != w.current.server.ID || next.server.URL != w.current.server.URL:
-		refused = sessionLost()
-	}
+	next, refused := w.x.reauthenticate(w.ctx, w.current)
 	if refused != nil {
 		w.end(&endedError{refused})
 		return

@@ -57,6 +57,8 @@ func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 		Snapshots:       snapshots,
 		Gate:            gate,
 		Lookout:         control.Lookout{Store: s.store},
+		Approvals:       control.NewApprovalDesk(s.store, s.keys, settings.PendingApprovals),
+		Attendance:      admit.Attendance{Redis: s.redis},
 		Keys:            s.keys,
 		OwnURLs:         []string{s.PublicURL, s.ProxyURL},
 		MaxRequestBytes: settings.MaxRequestBytes,

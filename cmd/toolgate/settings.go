@@ -78,16 +78,17 @@ func (s *controlSettings) check() error {
 }
 
 type workerSettings struct {
-	MaxRequestBytes int64         `default:"16777216" env:"TOOLGATE_MAX_REQUEST_BYTES" help:"The largest request that an agent may send."`
-	SessionsPerHour int64         `default:"20000"    env:"TOOLGATE_SESSIONS_PER_HOUR" help:"How many new sessions one agent may use in an hour."`
-	AuditBacklog    int           `default:"200000"   env:"TOOLGATE_AUDIT_BACKLOG"     help:"How many audit records may wait in one Redis shard before calls are refused."`
-	SnapshotMaxAge  time.Duration `default:"5m"       env:"TOOLGATE_SNAPSHOT_MAX_AGE"  help:"How long a worker goes on without PostgreSQL."`
-	Notify          bool          `default:"true"     env:"TOOLGATE_NOTIFY"            help:"Listen for changes as well as polling for them." negatable:""`
+	MaxRequestBytes  int64         `default:"16777216" env:"TOOLGATE_MAX_REQUEST_BYTES" help:"The largest request that an agent may send."`
+	SessionsPerHour  int64         `default:"20000"    env:"TOOLGATE_SESSIONS_PER_HOUR" help:"How many new sessions one agent may use in an hour."`
+	AuditBacklog     int           `default:"200000"   env:"TOOLGATE_AUDIT_BACKLOG"     help:"How many audit records may wait in one Redis shard before calls are refused."`
+	PendingApprovals int           `default:"50"       env:"TOOLGATE_PENDING_APPROVALS" help:"How many calls of one agent may wait for approval."`
+	SnapshotMaxAge   time.Duration `default:"5m"       env:"TOOLGATE_SNAPSHOT_MAX_AGE"  help:"How long a worker goes on without PostgreSQL."`
+	Notify           bool          `default:"true"     env:"TOOLGATE_NOTIFY"            help:"Listen for changes as well as polling for them." negatable:""`
 }
 
 func (s *workerSettings) check() error {
-	if s.MaxRequestBytes < 1 || s.SessionsPerHour < 1 || s.AuditBacklog < 1 {
-		return errors.New("TOOLGATE_MAX_REQUEST_BYTES, TOOLGATE_SESSIONS_PER_HOUR and TOOLGATE_AUDIT_BACKLOG must be at least 1")
+	if s.MaxRequestBytes < 1 || s.SessionsPerHour < 1 || s.AuditBacklog < 1 || s.PendingApprovals < 1 {
+		return errors.New("TOOLGATE_MAX_REQUEST_BYTES, TOOLGATE_SESSIONS_PER_HOUR, TOOLGATE_AUDIT_BACKLOG and TOOLGATE_PENDING_APPROVALS must be at least 1")
 	}
 	if shortest := snapshot.PollInterval + time.Second; s.SnapshotMaxAge < shortest {
 		return fmt.Errorf("TOOLGATE_SNAPSHOT_MAX_AGE must be at least %s", shortest)

@@ -112,7 +112,14 @@ func (s *Service) RotateAgentKey(ctx context.Context, a Actor, name string) (Iss
 // RevokeAgent ends an agent for good. Its name can be used again.
 func (s *Service) RevokeAgent(ctx context.Context, a Actor, name string) error {
 	return s.change(ctx, a, model.Admin, func(t store.Tenant) (model.Change, error) {
-		return model.Change{Action: "agent.revoked", Target: name}, missing(t.DeleteAgent(ctx, name), "agent")
+		agent, err := t.Agent(ctx, name)
+		if err == nil {
+			err = t.CancelApprovals(ctx, agent.ID)
+		}
+		if err != nil {
+			return model.Change{}, missing(err, "agent")
+		}
+		return model.Change{Action: "agent.revoked", Target: name}, t.DeleteAgent(ctx, name)
 	})
 }
 

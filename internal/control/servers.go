@@ -146,6 +146,11 @@ func moveIfUnmoved(ctx context.Context, was model.Server) func(store.Tenant, mod
 		if now.ID != was.ID || !now.Endpoint.Equal(was.Endpoint) {
 			return now, refuse(CodeConflict, "Someone changed this server while it was being scanned. Try again.")
 		}
+		if endpoint.URL != was.Endpoint.URL {
+			if err := t.CancelApprovals(ctx, was.ID); err != nil {
+				return now, err
+			}
+		}
 		return now, t.SetEndpoint(ctx, was.ID, endpoint)
 	}
 }
@@ -165,7 +170,14 @@ func (s *Service) Server(ctx context.Context, a Actor, slug string) (Server, err
 // DeleteServer deletes a server with its tools, policy and grants. Its audit rows stay.
 func (s *Service) DeleteServer(ctx context.Context, a Actor, slug string) error {
 	return s.change(ctx, a, model.Admin, func(t store.Tenant) (model.Change, error) {
-		return model.Change{Action: "server.deleted", Target: slug}, missing(t.DeleteServer(ctx, slug), "server")
+		server, err := t.Server(ctx, slug)
+		if err == nil {
+			err = t.CancelApprovals(ctx, server.ID)
+		}
+		if err != nil {
+			return model.Change{}, missing(err, "server")
+		}
+		return model.Change{Action: "server.deleted", Target: slug}, t.DeleteServer(ctx, slug)
 	})
 }
 

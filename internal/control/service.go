@@ -40,6 +40,7 @@ type Service struct {
 	guard               *egress.Guard
 	scanner             *discover.Scanner
 	sealer              *secret.Sealer
+	approvalArguments   *secret.Sealer
 	passwords           *auth.Passwords
 	logins              *auth.Logins
 	publicURL, proxyURL string
@@ -52,16 +53,17 @@ type Service struct {
 // New returns a Service.
 func New(config Config) *Service {
 	return &Service{
-		store:          config.Store,
-		guard:          config.Guard,
-		scanner:        config.Scanner,
-		sealer:         config.Keys.Sealer(secret.UpstreamCredentials),
-		passwords:      auth.NewPasswords(),
-		logins:         auth.NewLogins(config.Keys),
-		publicURL:      strings.TrimRight(config.PublicURL, "/"),
-		proxyURL:       strings.TrimRight(cmp.Or(config.ProxyURL, config.PublicURL), "/"),
-		openSignup:     config.OpenSignup,
-		rescanInterval: cmp.Or(config.RescanInterval, time.Hour),
-		log:            cmp.Or(config.Logger, slog.Default()),
+		store:             config.Store,
+		guard:             config.Guard,
+		scanner:           config.Scanner,
+		sealer:            config.Keys.Sealer(secret.UpstreamCredentials),
+		approvalArguments: config.Keys.Sealer(secret.ApprovalArguments),
+		passwords:         auth.NewPasswords(),
+		logins:            auth.NewLogins(config.Keys),
+		publicURL:         strings.TrimRight(config.PublicURL, "/"),
+		proxyURL:          strings.TrimRight(cmp.Or(config.ProxyURL, config.PublicURL), "/"),
+		openSignup:        config.OpenSignup,
+		rescanInterval:    cmp.Or(config.RescanInterval, time.Hour),
+		log:               cmp.Or(config.Logger, slog.Default()),
 	}
 }

@@ -6,6 +6,7 @@ package secret
 import (
 	"crypto/cipher"
 	"crypto/hkdf"
+	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
@@ -25,11 +26,13 @@ type Purpose string
 
 // The uses of the master key.
 const (
-	LoginTokens         Purpose = "login-tokens"
-	UpstreamCredentials Purpose = "upstream-credentials" //nolint:gosec // a label
-	AgentSessions       Purpose = "agent-sessions"
-	SSESessions         Purpose = "sse-sessions"
-	Continuations       Purpose = "continuations"
+	LoginTokens          Purpose = "login-tokens"
+	UpstreamCredentials  Purpose = "upstream-credentials" //nolint:gosec // a label
+	AgentSessions        Purpose = "agent-sessions"
+	SSESessions          Purpose = "sse-sessions"
+	ApprovalArguments    Purpose = "approval-arguments"
+	ApprovalFingerprints Purpose = "approval-fingerprints"
+	Continuations        Purpose = "continuations"
 )
 
 // Keyring derives every signing and sealing key from the master key.
@@ -59,6 +62,13 @@ func (k *Keyring) Key(purpose Purpose) []byte {
 		panic(err) // only a length beyond 255 hash blocks fails
 	}
 	return key
+}
+
+// Fingerprints returns a keyed hash of data under each master key, the current one first.
+func (k *Keyring) Fingerprints(purpose Purpose, data []byte) [][]byte {
+	mac := hmac.New(sha256.New, k.Key(purpose))
+	mac.Write(data)
+	return [][]byte{mac.Sum(nil)}
 }
 
 // Sealer returns the sealer for a purpose.

@@ -37,6 +37,9 @@ func (o *Org) AfterReplaced(f func()) (stop func() bool) {
 	return context.AfterFunc(o.current, f)
 }
 
+// Replaced is closed at that same moment.
+func (o *Org) Replaced() <-chan struct{} { return o.current.Done() }
+
 // Agent is a caller with a key.
 type Agent struct {
 	ID        uuid.UUID

@@ -10,6 +10,33 @@ import (
 	"github.com/google/uuid"
 )
 
+type Approval struct {
+	OrgID           uuid.UUID
+	ID              uuid.UUID
+	Fingerprint     []byte
+	ServerID        uuid.UUID
+	Server          string
+	AgentID         uuid.UUID
+	Agent           string
+	Person          string
+	Tool            string
+	SealedArguments []byte
+	Rule            string
+	Reason          string
+	Risk            string
+	Status          string
+	Lifetime        float64
+	CreatedAt       time.Time
+	ExpiresAt       time.Time
+	DecidedBy       string
+	DecidedAt       *time.Time
+	Note            string
+	CallID          *uuid.UUID
+	UsedAt          *time.Time
+	EarlierCallID   *uuid.UUID
+	EarlierUsedAt   *time.Time
+}
+
 type AuditLog struct {
 	OrgID         uuid.UUID
 	ID            uuid.UUID

@@ -1,0 +1,2 @@
+DROP FUNCTION approval_status;
+DROP TABLE approvals;

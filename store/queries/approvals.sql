@@ -1,0 +1,50 @@
+-- name: LockAgentApprovals :exec
+SELECT pg_advisory_xact_lock(hashtextextended('toolgate.approvals.' || @agent_id::uuid, 0));
+
+-- name: StandingApproval :one
+SELECT id FROM approvals
+WHERE org_id = @org_id AND fingerprint = ANY (@fingerprints::bytea[]) AND status IN ('pending', 'approved', 'denied') AND expires_at > clock_timestamp()
+ORDER BY id DESC LIMIT 1;
+
+-- name: PendingApprovals :many
+SELECT id, agent_id, extract(epoch FROM expires_at - clock_timestamp())::float8 AS seconds_left
+FROM approvals WHERE org_id = @org_id AND status = 'pending' AND expires_at > now() ORDER BY expires_at;
+
+-- name: InsertApproval :exec
+INSERT INTO approvals (org_id, id, fingerprint, server_id, server, agent_id, agent, person, tool, sealed_arguments,
+    rule, reason, risk, status, lifetime, expires_at, earlier_call_id, earlier_used_at)
+SELECT @org_id, @id, (@fingerprints::bytea[])[1], @server_id, @server, @agent_id, @agent, @person, @tool, @sealed_arguments,
+    @rule, @reason, @risk, 'pending', @lifetime::float8, clock_timestamp() + make_interval(secs => @lifetime::float8), earlier.call_id, earlier.used_at
+FROM (SELECT 1) one LEFT JOIN (
+    SELECT e.call_id, e.used_at FROM approvals e
+    WHERE e.org_id = @org_id AND e.fingerprint = ANY (@fingerprints::bytea[]) AND e.status = 'used' ORDER BY e.used_at DESC LIMIT 1
+) earlier ON true;
+
+-- name: LockApproval :one
+SELECT id FROM approvals WHERE org_id = @org_id AND id = @id FOR UPDATE;
+
+-- name: ApprovalState :one
+SELECT a.id, approval_status(a.status, a.expires_at)::text AS status, a.expires_at, a.decided_by, a.note, a.call_id, o.version,
+    extract(epoch FROM a.expires_at - clock_timestamp())::float8 AS seconds_left
+FROM approvals a JOIN organizations o ON o.id = a.org_id WHERE a.org_id = @org_id AND a.id = @id;
+
+-- name: Approvals :many
+SELECT sqlc.embed(a), approval_status(a.status, a.expires_at)::text AS status_now FROM approvals a
+WHERE a.org_id = @org_id AND a.id BETWEEN @least::uuid AND @greatest::uuid AND a.id <> @except_id::uuid
+    AND (@status::text = '' OR approval_status(a.status, a.expires_at) = @status)
+ORDER BY a.id DESC LIMIT @size::integer;
+
+-- name: DecideApproval :execrows
+UPDATE approvals SET status = @status, decided_by = @decided_by, note = @note, decided_at = clock_timestamp(),
+    expires_at = clock_timestamp() + make_interval(secs => lifetime)
+WHERE org_id = @org_id AND id = @id AND status = 'pending' AND expires_at > clock_timestamp();
+
+-- name: UseApproval :execrows
+UPDATE approvals SET status = 'used', call_id = @call_id, used_at = clock_timestamp() WHERE org_id = @org_id AND id = @id AND status = 'approved';
+
+-- name: CancelApprovals :exec
+UPDATE approvals SET status = 'cancelled'
+WHERE org_id = @org_id AND @subject::uuid IN (server_id, agent_id) AND status IN ('pending', 'approved') AND expires_at > now();
+
+-- name: DeleteApproval :exec
+DELETE FROM approvals WHERE org_id = @org_id AND id = @id;
