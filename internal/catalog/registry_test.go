@@ -97,8 +97,10 @@ func TestABusyRegistryIsAskedAgainAFewTimes(t *testing.T) {
 		status             int
 		refusals, requests int32
 	}{
-		{http.StatusTooManyRequests, 1, 2}, {http.StatusServiceUnavailable, maxTries - 1, maxTries},
-		{http.StatusBadGateway, maxTries, maxTries}, {http.StatusForbidden, 1, 1},
+		{http.StatusTooManyRequests, 1, 2},
+		{http.StatusServiceUnavailable, maxTries - 1, maxTries},
+		{http.StatusBadGateway, maxTries, maxTries},
+		{http.StatusForbidden, 1, 1},
 	} {
 		var requests atomic.Int32
 		_, err := download(t, func(w http.ResponseWriter, _ *http.Request) {

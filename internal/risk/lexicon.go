@@ -37,17 +37,14 @@ func (s *wordSet) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// find returns the first word, or pair of words written a_b, that is in the set. Plurals count.
-func (s wordSet) find(words []string) (string, bool) {
+// hasAny reports whether a word, or a pair of words written a_b, is in the set. Plurals count.
+func (s wordSet) hasAny(words []string) bool {
 	for i, word := range words {
-		if i > 0 && s.has(words[i-1]+"_"+word) {
-			return words[i-1] + " " + word, true
-		}
-		if s.has(word) {
-			return word, true
+		if s.has(word) || i > 0 && s.has(words[i-1]+"_"+word) {
+			return true
 		}
 	}
-	return "", false
+	return false
 }
 
 func (s wordSet) has(word string) bool {

@@ -81,9 +81,7 @@ func (r parameterRule) fits(p *parameter, topic string) bool {
 		return false
 	}
 	words := proseWords(p.description)
-	_, described := r.Described.find(words)
-	_, excused := r.Unless.find(words)
-	return !excused && (described || r.Described == nil) && (r.Topic == nil || r.Topic.MatchString(topic))
+	return !r.Unless.hasAny(words) && (r.Described == nil || r.Described.hasAny(words)) && (r.Topic == nil || r.Topic.MatchString(topic))
 }
 
 func (v *vocabulary) phraseFindings(prose []string, changing bool) []finding {

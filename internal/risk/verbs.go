@@ -110,7 +110,7 @@ func (v *vocabulary) nameActs(name []string, about summary) []act {
 		a := act{verb: verb, word: word, object: v.object(name[i+1:]), context: name[max(0, i-longestObject):i]}
 		joined := i > 0 && v.Joiners[name[i-1]]
 		switch {
-		case joined && !(verb.alsoNoun && about.firmlyReads() && about.mentions(word)):
+		case joined && (!verb.alsoNoun || !about.firmlyReads() || !about.mentions(word)):
 			sure = append(sure, a)
 		case len(sure) > 0 && (verb.alsoNoun || verb.Category == Read || about.reads && i < len(name)-1):
 			// part of the object, as in "get_create_options"
@@ -227,10 +227,10 @@ func (v *vocabulary) judge(a act, source, text string) finding {
 		if !rule.Verbs[a.base] && !slices.Contains(rule.After, f.Category) {
 			continue
 		}
-		if _, ok := rule.Objects.find(object); !ok {
+		if !rule.Objects.hasAny(object) {
 			continue
 		}
-		if _, excused := rule.Unless.find(object); !excused && (rule.Effect.harm() > f.harm() || f.unsettled) {
+		if !rule.Unless.hasAny(object) && (rule.Effect.harm() > f.harm() || f.unsettled) {
 			f.effect, f.unsettled = rule.Effect, false
 		}
 	}

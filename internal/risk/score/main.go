@@ -48,7 +48,7 @@ func run(args []string, out io.Writer) error {
 	if *side != all {
 		sides = []string{*side}
 	}
-	data, err := os.ReadFile(flags.Arg(0)) //nolint:gosec // the operator names the file
+	data, err := os.ReadFile(flags.Arg(0))
 	if err != nil {
 		return err
 	}
