@@ -43,7 +43,7 @@ func leastRole(op operation) string {
 		return "viewer"
 	case "approve", "deny":
 		return "approver"
-	case "list-invitations":
+	case "list-invitations", "list-webhooks", "get-webhook", "list-deliveries":
 		return "admin"
 	case "delete-organization":
 		return "owner"
@@ -60,13 +60,14 @@ func leastRole(op operation) string {
 
 // validBodies lets a request get past validation, to where its object is looked up.
 var validBodies = map[string]string{
-	"update-server": `{"headers":{}}`,
-	"put-policy":    `{"default":"allow"}`,
-	"accept-tools":  `{"tools":[]}`,
-	"put-override":  `{"category":"read","note":"why"}`,
-	"put-rule":      `"allow"`,
-	"update-agent":  `{"servers":[]}`,
-	"update-member": `{"role":"viewer"}`,
+	"update-server":  `{"headers":{}}`,
+	"put-policy":     `{"default":"allow"}`,
+	"accept-tools":   `{"tools":[]}`,
+	"put-override":   `{"category":"read","note":"why"}`,
+	"put-rule":       `"allow"`,
+	"update-agent":   `{"servers":[]}`,
+	"update-webhook": `{"enabled":false}`,
+	"update-member":  `{"role":"viewer"}`,
 }
 
 // furnish gives the organisation one of everything, and returns what fills a path with their ids.
@@ -77,6 +78,7 @@ func (o *tenant) furnish() *strings.Replacer {
 		"{server}", bot.server, "{name}", bot.name, "{tool}", "pve_list_vms",
 		"audit/{id}", "audit/"+bot.awaitAudit(1, "")[0].ID,
 		"approvals/{id}", "approvals/"+bot.ask(deleteVM),
+		"webhooks/{id}", "webhooks/"+o.rest(http.MethodPost, "O/webhooks", `{"name":"ops","url":"`+newRecorder(o.t).URL+`"}`).text("id"),
 		"members/{id}", "members/"+o.rest(http.MethodGet, "/me", "").text("id"),
 		"tokens/{id}", "tokens/"+o.rest(http.MethodPost, "O/tokens", `{"name":"spare"}`).expect(http.StatusCreated).text("id"),
 		"invitations/{id}", "invitations/"+o.invite("viewer").text("id"),

@@ -94,7 +94,9 @@ func TestAGoodCallArrivesIntact(t *testing.T) {
 		"any Accept, and a trailing slash": func(t *testing.T, a *agent, upstream *recorder) {
 			for _, streams := range []bool{false, true} {
 				if streams {
-					upstream.on("tools/call", func(w http.ResponseWriter, r received) { writeStream(w, event(progress), event(r.result(textResult("ok")))) })
+					upstream.on("tools/call", func(w http.ResponseWriter, r received) {
+						writeStream(w, event(progress), event(r.result(textResult("ok"))))
+					})
 				}
 				for _, accept := range []string{"", "*/*", "application/json", "text/event-stream"} {
 					for tool, want := range map[string]string{"pve_list_vms": "allowed", "pve_delete_vm": "denied"} {

@@ -70,3 +70,9 @@ func webhook(row db.Webhook) model.Webhook {
 func eventNames(types []model.EventType) []string {
 	return mapRows(types, func(eventType model.EventType) string { return string(eventType) })
 }
+
+// Slug returns the organisation's slug.
+func (t Tenant) Slug(ctx context.Context) (string, error) {
+	org, err := t.q.OrgVersion(ctx, t.org)
+	return org.Slug, translate(err)
+}

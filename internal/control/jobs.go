@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -25,24 +26,27 @@ type chore struct {
 	kind  store.JobKind
 	lease time.Duration
 	run   func(context.Context, store.Job) error
+	// atOnce and perOrg, if set, replace jobsAtOnce and jobsPerOrg.
+	atOnce, perOrg int
 }
 
 // RunJobs does background work until ctx ends. Any number of processes may run it at once.
 func (s *Service) RunJobs(ctx context.Context) {
 	var running sync.WaitGroup
-	for _, c := range []chore{s.rescans(), s.approvalPruning()} {
+	for _, c := range []chore{s.rescans(), s.deliveries(), s.approvalPruning()} {
 		running.Go(func() { s.work(ctx, c) })
 	}
 	running.Wait()
 }
 
 func (s *Service) work(ctx context.Context, c chore) {
-	running, ended := jobCount{}, make(chan uuid.UUID, jobsAtOnce)
+	atOnce, perOrg := cmp.Or(c.atOnce, jobsAtOnce), cmp.Or(c.perOrg, jobsPerOrg)
+	running, ended := jobCount{}, make(chan uuid.UUID, atOnce)
 	var jobs sync.WaitGroup
 	defer jobs.Wait()
 	for tick := time.Tick(jobPollInterval); ; {
-		for running.total() < jobsAtOnce {
-			job, found := s.claim(ctx, c, running.busy())
+		for running.total() < atOnce {
+			job, found := s.claim(ctx, c, running.busy(perOrg))
 			if !found {
 				break
 			}
@@ -92,9 +96,9 @@ func (c jobCount) total() (sum int) {
 	return sum
 }
 
-func (c jobCount) busy() (orgs []uuid.UUID) {
+func (c jobCount) busy(limit int) (orgs []uuid.UUID) {
 	for org, count := range c {
-		if count >= jobsPerOrg {
+		if count >= limit {
 			orgs = append(orgs, org)
 		}
 	}

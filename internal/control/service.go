@@ -16,6 +16,7 @@ import (
 	"github.com/toolgate/toolgate/internal/discover"
 	"github.com/toolgate/toolgate/internal/egress"
 	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/webhook"
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -41,6 +42,8 @@ type Service struct {
 	scanner             *discover.Scanner
 	sealer              *secret.Sealer
 	approvalArguments   *secret.Sealer
+	webhookSealer       *secret.Sealer
+	webhookSender       *webhook.Sender
 	passwords           *auth.Passwords
 	logins              *auth.Logins
 	publicURL, proxyURL string
@@ -58,6 +61,8 @@ func New(config Config) *Service {
 		scanner:           config.Scanner,
 		sealer:            config.Keys.Sealer(secret.UpstreamCredentials),
 		approvalArguments: config.Keys.Sealer(secret.ApprovalArguments),
+		webhookSealer:     config.Keys.Sealer(secret.Webhooks),
+		webhookSender:     webhook.NewSender(config.Guard),
 		passwords:         auth.NewPasswords(),
 		logins:            auth.NewLogins(config.Keys),
 		publicURL:         strings.TrimRight(config.PublicURL, "/"),

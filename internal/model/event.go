@@ -28,7 +28,7 @@ func EventTypes() []EventType {
 type Event struct {
 	Type     EventType      `json:"type"`
 	Approval *ApprovalEvent `json:"approval,omitzero"` // for the two types about approvals
-	Tools    *ToolsEvent    `json:"tools,omitzero"`    // for EventToolChanged
+	Tools    *ToolsEvent    `json:"change,omitzero"`   // for EventToolChanged
 }
 
 // ApprovalEvent is an approval as it stood when it was requested or decided.

@@ -33,6 +33,8 @@ const (
 	ApprovalArguments    Purpose = "approval-arguments"
 	ApprovalFingerprints Purpose = "approval-fingerprints"
 	Continuations        Purpose = "continuations"
+	Webhooks             Purpose = "webhooks"
+	AuditChains          Purpose = "audit-chains"
 )
 
 // Keyring derives every signing and sealing key from the master key.

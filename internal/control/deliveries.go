@@ -1,0 +1,176 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/webhook"
+	"github.com/toolgate/toolgate/store"
+)
+
+const (
+	// A turn starts no attempt after sendingTurn, and so ends well within its lease.
+	sendingTurn  = 5 * time.Second
+	sendingLease = sendingTurn + webhook.Timeout + 15*time.Second
+	// A sender mostly waits, so there can be one for every webhook of many organisations.
+	sendersAtOnce = 16 * maxWebhooks
+
+	// deliveryPatience ends the queue of a receiver too slow for each event to use up its retries.
+	deliveryPatience = 26 * time.Hour
+	deliveryLogAge   = 7 * 24 * time.Hour
+	deliveryLogSize  = 1000
+	deliveryLogSweep = 6 * time.Hour
+
+	unreadableWebhook = "This webhook was stored under another secret key. Give its URL again."
+	webhookOff        = "The webhook was switched off."
+)
+
+// retryPauses add up to a day. They start short, since an approval waits for minutes.
+var retryPauses = []time.Duration{
+	time.Second, 5 * time.Second, 20 * time.Second, time.Minute, 2 * time.Minute, 5 * time.Minute, 15 * time.Minute,
+	30 * time.Minute, time.Hour, 2 * time.Hour, 4 * time.Hour, 8 * time.Hour, 8 * time.Hour,
+}
+
+// Deliveries lists what a webhook was sent, or is still to be, newest first.
+func (s *Service) Deliveries(ctx context.Context, a Actor, id string, page PageRequest) (Page[model.Delivery], error) {
+	return list(ctx, s, a, model.Admin, page, func(delivery model.Delivery) string { return delivery.ID.String() },
+		func(t store.Tenant, ctx context.Context, after string, limit int) ([]model.Delivery, error) {
+			hook, err := t.Webhook(ctx, parseID(id))
+			if err != nil {
+				return nil, missing(err, "webhook")
+			}
+			if after != "" && uuid.Validate(after) != nil {
+				return nil, errBadCursor
+			}
+			return t.Deliveries(ctx, hook.ID, parseID(after), limit)
+		})
+}
+
+// TestWebhook sends a test event at once, even to a webhook that is switched off, and does not retry it.
+func (s *Service) TestWebhook(ctx context.Context, a Actor, id string) (model.Delivery, error) {
+	hook, err := s.Webhook(ctx, a, id)
+	if err != nil {
+		return model.Delivery{}, err
+	}
+	delivery := model.Delivery{ID: uuid.Must(uuid.NewV7()), Event: model.Event{Type: model.EventTest}, CreatedAt: time.Now().UTC()}
+	attempt := s.send(ctx, a.org.Slug, hook.Webhook, delivery)
+	attempt.RetryAfter = 0
+	err = s.store.Maintain(ctx, a.org.ID, func(t store.Tenant) (err error) {
+		if err := t.QueueDelivery(ctx, hook.ID, delivery.ID, delivery.Event); err != nil {
+			return err
+		}
+		if delivery, err = t.RecordAttempt(ctx, hook.ID, delivery.ID, attempt); err != nil {
+			return err
+		}
+		return t.Schedule(ctx, webhookJob, hook.ID, 0) // its turns also prune the log
+	})
+	return delivery, missing(err, "webhook")
+}
+
+func (s *Service) deliveries() chore {
+	return chore{kind: webhookJob, lease: sendingLease, run: s.takeSendingTurn, atOnce: sendersAtOnce, perOrg: maxWebhooks}
+}
+
+// takeSendingTurn sends a webhook what is due. A new event makes the job due even
+// while it runs, so the webhook has a lease of its own; its holder sees to that event.
+func (s *Service) takeSendingTurn(ctx context.Context, job store.Job) error {
+	var occupied bool
+	err := s.store.Maintain(ctx, job.OrgID, func(t store.Tenant) (err error) {
+		if _, err = t.Webhook(ctx, job.Subject); errors.Is(err, model.ErrNotFound) {
+			return t.Unschedule(ctx, webhookJob, job.Subject)
+		} else if err != nil {
+			return err
+		}
+		occupied, err = t.OccupyWebhook(ctx, job.Subject, sendingLease)
+		return err
+	})
+	if err != nil || !occupied {
+		return err
+	}
+	for end := time.Now().Add(sendingTurn); err == nil && time.Now().Before(end); {
+		err = s.sendNext(ctx, job)
+	}
+	// Even a process that is shutting down hands over, or the next would wait out the lease.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sendingTurn)
+	defer cancel()
+	if err = ignoreNotFound(err); err != nil && !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return ignoreNotFound(s.store.Maintain(ctx, job.OrgID, func(t store.Tenant) error { return endSendingTurn(ctx, t, job.Subject) }))
+}
+
+// sendNext makes one attempt, or returns model.ErrNotFound if none is due.
+func (s *Service) sendNext(ctx context.Context, job store.Job) error {
+	var (
+		org      string
+		hook     model.Webhook
+		delivery model.Delivery
+	)
+	err := s.store.Read(ctx, job.OrgID, func(t store.Tenant) (err error) {
+		if delivery, err = t.DueDelivery(ctx, job.Subject); err != nil {
+			return err
+		}
+		if hook, err = t.Webhook(ctx, job.Subject); err != nil {
+			return err
+		}
+		org, err = t.Slug(ctx)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	attempt := model.Attempt{Error: webhookOff} // an event can slip in as it is switched off
+	if hook.Enabled {
+		attempt = s.send(ctx, org, hook, delivery)
+		attempt.RetryAfter = retryPause(delivery.Attempts, attempt.RetryAfter)
+	}
+	return s.store.Maintain(ctx, job.OrgID, func(t store.Tenant) error {
+		_, err := t.RecordAttempt(ctx, hook.ID, delivery.ID, attempt)
+		return err
+	})
+}
+
+func (s *Service) send(ctx context.Context, org string, hook model.Webhook, delivery model.Delivery) model.Attempt {
+	target := s.webhookTarget(hook)
+	if target.URL == "" {
+		return model.Attempt{Error: unreadableWebhook}
+	}
+	return s.webhookSender.Send(ctx, hook.Format, target, webhook.Message{
+		Event: delivery.Event, ID: delivery.ID, Time: delivery.CreatedAt, Org: org, PublicURL: s.publicURL,
+	})
+}
+
+// retryPause is the wait after a failure that had others before it, or zero after the last.
+func retryPause(earlier int, asked time.Duration) time.Duration {
+	if earlier >= len(retryPauses) {
+		return 0
+	}
+	pause := retryPauses[earlier]
+	return max(asked, pause-rand.N(pause/10)) //nolint:gosec // only spreads the load
+}
+
+func endSendingTurn(ctx context.Context, t store.Tenant, hook uuid.UUID) error {
+	if err := t.ReleaseWebhook(ctx, hook); err != nil {
+		return err
+	}
+	if err := t.AbandonDeliveries(ctx, hook, deliveryPatience, "The receiver did not take it within a day."); err != nil {
+		return err
+	}
+	if err := t.PruneDeliveries(ctx, hook, deliveryLogAge, deliveryLogSize); err != nil {
+		return err
+	}
+	// This waits for any event that is being queued, so that the next query cannot miss it.
+	if err := t.Schedule(ctx, webhookJob, hook, 0); err != nil {
+		return err
+	}
+	next, err := t.UntilNextDelivery(ctx, hook, deliveryLogSweep)
+	if err != nil {
+		return err
+	}
+	return t.Schedule(ctx, webhookJob, hook, next)
+}
