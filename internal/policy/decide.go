@@ -39,6 +39,9 @@ type walk struct {
 	limits []Limit
 	scope  *expr.Scope // nil until an expression is evaluated
 
+	// suppose, if set, says whether a rule selects the call, in place of the call's agent and arguments.
+	suppose func(selector) bool
+
 	traced bool
 	steps  []Step
 }
@@ -109,22 +112,15 @@ func (r *rule) decision() Decision {
 func (w *walk) try(rules []rule, suffix string) (decider, limiter *rule) {
 	for i := range rules {
 		r := &rules[i]
-		if r.agents != nil && !r.agents.match(w.call.Agent) {
-			w.trace(r, OtherAgent)
+		switch result, err := w.selects(r.selector); {
+		case err != nil:
+			refusal := unevaluable(r.name, "rule's condition", err)
+			refusal.when = r.when
+			w.trace(refusal, Failed)
+			return refusal, nil
+		case result != Matched:
+			w.trace(r, result)
 			continue
-		}
-		if r.when != "" {
-			holds, err := w.expressions().Holds(w.policy.conditions[r.when])
-			if err != nil {
-				refusal := unevaluable(r.name, "rule's condition", err)
-				refusal.when = r.when
-				w.trace(refusal, Failed)
-				return refusal, nil
-			}
-			if !holds {
-				w.trace(r, NotMet)
-				continue
-			}
 		}
 		w.charge(r.limits, suffix)
 		if r.decides {
@@ -136,6 +132,24 @@ func (w *walk) try(rules []rule, suffix string) (decider, limiter *rule) {
 		}
 	}
 	return nil, limiter
+}
+
+// selects gives Matched, OtherAgent or NotMet, unless the condition cannot be evaluated.
+func (w *walk) selects(s selector) (Result, error) {
+	holds := true
+	var err error
+	switch {
+	case w.suppose != nil:
+		holds = w.suppose(s)
+	case s.agents != nil && !s.agents.match(w.call.Agent):
+		return OtherAgent, nil
+	case s.when != "":
+		holds, err = w.expressions().Holds(w.policy.conditions[s.when])
+	}
+	if !holds {
+		return NotMet, err
+	}
+	return Matched, nil
 }
 
 // tryTied asks every one of equally specific globs, so that their order in the file means nothing: the strictest
@@ -185,7 +199,7 @@ func (w *walk) price(decider *rule) *rule {
 	}
 	for i := range w.limits {
 		l := &w.limits[i]
-		if l.Measure == "" {
+		if l.Measure == "" || w.suppose != nil {
 			continue
 		}
 		var err error

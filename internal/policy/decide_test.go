@@ -84,7 +84,7 @@ func TestDecide(t *testing.T) {
 
 func TestNothingWrittenDenies(t *testing.T) {
 	assert.Equal(t, Deny, Decision{}.Action)
-	for _, p := range []*Policy{{}, mustParse(t, Starter), mustParse(t, "{}"), mustParse(t, "tools:\nhide:")} {
+	for _, p := range []*Policy{{}, mustParse(t, starter), mustParse(t, "{}"), mustParse(t, "tools:\nhide:")} {
 		assert.Equal(t, Deny, decide(p, "bot", "anything").Action)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+const starter = "# Nothing yet.\nversion: 1\ntools: {}\n"
+
 const commented = `# Head.
 tools:
     # About a.
@@ -35,7 +37,7 @@ var edits = []struct{ name, src, tool, rule, want string }{
 	{"add", commented, "*_vm", `["deny"]`, strings.Replace(commented, "# Why b.\n", "# Why b.\n    \"*_vm\":\n      - deny\n", 1)},
 	{"delete", commented, "b", "", strings.Replace(commented, "    b: allow   # Why b.\n", "", 1)},
 	{"delete the only rule", "tools:\n  a: deny\nhide: [x]", "a", "", "tools:\nhide: [x]\n"},
-	{"starter", Starter, "a", `"allow"`, strings.Replace(Starter, "tools: {}", "tools:\n  a: allow", 1)},
+	{"starter", starter, "a", `"allow"`, strings.Replace(starter, "tools: {}", "tools:\n  a: allow", 1)},
 	{"null tools", "tools: # None.\n  # b: deny\nversion: 1\n", "a", `"deny"`, "tools: # None.\n  a: deny\n  # b: deny\nversion: 1\n"},
 	{"missing tools", "---\ndefault: allow # Open.\n...\n", "a", `"deny"`, "---\ndefault: allow # Open.\ntools:\n  a: deny\n...\n"},
 	{"only a comment", "# Soon.", "a", `"deny"`, "# Soon.\ntools:\n  a: deny\n"},
@@ -95,12 +97,12 @@ func TestSetRuleErrors(t *testing.T) {
 		`deny`:                                     "not valid JSON",
 		``:                                         "not valid JSON",
 	} {
-		_, err := SetRule([]byte(Starter), "a", []byte(rule))
+		_, err := SetRule([]byte(starter), "a", []byte(rule))
 		require.ErrorAs(t, err, new(Errors), rule)
 		assert.ErrorContains(t, err, want, rule)
 	}
 	for tool, want := range map[string]string{"": "empty", "\xff": "UTF-8", "a\x00": "NUL", strings.Repeat("x", 1025): "longer"} {
-		_, err := SetRule([]byte(Starter), tool, []byte(`"deny"`))
+		_, err := SetRule([]byte(starter), tool, []byte(`"deny"`))
 		assert.ErrorContains(t, err, want)
 	}
 	for src, want := range map[string]string{
@@ -113,7 +115,7 @@ func TestSetRuleErrors(t *testing.T) {
 }
 
 func TestDeleteRuleWithoutARule(t *testing.T) {
-	for _, src := range []string{"", Starter, "hide: [a]", "tools:", `tools: {A: deny, "a*": deny}`} {
+	for _, src := range []string{"", starter, "hide: [a]", "tools:", `tools: {A: deny, "a*": deny}`} {
 		_, err := DeleteRule([]byte(src), "a")
 		assert.ErrorIs(t, err, ErrNoRule, src)
 	}

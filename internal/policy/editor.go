@@ -15,6 +15,7 @@ type editor struct {
 	comments []span
 	code     []rune // the text with its comments blanked
 	splices  []splice
+	gone     []span // the values that splices overwrite
 }
 
 // span is a range of characters.
@@ -100,29 +101,91 @@ func (e *editor) skipBlanksBack(offset int) int {
 	return offset
 }
 
-func (e *editor) set(s section, key string, value *node) {
+// set replaces the entries whose keys the map has, and adds the others at its end.
+func (e *editor) set(s section, entries ...entry) {
+	var added []string
+	for _, en := range entries {
+		text := s.spell(en)
+		if i := s.index(en.key.text); i >= 0 {
+			e.replace(s, i, strings.TrimLeft(text, " "))
+		} else {
+			added = append(added, text)
+		}
+	}
+	if added != nil {
+		e.add(s, len(s.written)-1, added...)
+	}
+}
+
+// spell writes an entry in the map's style.
+func (s section) spell(en entry) string {
+	if s.isFlow() {
+		return flowYAML(en.key) + ": " + flowYAML(en.value)
+	}
 	indent := 0
 	if len(s.written) > 0 {
 		indent = max(s.written[0].key.at.column-1, 0)
 	}
-	text := strings.TrimSuffix(blockYAML(mapOf(key, value), indent), "\n")
-	if s.isFlow() {
-		text = flowYAML(nameNode(key)) + ": " + flowYAML(value)
+	return strings.TrimSuffix(blockYAML(mapOf(en), indent), "\n")
+}
+
+// add puts spelled entries after the one at an index, which is -1 in an empty map.
+func (e *editor) add(s section, after int, texts ...string) {
+	switch {
+	case s.isFlow() && after < 0:
+		e.insert(s.limit, strings.Join(texts, ", "))
+	case s.isFlow():
+		e.insert(e.entrySpan(s, after).end, ", "+strings.Join(texts, ", "))
+	case after < 0:
+		e.insert(s.limit, strings.Join(texts, "\n")+"\n")
+	default:
+		e.insert(e.lineEnd(e.entrySpan(s, after).end), "\n"+strings.Join(texts, "\n"))
 	}
-	if i := s.index(key); i >= 0 {
-		e.replace(s, i, strings.TrimLeft(text, " "))
+}
+
+// setOption sets a top-level key. A new one goes after the one-line settings that open the policy, where it is seen.
+func (e *editor) setOption(en entry) {
+	root := e.root()
+	opening := slices.IndexFunc(root.written, func(en entry) bool { return en.value.kind != kindScalar })
+	if root.index(en.key.text) < 0 && opening > 0 {
+		e.add(root, opening-1, root.spell(en))
+	} else {
+		e.set(root, en)
+	}
+}
+
+// setNames makes a top-level list hold names. In a list with one name a line, the lines that stay are untouched.
+func (e *editor) setNames(key string, names *node) {
+	root := e.root()
+	i := root.index(key)
+	if i < 0 {
+		e.setOption(entryOf(key, names))
 		return
 	}
-	last := len(s.written) - 1
-	switch {
-	case s.isFlow() && last < 0:
-		e.insert(s.limit, text)
-	case s.isFlow():
-		e.insert(e.entrySpan(s, last).end, ", "+text)
-	case last < 0:
-		e.insert(s.limit, text+"\n")
-	default:
-		e.insert(e.lineEnd(e.entrySpan(s, last).end), "\n"+text)
+	old, whole := root.written[i].value, e.entrySpan(root, i)
+	lines := make([]span, len(old.items))
+	lineEach := len(lines) > 0 && !names.isEmpty()
+	for n, item := range old.items {
+		start := e.offset(position{line: item.at.line, column: 1})
+		lines[n] = span{start, e.lineEnd(start)}
+		lineEach = lineEach && whole.holds(start) && (n == 0 || start > lines[n-1].start) &&
+			strings.HasPrefix(strings.TrimSpace(string(e.code[start:lines[n].end])), "- ")
+	}
+	if !lineEach {
+		e.replace(root, i, key+": "+flowYAML(names))
+		return
+	}
+	dash, _, _ := strings.Cut(string(e.code[lines[0].start:lines[0].end]), "-")
+	rest := names.items
+	for n, item := range old.items {
+		if len(rest) > 0 && rest[0].text == item.text {
+			rest = rest[1:]
+		} else {
+			e.overwrite(span{lines[n].start, lines[n].end + 1}, "")
+		}
+	}
+	for _, name := range rest {
+		e.insert(e.lineEnd(whole.end)+1, dash+"- "+flowYAML(name)+"\n")
 	}
 }
 
@@ -153,23 +216,33 @@ func (e *editor) replace(s section, i int, text string) {
 	e.overwrite(old, above.String()+text)
 }
 
-func (e *editor) remove(s section, key string) {
-	i := s.index(key)
-	if i < 0 {
-		return
+func (e *editor) remove(s section, keys map[string]bool) {
+	kept := -1 // the last entry that stays
+	for i, en := range s.written {
+		if en.merge || !keys[en.key.text] {
+			kept = i
+			continue
+		}
+		old := e.entrySpan(s, i)
+		if !s.isFlow() {
+			lineStart := e.offset(position{line: en.key.at.line, column: 1})
+			e.overwrite(span{lineStart, min(e.lineEnd(old.end)+1, len(e.chars))}, "")
+			continue
+		}
+		e.overwrite(old, "")
+		if !e.removeCommaAfter(s, i) && kept >= 0 {
+			e.removeCommaAfter(s, kept)
+		}
 	}
-	old := e.entrySpan(s, i)
-	if !s.isFlow() {
-		lineStart := e.offset(position{line: s.written[i].key.at.line, column: 1})
-		e.overwrite(span{lineStart, min(e.lineEnd(old.end)+1, len(e.chars))}, "")
-		return
+}
+
+func (e *editor) removeCommaAfter(s section, i int) bool {
+	end := e.entrySpan(s, i).end
+	comma := slices.Index(e.code[end:max(end, s.limit)], ',')
+	if comma >= 0 {
+		e.removeComma(end + comma)
 	}
-	e.overwrite(old, "")
-	if comma := slices.Index(e.code[old.end:max(old.end, s.limit)], ','); comma >= 0 {
-		e.removeComma(old.end + comma)
-	} else if i > 0 {
-		e.removeComma(e.skipBlanksBack(old.start) - 1)
-	}
+	return comma >= 0
 }
 
 // removeComma takes the blanks after the comma too, but leaves a comment the space that it needs.
@@ -188,15 +261,21 @@ func (e *editor) insert(offset int, text string) {
 	e.splices = append(e.splices, splice{span{offset, offset}, text})
 }
 
-// overwrite replaces old with text. An anchor in old that is used further down moves to its first use, with the
-// value that it had.
 func (e *editor) overwrite(old span, text string) {
-	e.splices = append(e.splices, splice{old, text})
+	e.splices, e.gone = append(e.splices, splice{old, text}), append(e.gone, old)
+}
+
+// moveAnchors moves each overwritten anchor that is used further down to its first use, with the value that it had.
+func (e *editor) moveAnchors() {
+	isGone := func(at position) bool {
+		offset := e.offset(at)
+		return slices.ContainsFunc(e.gone, func(s span) bool { return s.holds(offset) })
+	}
 	moved := make(map[position]bool)
 	for _, a := range e.doc.aliases {
-		start := e.offset(a.at)
-		if old.holds(e.offset(a.anchor)) && !old.holds(start) && !moved[a.anchor] {
+		if !moved[a.anchor] && isGone(a.anchor) && !isGone(a.at) {
 			moved[a.anchor] = true
+			start := e.offset(a.at)
 			use := span{start, start + len("*") + utf8.RuneCountInString(a.name)}
 			e.splices = append(e.splices, splice{use, "&" + a.name + " " + flowYAML(a.value)})
 		}
@@ -204,7 +283,8 @@ func (e *editor) overwrite(old span, text string) {
 }
 
 func (e *editor) result() []byte {
-	slices.SortFunc(e.splices, func(a, b splice) int { return cmp.Compare(a.start, b.start) })
+	e.moveAnchors()
+	slices.SortStableFunc(e.splices, func(a, b splice) int { return cmp.Compare(a.start, b.start) })
 	var out []byte
 	done := 0
 	for _, s := range e.splices {

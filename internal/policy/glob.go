@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -65,4 +66,32 @@ func matchGlob(glob, name string) bool {
 func runeSize(s string) int {
 	_, size := utf8.DecodeRuneInString(s)
 	return size
+}
+
+var everyone = patterns{globs: []string{"*"}}
+
+// within reports whether wider, which may be nil, surely matches all that ps does.
+func (ps *patterns) within(wider *patterns) bool {
+	if wider == nil {
+		return false
+	}
+	for name := range ps.exact {
+		if !wider.match(name) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(ps.globs, func(glob string) bool {
+		// Without a ?, only a * can match the wildcards in glob, and it would match whatever they stand for.
+		return !slices.ContainsFunc(wider.globs, func(w string) bool { return w == glob || !strings.Contains(w, "?") && matchGlob(w, glob) })
+	})
+}
+
+// plus adds other's names and globs to ps, which may be nil.
+func (ps *patterns) plus(other *patterns) *patterns {
+	if ps == nil {
+		ps = new(newPatterns(nil))
+	}
+	maps.Copy(ps.exact, other.exact)
+	ps.globs = append(ps.globs, other.globs...)
+	return ps
 }

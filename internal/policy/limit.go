@@ -72,6 +72,9 @@ func plural(n int64, noun string) string {
 	return strconv.FormatInt(n, 10) + " " + noun
 }
 
+// ruleAllTools is the Rule of the limits across all tools.
+const ruleAllTools = "rate_limit"
+
 // Selectors that are not digests. No selector holds a colon, and the tool's name comes last, so no two different
 // counts can spell the same counter.
 const (

@@ -1,6 +1,9 @@
 package policy
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+)
 
 // maxDepth is well above what a policy needs, even with merges.
 const maxDepth = 16
@@ -160,4 +163,47 @@ func sameValue(a, b *node) bool {
 		}
 	}
 	return true
+}
+
+// with returns a copy of a map with the entries set. One with a nil value is removed.
+func with(n *node, changes ...entry) *node {
+	changed := make(map[string]bool, len(changes))
+	for _, e := range changes {
+		changed[e.key.text] = true
+	}
+	c := *orEmptyMap(n)
+	c.entries = slices.DeleteFunc(slices.Clone(c.entries), func(e entry) bool { return changed[e.key.text] })
+	c.entries = slices.DeleteFunc(append(c.entries, changes...), func(e entry) bool { return e.value == nil })
+	c.written = c.entries
+	return &c
+}
+
+func orEmptyMap(n *node) *node {
+	if n == nil || n.kind == kindNull {
+		return &node{kind: kindMap}
+	}
+	return n
+}
+
+func mapOf(entries ...entry) *node {
+	return with(nil, entries...)
+}
+
+func listOf(items ...*node) *node {
+	return &node{kind: kindList, at: origin, items: items}
+}
+
+func entryOf(key string, value *node) entry {
+	return entry{key: nameNode(key), value: value}
+}
+
+func nameNode(name string) *node {
+	return &node{kind: kindScalar, at: origin, text: name, quoted: true}
+}
+
+// eachName visits the names in a value that may be left out, null, one name or a list.
+func eachName(n *node, visit func(*node)) {
+	if n != nil && n.kind != kindNull {
+		oneOrMany(n, "", func(name *node, _ string) { visit(name) })
+	}
 }

@@ -20,19 +20,10 @@ const MaxSize = 1 << 20
 // maxNameSize bounds the work of matching a name, and the size of a counter. MCP advises 128 characters.
 const maxNameSize = 1024
 
-// Starter is the policy of a new server. It leaves default out, so that a limit on a tool is enough to allow it.
-const Starter = `# Every tool is denied until a rule allows it. For example:
-#
-#   tools:
-#     list_items:
-#       rate_limit: 10/minute
-#     delete_item:
-#       action: deny
-#       reason: Agents may not delete items.
-#     "get_*": allow
-version: 1
-tools: {}
-`
+const (
+	modeEnforce = "enforce"
+	modeShadow  = "shadow"
+)
 
 // Action is what happens to a call. Those that a rule can name come strictest first.
 type Action uint8
@@ -168,14 +159,11 @@ func Parse(src []byte) (*Policy, error) {
 // Normalize validates a policy and returns the text to store: YAML in UTF-8 with LF line ends. YAML keeps its
 // comments and layout, and JSON becomes block YAML in the same key order.
 func Normalize(src []byte) ([]byte, error) {
-	doc, _, err := load(src)
+	source, err := Load(src)
 	if err != nil {
 		return nil, err
 	}
-	if !doc.isJSON {
-		return []byte(doc.text), nil
-	}
-	return withinSize([]byte(blockYAML(doc.root, 0)), "YAML")
+	return source.YAML()
 }
 
 // ToJSON validates a policy and returns it as JSON, with aliases written out and without comments.
@@ -212,6 +200,14 @@ func load(src []byte) (*document, *Policy, error) {
 // Shadow reports whether the policy only records what its rules and limits would stop.
 func (p *Policy) Shadow() bool {
 	return p.shadow
+}
+
+// Mode returns "enforce" or "shadow".
+func (p *Policy) Mode() string {
+	if p.shadow {
+		return modeShadow
+	}
+	return modeEnforce
 }
 
 // Enforced returns the policy as it would be with shadow mode off.

@@ -5,7 +5,7 @@ import "slices"
 // Reach is the most that a policy lets any agent do with a tool, whatever the arguments.
 type Reach struct {
 	Action Action
-	Rule   string
+	Rule, Reason string
 	// Conditional says that some agents or arguments get less.
 	Conditional bool
 	// Limits are those that such a call is sure to be charged.
@@ -15,13 +15,14 @@ type Reach struct {
 // Reach takes the rules in Decide's order, but as if each selector could go either way.
 func (p *Policy) Reach(tool Tool) Reach {
 	if p.Hides(tool) {
-		return Reach{Action: Hide, Rule: p.Decide(Call{Tool: tool}).Rule}
+		hidden := p.Decide(Call{Tool: tool})
+		return Reach{Action: Hide, Rule: hidden.Rule, Reason: hidden.Reason}
 	}
 	if p.shadow {
 		return Reach{Action: Allow, Rule: "mode"}
 	}
 	if method := p.DecideMethod(methodToolsCall); method.Action == Deny {
-		return Reach{Action: Deny, Rule: method.Rule}
+		return Reach{Action: Deny, Rule: method.Rule, Reason: method.Reason}
 	}
 	s := survey{limits: slices.Clone(p.limits), ceiling: Allow}
 	s.add(p.exact[tool.Name])
@@ -69,7 +70,7 @@ func (s *survey) add(rules []rule) {
 		switch r := &rules[i]; {
 		case r.decides:
 			if r.action <= s.ceiling {
-				s.possible = append(s.possible, Reach{Action: r.action, Rule: r.name, Limits: slices.Concat(r.limits, s.limits)})
+				s.possible = append(s.possible, Reach{Action: r.action, Rule: r.name, Reason: r.reason, Limits: slices.Concat(r.limits, s.limits)})
 			}
 			s.settled = r.selectsAll()
 		case r.selectsAll():
@@ -96,4 +97,54 @@ func (s *survey) addTied(globs []globRules, tool string) {
 		settled, s.settled = settled || s.settled, false
 	}
 	s.settled = settled
+}
+
+// tier is the lists of rules that a call meets at one step: one list, or those of tied globs.
+type tier [][]rule
+
+// tiers returns the rules that some call to a tool could meet, in Decide's order. It ends with the first tier that
+// decides every call, and reports whether there was one.
+func (p *Policy) tiers(tool Tool) (tiers []tier, settled bool) {
+	add := func(lists ...[]rule) {
+		var t tier
+		for _, rules := range lists {
+			if last := slices.IndexFunc(rules, rule.settles); last >= 0 {
+				rules, settled = rules[:last+1], true
+			}
+			if len(rules) > 0 {
+				t = append(t, rules)
+			}
+		}
+		if t != nil {
+			tiers = append(tiers, t)
+		}
+	}
+	add(p.exact[tool.Name])
+	for i := 0; !settled && i < len(p.globs); i++ {
+		var tied [][]rule
+		for _, g := range p.globs[i] {
+			if matchGlob(g.pattern, tool.Name) {
+				tied = append(tied, g.rules)
+			}
+		}
+		add(tied...)
+	}
+	if !settled {
+		add(p.categories[tool.category()])
+	}
+	return tiers, settled
+}
+
+// candidates is tiers as one list.
+func (p *Policy) candidates(tool Tool) (rules []rule) {
+	tiers, _ := p.tiers(tool)
+	for _, t := range tiers {
+		rules = append(rules, slices.Concat(t...)...)
+	}
+	return rules
+}
+
+// settles reports whether the rule decides every call that meets it.
+func (r rule) settles() bool {
+	return r.decides && r.selectsAll()
 }

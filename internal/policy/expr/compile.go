@@ -65,6 +65,11 @@ func (e *Expr) String() string { return e.text }
 // Arguments returns the names of the arguments that the expression spells out.
 func (e *Expr) Arguments() []string { return argumentsOf(e.root) }
 
+// Tests reports whether the expression asks if an argument is there, with has or in.
+func (e *Expr) Tests(argument string) bool {
+	return strings.Contains(e.text, "has(args."+argument+")") || strings.Contains(e.text, strconv.Quote(argument)+" in args")
+}
+
 // Condition compiles an expression that gives true or false.
 func Condition(source string) (*Expr, error) { return compile(source, kindBool) }
 
