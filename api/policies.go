@@ -15,7 +15,11 @@ import (
 	"github.com/toolgate/toolgate/internal/policy"
 )
 
-const yamlType = "application/yaml"
+const (
+	yamlType   = "application/yaml"
+	policyTag  = "Policies"
+	policyPath = serverPath + "/policy"
+)
 
 // PolicyEdit is what every change of a policy takes. It is exported because huma skips unexported embedded fields.
 type PolicyEdit struct {
@@ -51,55 +55,56 @@ type policyText struct {
 	Body        []byte
 }
 
-type savedPolicy struct {
-	Version int `json:"version"`
-}
-
 type policySaved struct {
 	ETag string `header:"ETag"`
-	Body savedPolicy
+	Body control.SavedPolicy
 }
 
 func (s *server) policyRoutes() {
-	const tag = "Policies"
-	object := &huma.Schema{Type: huma.TypeObject}
-	asPolicy := map[string]*huma.MediaType{
-		jsonType: {Schema: object},
-		yamlType: {Schema: object, Example: "tools:\n  pve_list_vms:\n    rate_limit: {max: 10, window: 60}\n  pve_delete_vm: deny"},
-	}
 	asRule := map[string]*huma.MediaType{
 		jsonType: {Schema: &huma.Schema{}, Example: map[string]string{"action": "deny", "reason": "Agents may not delete VMs."}},
 	}
 
 	handle(s, route{
-		id: "get-policy", method: http.MethodGet, path: serverPath + "/policy", role: model.Viewer,
-		tag: tag, summary: "Get a server's policy", about: "As JSON, or as YAML with its comments if Accept asks for that. The ETag is its version.",
+		id: "get-policy", method: http.MethodGet, path: policyPath, role: model.Viewer,
+		tag: policyTag, summary: "Get a server's policy", about: "As JSON, or as YAML with its comments if Accept asks for that. The ETag is its version.",
 	}, s.getPolicy)
-	s.huma.OpenAPI().Paths[basePath+serverPath+"/policy"].Get.Responses["200"].Content = asPolicy
+	s.huma.OpenAPI().Paths[basePath+policyPath].Get.Responses["200"].Content = asPolicy()
 
 	handle(s, route{
-		id: "put-policy", method: http.MethodPut, path: serverPath + "/policy", role: model.Admin, takes: asPolicy, maxBody: policy.MaxSize,
-		tag: tag, summary: "Replace a server's policy", about: "All mistakes are reported at once, with line and column, and nothing is saved.",
+		id: "put-policy", method: http.MethodPut, path: policyPath, role: model.Admin, takes: asPolicy(), maxBody: policy.MaxSize,
+		tag: policyTag, summary: "Replace a server's policy", about: "All mistakes are reported at once, with line and column, and nothing is saved.",
 	}, func(ctx context.Context, c caller, in *putPolicy) (*policySaved, error) {
-		if !isPolicyType(in.ContentType) {
-			return nil, newProblem(http.StatusUnsupportedMediaType, "Content-Type: must be "+yamlType+" or "+jsonType)
+		if err := checkPolicyType(in.ContentType); err != nil {
+			return nil, err
 		}
 		return saved(s.control.SetPolicy(ctx, c.Actor, in.Server, in.RawBody, in.expected()))
 	})
 
 	handle(s, route{
 		id: "put-rule", method: http.MethodPut, path: serverPath + "/rules/{tool}", role: model.Admin, takes: asRule,
-		tag: tag, summary: "Set the rule for a tool", about: "The rest of the policy keeps its comments and order.",
+		tag: policyTag, summary: "Set the rule for a tool", about: "The rest of the policy keeps its comments and order.",
 	}, func(ctx context.Context, c caller, in *putRule) (*policySaved, error) {
 		return saved(s.control.SetRule(ctx, c.Actor, in.Server, in.Tool, in.RawBody, in.expected()))
 	})
 
 	handle(s, route{
 		id: "delete-rule", method: http.MethodDelete, path: serverPath + "/rules/{tool}", role: model.Admin,
-		tag: tag, summary: "Remove the rule for a tool",
+		tag: policyTag, summary: "Remove the rule for a tool",
 	}, func(ctx context.Context, c caller, in *deleteRule) (*policySaved, error) {
 		return saved(s.control.DeleteRule(ctx, c.Actor, in.Server, in.Tool, in.expected()))
 	})
+
+	s.policyDraftRoutes()
+	s.policyHistoryRoutes()
+}
+
+func asPolicy() map[string]*huma.MediaType {
+	object := &huma.Schema{Type: huma.TypeObject}
+	return map[string]*huma.MediaType{
+		jsonType: {Schema: object},
+		yamlType: {Schema: object, Example: "tools:\n  pve_list_vms:\n    rate_limit: {max: 10, window: 60}\n  pve_delete_vm: deny"},
+	}
 }
 
 func (s *server) getPolicy(ctx context.Context, c caller, in *getPolicy) (*policyText, error) {
@@ -116,16 +121,19 @@ func (s *server) getPolicy(ctx context.Context, c caller, in *getPolicy) (*polic
 	return out, err
 }
 
-// isPolicyType is lenient, except with form types: they come from curl -d,
+// checkPolicyType is lenient, except with form types: they come from curl -d,
 // which joins a file's lines, so that one comment would swallow the rules after it.
-func isPolicyType(contentType string) bool {
+func checkPolicyType(contentType string) error {
 	name, _, _ := mime.ParseMediaType(contentType)
-	return contentType == "" || name == "text/plain" ||
-		strings.HasSuffix(name, "yaml") || strings.HasSuffix(name, "yml") || strings.HasSuffix(name, "json")
+	if contentType == "" || name == "text/plain" ||
+		strings.HasSuffix(name, "yaml") || strings.HasSuffix(name, "yml") || strings.HasSuffix(name, "json") {
+		return nil
+	}
+	return newProblem(http.StatusUnsupportedMediaType, "Content-Type: must be "+yamlType+" or "+jsonType)
 }
 
-func saved(version int, err error) (*policySaved, error) {
-	return &policySaved{ETag: etag(version), Body: savedPolicy{Version: version}}, err
+func saved(policy control.SavedPolicy, err error) (*policySaved, error) {
+	return &policySaved{ETag: etag(policy.Version), Body: policy}, err
 }
 
 func etag(version int) string {

@@ -60,12 +60,13 @@ type caller struct {
 type callerKey struct{}
 
 var pathParams = map[string]string{
-	"org":    "The organisation's slug",
-	"server": "The server's slug",
-	"name":   "The agent's name",
-	"slug":   "The catalogue entry's slug",
-	"tool":   "A tool's name or a glob",
-	"id":     "Its id",
+	"org":     "The organisation's slug",
+	"server":  "The server's slug",
+	"name":    "The agent's name",
+	"slug":    "The catalogue entry's slug",
+	"tool":    "A tool's name or a glob",
+	"version": "The policy's version",
+	"id":      "Its id",
 }
 
 // handle registers an operation. The caller is admitted before the request is

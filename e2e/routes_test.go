@@ -37,7 +37,7 @@ func (s *stack) operations() (all []operation) {
 // leastRole is stated here, apart from the document, so that a route cannot lower its own bar unnoticed.
 func leastRole(op operation) string {
 	switch op.ID {
-	case "sign-up", "log-in", "accept-invitation", "search-catalog", "get-catalog-record":
+	case "sign-up", "log-in", "accept-invitation", "search-catalog", "get-catalog-record", "get-policy-schema":
 		return "none"
 	case "leave-organization", "create-token", "revoke-token":
 		return "viewer"
@@ -45,6 +45,8 @@ func leastRole(op operation) string {
 		return "approver"
 	case "list-invitations", "list-webhooks", "get-webhook", "list-deliveries":
 		return "admin"
+	case "check-policy", "draft-policy", "explain-call", "replay-policy":
+		return "viewer"
 	case "delete-organization":
 		return "owner"
 	}
@@ -60,14 +62,19 @@ func leastRole(op operation) string {
 
 // validBodies lets a request get past validation, to where its object is looked up.
 var validBodies = map[string]string{
-	"update-server":  `{"headers":{}}`,
-	"put-policy":     `{"default":"allow"}`,
-	"accept-tools":   `{"tools":[]}`,
-	"put-override":   `{"category":"read","note":"why"}`,
-	"put-rule":       `"allow"`,
-	"update-agent":   `{"servers":[]}`,
-	"update-webhook": `{"enabled":false}`,
-	"update-member":  `{"role":"viewer"}`,
+	"update-server":    `{"headers":{}}`,
+	"put-policy":       `{"default":"allow"}`,
+	"accept-tools":     `{"tools":[]}`,
+	"put-override":     `{"category":"read","note":"why"}`,
+	"check-policy":     `{}`,
+	"draft-policy":     `{}`,
+	"replay-policy":    `{}`,
+	"explain-call":     `{"agent":"a","tool":"b"}`,
+	"roll-back-policy": `{"version":1}`,
+	"put-rule":         `"allow"`,
+	"update-agent":     `{"servers":[]}`,
+	"update-webhook":   `{"enabled":false}`,
+	"update-member":    `{"role":"viewer"}`,
 }
 
 // furnish gives the organisation one of everything, and returns what fills a path with their ids.
@@ -75,7 +82,7 @@ func (o *tenant) furnish() *strings.Replacer {
 	bot := o.protect(newRecorder(o.t).URL, "tools: {list: deny, pve_delete_vm: {action: require_approval, approval: {hold: 0s}}}")
 	require.Equal(o.t, "denied", bot.outcome("list"))
 	return strings.NewReplacer(
-		"{server}", bot.server, "{name}", bot.name, "{tool}", "pve_list_vms",
+		"{server}", bot.server, "{name}", bot.name, "{tool}", "pve_list_vms", "{version}", "1",
 		"audit/{id}", "audit/"+bot.awaitAudit(1, "")[0].ID,
 		"approvals/{id}", "approvals/"+bot.ask(deleteVM),
 		"webhooks/{id}", "webhooks/"+o.rest(http.MethodPost, "O/webhooks", `{"name":"ops","url":"`+newRecorder(o.t).URL+`"}`).text("id"),

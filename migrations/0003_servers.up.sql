@@ -13,6 +13,7 @@ CREATE TABLE servers (
     enabled            boolean NOT NULL DEFAULT true,
     audit_arguments    text NOT NULL DEFAULT 'redacted' CHECK (audit_arguments IN ('redacted', 'keys', 'none')),
     policy_version     integer NOT NULL DEFAULT 0,
+    mode               text NOT NULL DEFAULT 'enforce' CHECK (mode IN ('enforce', 'shadow')), -- as that version says
     scan_status        text NOT NULL DEFAULT '',
     scan_error         text NOT NULL DEFAULT '',
     scanned_at         timestamptz NOT NULL DEFAULT now(),

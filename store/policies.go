@@ -16,9 +16,24 @@ func (t Tenant) Policy(ctx context.Context, server string) (model.PolicyVersion,
 }
 
 // SavePolicy puts a new version in force and returns its number. Earlier versions are kept.
-func (t Tenant) SavePolicy(ctx context.Context, server uuid.UUID, source, author string) (int, error) {
+// mode repeats what source says, so that a list of servers can show it.
+func (t Tenant) SavePolicy(ctx context.Context, server uuid.UUID, source, mode, author string) (int, error) {
 	version, err := t.q.InsertPolicyVersion(ctx, db.InsertPolicyVersionParams{
-		OrgID: t.org, ServerID: server, Source: source, Author: author,
+		OrgID: t.org, ServerID: server, Source: source, Mode: mode, Author: author,
 	})
 	return version, translate(err)
+}
+
+// PolicyAt finds one version of a server's policy.
+func (t Tenant) PolicyAt(ctx context.Context, server uuid.UUID, version int) (model.PolicyVersion, error) {
+	row, err := t.q.PolicyAt(ctx, t.org, server, int64(version))
+	return model.PolicyVersion(row), translate(err)
+}
+
+// PolicyVersions lists the versions before one, newest first and without their source.
+func (t Tenant) PolicyVersions(ctx context.Context, server uuid.UUID, before, limit int) ([]model.PolicyVersion, error) {
+	rows, err := t.q.PolicyVersions(ctx, db.PolicyVersionsParams{OrgID: t.org, ServerID: server, Before: int64(before), Size: limit})
+	return mapRows(rows, func(row db.PolicyVersionsRow) model.PolicyVersion {
+		return model.PolicyVersion{ServerID: server, Version: row.Version, Author: row.Author, CreatedAt: row.CreatedAt}
+	}), err
 }

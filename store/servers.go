@@ -47,7 +47,7 @@ func (t Tenant) ServerByID(ctx context.Context, id uuid.UUID) (model.Server, err
 func server(row db.ServerRow) (model.Server, error) {
 	s := row.Server
 	found := model.Server{
-		ID: s.ID, Slug: s.Slug, PolicyVersion: s.PolicyVersion, CreatedAt: s.CreatedAt,
+		ID: s.ID, Slug: s.Slug, PolicyVersion: s.PolicyVersion, Mode: s.Mode, CreatedAt: s.CreatedAt,
 		Endpoint: endpoint(s), Enabled: s.Enabled, Pinned: s.Pinned, AuditArguments: model.ArgumentMode(s.AuditArguments),
 		Scan: model.Scan{Status: s.ScanStatus, Error: s.ScanError, Tools: row.Tools, Changed: row.Changed, Time: s.ScannedAt},
 	}

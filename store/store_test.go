@@ -91,8 +91,8 @@ func populate(t testing.TB, s *Store, name string) (made tenant) {
 		must(tx.CreateInvitation(ctx, NewInvitation{Email: "new@example.com", Role: model.Viewer, Inviter: made.user, TokenHash: hash, ExpiresAt: later}))
 		must(tx.CreateAPIToken(ctx, model.APIToken{UserID: made.user, Role: model.Viewer}, hash))
 		must(nil, tx.CreateServer(ctx, made.server, "lab", model.Endpoint{URL: "https://mcp.example.com", SealedCredentials: []byte("sealed")}))
-		must(tx.SavePolicy(ctx, made.server, "default: allow", name))
-		must(tx.SavePolicy(ctx, made.server, "default: deny", name))
+		must(tx.SavePolicy(ctx, made.server, "default: allow", "enforce", name))
+		must(tx.SavePolicy(ctx, made.server, "default: deny", "enforce", name))
 		must(nil, tx.SaveScan(ctx, made.server, Findings{Status: "ok"}))
 		must(nil, tx.PutTools(ctx, made.server, model.Tool{
 			Definition: model.Definition{Name: "list", Description: "nul\x00", Hash: "seen"}, Presence: model.Scanned, AcceptedHash: "pinned",

@@ -16,22 +16,28 @@ import (
 // any version; an empty list is none.
 type Expected []int
 
+// SavedPolicy is a version that was just put in force.
+type SavedPolicy struct {
+	Version int `json:"version"`
+	PolicyReview
+}
+
 // Policy returns the policy in force on a server.
 func (s *Service) Policy(ctx context.Context, a Actor, slug string) (model.PolicyVersion, error) {
 	current, err := read(ctx, s, a, model.Viewer, func(t store.Tenant) (model.PolicyVersion, error) { return t.Policy(ctx, slug) })
 	return current, missing(err, "server")
 }
 
-// SetPolicy replaces a server's policy with source, in YAML or JSON, and returns the new version.
-func (s *Service) SetPolicy(ctx context.Context, a Actor, slug string, source []byte, expected Expected) (int, error) {
+// SetPolicy replaces a server's policy with source, in YAML or JSON.
+func (s *Service) SetPolicy(ctx context.Context, a Actor, slug string, source []byte, expected Expected) (SavedPolicy, error) {
 	change := model.Change{Action: "policy.replaced", Detail: map[string]string{}}
-	return s.revise(ctx, a, slug, expected, change, func([]byte) ([]byte, error) { return policy.Normalize(source) })
+	return s.revise(ctx, a, slug, expected, change, func(store.Tenant, []byte) ([]byte, error) { return source, nil })
 }
 
-// SetRule replaces what a policy says under one tool name or glob, and returns the new version.
-func (s *Service) SetRule(ctx context.Context, a Actor, slug, tool string, ruleJSON []byte, expected Expected) (int, error) {
+// SetRule replaces what a policy says under one tool name or glob.
+func (s *Service) SetRule(ctx context.Context, a Actor, slug, tool string, ruleJSON []byte, expected Expected) (SavedPolicy, error) {
 	change := model.Change{Action: "policy.rule_set", Detail: map[string]string{"tool": tool}}
-	return s.revise(ctx, a, slug, expected, change, func(current []byte) ([]byte, error) {
+	return s.revise(ctx, a, slug, expected, change, func(_ store.Tenant, current []byte) ([]byte, error) {
 		if tool == "" || !printable(tool) {
 			return nil, invalid("tool", "must be a tool's name or a glob, in printable characters")
 		}
@@ -39,10 +45,10 @@ func (s *Service) SetRule(ctx context.Context, a Actor, slug, tool string, ruleJ
 	})
 }
 
-// DeleteRule removes what a policy says under one tool name or glob, and returns the new version.
-func (s *Service) DeleteRule(ctx context.Context, a Actor, slug, tool string, expected Expected) (int, error) {
+// DeleteRule removes what a policy says under one tool name or glob.
+func (s *Service) DeleteRule(ctx context.Context, a Actor, slug, tool string, expected Expected) (SavedPolicy, error) {
 	change := model.Change{Action: "policy.rule_deleted", Detail: map[string]string{"tool": tool}}
-	return s.revise(ctx, a, slug, expected, change, func(current []byte) ([]byte, error) {
+	return s.revise(ctx, a, slug, expected, change, func(_ store.Tenant, current []byte) ([]byte, error) {
 		revised, err := policy.DeleteRule(current, tool)
 		return revised, replace(err, policy.ErrNoRule, notFound("rule"))
 	})
@@ -50,41 +56,48 @@ func (s *Service) DeleteRule(ctx context.Context, a Actor, slug, tool string, ex
 
 // revise applies edit while the organisation is locked, so that edits of different rules never undo each other.
 func (s *Service) revise(ctx context.Context, a Actor, slug string, expected Expected, change model.Change,
-	edit func(current []byte) ([]byte, error),
-) (version int, err error) {
+	edit func(t store.Tenant, current []byte) ([]byte, error),
+) (saved SavedPolicy, err error) {
 	err = s.change(ctx, a, model.Admin, func(t store.Tenant) (model.Change, error) {
-		current, err := t.Policy(ctx, slug)
+		now, err := loadStanding(ctx, t, slug)
 		if err != nil {
-			return change, missing(err, "server")
+			return change, err
 		}
-		if expected != nil && !slices.Contains(expected, current.Version) {
+		if expected != nil && !slices.Contains(expected, now.Version) {
 			return change, refuse(CodeStaleVersion,
-				"The policy is now at version %d, saved by %s. Read it again and repeat your change.", current.Version, current.Author)
+				"The policy is now at version %d, saved by %s. Read it again and repeat your change.", now.Version, now.Author)
 		}
-		revised, err := edit([]byte(current.Source))
+		source, err := edit(t, []byte(now.Source))
 		if err != nil {
-			return change, explainPolicy(err)
+			return change, refusePolicy("The policy was not saved", err)
 		}
-		if slices.Contains(revised, 0) {
-			return change, refuse(CodeInvalidPolicy, "A policy must not hold a NUL character.")
+		revised, err := readDraft(source)
+		if err != nil {
+			return change, refusePolicy("The policy was not saved", err)
 		}
-		version, err = t.SavePolicy(ctx, current.ServerID, string(revised), a.user.Email)
-		change.Target, change.Detail["version"] = slug, strconv.Itoa(version)
+		saved.PolicyReview = now.review(revised)
+		saved.Version, err = t.SavePolicy(ctx, now.ServerID, revised.text, revised.Mode(), a.user.Email)
+		change.Target, change.Detail["version"], change.Detail["mode"] = slug, strconv.Itoa(saved.Version), revised.Mode()
+		change.Detail["loosenings"] = strconv.Itoa(len(saved.Loosenings))
 		return change, err
 	})
-	return version, err
+	return saved, err
 }
 
-func explainPolicy(err error) error {
+// refusePolicy words a policy's mistakes, and passes any other error on.
+func refusePolicy(consequence string, err error) error {
 	mistakes, ok := errors.AsType[policy.Errors](err)
 	if !ok {
 		return err
 	}
-	refusal := &Error{Code: CodeInvalidPolicy, Message: "The policy was not saved: " + strings.ReplaceAll(mistakes.Error(), "\n", "; ")}
+	return &Error{Code: CodeInvalidPolicy, Message: consequence + ": " + strings.ReplaceAll(mistakes.Error(), "\n", "; "), Fields: placeMistakes(mistakes)}
+}
+
+func placeMistakes(mistakes policy.Errors) (fields []FieldError) {
 	for _, m := range mistakes {
-		refusal.Fields = append(refusal.Fields, FieldError{Field: m.Path, Message: m.Message, Line: m.Line, Column: m.Column})
+		fields = append(fields, FieldError{Field: m.Path, Message: m.Message, Line: m.Line, Column: m.Column})
 	}
-	return refusal
+	return fields
 }
 
 func compiledPolicy(ctx context.Context, t store.Tenant, slug string) (model.PolicyVersion, *policy.Policy, error) {

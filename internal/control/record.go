@@ -65,11 +65,10 @@ func (s *Service) Dossier(ctx context.Context, a Actor, slug string) (d Dossier,
 	return d, nil
 }
 
+// protection is none in shadow mode, where a tool's reach is allow unless it is hidden.
 func protection(rules *policy.Policy, tool policy.Tool) risk.Protection {
 	switch reach := rules.Reach(tool); {
-	case reach.Action == policy.Hide:
-		return risk.Blocked
-	case reach.Action == policy.Deny:
+	case reach.Action == policy.Hide, reach.Action == policy.Deny:
 		return risk.Blocked
 	case reach.Action == policy.RequireApproval:
 		return risk.NeedsApproval

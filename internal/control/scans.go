@@ -8,6 +8,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/discover"
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/risk"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/store"
@@ -47,7 +48,7 @@ func (s *Service) saveScan(ctx context.Context, t store.Tenant, server model.Ser
 func startPolicy(ctx context.Context, t store.Tenant, server model.Server) error {
 	tools, err := t.AllTools(ctx, server.ID)
 	if err == nil {
-		_, err = t.SavePolicy(ctx, server.ID, risk.RecommendPolicy(toolRecords(tools)), itself.Actor)
+		_, err = t.SavePolicy(ctx, server.ID, risk.RecommendPolicy(toolRecords(tools)), policy.ModeEnforce, itself.Actor)
 	}
 	return err
 }

@@ -17,6 +17,7 @@ type Server struct {
 	Enabled        bool         `json:"enabled" doc:"While false, every request to it is refused"`
 	AuditArguments ArgumentMode `json:"audit_arguments" enum:"redacted,keys,none" doc:"How much of a call's arguments the audit log keeps"`
 	PolicyVersion  int          `json:"policy_version"`
+	Mode           string       `json:"mode" enum:"enforce,shadow" doc:"Under shadow, its policy's rules and limits stop nothing"`
 	Scan           Scan         `json:"scan"`
 	Profile        Profile      `json:"profile"`
 	Probe          Probe        `json:"-"`

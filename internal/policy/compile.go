@@ -21,7 +21,7 @@ var (
 		[]string{"version", "default", "mode", "hide", "rate_limit", "tools", "methods", "categories", "on_change"},
 	}
 	ruleKeys = vocabulary{"key", []string{"action", "reason", "agents", "when", "rate_limit", "approval"}}
-	modes    = vocabulary{"mode", []string{modeEnforce, modeShadow}}
+	modes    = vocabulary{"mode", []string{ModeEnforce, ModeShadow}}
 	defaults = vocabulary{"action", []string{"allow", "deny", "require_approval"}}
 	actions  = vocabulary{"action", []string{"allow", "deny", "require_approval", "rate_limit"}}
 	onChange = vocabulary{"value", []string{"block", "warn"}}
@@ -60,7 +60,7 @@ func (c *compiler) policy(root *node) *Policy {
 		case "categories":
 			p.categories = c.categories(value, path)
 		case "mode":
-			p.shadow = c.word(value, path, modes) == modeShadow
+			p.shadow = c.word(value, path, modes) == ModeShadow
 		case "hide":
 			c.hide(p, value, path)
 		case "rate_limit":

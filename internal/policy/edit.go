@@ -167,7 +167,7 @@ func (plan *editPlan) changeHide(changes map[string]bool) error {
 }
 
 func (plan *editPlan) changeMode(mode string) {
-	now := modeEnforce
+	now := ModeEnforce
 	if written := plan.want.get("mode"); written != nil {
 		now = keyword(written.text)
 	}
@@ -222,4 +222,3 @@ func readForEdit(src []byte) (*document, error) {
 		return readForEdit([]byte(blockYAML(doc.root, 0)))
 	}
 }
-

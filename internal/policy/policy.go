@@ -20,9 +20,10 @@ const MaxSize = 1 << 20
 // maxNameSize bounds the work of matching a name, and the size of a counter. MCP advises 128 characters.
 const maxNameSize = 1024
 
+// The values of a policy's mode.
 const (
-	modeEnforce = "enforce"
-	modeShadow  = "shadow"
+	ModeEnforce = "enforce"
+	ModeShadow  = "shadow"
 )
 
 // Action is what happens to a call. Those that a rule can name come strictest first.
@@ -202,12 +203,12 @@ func (p *Policy) Shadow() bool {
 	return p.shadow
 }
 
-// Mode returns "enforce" or "shadow".
+// Mode returns ModeEnforce or ModeShadow.
 func (p *Policy) Mode() string {
 	if p.shadow {
-		return modeShadow
+		return ModeShadow
 	}
-	return modeEnforce
+	return ModeEnforce
 }
 
 // Enforced returns the policy as it would be with shadow mode off.

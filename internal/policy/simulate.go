@@ -47,6 +47,7 @@ type Verdict struct {
 	Outcome      Outcome
 	Rule, Reason string
 	Hidden       bool // it is denied as if the tool did not exist
+	Approved     bool // it is allowed only because a person approved it
 }
 
 // Simulation enforces a policy on a series of calls as workers would, with counts of its own and the calls' own
@@ -76,7 +77,7 @@ func (s *Simulation) Try(a Attempt) Verdict {
 	d := s.tools.decide(s.policy, a.Call)
 	v := Verdict{Outcome: d.Outcome(), Rule: d.Rule, Reason: d.Reason, Hidden: d.Action == Hide}
 	if v.Outcome == PendingApproval && a.Approved {
-		v.Outcome = Allowed
+		v.Outcome, v.Approved = Allowed, true
 	}
 	switch v.Outcome {
 	case Undecidable:

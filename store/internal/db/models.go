@@ -81,6 +81,7 @@ type Server struct {
 	Enabled           bool
 	AuditArguments    string
 	PolicyVersion     int
+	Mode              string
 	ScanStatus        string
 	ScanError         string
 	ScannedAt         time.Time

@@ -41,7 +41,7 @@ func (q *Queries) CurrentPolicy(ctx context.Context, orgID uuid.UUID, slug strin
 
 const insertPolicyVersion = `-- name: InsertPolicyVersion :one
 WITH raised AS (
-    UPDATE servers s SET policy_version = s.policy_version + 1 WHERE s.org_id = $3 AND s.id = $4
+    UPDATE servers s SET policy_version = s.policy_version + 1, mode = $3 WHERE s.org_id = $4 AND s.id = $5
     RETURNING s.org_id, s.id, s.policy_version
 )
 INSERT INTO policy_versions (org_id, server_id, version, source, author)
@@ -52,6 +52,7 @@ RETURNING version
 type InsertPolicyVersionParams struct {
 	Source   string
 	Author   string
+	Mode     string
 	OrgID    uuid.UUID
 	ServerID uuid.UUID
 }
@@ -60,10 +61,81 @@ func (q *Queries) InsertPolicyVersion(ctx context.Context, arg InsertPolicyVersi
 	row := q.db.QueryRow(ctx, insertPolicyVersion,
 		arg.Source,
 		arg.Author,
+		arg.Mode,
 		arg.OrgID,
 		arg.ServerID,
 	)
 	var version int
 	err := row.Scan(&version)
 	return version, err
+}
+
+const policyAt = `-- name: PolicyAt :one
+SELECT server_id, version, source, author, created_at FROM policy_versions
+WHERE org_id = $1 AND server_id = $2 AND version = $3::bigint
+`
+
+type PolicyAtRow struct {
+	ServerID  uuid.UUID
+	Version   int
+	Source    string
+	Author    string
+	CreatedAt time.Time
+}
+
+func (q *Queries) PolicyAt(ctx context.Context, orgID uuid.UUID, serverID uuid.UUID, version int64) (PolicyAtRow, error) {
+	row := q.db.QueryRow(ctx, policyAt, orgID, serverID, version)
+	var i PolicyAtRow
+	err := row.Scan(
+		&i.ServerID,
+		&i.Version,
+		&i.Source,
+		&i.Author,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const policyVersions = `-- name: PolicyVersions :many
+SELECT version, author, created_at FROM policy_versions
+WHERE org_id = $1 AND server_id = $2 AND version < $3::bigint
+ORDER BY version DESC LIMIT $4::integer
+`
+
+type PolicyVersionsParams struct {
+	OrgID    uuid.UUID
+	ServerID uuid.UUID
+	Before   int64
+	Size     int
+}
+
+type PolicyVersionsRow struct {
+	Version   int
+	Author    string
+	CreatedAt time.Time
+}
+
+func (q *Queries) PolicyVersions(ctx context.Context, arg PolicyVersionsParams) ([]PolicyVersionsRow, error) {
+	rows, err := q.db.Query(ctx, policyVersions,
+		arg.OrgID,
+		arg.ServerID,
+		arg.Before,
+		arg.Size,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PolicyVersionsRow
+	for rows.Next() {
+		var i PolicyVersionsRow
+		if err := rows.Scan(&i.Version, &i.Author, &i.CreatedAt); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

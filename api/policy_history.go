@@ -1,0 +1,64 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/model"
+)
+
+type listVersions struct {
+	Server string `path:"server"`
+	Paging
+}
+
+type byVersion struct {
+	Server  string `path:"server"`
+	Version int    `path:"version"`
+}
+
+type diffPolicy struct {
+	Server string `path:"server"`
+	From   int    `query:"from" minimum:"1" doc:"The version before to, if left out"`
+	To     int    `query:"to" minimum:"1" doc:"The version in force, if left out"`
+}
+
+type rollback struct {
+	Version int `json:"version" minimum:"1"`
+}
+
+type rollBackPolicy struct {
+	PolicyEdit
+	Body rollback
+}
+
+func (s *server) policyHistoryRoutes() {
+	handle(s, route{
+		id: "list-policy-versions", method: http.MethodGet, path: policyPath + "/versions", role: model.Viewer,
+		tag: policyTag, summary: "List a policy's versions", about: "Newest first.",
+	}, func(ctx context.Context, c caller, in *listVersions) (*body[control.Page[control.PolicyRevision]], error) {
+		return reply(s.control.PolicyHistory(ctx, c.Actor, in.Server, control.PageRequest(in.Paging)))
+	})
+
+	handle(s, route{
+		id: "get-policy-version", method: http.MethodGet, path: policyPath + "/versions/{version}", role: model.Viewer,
+		tag: policyTag, summary: "Get one version of a policy",
+	}, func(ctx context.Context, c caller, in *byVersion) (*body[control.PolicyRevision], error) {
+		return reply(s.control.PolicyAt(ctx, c.Actor, in.Server, in.Version))
+	})
+
+	handle(s, route{
+		id: "diff-policy", method: http.MethodGet, path: policyPath + "/diff", role: model.Viewer,
+		tag: policyTag, summary: "Compare two versions of a policy",
+	}, func(ctx context.Context, c caller, in *diffPolicy) (*body[control.PolicyDiff], error) {
+		return reply(s.control.DiffPolicy(ctx, c.Actor, in.Server, in.From, in.To))
+	})
+
+	handle(s, route{
+		id: "roll-back-policy", method: http.MethodPost, path: policyPath + "/rollback", role: model.Admin,
+		tag: policyTag, summary: "Go back to an earlier version", about: "Its text is saved as a new version.",
+	}, func(ctx context.Context, c caller, in *rollBackPolicy) (*policySaved, error) {
+		return saved(s.control.RollBackPolicy(ctx, c.Actor, in.Server, in.Body.Version, in.expected()))
+	})
+}

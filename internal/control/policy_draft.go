@@ -1,0 +1,227 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/internal/textdiff"
+	"github.com/toolgate/toolgate/store"
+)
+
+// PolicyReview is what to know before a valid policy replaces the one in force.
+type PolicyReview struct {
+	Mode       string             `json:"mode,omitzero" enum:"enforce,shadow"`
+	Warnings   []policy.Warning   `json:"warnings" doc:"Parts that probably do not do what was meant"`
+	Loosenings []policy.Loosening `json:"loosenings" doc:"What it may let through that the version before it stops"`
+}
+
+// PolicyPreview is a draft held against the policy in force. Nothing was saved.
+type PolicyPreview struct {
+	Source      string       `json:"source" doc:"The draft as it would be stored; empty if it has errors"`
+	BaseVersion int          `json:"base_version" doc:"The version in force; send it as If-Match when saving"`
+	Errors      []FieldError `json:"errors" doc:"If there are any, the rest is empty"`
+	PolicyReview
+	Diff  string       `json:"diff" doc:"From the version in force, in unified format; empty if the text is the same"`
+	Tools []ToolPolicy `json:"tools"`
+}
+
+// ToolPolicy is the most that a policy's rules let an agent do with a tool. Shadow mode is not taken into account.
+type ToolPolicy struct {
+	Name     string           `json:"name"`
+	Category string           `json:"category"`
+	Severity string           `json:"severity"`
+	Status   model.ToolStatus `json:"status" enum:"accepted,new,changed"`
+	ToolRule
+	Reason string   `json:"reason"`
+	Own    RuleJSON `json:"own,omitzero" doc:"The entry under its exact name, if any: an action, a rule or a list"`
+}
+
+// PolicyTable is what the policy in force does to each tool.
+type PolicyTable struct {
+	Version int          `json:"version"`
+	Mode    string       `json:"mode" enum:"enforce,shadow"`
+	Tools   []ToolPolicy `json:"tools"`
+}
+
+// EditOp is a kind of ToolEdit.
+type EditOp string
+
+// The kinds of edit.
+const (
+	OpSetRule    EditOp = "set_rule"
+	OpRemoveRule EditOp = "remove_rule"
+	OpHide       EditOp = "hide"
+	OpUnhide     EditOp = "unhide"
+)
+
+// ToolEdit is one change to what a policy says of a tool.
+type ToolEdit struct {
+	Op   EditOp   `json:"op" enum:"set_rule,remove_rule,hide,unhide"`
+	Tool string   `json:"tool" doc:"A name or a glob"`
+	Rule RuleJSON `json:"rule,omitzero" doc:"For set_rule: an action, a rule or a list"`
+}
+
+// RuleJSON is an entry of a policy's tools, in JSON.
+type RuleJSON struct {
+	jsontext.Value
+}
+
+// DraftEdits makes a draft out of a policy and some changes. Of two edits that disagree, the later holds.
+type DraftEdits struct {
+	Source string     `json:"source,omitzero" doc:"The draft to go on from; the policy in force if left out"`
+	Edits  []ToolEdit `json:"edits,omitzero"`
+	Mode   string     `json:"mode,omitzero" enum:"enforce,shadow"`
+}
+
+// PolicyTable says what the policy in force does to each of a server's tools.
+func (s *Service) PolicyTable(ctx context.Context, a Actor, slug string) (PolicyTable, error) {
+	now, err := s.standing(ctx, a, slug)
+	if err != nil {
+		return PolicyTable{}, err
+	}
+	return PolicyTable{Version: now.Version, Mode: now.rules.Mode(), Tools: now.table(now.rules)}, nil
+}
+
+// CheckPolicy previews a draft in YAML or JSON. Mistakes in it are part of the preview, not an error.
+func (s *Service) CheckPolicy(ctx context.Context, a Actor, slug string, source []byte) (PolicyPreview, error) {
+	now, err := s.standing(ctx, a, slug)
+	if err != nil {
+		return PolicyPreview{}, err
+	}
+	return now.preview(source)
+}
+
+// DraftPolicy is CheckPolicy for the result of some edits, which keeps comments and order.
+func (s *Service) DraftPolicy(ctx context.Context, a Actor, slug string, in DraftEdits) (PolicyPreview, error) {
+	now, err := s.standing(ctx, a, slug)
+	if err != nil {
+		return PolicyPreview{}, err
+	}
+	edits, err := in.gather()
+	if err != nil {
+		return PolicyPreview{}, err
+	}
+	source, err := policy.Edit([]byte(cmp.Or(in.Source, now.Source)), edits)
+	if err != nil {
+		return now.faulty(err)
+	}
+	return now.preview(source)
+}
+
+func (in DraftEdits) gather() (policy.Edits, error) {
+	edits := policy.Edits{Rules: map[string][]byte{}, Hide: map[string]bool{}, Mode: in.Mode}
+	for i, edit := range in.Edits {
+		switch field := fmt.Sprintf("edits[%d].", i); {
+		case edit.Tool == "" || !printable(edit.Tool):
+			return edits, invalid(field+"tool", "must be a tool's name or a glob, in printable characters")
+		case (edit.Op == OpSetRule) != (len(edit.Rule.Value) > 0):
+			return edits, invalid(field+"rule", "must be given with set_rule, and only with it")
+		case edit.Op == OpSetRule:
+			edits.Rules[edit.Tool] = edit.Rule.Value
+		case edit.Op == OpRemoveRule:
+			edits.Rules[edit.Tool] = nil
+		case edit.Op == OpHide, edit.Op == OpUnhide:
+			edits.Hide[edit.Tool] = edit.Op == OpHide
+		default:
+			return edits, invalid(field+"op", "must be set_rule, remove_rule, hide or unhide")
+		}
+	}
+	return edits, nil
+}
+
+// standing is a server's policy in force and its tools, as of one instant.
+type standing struct {
+	model.PolicyVersion
+	rules   *policy.Source
+	tools   []model.Tool
+	toolset policy.Toolset
+}
+
+func (s *Service) standing(ctx context.Context, a Actor, slug string) (standing, error) {
+	return read(ctx, s, a, model.Viewer, func(t store.Tenant) (standing, error) { return loadStanding(ctx, t, slug) })
+}
+
+func loadStanding(ctx context.Context, t store.Tenant, slug string) (now standing, err error) {
+	if now.PolicyVersion, err = t.Policy(ctx, slug); err != nil {
+		return now, missing(err, "server")
+	}
+	if now.tools, err = t.AllTools(ctx, now.ServerID); err != nil {
+		return now, err
+	}
+	now.toolset = toolset(now.tools)
+	if now.rules, err = policy.Load([]byte(now.Source)); err != nil {
+		// Workers deny every call under a policy that they cannot read, and it must stay possible to replace it.
+		now.rules, err = policy.Load([]byte("{}"))
+	}
+	return now, err
+}
+
+func toolset(tools []model.Tool) policy.Toolset {
+	known := make([]policy.KnownTool, len(tools))
+	for i, tool := range tools {
+		known[i] = policy.KnownTool{Tool: policyTool(tool), Definition: tool.JSON}
+	}
+	return policy.NewToolset(known)
+}
+
+// draft is a valid policy that is not in force.
+type draft struct {
+	*policy.Source
+	text string // as it would be stored
+}
+
+func readDraft(source []byte) (draft, error) {
+	loaded, err := policy.Load(source)
+	if err != nil {
+		return draft{}, err
+	}
+	text, err := loaded.YAML()
+	return draft{loaded, string(text)}, err
+}
+
+func (now standing) review(d draft) PolicyReview {
+	return PolicyReview{Mode: d.Mode(), Warnings: d.Warnings(now.toolset), Loosenings: policy.Loosenings(now.rules.Policy, d.Policy, now.toolset)}
+}
+
+func (now standing) preview(source []byte) (PolicyPreview, error) {
+	d, err := readDraft(source)
+	if err != nil {
+		return now.faulty(err)
+	}
+	return PolicyPreview{
+		Source: d.text, BaseVersion: now.Version, PolicyReview: now.review(d), Tools: now.table(d.Source),
+		Diff: textdiff.Unified(versionLabel(now.Version), "draft", now.Source, d.text),
+	}, nil
+}
+
+func (now standing) faulty(err error) (PolicyPreview, error) {
+	mistakes, ok := errors.AsType[policy.Errors](err)
+	if !ok {
+		return PolicyPreview{}, err
+	}
+	return PolicyPreview{BaseVersion: now.Version, Errors: placeMistakes(mistakes)}, nil
+}
+
+func (now standing) table(source *policy.Source) []ToolPolicy {
+	rules, entries := source.Enforced(), source.Entries()
+	rows := make([]ToolPolicy, len(now.tools))
+	for i, stored := range now.tools {
+		tool := now.toolset.Tool(stored.Name)
+		reach := rules.Reach(tool)
+		rows[i] = ToolPolicy{
+			Name: tool.Name, Category: tool.Category, Severity: tool.Severity, Status: stored.Status(),
+			ToolRule: ToolRule{Action: reach.Action.String(), Rule: reach.Rule, Conditional: reach.Conditional},
+			Reason:   reach.Reason, Own: RuleJSON{entries[tool.Name]},
+		}
+		for _, limit := range reach.Limits {
+			rows[i].Limits = append(rows[i].Limits, limit.String())
+		}
+	}
+	return rows
+}

@@ -1,0 +1,39 @@
+package control
+
+import (
+	"context"
+
+	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/policy"
+)
+
+// Suggestion is a least-privilege draft. Nothing was saved.
+type Suggestion struct {
+	Period
+	Calls int `json:"calls" doc:"The forwarded calls that it rests on; with none, it denies every tool"`
+	PolicyPreview
+}
+
+// SuggestPolicy drafts a policy that allows only the tools used in a period, with limits above their peaks.
+func (s *Service) SuggestPolicy(ctx context.Context, a Actor, slug string, period Period) (out Suggestion, _ error) {
+	now, err := s.standing(ctx, a, slug)
+	if err != nil {
+		return out, err
+	}
+	if out.Period, err = period.complete(); err != nil {
+		return out, err
+	}
+	traffic := policy.NewTraffic(now.toolset)
+	span := model.CallSpan{ServerID: now.ServerID, Server: slug, Since: out.Since, Until: out.Until}
+	err = s.eachJudgedCall(ctx, a, span, func(call model.JudgedCall) {
+		if call.Outcome == string(audit.Allowed) {
+			out.Calls++
+			traffic.Add(call.Agent, call.Tool, call.Time)
+		}
+	})
+	if err == nil {
+		out.PolicyPreview, err = now.preview(now.rules.Suggest(traffic, out.Until))
+	}
+	return out, err
+}

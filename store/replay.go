@@ -1,0 +1,55 @@
+package store
+
+import (
+	"context"
+	"iter"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/store/internal/db"
+)
+
+const judgedBatch = 1000
+
+// JudgedCalls streams the calls in a span that a policy was asked about, oldest first, and ends with the first
+// error. It holds no connection while the caller works on one.
+func (s *Store) JudgedCalls(ctx context.Context, org uuid.UUID, span model.CallSpan) iter.Seq2[model.JudgedCall, error] {
+	return func(yield func(model.JudgedCall, error) bool) {
+		next := db.JudgedCallsParams{
+			OrgID: org, ServerID: span.ServerID, Server: key(span.Server),
+			AfterTime: span.Since, Until: span.Until, WithArguments: span.WithArguments, Size: judgedBatch,
+		}
+		for {
+			var rows []db.JudgedCallsRow
+			err := s.Read(ctx, org, func(t Tenant) (err error) {
+				if err = t.q.ReadInIndexOrder(ctx); err == nil {
+					rows, err = t.q.JudgedCalls(ctx, next)
+				}
+				return err
+			})
+			if err != nil {
+				yield(model.JudgedCall{}, err)
+				return
+			}
+			for _, row := range rows {
+				if next.AfterTime, next.AfterID = row.Time, row.ID; !yield(judgedCall(row), nil) {
+					return
+				}
+			}
+			if len(rows) < judgedBatch {
+				return
+			}
+		}
+	}
+}
+
+func judgedCall(row db.JudgedCallsRow) model.JudgedCall {
+	return model.JudgedCall{
+		LogPosition: model.LogPosition{Time: row.Time, ID: row.ID},
+		Agent:       row.Agent, Session: row.Session, Tool: row.Tool, Outcome: row.Outcome, Rule: row.Rule,
+		Arguments: jsontext.Value(row.Arguments), Kept: model.ArgumentMode(row.ArgumentsKept), Marked: row.Masked || row.Truncated,
+		Held: row.Held, Unsent: row.Unsent,
+	}
+}
