@@ -64,3 +64,20 @@ func removeIfPresent(path string) error {
 	}
 	return nil
 }
+
+// writeLine replaces a file whole, or not at all.
+func writeLine(path, line string, mode fs.FileMode) error {
+	draft := path + ".new"
+	if err := removeIfPresent(draft); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(line + "\n")
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return publish(draft, path)
+}

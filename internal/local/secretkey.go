@@ -28,7 +28,7 @@ func (d *DataDir) SecretKey() (string, error) {
 		return "", fmt.Errorf("%s is missing, and the database beside it needs its old key: restore the file or set TOOLGATE_SECRET_KEY", path)
 	}
 	key = secret.GenerateKey()
-	if err := writeKey(path, key); err != nil {
+	if err := writeLine(path, key, privateFile); err != nil {
 		return "", fmt.Errorf("save the secret key: %w", err)
 	}
 	return key, nil
@@ -44,20 +44,4 @@ func readKey(path string) (string, error) {
 		return "", fmt.Errorf("%s is damaged (it should hold 32 bytes in base64): restore it from a backup", path)
 	}
 	return key, nil
-}
-
-func writeKey(path, key string) error {
-	draft := path + ".new"
-	if err := removeIfPresent(draft); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, privateFile)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(key + "\n")
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return publish(draft, path)
 }

@@ -1,0 +1,25 @@
+package admit
+
+import (
+	"strconv"
+
+	"github.com/google/uuid"
+)
+
+// shards is how many hash tags the organisations are spread over. Counts and
+// waiting records are found by it, so it can never change.
+const shards = 16
+
+func shardOf(org uuid.UUID) int {
+	return int(org[len(org)-1]) % shards
+}
+
+// prefix puts an organisation's counts and its audit stream in one cluster
+// slot, which a script needs of all its keys.
+func prefix(shard int) string {
+	return "toolgate:{" + strconv.Itoa(shard) + "}:"
+}
+
+func streamKey(shard int) string {
+	return prefix(shard) + "audit"
+}
