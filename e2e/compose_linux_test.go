@@ -67,13 +67,6 @@ func composeConfig(t testing.TB, env []string, files ...string) (map[string]comp
 	return project.Services, nil
 }
 
-func readFile(t testing.TB, path string) string {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	require.NoError(t, err)
-	return string(content)
-}
-
 // engine runs a compose project as local processes. A container gets a loopback
 // address of its own, a volume a folder, a port a free one, and a service a DNS
 // name. Nothing else in a command, a setting or a mounted file is changed.

@@ -68,6 +68,13 @@ func unprivileged(t testing.TB, path string, args ...string) *exec.Cmd {
 	return cmd
 }
 
+func readFile(t testing.TB, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(content)
+}
+
 func writeFile(t testing.TB, path, content string) string {
 	t.Helper()
 	require.NoError(t, os.WriteFile(path, []byte(content), 0o644))

@@ -1,0 +1,83 @@
+package telemetry
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
+	"time"
+
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/sdk/resource"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/toolgate/toolgate/internal/audit"
+)
+
+const flushTimeout = 3 * time.Second
+
+// StartTracing exports spans as OpenTelemetry's own variables say. If they name
+// no endpoint, the tracer is nil and nothing is started. Call flush before exit.
+func StartTracing(ctx context.Context, log *slog.Logger) (_ trace.Tracer, flush func(), _ error) {
+	endpoint := cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"), os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT"))
+	if endpoint == "" {
+		return nil, func() {}, nil
+	}
+	// The library would fall back to localhost.
+	if parsed, err := url.Parse(endpoint); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+		return nil, nil, errors.New("OTEL_EXPORTER_OTLP_ENDPOINT must be the URL of an OTLP/HTTP receiver, such as http://collector:4318")
+	}
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("cannot export traces", "error", err) }))
+	exporter, err := otlptracehttp.New(ctx)
+	if err != nil {
+		return nil, nil, fmt.Errorf("set up traces: %w", err)
+	}
+	service, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "toolgate")), resource.WithFromEnv())
+	if err != nil {
+		return nil, nil, fmt.Errorf("set up traces: %w", err)
+	}
+	provider := sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(service))
+	return provider.Tracer("toolgate"), func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
+		defer cancel()
+		if err := provider.Shutdown(ctx); err != nil {
+			otel.Handle(err)
+		}
+	}, nil
+}
+
+// trace makes a call's spans after the fact, so that its own path carries none.
+func (c *Calls) trace(ctx context.Context, r Report, ended time.Time) {
+	ctx = propagation.TraceContext{}.Extract(ctx, propagation.HeaderCarrier(r.Header))
+	ctx, call := c.tracer.Start(ctx, "call", trace.WithSpanKind(trace.SpanKindServer), trace.WithTimestamp(cmp.Or(r.Received, ended)), trace.WithAttributes(
+		attribute.String("mcp.method.name", r.Call.Method),
+		attribute.String("gen_ai.tool.name", r.Call.Tool),
+		attribute.String("toolgate.call_id", r.Call.ID.String()),
+		attribute.String("toolgate.org", r.Org),
+		attribute.String("toolgate.server", r.Call.Server),
+		attribute.String("toolgate.agent", r.Call.Agent),
+		attribute.String("toolgate.outcome", string(r.Call.Outcome)),
+		attribute.String("toolgate.rule", r.Call.Rule),
+	))
+	defer call.End(trace.WithTimestamp(ended))
+	if r.Call.Outcome == audit.Unavailable {
+		call.SetStatus(codes.Error, string(r.Call.Outcome))
+	}
+	if r.Forwarded.IsZero() {
+		return
+	}
+	_, relay := c.tracer.Start(ctx, "relay", trace.WithSpanKind(trace.SpanKindClient), trace.WithTimestamp(r.Forwarded),
+		trace.WithAttributes(attribute.String("toolgate.status", string(r.Status))))
+	if r.Status != audit.Succeeded && r.Status != audit.InputRequired {
+		relay.SetStatus(codes.Error, string(r.Status))
+	}
+	relay.End(trace.WithTimestamp(ended))
+}
