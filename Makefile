@@ -15,7 +15,7 @@ build: ## Build bin/toolgate
 	CGO_ENABLED=0 go build -trimpath -o bin/toolgate ./cmd/toolgate
 
 test: npm-packages ## Install what is missing, and run every test against the real servers
-	@deploy/install-deps.sh postgres redis chromium cc ps curl
+	@deploy/install-deps.sh postgres redis chromium cc ps curl wget nginx pgbouncer compose
 	CGO_ENABLED=1 go test -race -count=1 -timeout=30m ./...
 
 conformance: npm-packages ## Run the official MCP conformance suite through the proxy

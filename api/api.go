@@ -57,6 +57,7 @@ func New(service *control.Service, log *slog.Logger) http.Handler {
 	s.agentRoutes()
 	s.approvalRoutes()
 	s.auditRoutes()
+	s.workerRoutes()
 	s.webhookRoutes()
 	s.memberRoutes()
 	s.invitationRoutes()

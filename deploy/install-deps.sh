@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
 # Installs whichever of the named needs this machine lacks, with apt, dnf or Homebrew.
-# Where there is micromamba, Node comes from conda-forge instead, and goes into .tools/node.
+# Where there is micromamba, Node, nginx and Docker Compose come from conda-forge instead, and go into .tools.
 #
-#   deploy/install-deps.sh postgres redis chromium cc make node ps curl
+#   deploy/install-deps.sh postgres redis chromium cc make node ps curl wget nginx pgbouncer compose
 #
 # To add a need, give it a have_NAME function and a line in `describe`.
 set -euo pipefail
 
 node_major=${NODE_MAJOR:-22}
-own_node=$(cd "$(dirname "$0")/.." && pwd)/.tools/node
+tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
 
 die() {
   echo "install-deps: $*" >&2
@@ -40,9 +40,18 @@ have_cc() { echo '#include <stdlib.h>' | cc -E -x c - >/dev/null 2>&1; }
 have_make() { have make; }
 have_ps() { have ps; }
 have_curl() { have curl; }
-# The Makefile and the tests also look in own_node first.
+have_wget() { have wget; }
+have_pgbouncer() { have pgbouncer /usr/sbin/pgbouncer; }
+# No engine is needed: the tests only have it read the files.
+have_compose() { "$tools/compose/bin/docker-compose" version &>/dev/null || docker compose version &>/dev/null; }
+# The balancer's "resolve" came with 1.27.3.
+have_nginx() {
+  local PATH=$tools/nginx/bin:$PATH:/usr/sbin
+  [[ $(nginx -v 2>&1) =~ nginx/([0-9.]+) ]] && printf '%s\n' 1.27.3 "${BASH_REMATCH[1]}" | sort -C -t. -k1,1n -k2,2n -k3,3n
+}
+# The Makefile and the tests also look in .tools first.
 have_node() {
-  local PATH=$own_node/bin:$PATH
+  local PATH=$tools/node/bin:$PATH
   have npm && new_enough_node "$(node --version 2>/dev/null)"
 }
 
@@ -63,19 +72,20 @@ offers_node() {
   esac
 }
 
-# install_own_node needs no root, and leaves the system's Node as it is.
-install_own_node() {
+# install_own NEED needs no root, and leaves what the system has as it is.
+install_own() {
   have micromamba || return 1
-  echo "Missing: node. Installing from conda-forge into $own_node"
-  rm -rf "$own_node"
-  micromamba create -q -y -p "$own_node" --override-channels -c conda-forge "nodejs>=22" && have_node && return
-  rm -rf "$own_node"
+  local prefix=$tools/$1
+  echo "Missing: $1. Installing from conda-forge into $prefix"
+  rm -rf "$prefix"
+  micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$conda" && "have_$1" && return
+  rm -rf "$prefix"
   return 1
 }
 
 # describe NEED sets the packages that provide it, and the service that Debian's package would start.
 describe() {
-  service=
+  service= conda=
   case $1 in
     postgres) apt=postgresql dnf=postgresql-server brew=postgresql@17 service=postgresql ;;
     redis) apt=redis-server dnf=redis brew=redis service=redis-server ;;
@@ -84,7 +94,11 @@ describe() {
     make) apt=make dnf=make brew=make ;;
     ps) apt=procps dnf=procps-ng brew=procps ;;
     curl) apt=curl dnf=curl brew=curl ;;
-    node) apt="nodejs npm" dnf="nodejs npm" brew=node ;;
+    node) apt="nodejs npm" dnf="nodejs npm" brew=node conda="nodejs>=22" ;;
+    wget) apt=wget dnf=wget brew=wget ;;
+    nginx) apt=nginx dnf=nginx brew=nginx conda="nginx>=1.28" service=nginx ;;
+    pgbouncer) apt=pgbouncer dnf=pgbouncer brew=pgbouncer service=pgbouncer ;;
+    compose) apt="docker-cli docker-compose" dnf="docker-cli docker-compose" brew="docker docker-compose" conda=docker-compose ;;
     *) die "unknown need '$1'" ;;
   esac
 }
@@ -134,8 +148,8 @@ missing=() packages=() services=()
 for need; do
   describe "$need"
   "have_$need" && continue
+  [[ $conda ]] && install_own "$need" && continue
   if [[ $need == node ]]; then
-    install_own_node && continue
     offers_node || die "the tests need Node $node_major or newer with npm, and no package manager here offers it. Put it, or micromamba, on PATH"
   fi
   [[ $manager ]] || die "$need is missing, and there is no apt, dnf or Homebrew to install it with (Debian calls it: $apt)"
@@ -150,5 +164,6 @@ echo "Missing: ${missing[*]}. Installing with $manager: ${packages[*]}"
 "install_$manager" "${packages[@]}"
 
 for need in "${missing[@]}"; do
-  "have_$need" || die "$need is still missing after the install"
+  describe "$need"
+  "have_$need" || die "$need is still missing after the install, or too old${conda:+; with micromamba on PATH it comes from conda-forge}"
 done

@@ -50,9 +50,12 @@ type composeService struct {
 // composeConfig runs docker-compose config on a copy of the files, away from any .env.
 func composeConfig(t testing.TB, env []string, files ...string) (map[string]composeService, error) {
 	t.Helper()
-	cmd := exec.Command(installed(t, "docker-compose"), "config", "--format", "json")
+	cmd := exec.Command(toolsPath(t, "compose/bin/docker-compose"), "config", "--format", "json")
+	if _, err := os.Stat(cmd.Path); err != nil {
+		cmd = exec.Command(installed(t, "docker"), "compose", "config", "--format", "json")
+	}
 	cmd.Dir = t.TempDir()
-	cmd.Env = append(env, "HOME="+cmd.Dir, "COMPOSE_FILE="+strings.Join(files, ":"))
+	cmd.Env = append(env, "HOME="+os.Getenv("HOME"), "COMPOSE_FILE="+strings.Join(files, ":"))
 	require.NoError(t, os.CopyFS(filepath.Join(cmd.Dir, "deploy"), os.DirFS("../deploy")))
 	require.NoError(t, os.RemoveAll(filepath.Join(cmd.Dir, "deploy/.env")))
 	require.NoError(t, os.RemoveAll(filepath.Join(cmd.Dir, "deploy/nginx/site")))

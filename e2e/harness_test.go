@@ -82,10 +82,17 @@ type process struct {
 
 func start(t testing.TB, env []string, path string, args ...string) *process {
 	t.Helper()
-	p := &process{t: t, cmd: exec.Command(path, args...), exited: make(chan struct{})}
-	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "TOOLGATE_") })
+	cmd := exec.Command(path, args...)
+	cmd.Dir = t.TempDir()
+	return startCommand(t, env, cmd)
+}
+
+func startCommand(t testing.TB, env []string, cmd *exec.Cmd) *process {
+	t.Helper()
+	p := &process{t: t, cmd: cmd, exited: make(chan struct{})}
+	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "TOOLGATE_") || strings.HasPrefix(v, "OTEL_") })
 	p.cmd.Env = slices.Concat(inherited, []string{"GORACE=atexit_sleep_ms=0"}, env)
-	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = t.TempDir(), p, p, time.Second
+	p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = p, p, time.Second
 	require.NoError(t, p.cmd.Start())
 	go func() {
 		defer close(p.exited)
@@ -96,7 +103,7 @@ func start(t testing.TB, env []string, path string, args ...string) *process {
 		assert.NotContains(t, p.output(), "DATA RACE")
 		assert.NotContains(t, p.output(), "http: panic")
 		if t.Failed() {
-			t.Logf("%s %v:\n%.6000s", filepath.Base(path), args, p.output())
+			t.Logf("%s %v:\n%.6000s", filepath.Base(cmd.Path), cmd.Args[1:], p.output())
 		}
 	})
 	return p

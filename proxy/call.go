@@ -144,6 +144,7 @@ func (x *exchange) forwardCall(ctx context.Context, call *audit.Call, verdict ad
 	began := time.Now()
 	result := x.relay(ctx)
 	result.Micros = time.Since(began).Microseconds()
+	x.report.Forwarded, x.report.Status = began, result.Status
 	x.finish(ctx, call, verdict, result)
 }
 

@@ -14,6 +14,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -22,6 +23,7 @@ import (
 	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/snapshot"
+	"github.com/toolgate/toolgate/internal/telemetry"
 	"github.com/toolgate/toolgate/internal/wire"
 )
 
@@ -41,6 +43,11 @@ type Gate interface {
 	Finish(result audit.Result)
 }
 
+// Observer is told of each recorded request when it ends.
+type Observer interface {
+	Observe(ctx context.Context, report telemetry.Report)
+}
+
 // Config is what a Proxy needs.
 type Config struct {
 	Snapshots       Snapshots
@@ -48,6 +55,7 @@ type Config struct {
 	Lookout         Lookout
 	Approvals       Approvals
 	Attendance      Attendance
+	Observer        Observer
 	Keys            *secret.Keyring
 	OwnURLs         []string // browsers may call only from the origins of these
 	MaxRequestBytes int64
@@ -86,6 +94,7 @@ type exchange struct {
 
 	call    *audit.Call   // of a tools/call
 	resumed *continuation // set if that call is the retry of an earlier one
+	report  telemetry.Report
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, req *http.Request) {
@@ -97,6 +106,10 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		x.rejectWhileSending(refused)
 	default:
 		x.out.reject(x.replyID(), refused)
+	}
+	if x.report.Call != nil {
+		x.report.Org, x.report.Header = x.org.Slug, req.Header
+		p.Observer.Observe(req.Context(), x.report)
 	}
 }
 
@@ -112,6 +125,7 @@ func (x *exchange) serve(ctx context.Context) *rejection {
 		if refused := x.readMessage(); refused != nil {
 			return x.recordRefusal(ctx, audit.Invalid, refused)
 		}
+		x.report.Received = time.Now()
 		// Again, or a body held back would be judged by the rules and key of a while ago.
 		if x.caller, refused = x.authenticate(ctx, address); refused != nil {
 			return refused

@@ -39,6 +39,7 @@ func (x *exchange) newRecord() *audit.Call {
 		PolicyVersion: x.server.PolicyVersion,
 	}
 	call.Keep(x.server.AuditArguments, x.msg.Arguments)
+	x.report.Call = call
 	return call
 }
 

@@ -189,7 +189,11 @@ func (r *relay) fail(ctx context.Context, err error) {
 	if failure.Status != 0 || errors.Is(err, errUnreadable) {
 		r.result.Status, r.result.HTTPStatus = audit.Failed, max(failure.Status, r.result.HTTPStatus)
 	}
-	r.Log.Warn("server failed", "org", r.org.Slug, "server", r.server.Slug, "cause", failure.Cause)
+	log := r.Log
+	if r.call != nil {
+		log = log.With("call_id", r.call.ID)
+	}
+	log.Warn("server failed", "org", r.org.Slug, "server", r.server.Slug, "cause", failure.Cause)
 	// SDKs show the message of an error under 200, and drop that of a 502.
 	status := http.StatusOK
 	if !r.msg.IsRequest() || errors.Is(err, errUnreadable) {

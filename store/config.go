@@ -26,6 +26,12 @@ func (s *Store) OrgVersions(ctx context.Context) (versions []model.OrgVersion, e
 	return versions, err
 }
 
+// Version returns the organisation's version.
+func (t Tenant) Version(ctx context.Context) (int64, error) {
+	row, err := t.q.OrgVersion(ctx, t.org)
+	return row.Version, translate(err)
+}
+
 // OrgConfig returns an organisation's configuration as of one instant, or model.ErrNotFound.
 func (s *Store) OrgConfig(ctx context.Context, id uuid.UUID) (config model.OrgConfig, err error) {
 	err = s.Read(ctx, id, func(t Tenant) error {
@@ -98,6 +104,9 @@ func (t Tenant) notify(ctx context.Context, version model.OrgVersion) error {
 // deleted organisation comes with version 0. It holds a connection of its own
 // and returns only when that breaks or ctx ends.
 func (s *Store) ListenForChanges(ctx context.Context, changed func(model.OrgVersion)) error {
+	if s.pooled {
+		return errPooled
+	}
 	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
 	if err != nil {
 		return fmt.Errorf("listen for changes: %w", err)

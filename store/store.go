@@ -32,8 +32,9 @@ const (
 
 // Store is a pool of connections to a migrated database.
 type Store struct {
-	pool *pgxpool.Pool
-	role string
+	pool   *pgxpool.Pool
+	role   string
+	pooled bool // a pooler stands between, so a connection keeps nothing past a transaction
 }
 
 // Open connects to the database. It refuses a user that row security would not bind.
@@ -41,6 +42,13 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	config, err := parseURL(url)
 	if err != nil {
 		return nil, err
+	}
+	pooled, err := behindPooler(ctx, config.ConnConfig)
+	if err != nil {
+		return nil, err
+	}
+	if pooled && config.ConnConfig.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
+		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // names no statement
 	}
 	config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
 		conn.TypeMap().RegisterType(&pgtype.Type{
@@ -57,7 +65,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		pool.Close()
 		return nil, err
 	}
-	return &Store{pool: pool, role: role}, nil
+	return &Store{pool: pool, role: role, pooled: pooled}, nil
 }
 
 func parseURL(url string) (*pgxpool.Config, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/discover"
+	"github.com/toolgate/toolgate/internal/fleet"
 )
 
 const defaultAddress = "127.0.0.1:8080"
@@ -21,7 +22,7 @@ func (c *apiCommand) Run(ctx context.Context) error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	s, err := listen(ctx, &c.serviceSettings, defaultAddress, jsonLogger())
+	s, err := listen(ctx, &c.serviceSettings, defaultAddress, c.jsonLogger())
 	if err != nil {
 		return err
 	}
@@ -38,7 +39,7 @@ func (s *service) addControlPlane(ctx context.Context, settings controlSettings)
 	s.mux.Handle("/api/", behindProxies(settings.TrustedProxies, api.New(plane, s.log)))
 	s.syncCatalog(ctx, plane, settings.catalogSettings)
 	s.background(ctx, plane.RunJobs)
-	s.needs = append(s.needs, dependency{"PostgreSQL", s.store.Ping})
+	s.need("PostgreSQL", s.store.Ping)
 	s.background(ctx, audit.Drain{Backlog: admit.NewBacklog(s.redis, s.log), Store: s.store, Log: s.log}.Run)
 }
 
@@ -48,6 +49,7 @@ func (s *service) controlConfig(settings controlSettings) control.Config {
 		Keys:           s.keys,
 		Guard:          s.guard,
 		Scanner:        discover.NewScanner(s.guard),
+		Fleet:          fleet.Fleet{Redis: s.redis},
 		PublicURL:      s.PublicURL,
 		ProxyURL:       s.ProxyURL,
 		OpenSignup:     settings.Signup == "open",

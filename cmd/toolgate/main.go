@@ -22,6 +22,8 @@ type commands struct {
 	Catalog       catalogCommand       `cmd:"" help:"Fill the public catalogue."`
 	Migrate       migrateCommand       `cmd:"" help:"Bring the database's schema up to date."`
 	ResetPassword resetPasswordCommand `cmd:"" help:"Give an account a new password and end its logins."`
+	InitSecrets   initSecretsCommand   `cmd:"" help:"Generate the secrets of docker-compose.yml, unless they exist."`
+	Health        healthCommand        `cmd:"" help:"Fail unless the process at --listen is ready."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }

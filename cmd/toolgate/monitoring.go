@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"time"
 
 	"github.com/google/uuid"
@@ -19,6 +20,10 @@ import (
 type monitoringSettings struct {
 	MetricsListen string     `env:"TOOLGATE_METRICS_LISTEN" help:"The address at which Prometheus scrapes /metrics (default: none)." placeholder:"ADDR"`
 	LogLevel      slog.Level `default:"info" env:"TOOLGATE_LOG_LEVEL" help:"debug (a line for each call), info, warn or error."`
+}
+
+func (s *monitoringSettings) jsonLogger() *slog.Logger {
+	return slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: s.LogLevel}))
 }
 
 // monitor starts what every process reports. Metrics have a listener of their own, which no balancer exposes.

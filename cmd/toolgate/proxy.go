@@ -20,7 +20,7 @@ func (c *proxyCommand) Run(ctx context.Context) error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	s, err := listen(ctx, &c.serviceSettings, "127.0.0.1:8081", jsonLogger())
+	s, err := listen(ctx, &c.serviceSettings, "127.0.0.1:8081", c.jsonLogger())
 	if err != nil {
 		return err
 	}
@@ -48,11 +48,12 @@ func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 		Log:       s.log,
 	})
 	s.onClose(snapshots.Close)
-	s.needs = append(s.needs, dependency{"The configuration in PostgreSQL", func(context.Context) error { return snapshots.Check() }})
+	s.need("The configuration in PostgreSQL", func(context.Context) error { return snapshots.Check() })
 
 	gate := admit.NewGate(s.redis, settings.AuditBacklog, s.log)
 	s.onClose(gate.Close)
 
+	calls := s.monitorWorker(ctx, snapshots, settings)
 	worker := proxy.New(proxy.Config{
 		Snapshots:       snapshots,
 		Gate:            gate,
@@ -60,11 +61,12 @@ func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 		Approvals:       control.NewApprovalDesk(s.store, s.keys, settings.PendingApprovals),
 		Attendance:      admit.Attendance{Redis: s.redis},
 		Keys:            s.keys,
+		Observer:        calls,
 		OwnURLs:         []string{s.PublicURL, s.ProxyURL},
 		MaxRequestBytes: settings.MaxRequestBytes,
 		SessionsPerHour: settings.SessionsPerHour,
 		Log:             s.log,
 	})
 	s.server.RegisterOnShutdown(worker.EndStreams)
-	s.mux.Handle(proxy.PathPrefix, worker)
+	s.mux.Handle(proxy.PathPrefix, calls.CountInFlight(worker))
 }

@@ -8,15 +8,17 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/redis/go-redis/v9"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/toolgate/toolgate/internal/admit"
 	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/graceful"
 	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/telemetry"
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -33,12 +35,14 @@ type service struct {
 	*serviceSettings
 	log      *slog.Logger
 	listener net.Listener
-	server   *http.Server
+	server   *graceful.Server
 	mux      *http.ServeMux
 	keys     *secret.Keyring
 	guard    *egress.Guard
 	store    *store.Store
 	redis    redis.UniversalClient
+	metrics  *telemetry.Metrics
+	tracer   trace.Tracer
 
 	needs   []dependency
 	closers []func()
@@ -50,20 +54,17 @@ type dependency struct {
 	check func(context.Context) error
 }
 
-func jsonLogger() *slog.Logger {
-	return slog.New(slog.NewJSONHandler(os.Stderr, nil))
-}
-
 // listen comes before anything slow, so that a port in use is reported at once.
 func listen(ctx context.Context, settings *serviceSettings, defaultAddress string, log *slog.Logger) (*service, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cmp.Or(settings.Listen, defaultAddress))
+	listener, err := graceful.Listen(ctx, cmp.Or(settings.Listen, defaultAddress))
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	s := &service{serviceSettings: settings, log: log, listener: listener, mux: http.NewServeMux()}
 	s.onClose(func() { _ = listener.Close() })
+	s.server = &graceful.Server{Delay: settings.DrainDelay, Grace: shutdownGrace}
 	// There is no write timeout: a tool call may stream for as long as it likes.
-	s.server = &http.Server{
+	s.server.HTTP = &http.Server{
 		Handler:           s.mux,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       30 * time.Second,
@@ -90,7 +91,10 @@ func (s *service) connect(ctx context.Context, migrate bool) (err error) {
 		return fmt.Errorf("TOOLGATE_REDIS_URL: %w", err)
 	}
 	s.onClose(func() { _ = s.redis.Close() })
-	s.needs = append(s.needs, dependency{"Redis", func(ctx context.Context) error { return s.redis.Ping(ctx).Err() }})
+	if err := s.monitor(ctx); err != nil {
+		return err
+	}
+	s.need("Redis", func(ctx context.Context) error { return s.redis.Ping(ctx).Err() })
 	if s.store, err = s.openStore(ctx, migrate); err != nil {
 		return err
 	}
@@ -123,7 +127,16 @@ func (s *service) openStore(ctx context.Context, migrate bool) (*store.Store, er
 	}
 }
 
+func (s *service) need(name string, check func(context.Context) error) {
+	s.needs = append(s.needs, dependency{name, check})
+	s.metrics.Dependency(name, check)
+}
+
 func (s *service) ready(w http.ResponseWriter, req *http.Request) {
+	if s.server.Draining() {
+		http.Error(w, "shutting down", http.StatusServiceUnavailable)
+		return
+	}
 	ctx, cancel := context.WithTimeout(req.Context(), readyTimeout)
 	defer cancel()
 	for _, need := range s.needs {
@@ -137,22 +150,15 @@ func (s *service) ready(w http.ResponseWriter, req *http.Request) {
 
 // serve runs until ctx ends, then lets the requests in flight finish.
 func (s *service) serve(ctx context.Context) error {
-	failed := make(chan error, 1)
-	go func() { failed <- s.server.Serve(s.listener) }()
 	s.log.Info("listening", "address", s.listener.Addr().String())
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
+	defer context.AfterFunc(ctx, func() { s.log.Info("shutting down") })()
+	s.server.RegisterOnShutdown(func() { s.log.Info("draining the requests in flight") })
+	err := s.server.Run(ctx, s.listener)
+	if errors.Is(err, graceful.ErrCutOff) {
+		s.log.Warn(err.Error())
+		return nil
 	}
-	s.log.Info("shutting down")
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
-	defer cancel()
-	if s.server.Shutdown(grace) != nil {
-		s.log.Warn("requests still in flight were cut off")
-		return s.server.Close()
-	}
-	return nil
+	return err
 }
 
 // background runs work until the service closes, which is after the last request has ended.

@@ -26,6 +26,7 @@ func (s *databaseSettings) databaseURL() secretSetting {
 // serviceSettings are those that every long-running command takes.
 type serviceSettings struct {
 	databaseSettings
+	monitoringSettings
 	RedisURL      string  `env:"TOOLGATE_REDIS_URL"       help:"Redis's URL."                                                        placeholder:"URL"`
 	RedisURLFile  string  `env:"TOOLGATE_REDIS_URL_FILE"  help:"A file that holds it."                                               placeholder:"FILE"`
 	SecretKey     string  `env:"TOOLGATE_SECRET_KEY"      help:"The master key: 32 bytes in base64."                                 placeholder:"KEY"`
@@ -34,6 +35,8 @@ type serviceSettings struct {
 	PublicURL     string  `env:"TOOLGATE_PUBLIC_URL"      help:"The base URL at which people reach Toolgate."                        placeholder:"URL"`
 	ProxyURL      string  `env:"TOOLGATE_PROXY_URL"       help:"The base URL at which agents reach it (default: the public URL)."    placeholder:"URL"`
 	AllowNetworks *string `env:"TOOLGATE_ALLOW_NETWORKS"  help:"Non-public networks that servers may be on, as comma-separated CIDRs." placeholder:"CIDRS"`
+
+	DrainDelay time.Duration `env:"TOOLGATE_DRAIN_DELAY" help:"Behind a balancer: how long after SIGTERM new connections are still taken." placeholder:"DURATION"`
 }
 
 func (s *serviceSettings) secrets() []secretSetting {

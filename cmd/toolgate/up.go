@@ -47,7 +47,7 @@ func (c *upCommand) Run(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, data.Close()) }()
 
-	s, err := listen(ctx, &c.serviceSettings, defaultAddress, slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	s, err := listen(ctx, &c.serviceSettings, defaultAddress, slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: c.LogLevel})))
 	if err != nil {
 		return err
 	}

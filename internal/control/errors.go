@@ -29,6 +29,7 @@ const (
 	CodeInvalid            Code = "invalid"
 	CodeInvalidPolicy      Code = "invalid_policy"
 	CodeAddressNotAllowed  Code = "address_not_allowed"
+	CodeUnavailable        Code = "unavailable"
 )
 
 // Error is a refusal. Nothing was changed, and its text is safe to show.

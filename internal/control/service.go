@@ -26,6 +26,7 @@ type Config struct {
 	Keys    *secret.Keyring
 	Guard   *egress.Guard
 	Scanner *discover.Scanner
+	Fleet   Fleet
 	// PublicURL and ProxyURL are the base URLs that people and agents use. The second defaults to the first.
 	PublicURL, ProxyURL string
 	// OpenSignup lets anyone sign up; without it, only the first account can.
@@ -44,6 +45,7 @@ type Service struct {
 	approvalArguments   *secret.Sealer
 	webhookSealer       *secret.Sealer
 	webhookSender       *webhook.Sender
+	fleet               Fleet
 	passwords           *auth.Passwords
 	logins              *auth.Logins
 	publicURL, proxyURL string
@@ -63,6 +65,7 @@ func New(config Config) *Service {
 		approvalArguments: config.Keys.Sealer(secret.ApprovalArguments),
 		webhookSealer:     config.Keys.Sealer(secret.Webhooks),
 		webhookSender:     webhook.NewSender(config.Guard),
+		fleet:             config.Fleet,
 		passwords:         auth.NewPasswords(),
 		logins:            auth.NewLogins(config.Keys),
 		publicURL:         strings.TrimRight(config.PublicURL, "/"),

@@ -4,7 +4,7 @@ import "slices"
 
 // Reach is the most that a policy lets any agent do with a tool, whatever the arguments.
 type Reach struct {
-	Action Action
+	Action       Action
 	Rule, Reason string
 	// Conditional says that some agents or arguments get less.
 	Conditional bool

@@ -27,6 +27,7 @@ type slot struct {
 
 	mu        sync.Mutex
 	org       *Org
+	stored    int64         // the version last heard of
 	confirmed time.Time     // org was the stored version at this time
 	loading   chan struct{} // closed when the load in progress ends
 	loadBegan time.Time
@@ -73,6 +74,7 @@ func (s *slot) awaitLoad(ctx context.Context) {
 func (s *slot) observe(version int64, asOf time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.stored = version
 	switch {
 	case s.org != nil && s.org.Version == version:
 		s.confirmed = asOf
