@@ -63,3 +63,23 @@ func BenchmarkDecide(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkDraft is a preview's work when each of 1,000 tools gets another rule.
+func BenchmarkDraft(b *testing.B) {
+	src := "tools:\n" + repeat(1000, "  tool_%d: deny # Why.\n")
+	edits := Edits{Rules: map[string][]byte{}}
+	var known []KnownTool
+	for name := range mustParse(b, src).exact {
+		edits.Rules[name], known = []byte(`{"action":"allow","rate_limit":"10/minute"}`), append(known, KnownTool{Tool: Tool{Name: name}})
+	}
+	for tools := NewToolset(known); b.Loop(); {
+		edited, err := Edit([]byte(src), edits)
+		if err != nil {
+			b.Fatal(err)
+		}
+		draft := mustLoad(b, string(edited))
+		if len(draft.Warnings(tools)) != 0 || len(Loosenings(mustParse(b, src), draft.Policy, tools)) != len(known) {
+			b.Fatal("the review is wrong")
+		}
+	}
+}

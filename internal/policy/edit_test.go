@@ -126,3 +126,31 @@ func TestEditThatWouldChangeSomethingElseIsRefused(t *testing.T) {
 	_, err := DeleteRule([]byte("tools:\n  <<: {a: allow}\n  a: deny\n"), "a")
 	assert.ErrorContains(t, err, "tools.a: this entry cannot be changed by itself")
 }
+
+func TestManyEditsAtOnce(t *testing.T) {
+	rules := map[string][]byte{"a": nil, "b": []byte(`"deny"`), "d": nil, "e": []byte(`"deny"`), "f": []byte(`"deny"`), "absent": nil}
+	hide := map[string]bool{"x": false, "y": true, "z": true}
+	for _, c := range []struct {
+		src   string
+		edits Edits
+		want  string
+	}{
+		{"tools:\n  a: &r allow\n  b: *r # B.\n  c: *r\n  d: *r\n", Edits{Rules: rules}, "tools:\n  b: deny # B.\n  c: &r allow\n  e: deny\n  f: deny\n"},
+		{"tools: {a: allow, b: allow, c: allow, d: allow}\n", Edits{Rules: rules}, "tools: {b: deny, c: allow, e: deny, f: deny}\n"},
+		{"tools: {c: allow, a: allow, d: allow}\n", Edits{Rules: map[string][]byte{"a": nil, "d": nil}}, "tools: {c: allow}\n"},
+		{"hide:\n  # Old.\n  - y # Why.\n  - x\ndefault: allow\n", Edits{Hide: hide}, "hide:\n  # Old.\n  - y # Why.\n  - z\ndefault: allow\n"},
+		{"hide: [x, w] # Why.\n", Edits{Hide: hide}, "hide: [w, \"y\", z] # Why.\n"},
+		{"hide:\n- x\n", Edits{Hide: map[string]bool{"x": false}}, "hide: []\n"},
+		{"version: 1 # One.\n\n# Rules.\ntools: {}\n", Edits{Mode: "shadow"}, "version: 1 # One.\nmode: shadow\n\n# Rules.\ntools: {}\n"},
+		{"mode: Shadow # Trial.\n", Edits{Mode: "enforce"}, "mode: enforce # Trial.\n"},
+		{commented, Edits{Mode: "enforce", Hide: map[string]bool{"a": false}}, commented},
+	} {
+		got, err := Edit([]byte(c.src), c.edits)
+		require.NoError(t, err, c.src)
+		assert.Equal(t, c.want, string(got))
+	}
+	_, err := Edit([]byte("hide: [ab, a*]"), Edits{Hide: map[string]bool{"ab": false}})
+	assert.ErrorContains(t, err, `"ab" stays hidden by "a*"`)
+	_, err = Edit([]byte("{}"), Edits{Mode: "off"})
+	assert.ErrorContains(t, err, "unknown mode")
+}

@@ -266,15 +266,32 @@ func FuzzParse(f *testing.F) {
 	for src := range faulty {
 		f.Add([]byte(src))
 	}
+	f.Add(readFile(f, "testdata/intercept/shop.yaml"))
+	f.Add(readFile(f, "testdata/intercept/shop.cases.yaml"))
 	f.Fuzz(func(t *testing.T, src []byte) {
-		p, err := Parse(src)
-		if err != nil {
-			var errs Errors
-			require.ErrorAs(t, err, &errs)
-			require.NotEmpty(t, errs)
-			require.Positive(t, errs[0].Line)
+		positioned := func(err error) {
+			if err != nil {
+				var errs Errors
+				require.ErrorAs(t, err, &errs)
+				require.NotEmpty(t, errs)
+				require.Positive(t, errs[0].Line)
+			}
+		}
+		_, err := ImportIntercept(src)
+		positioned(err)
+		_, err = ParseSuite(src)
+		positioned(err)
+		_, err = Edit(src, Edits{Hide: map[string]bool{"a": false, "b": true}, Mode: ModeShadow})
+		positioned(err)
+		source, err := Load(src)
+		if positioned(err); err != nil {
 			return
 		}
+		p := source.Policy
+		for _, w := range source.Warnings(labTools) {
+			require.Positive(t, w.Line)
+		}
+		require.Empty(t, Loosenings(p, p, labTools))
 		for tool := range p.exact {
 			call := Call{Tool: Tool{Name: tool}, Arguments: []byte(`{"vmid":100,"amount":0.5,"node":"pve1"}`)}
 			require.Equal(t, p.Decide(call), p.Explain(call).Decision)

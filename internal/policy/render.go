@@ -66,23 +66,40 @@ func flowYAML(n *node) string {
 	}
 }
 
+// appendJSON writes a policy's values, among which true and -1 are names.
 func appendJSON(out []byte, n *node) []byte {
-	switch n.kind {
-	case kindScalar:
+	return appendJSONWith(out, n, func(out []byte, n *node) []byte {
 		if n.isNumber() {
 			return append(out, n.text...)
 		}
 		return appendJSONString(out, n.text)
+	})
+}
+
+// appendTypedScalar writes a scalar of data, where what is not in quotes may be a boolean or any number.
+func appendTypedScalar(out []byte, n *node) []byte {
+	switch lower := strings.ToLower(n.text); {
+	case n.quoted:
+	case lower == "true", lower == "false", jsontext.Value(lower).Kind() == '0' && jsontext.Value(lower).IsValid():
+		return append(out, lower...)
+	}
+	return appendJSONString(out, n.text)
+}
+
+func appendJSONWith(out []byte, n *node, scalar func([]byte, *node) []byte) []byte {
+	switch n.kind {
+	case kindScalar:
+		return scalar(out, n)
 	case kindList:
 		out = append(out, '[')
 		for i, item := range n.items {
-			out = appendJSON(appendComma(out, i), item)
+			out = appendJSONWith(appendComma(out, i), item, scalar)
 		}
 		return append(out, ']')
 	case kindMap:
 		out = append(out, '{')
 		for i, e := range n.entries {
-			out = appendJSON(append(appendJSONString(appendComma(out, i), e.key.text), ':'), e.value)
+			out = appendJSONWith(append(appendJSONString(appendComma(out, i), e.key.text), ':'), e.value, scalar)
 		}
 		return append(out, '}')
 	default:

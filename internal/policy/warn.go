@@ -90,7 +90,7 @@ func (r *review) unknownTools() {
 // didYouMean names the nearest choice, unless even that shares too little with word.
 func didYouMean(word string, choices []string) string {
 	const longest = 64
-	nearest, least := "", len(word)/2+1
+	nearest, least := "", (len(word)+1)/2
 	for _, choice := range choices {
 		if max(len(word), len(choice)) > longest || len(choice)-len(word) >= least || len(word)-len(choice) >= least {
 			continue

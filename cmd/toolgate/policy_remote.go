@@ -1,0 +1,177 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/internal/textdiff"
+)
+
+// remotePolicy is a server's policy, as the REST API has it.
+type remotePolicy struct {
+	URL       string `env:"TOOLGATE_URL"        help:"Toolgate's base URL."     placeholder:"URL"`
+	Org       string `env:"TOOLGATE_ORG"        help:"The organisation's slug." placeholder:"SLUG"`
+	Token     string `env:"TOOLGATE_TOKEN"      help:"An API token."            placeholder:"TOKEN"`
+	TokenFile string `env:"TOOLGATE_TOKEN_FILE" help:"A file that holds it."    placeholder:"FILE"`
+	Server    string `arg:"" help:"The server's slug."`
+}
+
+// apiClient follows no redirect, which would turn a PUT into a GET that succeeds.
+var apiClient = &http.Client{
+	Timeout:       time.Minute,
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+func (r *remotePolicy) check() error {
+	r.URL = strings.TrimSuffix(strings.TrimRight(r.URL, "/"), "/api/v1")
+	err := requireSecrets(
+		secretSetting{"TOOLGATE_URL", &r.URL, new(string)}, secretSetting{"TOOLGATE_ORG", &r.Org, new(string)},
+		secretSetting{"TOOLGATE_TOKEN", &r.Token, &r.TokenFile},
+	)
+	return cmp.Or(err, checkBaseURL("TOOLGATE_URL", r.URL))
+}
+
+// send returns the body of a successful reply. A version other than zero must be the one in force.
+func (r *remotePolicy) send(ctx context.Context, method, suffix string, source []byte, version int) ([]byte, http.Header, error) {
+	target := r.URL + "/api/v1/orgs/" + url.PathEscape(r.Org) + "/servers/" + url.PathEscape(r.Server) + "/policy" + suffix
+	req, err := http.NewRequestWithContext(ctx, method, target, bytes.NewReader(source))
+	if err != nil {
+		return nil, nil, err
+	}
+	req.Header.Set("Authorization", "Bearer "+strings.TrimSpace(r.Token))
+	if method == http.MethodGet {
+		req.Header.Set("Accept", "application/yaml")
+	} else {
+		req.Header.Set("Content-Type", "application/yaml")
+	}
+	if version != 0 {
+		req.Header.Set("If-Match", strconv.Quote(strconv.Itoa(version)))
+	}
+	resp, err := apiClient.Do(req)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	if err != nil || resp.StatusCode == http.StatusOK {
+		return body, resp.Header, err
+	}
+	var problem struct {
+		Detail string `json:"detail"`
+	}
+	if json.Unmarshal(body, &problem) != nil || problem.Detail == "" {
+		return nil, nil, fmt.Errorf("%s answered %s; check TOOLGATE_URL", r.URL, resp.Status)
+	}
+	return nil, nil, errors.New(textdiff.Reveal(problem.Detail))
+}
+
+type policyPullCommand struct {
+	remotePolicy
+	Output string `help:"Write to this file, which stays as it was if the pull fails." placeholder:"FILE" short:"o"`
+}
+
+func (c *policyPullCommand) Run(ctx context.Context) error {
+	if err := c.check(); err != nil {
+		return err
+	}
+	source, header, err := c.send(ctx, http.MethodGet, "", nil, 0)
+	if err != nil {
+		return err
+	}
+	if !strings.Contains(header.Get("Content-Type"), "yaml") {
+		return fmt.Errorf("%s did not answer with a policy; check TOOLGATE_URL", c.URL)
+	}
+	fmt.Fprintf(os.Stderr, "%s is at version %s\n", c.Server, strings.Trim(header.Get("ETag"), `W/"`))
+	if c.Output != "" {
+		return os.WriteFile(c.Output, source, 0o644) //nolint:gosec // a policy holds no secret, and belongs in a repository
+	}
+	_, err = os.Stdout.Write(source)
+	return err
+}
+
+type policyPushCommand struct {
+	remotePolicy
+	File        string `arg:"" help:"The policy in YAML or JSON, or - for standard input."`
+	DryRun      bool   `help:"Show what would change, and save nothing."`
+	Strict      bool   `help:"Fail if there are warnings."`
+	NoLoosening bool   `help:"Fail if the file may let through what the policy in force stops."`
+	IfVersion   int    `help:"Fail unless this version is in force." placeholder:"N"`
+}
+
+func (c *policyPushCommand) Run(ctx context.Context) error {
+	if err := c.check(); err != nil {
+		return err
+	}
+	// The file goes as it is, so that the lines in warnings are its own.
+	source, err := parseFile(c.File, func(text []byte) ([]byte, error) {
+		_, err := policy.Parse(text)
+		return text, err
+	})
+	if err != nil {
+		return err
+	}
+	preview, err := decodeReply[control.PolicyPreview](c.send(ctx, http.MethodPost, "/check", source, 0))
+	if err != nil {
+		return err
+	}
+	if err := c.review(preview); err != nil {
+		return fmt.Errorf("not saved: %w", err)
+	}
+	switch {
+	case preview.Diff == "":
+		fmt.Printf("%s is unchanged, at version %d\n", c.Server, preview.BaseVersion)
+	case c.DryRun:
+		fmt.Printf("%s stays at version %d: this was a dry run\n", c.Server, preview.BaseVersion)
+	default:
+		saved, err := decodeReply[control.SavedPolicy](c.send(ctx, http.MethodPut, "", source, preview.BaseVersion))
+		if err != nil {
+			return err
+		}
+		fmt.Printf("%s is now at version %d\n", c.Server, saved.Version)
+	}
+	return nil
+}
+
+// review prints a preview, and returns the reason not to go on.
+func (c *policyPushCommand) review(preview control.PolicyPreview) error {
+	fmt.Print(preview.Diff)
+	for _, mistake := range preview.Errors {
+		printFinding(c.File, "error", mistake)
+	}
+	printWarnings(c.File, preview.Warnings)
+	for _, loosening := range preview.Loosenings {
+		fmt.Fprintln(os.Stderr, "loosens:", textdiff.Reveal(loosening.Message))
+	}
+	switch {
+	case len(preview.Errors) > 0:
+		return errors.New("the policy has errors")
+	case c.IfVersion != 0 && c.IfVersion != preview.BaseVersion:
+		return fmt.Errorf("%s is at version %d, not %d", c.Server, preview.BaseVersion, c.IfVersion)
+	case c.Strict && len(preview.Warnings) > 0:
+		return errors.New("the policy has warnings, and --strict is set")
+	case c.NoLoosening && len(preview.Loosenings) > 0:
+		return errors.New("the policy loosens the one in force, and --no-loosening is set")
+	}
+	return nil
+}
+
+func decodeReply[T any](body []byte, _ http.Header, err error) (value T, _ error) {
+	if err == nil && json.Unmarshal(body, &value) != nil {
+		err = errors.New("the reply is not one of Toolgate's; check TOOLGATE_URL")
+	}
+	return value, err
+}

@@ -1,0 +1,25 @@
+policy: operators.yaml
+cases:
+  - {tool: unlisted, expect: denied}
+  - {tool: eq, arguments: {v: "it's \"x\\"}, expect: allowed}
+  - {tool: eq, arguments: {v: "it's \"x\\", force: 1}, expect: denied}
+  - {tool: eq, arguments: {v: x}, expect: denied}
+  - {tool: neq, arguments: {v: 1}, expect: allowed}
+  - {tool: neq, arguments: {v: -1.50}, expect: denied}
+  - {tool: neq, arguments: {v: "-1.5"}, expect: denied}
+  - {tool: neq, expect: denied}
+  - {tool: not_in, arguments: {v: guest}, expect: allowed}
+  - {tool: not_in, arguments: {v: admin}, expect: denied}
+  - {tool: not_in, expect: denied}
+  - {tool: range, arguments: {v: 1}, expect: allowed}
+  - {tool: range, arguments: {v: 0.9}, expect: denied}
+  - {tool: range, arguments: {v: 3}, expect: denied}
+  - {tool: regex, arguments: {v: fix/12}, expect: allowed}
+  - {tool: regex, arguments: {v: prefix/12}, expect: denied}
+  - {tool: contains, arguments: {v: token}, expect: allowed}
+  - {tool: contains, arguments: {v: [a, ok]}, expect: allowed}
+  - {tool: contains, arguments: {v: [token]}, expect: denied}
+  - {tool: contains, arguments: {v: {ok: 1}}, expect: denied}
+  - {tool: exists, arguments: {in: {x-y: {z: 0}}}, expect: allowed}
+  - {tool: exists, arguments: {in: {x-y: {z: null}}}, expect: denied}
+  - {tool: exists, arguments: {in: {}}, expect: denied}
