@@ -136,8 +136,8 @@ func TestEnforcementExplainTestAndReplayAgree(t *testing.T) {
 		assert.Equal(t, changes, replayed, "%s over the first server's calls", source)
 		assert.Empty(t, decode[control.Replay](org.rest(http.MethodPost, path+"/replay", source).expect(http.StatusOK)).Items, source)
 
-		testCommand = append(testCommand, writeFile(t, dir, fmt.Sprint(i, ".cases.yaml"), suite))
-		writeFile(t, dir, fmt.Sprint(i, ".yaml"), source)
+		testCommand = append(testCommand, saveIn(t, dir, fmt.Sprint(i, ".cases.yaml"), suite))
+		saveIn(t, dir, fmt.Sprint(i, ".yaml"), source)
 	}
 	assert.Contains(t, runToolgate(t, 0, nil, testCommand...), fmt.Sprint(policies*callsEach, " cases passed"))
 	for _, outcome := range []string{"allowed", "denied", "rate_limited", "pending_approval"} {

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func writeFile(t testing.TB, dir, name, text string) string {
+func saveIn(t testing.TB, dir, name, text string) string {
 	t.Helper()
 	path := filepath.Join(dir, name)
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
@@ -28,17 +28,17 @@ func runToolgate(t testing.TB, status int, env []string, args ...string) string 
 func TestPolicyCommandsOffline(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	tools, slip := writeFile(t, dir, "tools.json", proxmoxTools), writeFile(t, dir, "slip.yaml", "tools:\n  pve_delete_vms: deny\n")
-	wrong := writeFile(t, dir, "wrong.yaml", "tools:\n  a: dney\n")
+	tools, slip := saveIn(t, dir, "tools.json", proxmoxTools), saveIn(t, dir, "slip.yaml", "tools:\n  pve_delete_vms: deny\n")
+	wrong := saveIn(t, dir, "wrong.yaml", "tools:\n  a: dney\n")
 
 	assert.Contains(t, runToolgate(t, 0, nil, "policy", "check", slip), "slip.yaml: ok")
 	assert.Regexp(t, `slip.yaml:2:3: warning: .* did you mean "pve_delete_vm"`, runToolgate(t, 1, nil, "policy", "check", "--strict", "--tools", tools, slip))
 	assert.Regexp(t, `(?s)wrong.yaml:2:6: error: tools.a: unknown action.*1 of 2 files failed`, runToolgate(t, 1, nil, "policy", "check", wrong, slip))
 
-	cases := writeFile(t, dir, "cases.yaml", "policy: slip.yaml\ncases:\n  - {tool: a, expect: denied}\n  - {tool: b, expect: allowed}\n")
+	cases := saveIn(t, dir, "cases.yaml", "policy: slip.yaml\ncases:\n  - {tool: a, expect: denied}\n  - {tool: b, expect: allowed}\n")
 	assert.Regexp(t, `(?s)cases.yaml:4: b: expected allowed, got denied by default.*1 of 2 cases failed`, runToolgate(t, 1, nil, "policy", "test", cases))
 
-	theirs := writeFile(t, dir, "theirs.yaml", "version: '1'\ntools: {a: {rules: [{name: few, rate_limit: 5/hour}]}}")
+	theirs := saveIn(t, dir, "theirs.yaml", "version: '1'\ntools: {a: {rules: [{name: few, rate_limit: 5/hour}]}}")
 	imported := runToolgate(t, 0, nil, "policy", "import", theirs)
 	assert.Contains(t, imported, "difference: Limits slide")
 	assert.Contains(t, imported, "{max: 5, window: hour, per: server}")
@@ -60,7 +60,7 @@ func TestPullAndPush(t *testing.T) {
 	assert.Contains(t, runToolgate(t, 1, env, "policy", "pull", "absent", "-o", file), "There is no such server.")
 	assert.Contains(t, push(0), "unchanged, at version 2")
 
-	writeFile(t, dir, "policy.yaml", first+"  pve_delete_vm: allow\n  pve_lost: deny\n")
+	saveIn(t, dir, "policy.yaml", first+"  pve_delete_vm: allow\n  pve_lost: deny\n")
 	assert.Contains(t, push(0, "--dry-run"), "+  pve_delete_vm: allow")
 	assert.Contains(t, push(1, "--no-loosening"), "loosens: pve_delete_vm: was denied, is now allowed.")
 	assert.Contains(t, push(1, "--strict"), "policy.yaml:5:3: warning")
