@@ -5,19 +5,46 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
-type searchCalls struct {
+const auditExportTimeout = time.Hour
+
+// CallFilter is the query that selects calls. It is exported for the same reason as Paging.
+type CallFilter struct {
 	Server  string    `query:"server"`
 	Tool    string    `query:"tool"`
 	Agent   string    `query:"agent"`
 	Session string    `query:"session"`
 	Outcome string    `query:"outcome" doc:"allowed, denied, rate_limited, pending_approval, unavailable or invalid"`
+	WouldBe string    `query:"would_be" doc:"Calls that shadow mode spared: any, denied, rate_limited or pending_approval"`
 	Since   time.Time `query:"since" doc:"Calls at or after this time"`
 	Until   time.Time `query:"until" doc:"Calls before this time"`
+}
+
+type searchCalls struct {
+	CallFilter
 	Paging
+}
+
+type exportChanges struct {
+	Format control.ExportFormat `query:"format" doc:"ndjson, if left out, or csv"`
+}
+
+type exportCalls struct {
+	CallFilter
+	Format control.ExportFormat `query:"format" doc:"ndjson, if left out, or csv"`
+}
+
+type countCalls struct {
+	Since  time.Time  `query:"since" doc:"24 hours before until, if left out"`
+	Until  time.Time  `query:"until" doc:"Now, if left out"`
+	Step   model.Step `query:"step" doc:"minute, hour or day; one that suits the range, if left out"`
+	Server string     `query:"server"`
 }
 
 func (s *server) auditRoutes() {
@@ -27,9 +54,7 @@ func (s *server) auditRoutes() {
 		id: "list-calls", method: http.MethodGet, path: orgPath + "/audit", role: model.Viewer,
 		tag: tag, summary: "Search calls", about: "Newest first. Each filter matches exactly.",
 	}, func(ctx context.Context, c caller, in *searchCalls) (*body[control.Page[model.CallRecord]], error) {
-		return reply(s.control.Calls(ctx, c.Actor, model.CallFilter{
-			Server: in.Server, Tool: in.Tool, Agent: in.Agent, Session: in.Session, Outcome: in.Outcome, Since: in.Since, Until: in.Until,
-		}, control.PageRequest(in.Paging)))
+		return reply(s.control.Calls(ctx, c.Actor, model.CallFilter(in.CallFilter), control.PageRequest(in.Paging)))
 	})
 
 	handle(s, route{
@@ -39,8 +64,58 @@ func (s *server) auditRoutes() {
 		return reply(s.control.Call(ctx, c.Actor, in.ID))
 	})
 
+	handle(s, route{
+		id: "export-calls", method: http.MethodGet, path: orgPath + "/audit/export", role: model.Viewer, timeout: auditExportTimeout,
+		tag: tag, summary: "Export calls", about: "A stream of NDJSON or CSV, newest first.",
+	}, func(ctx context.Context, c caller, in *exportCalls) (*huma.StreamResponse, error) {
+		return s.download(s.control.ExportCalls(ctx, c.Actor, model.CallFilter(in.CallFilter), in.Format))
+	})
+
+	handle(s, route{
+		id: "count-calls", method: http.MethodGet, path: orgPath + "/audit/stats", role: model.Viewer,
+		tag: tag, summary: "Count calls over time", about: "By outcome, with the ten busiest tools and agents. The range is widened to whole steps.",
+	}, func(ctx context.Context, c caller, in *countCalls) (*body[model.CallStats], error) {
+		return reply(s.control.CallStats(ctx, c.Actor, model.StatsRange(*in)))
+	})
+
 	handleList(s, route{
 		id: "list-changes", method: http.MethodGet, path: orgPath + "/audit/changes", role: model.Viewer,
 		tag: tag, summary: "List changes", about: "Who changed what, newest first.",
 	}, s.control.Changes)
+
+	handle(s, route{
+		id: "export-changes", method: http.MethodGet, path: orgPath + "/audit/changes/export", role: model.Viewer, timeout: auditExportTimeout,
+		tag: tag, summary: "Export changes", about: "A stream of NDJSON or CSV, newest first.",
+	}, func(ctx context.Context, c caller, in *exportChanges) (*huma.StreamResponse, error) {
+		return s.download(s.control.ExportChanges(ctx, c.Actor, in.Format))
+	})
+
+	handle(s, route{
+		id: "get-audit-settings", method: http.MethodGet, path: orgPath + "/audit/settings", role: model.Viewer,
+		tag: tag, summary: "Get the retention",
+	}, func(ctx context.Context, c caller, _ *nothing) (*body[control.AuditSettings], error) {
+		return reply(s.control.AuditSettings(ctx, c.Actor))
+	})
+
+	handle(s, route{
+		id: "put-audit-settings", method: http.MethodPut, path: orgPath + "/audit/settings", role: model.Owner,
+		tag: tag, summary: "Set the retention", about: "Older calls and changes are deleted at once. This cannot be undone.",
+	}, func(ctx context.Context, c caller, in *body[control.AuditSettings]) (*body[control.AuditSettings], error) {
+		return reply(s.control.SetAuditSettings(ctx, c.Actor, in.Body))
+	})
+}
+
+func (s *server) download(export control.Export, err error) (*huma.StreamResponse, error) {
+	return &huma.StreamResponse{Body: func(hc huma.Context) {
+		request, w := humachi.Unwrap(hc)
+		w.Header().Set("Content-Type", export.ContentType)
+		w.Header().Set("Content-Disposition", `attachment; filename="`+export.Filename+`"`)
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(auditExportTimeout)) // not every writer has one
+		if err := export.Write(w); err != nil {
+			if request.Context().Err() == nil {
+				_ = s.problemFor(hc.Context(), hc.Operation().OperationID, err) // for its log line
+			}
+			panic(http.ErrAbortHandler) // a part must not pass for the whole
+		}
+	}}, err
 }

@@ -91,7 +91,7 @@ func TestEveryChangeIsRecordedAndRaisesTheVersion(t *testing.T) {
 
 	ruleSet := owner.get("O/audit/changes").items("items")[6]
 	assert.Equal(t, []string{owner.email, "lab"}, []string{ruleSet.text("actor"), ruleSet.text("target")})
-	assert.JSONEq(t, `{"tool":"a","version":"3"}`, ruleSet.raw("detail"))
+	assert.JSONEq(t, `{"loosenings":"1","mode":"enforce","tool":"a","version":"3"}`, ruleSet.raw("detail"))
 }
 
 func TestAChangeThatCannotBeRecordedIsNotMade(t *testing.T) {

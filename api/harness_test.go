@@ -44,7 +44,8 @@ func deploy(t *testing.T) *deployment {
 	t.Helper()
 	url := testenv.Postgres(t)
 	require.NoError(t, store.Migrate(t.Context(), url))
-	st, err := store.Open(t.Context(), url)
+	keys := newKeys(t)
+	st, err := store.Open(t.Context(), url, keys)
 	require.NoError(t, err)
 	t.Cleanup(st.Close)
 	d := &deployment{t: t}
@@ -54,7 +55,7 @@ func deploy(t *testing.T) *deployment {
 	guard := newGuard(t, "127.0.0.0/8")
 	d.restart(func(c *control.Config) {
 		*c = control.Config{
-			Store: st, Keys: newKeys(t), Guard: guard, Scanner: discover.NewScanner(guard), OpenSignup: true,
+			Store: st, Keys: keys, Guard: guard, Scanner: discover.NewScanner(guard), OpenSignup: true,
 			PublicURL: "https://toolgate.example.com/", ProxyURL: "https://mcp.example.com",
 			Logger: slog.New(slog.NewTextHandler(&d.log, nil)),
 		}

@@ -47,7 +47,7 @@ func leastRole(op operation) string {
 		return "admin"
 	case "check-policy", "draft-policy", "explain-call", "replay-policy":
 		return "viewer"
-	case "delete-organization":
+	case "delete-organization", "put-audit-settings":
 		return "owner"
 	}
 	switch {

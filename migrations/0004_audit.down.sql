@@ -1,1 +1,2 @@
-DROP TABLE audit_results, audit_log;
+DROP TABLE audit_counts, audit_chains, audit_results, audit_log;
+DROP FUNCTION first_id_at;

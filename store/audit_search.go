@@ -15,7 +15,7 @@ import (
 func (t Tenant) Calls(ctx context.Context, filter model.CallFilter, from model.LogPosition, limit int) ([]model.CallRecord, error) {
 	return t.calls(ctx, db.CallsParams{
 		Server: key(filter.Server), Agent: key(filter.Agent), Tool: key(filter.Tool),
-		Session: key(filter.Session), Outcome: key(filter.Outcome),
+		Session: key(filter.Session), Outcome: key(filter.Outcome), WouldBe: key(filter.WouldBe),
 		Since: optionalTime(filter.Since), Until: optionalTime(filter.Until),
 		BeforeTime: optionalTime(from.Time), BeforeID: from.ID, Size: limit,
 	})

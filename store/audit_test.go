@@ -3,6 +3,7 @@ package store
 import (
 	"crypto/rand"
 	"math"
+	"strconv"
 	"testing"
 	"time"
 
@@ -72,6 +73,8 @@ func TestAppendAudit(t *testing.T) {
 		require.Len(t, found, 1)
 		assert.Equal(t, "a\uFFFD\uFFFD"+text[3:], found[0].Reason)
 		assert.Equal(t, "{\"a\":\"\\u0000\uFFFD\"}", string(found[0].Arguments))
+		l := testLog{t: t, s: s, org: org}
+		l.finds(l.verify())
 	})
 
 	t.Run("tells bad data from an outage, and stores none of the batch", func(t *testing.T) {
@@ -88,48 +91,20 @@ func TestAppendAudit(t *testing.T) {
 	})
 }
 
+// BenchmarkAppendAudit stores a tenth of a second's calls at 8,000 a second, from 20 agents to 50 tools.
 func BenchmarkAppendAudit(b *testing.B) {
 	s := open(b, testenv.Postgres(b))
 	org := populate(b, s, "acme").org
-	const size = 500
+	const size = 800
 	for b.Loop() {
 		var batch audit.Batch
-		for range size {
+		for i := range size {
 			call := newCall(org)
+			call.Agent, call.Tool = "agent"+strconv.Itoa(i%20), "tool"+strconv.Itoa(i%50)
 			batch.Calls = append(batch.Calls, call)
 			batch.Results = append(batch.Results, audit.Result{OrgID: org, CallID: call.ID, Status: audit.Succeeded})
 		}
 		require.NoError(b, s.AppendAudit(b.Context(), batch))
 	}
 	b.ReportMetric(float64(b.N*size)/b.Elapsed().Seconds(), "calls/s")
-}
-
-// BenchmarkSearchCalls reads a page out of a million calls. Only the 100 oldest have the rare values.
-func BenchmarkSearchCalls(b *testing.B) {
-	database := testenv.Postgres(b)
-	s := open(b, database)
-	org := populate(b, s, "acme").org
-	_, err := connect(b, database).Exec(b.Context(), `
-		INSERT INTO audit_log (org_id, id, time, kind, server, agent, tool, session, outcome, arguments)
-		SELECT '`+org.String()+`', lpad(to_hex(n), 32, '0')::uuid, now() - (1e6 - n) * interval '1 second', 'call',
-			coalesce(rare, 's' || n % 10), coalesce(rare, 'a' || n % 23), coalesce(rare, 't' || n % 199), coalesce(rare, (n / 100)::text),
-			CASE WHEN rare IS NULL THEN 'allowed' ELSE 'denied' END, '{"vmid":100}'
-		FROM generate_series(1, 1000000) n, LATERAL (SELECT CASE WHEN n <= 100 THEN 'rare' END AS rare) r;
-		ANALYSE audit_log`)
-	require.NoError(b, err)
-
-	page := func(name string, filter model.CallFilter, from model.LogPosition) {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				require.Len(b, search(b, s, org, filter, from), 50)
-			}
-		})
-	}
-	for name, filter := range map[string]model.CallFilter{
-		"all": {}, "server": {Server: "rare"}, "agent": {Agent: "rare"}, "tool": {Tool: "rare"}, "session": {Session: "rare"},
-		"denied": {Outcome: "denied"}, "allowed": {Outcome: "allowed"}, "tool and agent": {Tool: "t7", Agent: "a7"},
-	} {
-		page(name, filter, model.LogPosition{})
-	}
-	page("deep page", model.CallFilter{Server: "s3"}, model.LogPosition{Time: time.Now().AddDate(0, 0, -11)})
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/store/internal/db"
 )
@@ -25,6 +26,9 @@ func (d Directory) CreateOrganization(ctx context.Context, slug, name string, ow
 		}
 		if inserted == 0 {
 			return model.ErrExists
+		}
+		if _, err := t.startChain(ctx, true, audit.DefaultRetention); err != nil {
+			return err
 		}
 		return t.change(ctx, model.Author{Actor: owner.Email}, func(t Tenant) (model.Change, error) {
 			created := model.Change{Action: "organization.created", Target: slug, Detail: map[string]string{"name": name}}
@@ -53,7 +57,7 @@ func (d Directory) Memberships(ctx context.Context, user uuid.UUID) ([]model.Org
 // included, if permit returns nil. It takes its turn among the organisation's changes.
 func (s *Store) DeleteOrganization(ctx context.Context, org uuid.UUID, permit func(Tenant) error) error {
 	return s.transact(ctx, readWrite, org.String(), func(tx pgx.Tx) error {
-		t := Tenant{q: db.New(tx), org: org}
+		t := s.tenant(tx, org)
 		last, err := t.q.RaiseVersion(ctx, org)
 		if err != nil {
 			return translate(err)

@@ -16,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store/internal/db"
 )
 
@@ -35,10 +36,13 @@ type Store struct {
 	pool   *pgxpool.Pool
 	role   string
 	pooled bool // a pooler stands between, so a connection keeps nothing past a transaction
+
+	chainKeys *secret.Sealer
 }
 
 // Open connects to the database. It refuses a user that row security would not bind.
-func Open(ctx context.Context, url string) (*Store, error) {
+// Without keys it can make no change to an organisation, since the audit log needs them.
+func Open(ctx context.Context, url string, keys *secret.Keyring) (*Store, error) {
 	config, err := parseURL(url)
 	if err != nil {
 		return nil, err
@@ -65,7 +69,11 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		pool.Close()
 		return nil, err
 	}
-	return &Store{pool: pool, role: role, pooled: pooled}, nil
+	s := &Store{pool: pool, role: role, pooled: pooled}
+	if keys != nil {
+		s.chainKeys = keys.Sealer(secret.AuditChains)
+	}
+	return s, nil
 }
 
 func parseURL(url string) (*pgxpool.Config, error) {
@@ -120,12 +128,13 @@ func (s *Store) transact(ctx context.Context, mode, scope string, work func(pgx.
 
 // Directory is a transaction that sees who is who, and nothing that an organisation holds.
 type Directory struct {
-	q *db.Queries
+	q         *db.Queries
+	chainKeys *secret.Sealer
 }
 
 // Directory runs work in one transaction over accounts and memberships.
 func (s *Store) Directory(ctx context.Context, work func(Directory) error) error {
 	return s.transact(ctx, readWrite, directoryScope, func(tx pgx.Tx) error {
-		return work(Directory{q: db.New(tx)})
+		return work(Directory{q: db.New(tx), chainKeys: s.chainKeys})
 	})
 }

@@ -24,10 +24,14 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
+var secretKey = secret.GenerateKey()
+
 func open(t testing.TB, database string) *Store {
 	t.Helper()
 	require.NoError(t, Migrate(t.Context(), database))
-	s, err := Open(t.Context(), database)
+	keys, err := secret.ParseKey(secretKey)
+	require.NoError(t, err)
+	s, err := Open(t.Context(), database, keys)
 	require.NoError(t, err)
 	t.Cleanup(s.Close)
 	return s
@@ -108,6 +112,11 @@ func populate(t testing.TB, s *Store, name string) (made tenant) {
 		return model.Change{Action: "test.populated"}, tx.SetGrants(ctx, made.agent, []string{"lab"})
 	}))
 	require.NoError(t, s.AppendAudit(ctx, audit.Batch{Results: []audit.Result{{OrgID: made.org, CallID: newID()}}}))
+	require.NoError(t, s.Maintain(ctx, made.org, func(tx Tenant) error {
+		counts := tally{}
+		counts.add(&audit.Row{})
+		return tx.q.AddCounts(ctx, counts.columns(made.org))
+	}))
 	return made
 }
 
@@ -144,7 +153,7 @@ func TestOnAClusterWithoutTheRole(t *testing.T) {
 		database := handOver(t, newDatabase("bypassing"), "BYPASSRLS")
 		require.NoError(t, Migrate(t.Context(), database))
 		for _, unconfined := range []string{database, cluster} {
-			_, err := Open(t.Context(), unconfined)
+			_, err := Open(t.Context(), unconfined, nil)
 			assert.ErrorIs(t, err, ErrUnconfined)
 		}
 	})

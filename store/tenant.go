@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store/internal/db"
 )
 
@@ -17,6 +17,12 @@ type Tenant struct {
 	q   *db.Queries
 	org uuid.UUID
 	was int64 // in a change, the organisation's version before it
+
+	chainKeys *secret.Sealer
+}
+
+func (s *Store) tenant(tx pgx.Tx, org uuid.UUID) Tenant {
+	return Tenant{q: db.New(tx), org: org, chainKeys: s.chainKeys}
 }
 
 // Edit changes an organisation and says what it did.
@@ -25,14 +31,14 @@ type Edit func(Tenant) (model.Change, error)
 // Read runs work in a read-only transaction.
 func (s *Store) Read(ctx context.Context, org uuid.UUID, work func(Tenant) error) error {
 	return s.transact(ctx, readOnly, org.String(), func(tx pgx.Tx) error {
-		return work(Tenant{q: db.New(tx), org: org})
+		return work(s.tenant(tx, org))
 	})
 }
 
 // Maintain runs work that writes, but changes nothing that workers enforce or that a person decided.
 func (s *Store) Maintain(ctx context.Context, org uuid.UUID, work func(Tenant) error) error {
 	return s.transact(ctx, readWrite, org.String(), func(tx pgx.Tx) error {
-		return work(Tenant{q: db.New(tx), org: org})
+		return work(s.tenant(tx, org))
 	})
 }
 
@@ -46,7 +52,7 @@ func (t Tenant) VersionBefore() int64 {
 // run one at a time, so what edit reads still holds when it commits.
 func (s *Store) Change(ctx context.Context, org uuid.UUID, author model.Author, edit Edit) error {
 	return s.transact(ctx, readWrite, org.String(), func(tx pgx.Tx) error {
-		return Tenant{q: db.New(tx), org: org}.change(ctx, author, edit)
+		return s.tenant(tx, org).change(ctx, author, edit)
 	})
 }
 
@@ -60,7 +66,7 @@ func (d Directory) within(ctx context.Context, org uuid.UUID, work func(Tenant) 
 	if err := d.q.SetScope(ctx, org.String()); err != nil {
 		return err
 	}
-	workErr := work(Tenant{q: d.q, org: org})
+	workErr := work(Tenant{q: d.q, org: org, chainKeys: d.chainKeys})
 	// Restored after a failure too, since the caller may carry on from one.
 	if err := d.q.SetScope(ctx, directoryScope); workErr == nil {
 		return err
@@ -83,15 +89,4 @@ func (t Tenant) change(ctx context.Context, author model.Author, edit Edit) erro
 		return fmt.Errorf("record %s: %w", change.Action, err)
 	}
 	return t.notify(ctx, model.OrgVersion(version))
-}
-
-func (t Tenant) record(ctx context.Context, author model.Author, change model.Change) error {
-	detail, err := json.Marshal(change.Detail, lenient)
-	if err != nil {
-		return err
-	}
-	return t.q.InsertChange(ctx, db.InsertChangeParams{
-		OrgID: t.org, ID: newID(), Actor: author.Actor, TokenID: author.TokenID,
-		Action: change.Action, Target: change.Target, Detail: string(detail),
-	})
 }

@@ -109,7 +109,7 @@ func (s *service) openStore(ctx context.Context, migrate bool) (*store.Store, er
 				return nil, err
 			}
 		}
-		return store.Open(ctx, s.DatabaseURL)
+		return store.Open(ctx, s.DatabaseURL, s.keys)
 	}
 	for giveUp := time.Now().Add(startupPatience); ; {
 		opened, err := open()

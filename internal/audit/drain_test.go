@@ -14,6 +14,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/admit"
 	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/testenv"
 	"github.com/toolgate/toolgate/store"
 )
@@ -23,7 +24,9 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 func TestBadRecordsDoNotHoldUpTheDrain(t *testing.T) {
 	ctx, url, log := t.Context(), testenv.Postgres(t), slog.New(slog.DiscardHandler)
 	require.NoError(t, store.Migrate(ctx, url))
-	database, err := store.Open(ctx, url)
+	keys, err := secret.ParseKey(secret.GenerateKey())
+	require.NoError(t, err)
+	database, err := store.Open(ctx, url, keys)
 	require.NoError(t, err)
 	t.Cleanup(database.Close)
 	sql, err := pgx.Connect(ctx, url)
@@ -65,6 +68,6 @@ func TestBadRecordsDoNotHoldUpTheDrain(t *testing.T) {
 	drains.Wait()
 
 	var tools []string
-	require.NoError(t, sql.QueryRow(ctx, `SELECT array_agg(tool ORDER BY time) FROM audit_log`).Scan(&tools))
+	require.NoError(t, sql.QueryRow(ctx, `SELECT array_agg(tool ORDER BY time) FROM audit_log WHERE kind = 'call'`).Scan(&tools))
 	assert.Equal(t, []string{"first", "second", "third"}, tools)
 }

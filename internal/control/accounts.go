@@ -157,6 +157,8 @@ func replacePassword(ctx context.Context, d store.Directory, user model.User, ha
 	if err != nil {
 		return err
 	}
+	// The drain locks audit chains in this order too.
+	slices.SortFunc(orgs, func(a, b model.Organization) int { return slices.Compare(a.ID[:], b.ID[:]) })
 	for _, org := range orgs {
 		err := d.Change(ctx, org.ID, by, func(store.Tenant) (model.Change, error) {
 			return model.Change{Action: action, Target: user.Email}, nil

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -24,16 +25,24 @@ var outcomes = []string{
 func (s *Service) Calls(ctx context.Context, a Actor, filter model.CallFilter, page PageRequest) (Page[model.CallRecord], error) {
 	calls, err := list(ctx, s, a, model.Viewer, page, func(call model.CallRecord) string { return formatPosition(call.Time, call.ID) },
 		func(t store.Tenant, ctx context.Context, after string, limit int) ([]model.CallRecord, error) {
-			if filter.Outcome != "" && !slices.Contains(outcomes, filter.Outcome) {
-				return nil, invalid("outcome", "must be one of %s", strings.Join(outcomes, ", "))
-			}
 			from, err := parsePosition(after)
-			if err != nil {
+			if err := cmp.Or(checkFilter(filter), err); err != nil {
 				return nil, err
 			}
 			return t.Calls(ctx, filter, from, limit)
 		})
 	return mapPage(calls, a.presentCall), err
+}
+
+func checkFilter(filter model.CallFilter) error {
+	spared := []string{"any", string(audit.Denied), string(audit.RateLimited), string(audit.PendingApproval)}
+	switch {
+	case filter.Outcome != "" && !slices.Contains(outcomes, filter.Outcome):
+		return invalid("outcome", "must be one of %s", strings.Join(outcomes, ", "))
+	case filter.WouldBe != "" && !slices.Contains(spared, filter.WouldBe):
+		return invalid("would_be", "must be one of %s", strings.Join(spared, ", "))
+	}
+	return nil
 }
 
 // Call finds a recorded call.

@@ -77,6 +77,7 @@ type CallResult struct {
 // CallFilter selects calls. A zero field selects all.
 type CallFilter struct {
 	Server, Tool, Agent, Session, Outcome string
+	WouldBe                               string    // an outcome, or any
 	Since, Until                          time.Time // Since is inclusive, Until is not
 }
 

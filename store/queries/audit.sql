@@ -1,22 +1,24 @@
 -- name: InsertChange :exec
-INSERT INTO audit_log (org_id, id, time, kind, actor, token_id, action, target, detail)
-VALUES (@org_id, @id, clock_timestamp(), 'change', @actor, @token_id, @action, @target, @detail);
+INSERT INTO audit_log (org_id, id, time, kind, actor, token_id, action, target, detail, chain, seq, hash)
+VALUES (@org_id, @id, @time, 'change', @actor, @token_id, @action, @target, @detail, @chain, @seq, @hash);
+
+-- The LIMIT makes this one probe of the primary key for each id, whatever the statistics say.
+-- name: RecordedIDs :many
+SELECT found.id FROM unnest(@ids::uuid[]) AS wanted (id),
+    LATERAL (SELECT a.id FROM audit_log a WHERE a.org_id = @org_id AND a.id = wanted.id LIMIT 1) found;
+
+-- name: InsertCalls :exec
+INSERT INTO audit_log (org_id, kind, chain, seq, hash, id, time, server_id, server, agent_id, agent, person, session, method, tool,
+    outcome, would_be, rule, reason, policy_version, arguments, arguments_kept, masked, truncated, approval_id, continues)
+SELECT @org_id, 'call', @chain, unnest(@seqs::bigint[]), unnest(@hashes::bytea[]), unnest(@ids::uuid[]), unnest(@times::timestamptz[]),
+    unnest(@server_ids::uuid[]), unnest(@servers::text[]), unnest(@agent_ids::uuid[]), unnest(@agents::text[]), unnest(@persons::text[]),
+    unnest(@sessions::text[]), unnest(@methods::text[]), unnest(@tools::text[]), unnest(@outcomes::text[]), unnest(@would_be::text[]),
+    unnest(@rules::text[]), unnest(@reasons::text[]), unnest(@policy_versions::bigint[]),
+    unnest(@arguments::text[]), unnest(@arguments_kept::text[]), unnest(@masked::boolean[]), unnest(@truncated::boolean[]),
+    nullif(unnest(@approval_ids::uuid[]), '00000000-0000-0000-0000-000000000000'),
+    nullif(unnest(@continues::uuid[]), '00000000-0000-0000-0000-000000000000');
 
 -- Selecting from the locked organisation drops the rows of one that is gone, or going.
--- name: InsertCalls :exec
-INSERT INTO audit_log (org_id, kind, id, time, server_id, server, agent_id, agent, session, method, tool,
-    outcome, rule, reason, policy_version, arguments, masked, truncated, would_be, person, arguments_kept, approval_id, continues)
-SELECT org.id, 'call', unnest(@ids::uuid[]), unnest(@times::timestamptz[]),
-    unnest(@server_ids::uuid[]), unnest(@servers::text[]), unnest(@agent_ids::uuid[]), unnest(@agents::text[]),
-    unnest(@sessions::text[]), unnest(@methods::text[]), unnest(@tools::text[]), unnest(@outcomes::text[]),
-    unnest(@rules::text[]), unnest(@reasons::text[]), unnest(@policy_versions::bigint[]), unnest(@arguments::text[]),
-    unnest(@masked::boolean[]), unnest(@truncated::boolean[]), unnest(@would_be::text[]),
-    unnest(@persons::text[]), unnest(@arguments_kept::text[]),
-    nullif(unnest(@approval_ids::uuid[]), '00000000-0000-0000-0000-000000000000'),
-    nullif(unnest(@continues::uuid[]), '00000000-0000-0000-0000-000000000000')
-FROM (SELECT o.id FROM organizations o WHERE o.id = @org_id FOR KEY SHARE) org
-ON CONFLICT DO NOTHING;
-
 -- name: InsertResults :exec
 INSERT INTO audit_results (org_id, call_id, status, http_status, micros)
 SELECT org.id, unnest(@call_ids::uuid[]), unnest(@statuses::text[]), unnest(@http_statuses::bigint[]), unnest(@micros::bigint[])
@@ -37,6 +39,7 @@ WHERE a.org_id = @org_id AND a.kind = 'call'
     AND (@tool::text = '' OR a.tool = @tool)
     AND (@session::text = '' OR a.session = @session)
     AND (@outcome::text = '' OR a.outcome = @outcome)
+    AND (@would_be::text = '' OR a.would_be <> '' AND (@would_be = 'any' OR a.would_be = @would_be))
     AND (sqlc.narg(since)::timestamptz IS NULL OR a.time >= sqlc.narg(since))
     AND (sqlc.narg(until)::timestamptz IS NULL OR a.time < sqlc.narg(until))
     AND (sqlc.narg(before_time)::timestamptz IS NULL OR (a.time, a.id) < (sqlc.narg(before_time), @before_id::uuid))

@@ -14,7 +14,7 @@ import (
 )
 
 const calls = `-- name: Calls :many
-SELECT a.org_id, a.id, a.time, a.kind, a.server_id, a.server, a.agent_id, a.agent, a.person, a.session, a.method, a.tool, a.outcome, a.would_be, a.rule, a.reason, a.continues, a.approval_id, a.policy_version, a.arguments, a.arguments_kept, a.masked, a.truncated, a.actor, a.token_id, a.action, a.target, a.detail, r.status, r.http_status, r.micros
+SELECT a.org_id, a.id, a.time, a.kind, a.server_id, a.server, a.agent_id, a.agent, a.person, a.session, a.method, a.tool, a.outcome, a.would_be, a.rule, a.reason, a.continues, a.approval_id, a.policy_version, a.arguments, a.arguments_kept, a.masked, a.truncated, a.actor, a.token_id, a.action, a.target, a.detail, a.chain, a.seq, a.hash, r.status, r.http_status, r.micros
 FROM audit_log a LEFT JOIN audit_results r ON r.org_id = a.org_id AND r.call_id = a.id
 WHERE a.org_id = $1 AND a.kind = 'call'
     AND ($2::uuid IS NULL OR a.id = $2)
@@ -23,10 +23,11 @@ WHERE a.org_id = $1 AND a.kind = 'call'
     AND ($5::text = '' OR a.tool = $5)
     AND ($6::text = '' OR a.session = $6)
     AND ($7::text = '' OR a.outcome = $7)
-    AND ($8::timestamptz IS NULL OR a.time >= $8)
-    AND ($9::timestamptz IS NULL OR a.time < $9)
-    AND ($10::timestamptz IS NULL OR (a.time, a.id) < ($10, $11::uuid))
-ORDER BY a.time DESC, a.id DESC LIMIT $12::integer
+    AND ($8::text = '' OR a.would_be <> '' AND ($8 = 'any' OR a.would_be = $8))
+    AND ($9::timestamptz IS NULL OR a.time >= $9)
+    AND ($10::timestamptz IS NULL OR a.time < $10)
+    AND ($11::timestamptz IS NULL OR (a.time, a.id) < ($11, $12::uuid))
+ORDER BY a.time DESC, a.id DESC LIMIT $13::integer
 `
 
 type CallsParams struct {
@@ -37,6 +38,7 @@ type CallsParams struct {
 	Tool       string
 	Session    string
 	Outcome    string
+	WouldBe    string
 	Since      *time.Time
 	Until      *time.Time
 	BeforeTime *time.Time
@@ -60,6 +62,7 @@ func (q *Queries) Calls(ctx context.Context, arg CallsParams) ([]CallsRow, error
 		arg.Tool,
 		arg.Session,
 		arg.Outcome,
+		arg.WouldBe,
 		arg.Since,
 		arg.Until,
 		arg.BeforeTime,
@@ -102,6 +105,9 @@ func (q *Queries) Calls(ctx context.Context, arg CallsParams) ([]CallsRow, error
 			&i.AuditLog.Action,
 			&i.AuditLog.Target,
 			&i.AuditLog.Detail,
+			&i.AuditLog.Chain,
+			&i.AuditLog.Seq,
+			&i.AuditLog.Hash,
 			&i.Status,
 			&i.HTTPStatus,
 			&i.Micros,
@@ -174,98 +180,108 @@ func (q *Queries) Changes(ctx context.Context, arg ChangesParams) ([]ChangesRow,
 }
 
 const insertCalls = `-- name: InsertCalls :exec
-INSERT INTO audit_log (org_id, kind, id, time, server_id, server, agent_id, agent, session, method, tool,
-    outcome, rule, reason, policy_version, arguments, masked, truncated, would_be, person, arguments_kept, approval_id, continues)
-SELECT org.id, 'call', unnest($1::uuid[]), unnest($2::timestamptz[]),
-    unnest($3::uuid[]), unnest($4::text[]), unnest($5::uuid[]), unnest($6::text[]),
-    unnest($7::text[]), unnest($8::text[]), unnest($9::text[]), unnest($10::text[]),
-    unnest($11::text[]), unnest($12::text[]), unnest($13::bigint[]), unnest($14::text[]),
-    unnest($15::boolean[]), unnest($16::boolean[]), unnest($17::text[]),
-    unnest($18::text[]), unnest($19::text[]),
-    nullif(unnest($20::uuid[]), '00000000-0000-0000-0000-000000000000'),
-    nullif(unnest($21::uuid[]), '00000000-0000-0000-0000-000000000000')
-FROM (SELECT o.id FROM organizations o WHERE o.id = $22 FOR KEY SHARE) org
-ON CONFLICT DO NOTHING
+INSERT INTO audit_log (org_id, kind, chain, seq, hash, id, time, server_id, server, agent_id, agent, person, session, method, tool,
+    outcome, would_be, rule, reason, policy_version, arguments, arguments_kept, masked, truncated, approval_id, continues)
+SELECT $1, 'call', $2, unnest($3::bigint[]), unnest($4::bytea[]), unnest($5::uuid[]), unnest($6::timestamptz[]),
+    unnest($7::uuid[]), unnest($8::text[]), unnest($9::uuid[]), unnest($10::text[]), unnest($11::text[]),
+    unnest($12::text[]), unnest($13::text[]), unnest($14::text[]), unnest($15::text[]), unnest($16::text[]),
+    unnest($17::text[]), unnest($18::text[]), unnest($19::bigint[]),
+    unnest($20::text[]), unnest($21::text[]), unnest($22::boolean[]), unnest($23::boolean[]),
+    nullif(unnest($24::uuid[]), '00000000-0000-0000-0000-000000000000'),
+    nullif(unnest($25::uuid[]), '00000000-0000-0000-0000-000000000000')
 `
 
 type InsertCallsParams struct {
+	OrgID          uuid.UUID
+	Chain          int64
+	Seqs           []int64
+	Hashes         [][]byte
 	Ids            []uuid.UUID
 	Times          []time.Time
 	ServerIds      []uuid.UUID
 	Servers        []string
 	AgentIds       []uuid.UUID
 	Agents         []string
+	Persons        []string
 	Sessions       []string
 	Methods        []string
 	Tools          []string
 	Outcomes       []string
+	WouldBe        []string
 	Rules          []string
 	Reasons        []string
 	PolicyVersions []int64
 	Arguments      []string
+	ArgumentsKept  []string
 	Masked         []bool
 	Truncated      []bool
-	WouldBe        []string
-	Persons        []string
-	ArgumentsKept  []string
 	ApprovalIds    []uuid.UUID
 	Continues      []uuid.UUID
-	OrgID          uuid.UUID
 }
 
-// Selecting from the locked organisation drops the rows of one that is gone, or going.
 func (q *Queries) InsertCalls(ctx context.Context, arg InsertCallsParams) error {
 	_, err := q.db.Exec(ctx, insertCalls,
+		arg.OrgID,
+		arg.Chain,
+		arg.Seqs,
+		arg.Hashes,
 		arg.Ids,
 		arg.Times,
 		arg.ServerIds,
 		arg.Servers,
 		arg.AgentIds,
 		arg.Agents,
+		arg.Persons,
 		arg.Sessions,
 		arg.Methods,
 		arg.Tools,
 		arg.Outcomes,
+		arg.WouldBe,
 		arg.Rules,
 		arg.Reasons,
 		arg.PolicyVersions,
 		arg.Arguments,
+		arg.ArgumentsKept,
 		arg.Masked,
 		arg.Truncated,
-		arg.WouldBe,
-		arg.Persons,
-		arg.ArgumentsKept,
 		arg.ApprovalIds,
 		arg.Continues,
-		arg.OrgID,
 	)
 	return err
 }
 
 const insertChange = `-- name: InsertChange :exec
-INSERT INTO audit_log (org_id, id, time, kind, actor, token_id, action, target, detail)
-VALUES ($1, $2, clock_timestamp(), 'change', $3, $4, $5, $6, $7)
+INSERT INTO audit_log (org_id, id, time, kind, actor, token_id, action, target, detail, chain, seq, hash)
+VALUES ($1, $2, $3, 'change', $4, $5, $6, $7, $8, $9, $10, $11)
 `
 
 type InsertChangeParams struct {
 	OrgID   uuid.UUID
 	ID      uuid.UUID
+	Time    time.Time
 	Actor   string
 	TokenID *uuid.UUID
 	Action  string
 	Target  string
 	Detail  string
+	Chain   int64
+	Seq     int64
+	Hash    []byte
 }
 
 func (q *Queries) InsertChange(ctx context.Context, arg InsertChangeParams) error {
 	_, err := q.db.Exec(ctx, insertChange,
 		arg.OrgID,
 		arg.ID,
+		arg.Time,
 		arg.Actor,
 		arg.TokenID,
 		arg.Action,
 		arg.Target,
 		arg.Detail,
+		arg.Chain,
+		arg.Seq,
+		arg.Hash,
 	)
 	return err
 }
@@ -285,6 +301,7 @@ type InsertResultsParams struct {
 	OrgID        uuid.UUID
 }
 
+// Selecting from the locked organisation drops the rows of one that is gone, or going.
 func (q *Queries) InsertResults(ctx context.Context, arg InsertResultsParams) error {
 	_, err := q.db.Exec(ctx, insertResults,
 		arg.CallIds,
@@ -304,4 +321,30 @@ SELECT set_config('plan_cache_mode', 'force_custom_plan', true)
 func (q *Queries) PlanEachQuery(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, planEachQuery)
 	return err
+}
+
+const recordedIDs = `-- name: RecordedIDs :many
+SELECT found.id FROM unnest($1::uuid[]) AS wanted (id),
+    LATERAL (SELECT a.id FROM audit_log a WHERE a.org_id = $2 AND a.id = wanted.id LIMIT 1) found
+`
+
+// The LIMIT makes this one probe of the primary key for each id, whatever the statistics say.
+func (q *Queries) RecordedIDs(ctx context.Context, ids []uuid.UUID, orgID uuid.UUID) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, recordedIDs, ids, orgID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

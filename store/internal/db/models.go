@@ -37,6 +37,19 @@ type Approval struct {
 	EarlierUsedAt   *time.Time
 }
 
+type AuditChain struct {
+	OrgID         uuid.UUID
+	ID            int64
+	Original      bool
+	RetentionDays int
+	BaseSeq       int64
+	BaseHash      []byte
+	HeadSeq       int64
+	HeadHash      []byte
+	Tag           []byte
+	SealedKey     []byte
+}
+
 type AuditLog struct {
 	OrgID         uuid.UUID
 	ID            uuid.UUID
@@ -66,6 +79,9 @@ type AuditLog struct {
 	Action        string
 	Target        string
 	Detail        string
+	Chain         int64
+	Seq           int64
+	Hash          []byte
 }
 
 type Server struct {

@@ -1,0 +1,144 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/store/internal/db"
+)
+
+// ErrWrongKey means that the database was not written under the store's secret key.
+var ErrWrongKey = errors.New("TOOLGATE_SECRET_KEY opens no audit chain in this database; give the key that Toolgate runs with")
+
+var errNoKeys = errors.New("the audit log cannot be used without the secret key")
+
+// chains returns the organisation's chains as they are stored, and those that can be used, the one to extend first.
+func (t Tenant) chains(ctx context.Context) (stored []audit.ChainState, usable []*audit.Chain, err error) {
+	if t.chainKeys == nil {
+		return nil, nil, errNoKeys
+	}
+	rows, err := t.q.Chains(ctx, t.org)
+	for _, row := range rows {
+		stored = append(stored, audit.ChainState(row))
+		if chain, err := audit.OpenChain(t.chainKeys, audit.ChainState(row)); err == nil {
+			usable = append(usable, chain)
+		}
+	}
+	return stored, usable, err
+}
+
+// lockChains is chains for their one writer, until the transaction ends.
+// A transaction that locks several organisations' must take them in order of id.
+func (t Tenant) lockChains(ctx context.Context) (stored []audit.ChainState, usable []*audit.Chain, err error) {
+	if err := t.q.LockChains(ctx, t.org); err != nil {
+		return nil, nil, err
+	}
+	return t.chains(ctx)
+}
+
+// chainToExtend locks the organisation's chain, or returns model.ErrNotFound if the organisation is gone.
+//
+// Extending a chain that was tampered with would vouch for it, and stopping would
+// soon stop every call. So a new one is started, marked as such, beside the evidence.
+func (t Tenant) chainToExtend(ctx context.Context) (*audit.Chain, error) {
+	stored, usable, err := t.lockChains(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(usable) > 0 {
+		return usable[0], nil
+	}
+	slug, err := t.Slug(ctx)
+	if err != nil {
+		return nil, err
+	}
+	chain, err := t.startChain(ctx, false, inheritedRetention(stored))
+	if err != nil {
+		return nil, err
+	}
+	return chain, t.appendChange(ctx, chain, model.Author{Actor: "toolgate"}, model.Change{Action: "audit.chain_restarted", Target: slug})
+}
+
+// inheritedRetention lets what cannot be trusted lengthen the retention, but not shorten it.
+func inheritedRetention(stored []audit.ChainState) int {
+	days := audit.DefaultRetention
+	for _, state := range stored {
+		days = min(max(days, state.RetentionDays), audit.MaxRetention)
+	}
+	return days
+}
+
+func (t Tenant) startChain(ctx context.Context, original bool, retentionDays int) (*audit.Chain, error) {
+	if t.chainKeys == nil {
+		return nil, errNoKeys
+	}
+	chain := audit.NewChain(t.chainKeys, t.org, time.Now(), original, retentionDays)
+	if err := t.Schedule(ctx, RetentionJob, t.org, RetentionInterval); err != nil {
+		return nil, err
+	}
+	return chain, t.saveChain(ctx, chain)
+}
+
+func (t Tenant) saveChain(ctx context.Context, chain *audit.Chain) error {
+	return t.q.SaveChain(ctx, db.SaveChainParams(chain.State()))
+}
+
+// CheckKey returns ErrWrongKey if there are organisations, and the secret key opens the chain of none.
+// Writing under such a key would start new chains.
+func (s *Store) CheckKey(ctx context.Context) error {
+	orgs, err := s.OrgVersions(ctx)
+	if err != nil || len(orgs) == 0 {
+		return err
+	}
+	for _, org := range orgs {
+		var usable []*audit.Chain
+		err := s.Read(ctx, org.ID, func(t Tenant) (err error) {
+			_, usable, err = t.chains(ctx)
+			return err
+		})
+		if err != nil || len(usable) > 0 {
+			return err
+		}
+	}
+	return ErrWrongKey
+}
+
+// VerifyAudit checks an organisation's whole log as of one instant, while it goes on being written.
+func (s *Store) VerifyAudit(ctx context.Context, org uuid.UUID, kept []audit.Head) (report audit.Report, err error) {
+	err = s.transact(ctx, readOnly, org.String(), func(tx pgx.Tx) error {
+		t := s.tenant(tx, org)
+		slug, err := t.Slug(ctx)
+		if err != nil {
+			return err
+		}
+		stored, _, err := t.chains(ctx)
+		if err != nil {
+			return err
+		}
+		// One stream, since sqlc would gather it in memory, and a forged row could hide between pages.
+		rows, err := tx.Query(ctx, "SELECT * FROM audit_log WHERE org_id = $1 ORDER BY chain, seq", org)
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		report, err = audit.Verify(t.chainKeys, audit.Log{Org: slug, Chains: stored, Rows: func(yield func(audit.Row, error) bool) {
+			for rows.Next() {
+				row, err := pgx.RowToStructByPos[db.AuditLog](rows)
+				if !yield(audit.Row(row), err) {
+					return
+				}
+			}
+			if err := rows.Err(); err != nil {
+				yield(audit.Row{}, err)
+			}
+		}}, kept)
+		return err
+	})
+	return report, err
+}
