@@ -54,11 +54,11 @@ func behindBalancer(e *engine) *stack {
 	return &stack{t: e.t, api: balancer.process, workers: []*process{balancer.process}}
 }
 
-// settleAll waits until each worker behind the balancer knows the agent.
+// settleAll waits until each worker behind the balancer knows the agent. It keeps no connection, which a worker would wait for.
 func settleAll(e *engine, a *agent) *agent {
 	for _, worker := range e.containers("proxy") {
 		eventually(e.t, "the worker knows the agent", func() bool {
-			return send(e.t, http.MethodGet, e.url(worker, "8081")+"/mcp/"+a.slug+"/none", "", a.headers()...).status == http.StatusNotFound
+			return send(e.t, http.MethodGet, e.url(worker, "8081")+"/mcp/"+a.slug+"/none", "", a.headers("Connection", "close")...).status == http.StatusNotFound
 		})
 	}
 	return a
