@@ -55,7 +55,7 @@ services:
     stop_signal: SIGQUIT
     stop_grace_period: 35s
     healthcheck:
-      test: [CMD, wget, -q, --spider, "http://127.0.0.1:8079/healthz"]
+      test: [CMD, wget, -q, --spider, "http://127.0.0.1:8079/healthz", "http://127.0.0.1:8080/healthz"]
       interval: 5s
       timeout: 5s
     depends_on:

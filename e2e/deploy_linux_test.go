@@ -209,9 +209,7 @@ func TestTheWorkersOnlyDeployment(t *testing.T) {
 	e := newEngine(t, append(s.env, "TOOLGATE_PUBLIC_URL="+s.api.URL, "TOOLGATE_WORKERS=1"), "deploy/workers.compose.yml")
 	e.up("balancer")
 	s.workers = behindBalancer(e).workers
-	eventually(t, "the balancer finds the worker", func() bool {
-		return send(t, http.MethodGet, s.workers[0].URL+"/readyz", "").status == http.StatusOK
-	})
+	send(t, http.MethodGet, s.workers[0].URL+"/readyz", "").expect(http.StatusOK)
 	a := s.signUp(t).protect(upstream.URL, "tools: {pve_list_vms: allow}")
 	assert.Equal(t, "allowed", a.outcome("pve_list_vms"))
 	assert.Equal(t, "denied", a.outcome("pve_delete_vm"))

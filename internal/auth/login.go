@@ -18,14 +18,21 @@ const (
 // Logins signs and checks login tokens. A token only names a login: whether
 // that has ended is for the store to say.
 type Logins struct {
-	key    []byte
-	parser *jwt.Parser
+	key      []byte
+	accepted jwt.VerificationKeySet // under every master key
+	parser   *jwt.Parser
 }
 
 // NewLogins returns a signer whose key derives from keys.
 func NewLogins(keys *secret.Keyring) *Logins {
+	derived := keys.Keys(secret.LoginTokens)
+	var accepted jwt.VerificationKeySet
+	for _, key := range derived {
+		accepted.Keys = append(accepted.Keys, key)
+	}
 	return &Logins{
-		key: keys.Key(secret.LoginTokens),
+		key:      derived[0],
+		accepted: accepted,
 		parser: jwt.NewParser(
 			jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Alg()}),
 			jwt.WithIssuer(issuer), jwt.WithAudience(audience),
@@ -45,7 +52,7 @@ func (l *Logins) Sign(login, user uuid.UUID, expires time.Time) (string, error) 
 // Verify returns the login that a genuine, unexpired token names.
 func (l *Logins) Verify(token string) (uuid.UUID, error) {
 	var claims jwt.RegisteredClaims
-	if _, err := l.parser.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return l.key, nil }); err != nil {
+	if _, err := l.parser.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return l.accepted, nil }); err != nil {
 		return uuid.Nil, fmt.Errorf("login token: %w", err)
 	}
 	return uuid.Parse(claims.ID)

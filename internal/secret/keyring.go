@@ -13,11 +13,15 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"golang.org/x/crypto/chacha20poly1305"
 )
 
-const keySize = 32
+const (
+	keySize   = 32
+	nonceSize = chacha20poly1305.NonceSizeX
+)
 
 // Purpose names one use of the master key. Each gets an independent key, so a
 // value made for one purpose is worthless for another. The strings are part of
@@ -37,9 +41,10 @@ const (
 	AuditChains          Purpose = "audit-chains"
 )
 
-// Keyring derives every signing and sealing key from the master key.
+// Keyring derives every signing and sealing key from the master keys. The first
+// signs and seals; while the key is being changed, others verify and open too.
 type Keyring struct {
-	master []byte
+	masters [][]byte
 }
 
 // GenerateKey returns a new master key in the form that ParseKey reads.
@@ -47,68 +52,110 @@ func GenerateKey() string {
 	return base64.StdEncoding.EncodeToString(random(keySize))
 }
 
-// ParseKey reads a master key: 32 bytes in either base64 alphabet.
-func ParseKey(encoded string) (*Keyring, error) {
-	standard := strings.NewReplacer("-", "+", "_", "/").Replace(strings.TrimSpace(encoded))
-	master, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(standard, "="))
-	if err != nil || len(master) != keySize {
-		return nil, fmt.Errorf("must be %d bytes in base64; make one with: openssl rand -base64 %[1]d", keySize)
+var errNotAKey = fmt.Errorf("must be %d bytes in base64; make one with: openssl rand -base64 %[1]d", keySize)
+
+// SplitKeys returns the keys of a list. Commas or white space part them, and # starts a comment.
+func SplitKeys(list string) (keys []string) {
+	for line := range strings.Lines(list) {
+		line, _, _ = strings.Cut(line, "#")
+		keys = append(keys, strings.FieldsFunc(line, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })...)
 	}
-	return &Keyring{master: master}, nil
+	return keys
 }
 
-// Key returns the 32-byte key for a purpose.
-func (k *Keyring) Key(purpose Purpose) []byte {
-	key, err := hkdf.Key(sha256.New, k.master, nil, "toolgate/"+string(purpose), keySize)
-	if err != nil {
-		panic(err) // only a length beyond 255 hash blocks fails
+// ParseKey reads a master key, or a list of them: each is 32 bytes in either base64 alphabet.
+func ParseKey(list string) (*Keyring, error) {
+	var ring Keyring
+	for _, encoded := range SplitKeys(list) {
+		standard := strings.NewReplacer("-", "+", "_", "/").Replace(encoded)
+		master, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(standard, "="))
+		if err != nil || len(master) != keySize {
+			return nil, errNotAKey
+		}
+		ring.masters = append(ring.masters, master)
 	}
-	return key
+	if len(ring.masters) == 0 {
+		return nil, errNotAKey
+	}
+	return &ring, nil
+}
+
+// Keys returns the 32-byte key for a purpose under each master key, the current one first.
+func (k *Keyring) Keys(purpose Purpose) [][]byte {
+	keys := make([][]byte, len(k.masters))
+	for i, master := range k.masters {
+		var err error
+		if keys[i], err = hkdf.Key(sha256.New, master, nil, "toolgate/"+string(purpose), keySize); err != nil {
+			panic(err) // only a length beyond 255 hash blocks fails
+		}
+	}
+	return keys
 }
 
 // Fingerprints returns a keyed hash of data under each master key, the current one first.
-func (k *Keyring) Fingerprints(purpose Purpose, data []byte) [][]byte {
-	mac := hmac.New(sha256.New, k.Key(purpose))
-	mac.Write(data)
-	return [][]byte{mac.Sum(nil)}
+func (k *Keyring) Fingerprints(purpose Purpose, data []byte) (fingerprints [][]byte) {
+	for _, key := range k.Keys(purpose) {
+		mac := hmac.New(sha256.New, key)
+		mac.Write(data)
+		fingerprints = append(fingerprints, mac.Sum(nil))
+	}
+	return fingerprints
 }
 
 // Sealer returns the sealer for a purpose.
 func (k *Keyring) Sealer(purpose Purpose) *Sealer {
-	// XChaCha's nonce is long enough to draw at random for every session ever opened.
-	aead, err := chacha20poly1305.NewX(k.Key(purpose))
-	if err != nil {
-		panic(err) // only a wrong key length fails
+	var sealer Sealer
+	for _, key := range k.Keys(purpose) {
+		// XChaCha's nonce is long enough to draw at random for every session ever opened.
+		aead, err := chacha20poly1305.NewX(key)
+		if err != nil {
+			panic(err) // only a wrong key length fails
+		}
+		sealer.aeads = append(sealer.aeads, aead)
 	}
-	return &Sealer{aead: aead}
+	return &sealer
 }
 
 // ErrUnsealable means that a value was altered, belongs to another owner, or
-// was sealed under another master key.
+// was sealed under a master key that is not on the ring.
 var ErrUnsealable = errors.New("sealed value does not open with this secret key")
 
 // Sealer encrypts and authenticates values.
 type Sealer struct {
-	aead cipher.AEAD
+	aeads []cipher.AEAD // the first seals
 }
 
 // Seal encrypts plain and ties it to owner, which Open must be given again.
 func (s *Sealer) Seal(plain, owner []byte) []byte {
-	nonce := random(s.aead.NonceSize())
-	return s.aead.Seal(nonce, nonce, plain, owner)
+	nonce := random(nonceSize)
+	return s.aeads[0].Seal(nonce, nonce, plain, owner)
 }
 
 // Open reverses Seal.
 func (s *Sealer) Open(sealed, owner []byte) ([]byte, error) {
-	size := s.aead.NonceSize()
-	if len(sealed) < size {
-		return nil, ErrUnsealable
+	plain, _, err := s.open(sealed, owner)
+	return plain, err
+}
+
+// Reseal returns a value under the current master key, or nil if it is under that already.
+func (s *Sealer) Reseal(sealed, owner []byte) ([]byte, error) {
+	plain, current, err := s.open(sealed, owner)
+	if err != nil || current {
+		return nil, err
 	}
-	plain, err := s.aead.Open(nil, sealed[:size], sealed[size:], owner)
-	if err != nil {
-		return nil, ErrUnsealable
+	return s.Seal(plain, owner), nil
+}
+
+func (s *Sealer) open(sealed, owner []byte) (plain []byte, current bool, _ error) {
+	if len(sealed) < nonceSize {
+		return nil, false, ErrUnsealable
 	}
-	return plain, nil
+	for i, aead := range s.aeads {
+		if plain, err := aead.Open(nil, sealed[:nonceSize], sealed[nonceSize:], owner); err == nil {
+			return plain, i == 0, nil
+		}
+	}
+	return nil, false, ErrUnsealable
 }
 
 func random(size int) []byte {

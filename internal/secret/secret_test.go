@@ -37,9 +37,9 @@ func TestParseKey(t *testing.T) {
 	require.NoError(t, err)
 	urlSafe, err := ParseKey("-_-_-_-_-_-_-_-_-_-_-_-_-_-_-_-_-_-_-_-_-_8")
 	require.NoError(t, err)
-	assert.Equal(t, standard.Key(LoginTokens), urlSafe.Key(LoginTokens))
+	assert.Equal(t, standard.Keys(LoginTokens), urlSafe.Keys(LoginTokens))
 
-	for _, bad := range []string{"", "c2hvcnQ=", "not base64!", GenerateKey() + GenerateKey()} {
+	for _, bad := range []string{"", "c2hvcnQ=", "not base64!", GenerateKey() + GenerateKey(), GenerateKey() + ",c2hvcnQ=", "# only a comment"} {
 		_, err := ParseKey(bad)
 		assert.ErrorContains(t, err, "32 bytes", bad)
 	}
