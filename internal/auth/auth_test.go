@@ -71,7 +71,7 @@ func TestOnlyOurLoginTokensVerify(t *testing.T) {
 	require.NoError(t, verify(jwt.SigningMethodHS256, logins.key, nil))
 	assert.Error(t, verify(jwt.SigningMethodNone, jwt.UnsafeAllowNoneSignatureType, nil))
 	assert.Error(t, verify(jwt.SigningMethodHS512, logins.key, nil))
-	assert.Error(t, verify(jwt.SigningMethodHS256, keys.Key(secret.AgentSessions), nil))
+	assert.Error(t, verify(jwt.SigningMethodHS256, keys.Keys(secret.AgentSessions)[0], nil))
 	for _, changed := range []jwt.MapClaims{{"iss": "other"}, {"aud": "other"}, {"exp": 1}, {"exp": nil}, {"jti": nil}} {
 		assert.Error(t, verify(jwt.SigningMethodHS256, logins.key, changed), changed)
 	}
