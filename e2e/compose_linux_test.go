@@ -47,6 +47,13 @@ type composeService struct {
 	} `json:"healthcheck"`
 }
 
+func (s composeService) env(localise func(string) string) (env []string) {
+	for key, value := range s.Environment {
+		env = append(env, key+"="+localise(value))
+	}
+	return env
+}
+
 // composeConfig runs docker-compose config on a copy of the files, away from any .env.
 func composeConfig(t testing.TB, env []string, files ...string) (map[string]composeService, error) {
 	t.Helper()
@@ -96,7 +103,7 @@ func newEngine(t *testing.T, env []string, files ...string) *engine {
 	require.NoError(t, err)
 	e := &engine{t: t, services: services, volumes: t.TempDir(), ports: map[string]string{}, running: map[string][]*container{}}
 	e.last = netip.AddrFrom4([4]byte{127, 1 + byte(rand.N(200)), byte(rand.N(200)), 0})
-	for _, port := range []string{"5432", "6379", "8079", "8080", "8081", "8090", "9464"} {
+	for _, port := range []string{"5432", "6379", "8079", "8080", "8081", "8090", "8443", "9464"} {
 		for e.ports[port] == "" {
 			if free := portOf(freeAddress(t)); !slices.Contains(slices.Collect(maps.Values(e.ports)), free) {
 				e.ports[port] = free
@@ -146,10 +153,7 @@ func (e *engine) add(name string) *container {
 		c.ip = e.address(name)
 	}
 	localise := e.localiser(c)
-	var env []string
-	for key, value := range service.Environment {
-		env = append(env, key+"="+localise(value))
-	}
+	env := service.env(localise)
 	command := mapped(slices.Concat(service.Entrypoint, service.Command), localise)
 
 	switch image, _, _ := strings.Cut(service.Image, ":"); image {
@@ -182,6 +186,14 @@ func (e *engine) add(name string) *container {
 		require.Zero(e.t, c.wait(), "%s runs to its end", name)
 	}
 	return c
+}
+
+// run is docker compose run, for a service of Toolgate's image. It returns the output of a command that succeeds.
+func (e *engine) run(name string, args ...string) string {
+	e.t.Helper()
+	p := start(e.t, e.services[name].env(e.localiser(&container{service: name, ip: e.last})), toolgate(e.t), args...)
+	require.Zero(e.t, p.wait(), p.output())
+	return p.output()
 }
 
 // nginxUser keeps root's nginx from handing its work to a user who cannot enter the test's folders.

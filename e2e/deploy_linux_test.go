@@ -2,10 +2,16 @@ package e2e
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -15,6 +21,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/toolgate/toolgate/internal/secret"
 )
 
 func TestComposeFilesAreSoundAsTheyStand(t *testing.T) {
@@ -43,6 +51,11 @@ func TestComposeFilesAreSoundAsTheyStand(t *testing.T) {
 	assert.Equal(t, 2, services["proxy"].Deploy.Replicas)
 	assert.Contains(t, strings.Join(services["redis"].Command, " "), "--appendonly yes --maxmemory-policy noeviction")
 
+	services, err = composeConfig(t, nil, "docker-compose.yml", "deploy/tls.compose.yml")
+	require.NoError(t, err)
+	require.Len(t, services["balancer"].Ports, 1, "plain HTTP is no longer published")
+	assert.Equal(t, 8443, services["balancer"].Ports[0].Target)
+
 	_, err = composeConfig(t, nil, "deploy/workers.compose.yml")
 	assert.ErrorContains(t, err, "give the same")
 }
@@ -64,9 +77,28 @@ func settleAll(e *engine, a *agent) *agent {
 	return a
 }
 
+// enableTLS follows the manual's steps, and returns a client that trusts the certificate.
+func enableTLS(e *engine) *http.Client {
+	donor := httptest.NewTLSServer(nil)
+	donor.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
+	require.NoError(e.t, err)
+	site := filepath.Join(e.services["balancer"].Volumes[0].Source, "site")
+	require.NoError(e.t, os.Mkdir(site, 0o700))
+	writeFile(e.t, site+"/tls.conf", readFile(e.t, "../deploy/nginx/site/tls.conf.example"))
+	writeFile(e.t, site+"/tls.crt", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw})))
+	writeFile(e.t, site+"/tls.key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
+	trusted := x509.NewCertPool()
+	trusted.AddCert(donor.Certificate())
+	return &http.Client{Transport: &http.Transport{
+		TLSClientConfig: &tls.Config{RootCAs: trusted, ServerName: donor.Certificate().DNSNames[0]}, ForceAttemptHTTP2: true, DisableKeepAlives: true,
+	}}
+}
+
 func TestTheComposeDeployment(t *testing.T) {
 	t.Parallel()
 	e := newEngine(t, []string{"TOOLGATE_ALLOW_NETWORKS=127.0.0.0/8", "TOOLGATE_SIGNUP=open"}, "docker-compose.yml", "deploy/smoke/compose.yml")
+	secure := enableTLS(e)
 	e.up("balancer")
 	s := behindBalancer(e)
 	org := s.signUp(t)
@@ -90,6 +122,19 @@ func TestTheComposeDeployment(t *testing.T) {
 			<-req.Context().Done()
 		})
 		assert.Equal(t, "notifications/progress", a.listen(http.MethodPost, callOf("slow", "{}")).next().Method)
+	})
+
+	t.Run("a call over TLS", func(t *testing.T) {
+		a, upstream := protect(t)
+		address := strings.Replace(e.url(e.containers("balancer")[0], "8443"), "http", "https", 1)
+		req, err := http.NewRequest(http.MethodPost, address+"/mcp/"+a.slug+"/"+a.server, strings.NewReader(callOf("secure", "{}")))
+		require.NoError(t, err)
+		req.Header = http.Header{"Authorization": {"Bearer " + a.key}, "Content-Type": {"application/json"}}
+		resp, err := secure.Do(req)
+		require.NoError(t, err)
+		require.NoError(t, resp.Body.Close())
+		assert.Equal(t, []string{"HTTP/2.0", "200 OK"}, []string{resp.Proto, resp.Status})
+		assert.Len(t, upstream.calls(), 1)
 	})
 
 	t.Run("the largest request passes", func(t *testing.T) {
@@ -197,6 +242,14 @@ func TestTheComposeDeployment(t *testing.T) {
 		assert.Len(t, upstream.calls(), 1)
 		assert.Equal(t, "allowed", a.outcome("next"))
 	})
+
+	// The operator's commands run in the container that has the secrets, and a later start keeps what they did.
+	assert.Contains(t, e.run("secrets", "audit", "verify"), org.slug+": intact")
+	e.run("secrets", "key", "add")
+	keys := readFile(t, e.volumes+"/toolgate-secrets/secret-key")
+	assert.Len(t, secret.SplitKeys(keys), 2)
+	e.add("secrets")
+	assert.Equal(t, keys, readFile(t, e.volumes+"/toolgate-secrets/secret-key"))
 }
 
 func servedCalls(t *testing.T, metricsURL string) float64 {

@@ -140,8 +140,10 @@ func TestRedisSentinel(t *testing.T) {
 	sentinel := startRedisNode(t, loseNext, "sentinel monitor main 127.0.0.1 "+master.port+" 1\nsentinel auth-pass main "+redisPassword+
 		"\nsentinel down-after-milliseconds main 3000\nsentinel failover-timeout main 5000", "--sentinel")
 
-	// The first Sentinel that the URL names is down.
-	url := fmt.Sprintf("redis+sentinel://:%s@%s?addr=127.0.0.1:%s&master_name=main&password=%[1]s", redisPassword, "127.0.0.1:1", sentinel.port)
+	// The first Sentinel that the URL names is down: its relay hangs up.
+	down := startRedisNode(t, loseNext, "", "--sentinel")
+	down.stop(syscall.SIGKILL)
+	url := fmt.Sprintf("redis+sentinel://:%s@127.0.0.1:%s?addr=127.0.0.1:%s&master_name=main&password=%[1]s", redisPassword, down.port, sentinel.port)
 	exerciseRedis(t, url, loseNext, func(string) {
 		awaitReplica(t, master, replica)
 		master.stop(syscall.SIGKILL)

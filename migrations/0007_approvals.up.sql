@@ -3,6 +3,7 @@ CREATE TABLE approvals (
     org_id           uuid NOT NULL REFERENCES organizations ON DELETE CASCADE,
     id               uuid NOT NULL,
     fingerprint      bytea NOT NULL, -- a keyed hash of all that the approval is bound to
+    sealed_identity  bytea NOT NULL, -- what was hashed, so that the key can change
     server_id        uuid NOT NULL,
     server           text NOT NULL,
     agent_id         uuid NOT NULL,

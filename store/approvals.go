@@ -17,6 +17,7 @@ type NewApproval struct {
 	model.ApprovalRequest
 	ID              uuid.UUID
 	Fingerprints    [][]byte // under each secret key; the first is stored
+	SealedIdentity  []byte
 	SealedArguments []byte
 	Risk            risk.Tool
 }
@@ -52,7 +53,7 @@ func (t Tenant) CreateApproval(ctx context.Context, in NewApproval) error {
 		return fmt.Errorf("encode the record of %q: %w", in.Tool, err)
 	}
 	return t.q.InsertApproval(ctx, db.InsertApprovalParams{
-		OrgID: t.org, ID: in.ID, Fingerprints: in.Fingerprints, ServerID: in.ServerID, Server: in.Server,
+		OrgID: t.org, ID: in.ID, Fingerprints: in.Fingerprints, SealedIdentity: in.SealedIdentity, ServerID: in.ServerID, Server: in.Server,
 		AgentID: in.AgentID, Agent: in.Agent, Person: in.Person, Tool: storable(in.Tool), SealedArguments: in.SealedArguments,
 		Rule: storable(in.Rule), Reason: storable(in.Reason), Risk: record, Lifetime: in.Lifetime.Seconds(),
 	})

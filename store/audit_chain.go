@@ -13,9 +13,6 @@ import (
 	"github.com/toolgate/toolgate/store/internal/db"
 )
 
-// ErrWrongKey means that the database was not written under the store's secret key.
-var ErrWrongKey = errors.New("TOOLGATE_SECRET_KEY opens no audit chain in this database; give the key that Toolgate runs with")
-
 var errNoKeys = errors.New("the audit log cannot be used without the secret key")
 
 // chains returns the organisation's chains as they are stored, and those that can be used, the one to extend first.
@@ -87,26 +84,6 @@ func (t Tenant) startChain(ctx context.Context, original bool, retentionDays int
 
 func (t Tenant) saveChain(ctx context.Context, chain *audit.Chain) error {
 	return t.q.SaveChain(ctx, db.SaveChainParams(chain.State()))
-}
-
-// CheckKey returns ErrWrongKey if there are organisations, and the secret key opens the chain of none.
-// Writing under such a key would start new chains.
-func (s *Store) CheckKey(ctx context.Context) error {
-	orgs, err := s.OrgVersions(ctx)
-	if err != nil || len(orgs) == 0 {
-		return err
-	}
-	for _, org := range orgs {
-		var usable []*audit.Chain
-		err := s.Read(ctx, org.ID, func(t Tenant) (err error) {
-			_, usable, err = t.chains(ctx)
-			return err
-		})
-		if err != nil || len(usable) > 0 {
-			return err
-		}
-	}
-	return ErrWrongKey
 }
 
 // VerifyAudit checks an organisation's whole log as of one instant, while it goes on being written.

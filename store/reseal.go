@@ -20,13 +20,22 @@ type sealedColumn struct {
 	owner         string // SQL for the bytes that a value is tied to
 }
 
-// sealedColumns is all that a change of master key must rewrite. Name every
-// such column sealed_…: a test then fails until it is listed here.
+// sealedColumns is all that a change of master key must rewrite. A test
+// fails on a binary column that is neither listed here nor known to need no key.
 var sealedColumns = []sealedColumn{
 	{"servers", "sealed_credentials", secret.UpstreamCredentials, "id", "uuid_send(id)"},
 	{"approvals", "sealed_arguments", secret.ApprovalArguments, "id", "uuid_send(id)"},
+	{"approvals", "sealed_identity", secret.ApprovalIdentities, "id", "uuid_send(id)"},
 	{"webhooks", "sealed_target", secret.Webhooks, "id", "uuid_send(id)"},
 	{"audit_chains", "sealed_key", secret.AuditChains, "id", "uuid_send(org_id) || int8send(id)"},
+}
+
+// fingerprintColumns hold a keyed hash of the value that is sealed for a purpose in the same row.
+var fingerprintColumns = map[secret.Purpose]struct {
+	column  string
+	purpose secret.Purpose
+}{
+	secret.ApprovalIdentities: {"fingerprint", secret.ApprovalFingerprints},
 }
 
 // Resealing is what Reseal found.
@@ -43,9 +52,8 @@ func (s *Store) Reseal(ctx context.Context, keys *secret.Keyring) (result Reseal
 		return result, err
 	}
 	for _, column := range sealedColumns {
-		sealer := keys.Sealer(column.purpose)
 		for _, org := range orgs {
-			if err := s.resealColumn(ctx, org, column, sealer, &result); err != nil {
+			if err := s.resealColumn(ctx, org, column, keys, &result); err != nil {
 				return result, fmt.Errorf("reseal %s.%s of %s: %w", column.table, column.column, org.Slug, err)
 			}
 		}
@@ -53,13 +61,13 @@ func (s *Store) Reseal(ctx context.Context, keys *secret.Keyring) (result Reseal
 	return result, nil
 }
 
-func (s *Store) resealColumn(ctx context.Context, org model.OrgVersion, c sealedColumn, sealer *secret.Sealer, result *Resealing) error {
-	keys, err := s.sealedRows(ctx, org.ID, c)
+func (s *Store) resealColumn(ctx context.Context, org model.OrgVersion, c sealedColumn, keys *secret.Keyring, result *Resealing) error {
+	rows, err := s.sealedRows(ctx, org.ID, c)
 	if err != nil {
 		return err
 	}
-	for _, key := range keys {
-		switch changed, err := s.resealRow(ctx, org.ID, c, key, sealer); {
+	for _, key := range rows {
+		switch changed, err := s.resealRow(ctx, org.ID, c, key, keys); {
 		case errors.Is(err, pgx.ErrNoRows): // deleted meanwhile
 		case errors.Is(err, secret.ErrUnsealable):
 			result.Unreadable = append(result.Unreadable, fmt.Sprintf("%s.%s %s of %s", c.table, c.column, key, org.Slug))
@@ -83,7 +91,7 @@ func (s *Store) sealedRows(ctx context.Context, org uuid.UUID, c sealedColumn) (
 	return keys, err
 }
 
-func (s *Store) resealRow(ctx context.Context, org uuid.UUID, c sealedColumn, key string, sealer *secret.Sealer) (changed bool, err error) {
+func (s *Store) resealRow(ctx context.Context, org uuid.UUID, c sealedColumn, key string, keys *secret.Keyring) (changed bool, err error) {
 	row := fmt.Sprintf("org_id = $1 AND %s = $2 AND length(%s) > 0", c.key, c.column)
 	err = s.transact(ctx, readWrite, org.String(), func(tx pgx.Tx) error {
 		var sealed, owner []byte
@@ -91,11 +99,22 @@ func (s *Store) resealRow(ctx context.Context, org uuid.UUID, c sealedColumn, ke
 		if err := tx.QueryRow(ctx, query, org, key).Scan(&sealed, &owner); err != nil {
 			return err
 		}
+		sealer := keys.Sealer(c.purpose)
 		resealed, err := sealer.Reseal(sealed, owner)
-		if changed = resealed != nil; changed {
-			_, err = tx.Exec(ctx, fmt.Sprintf("UPDATE %s SET %s = $3 WHERE %s", c.table, c.column, row), org, key, resealed)
+		if changed = resealed != nil; !changed {
+			return err
 		}
-		return err
+		set := func(column string, value []byte) error {
+			_, err := tx.Exec(ctx, fmt.Sprintf("UPDATE %s SET %s = $3 WHERE %s", c.table, column, row), org, key, value)
+			return err
+		}
+		if fingerprint, found := fingerprintColumns[c.purpose]; found {
+			plain, _ := sealer.Open(resealed, owner) // just sealed
+			if err := set(fingerprint.column, keys.Fingerprints(fingerprint.purpose, plain)[0]); err != nil {
+				return err
+			}
+		}
+		return set(c.column, resealed)
 	})
 	return changed, err
 }

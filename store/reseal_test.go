@@ -13,13 +13,18 @@ import (
 func TestEverySealedColumnIsResealed(t *testing.T) {
 	database := testenv.Postgres(t)
 	s, admin := open(t, database), connect(t, database)
-	var listed []string
+	// Nothing in these, or in a column whose name ends in hash, is under the master key.
+	listed := []string{"login_failures.subject", "catalog_entries.digest", "audit_chains.tag"}
 	for _, c := range sealedColumns {
 		listed = append(listed, c.table+"."+c.column)
+		if fingerprint, found := fingerprintColumns[c.purpose]; found {
+			listed = append(listed, c.table+"."+fingerprint.column)
+		}
 	}
 	require.ElementsMatch(t, listed, column(t, admin, `
 		SELECT table_name || '.' || column_name FROM information_schema.columns
-		WHERE table_schema = 'public' AND column_name LIKE 'sealed\_%'`), "add a new column to sealedColumns")
+		WHERE table_schema = 'public' AND (column_name LIKE '%sealed%' OR data_type = 'bytea' AND column_name NOT LIKE '%hash')`),
+		"add a new column to sealedColumns, unless it needs no master key")
 
 	// Each line of the list is tried on a row, under the role that the service has.
 	populate(t, s, "acme")

@@ -106,7 +106,7 @@ func populate(t testing.TB, s *Store, name string) (made tenant) {
 		hook, err := tx.CreateWebhook(ctx, model.Webhook{ID: newID(), Format: model.SlackFormat, SealedTarget: []byte("sealed")})
 		require.NoError(t, err)
 		must(nil, tx.QueueDelivery(ctx, hook.ID, newID(), model.Event{Type: model.EventTest}))
-		must(nil, tx.CreateApproval(ctx, NewApproval{ID: uuid.New(), Fingerprints: [][]byte{{1}}, SealedArguments: []byte("sealed")}))
+		must(nil, tx.CreateApproval(ctx, NewApproval{ID: uuid.New(), Fingerprints: [][]byte{{1}}, SealedIdentity: []byte("sealed"), SealedArguments: []byte("sealed")}))
 		made.agent, err = tx.CreateAgent(ctx, "bot", hash, nil)
 		require.NoError(t, err)
 		return model.Change{Action: "test.populated"}, tx.SetGrants(ctx, made.agent, []string{"lab"})

@@ -21,6 +21,7 @@ type commands struct {
 	Scan          scanCommand          `cmd:"" help:"Print a server's record: its tools' risk, a grade and a recommended policy."`
 	Catalog       catalogCommand       `cmd:"" help:"Fill the public catalogue."`
 	Audit         auditCommand         `cmd:"" help:"Check the audit log for tampering."`
+	Key           keyCommand           `cmd:"" help:"Change the master key, with no loss."`
 	Migrate       migrateCommand       `cmd:"" help:"Bring the database's schema up to date."`
 	ResetPassword resetPasswordCommand `cmd:"" help:"Give an account a new password and end its logins."`
 	InitSecrets   initSecretsCommand   `cmd:"" help:"Generate the secrets of docker-compose.yml, unless they exist."`

@@ -75,6 +75,17 @@ type keyedOperatorSettings struct {
 
 // operateWithKey is operate for those commands. One that writes is refused under a wrong key.
 func (s *keyedOperatorSettings) operateWithKey(ctx context.Context, writes bool, work func(*control.Service) error) error {
+	return s.withKeys(ctx, func(database *store.Store, keys *secret.Keyring) error {
+		if writes {
+			if err := database.CheckKey(ctx); err != nil {
+				return err
+			}
+		}
+		return work(control.New(control.Config{Store: database, Keys: keys}))
+	})
+}
+
+func (s *keyedOperatorSettings) withKeys(ctx context.Context, work func(*store.Store, *secret.Keyring) error) error {
 	folderKey, err := s.locate(ctx)
 	if err != nil {
 		return err
@@ -94,12 +105,7 @@ func (s *keyedOperatorSettings) operateWithKey(ctx context.Context, writes bool,
 		return err
 	}
 	defer database.Close()
-	if writes {
-		if err := database.CheckKey(ctx); err != nil {
-			return err
-		}
-	}
-	return work(control.New(control.Config{Store: database, Keys: keys}))
+	return work(database, keys)
 }
 
 type resetPasswordCommand struct {

@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -38,6 +39,8 @@ func NewApprovalDesk(database *store.Store, keys *secret.Keyring, maxPending int
 func (d *ApprovalDesk) Request(ctx context.Context, request model.ApprovalRequest) (state model.ApprovalState, err error) {
 	ctx, cancel := context.WithTimeout(ctx, deskTimeout)
 	defer cancel()
+	digest := sha256.Sum256(request.Identity)
+	request.Identity = digest[:]
 	// Keyed, or a reader of the table could test guesses at the sealed arguments.
 	fingerprints := d.keys.Fingerprints(secret.ApprovalFingerprints, request.Identity)
 	err = d.store.Maintain(ctx, request.OrgID, func(t store.Tenant) error {
@@ -66,6 +69,7 @@ func (d *ApprovalDesk) create(ctx context.Context, t store.Tenant, in store.NewA
 		return uuid.Nil, err
 	}
 	in.ID = uuid.Must(uuid.NewV7())
+	in.SealedIdentity = d.keys.Sealer(secret.ApprovalIdentities).Seal(in.Identity, in.ID[:])
 	in.SealedArguments = d.arguments.Seal(in.Arguments, in.ID[:])
 	if err := t.CreateApproval(ctx, in); err != nil {
 		return uuid.Nil, err

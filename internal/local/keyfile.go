@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/toolgate/toolgate/internal/secret"
@@ -15,6 +16,9 @@ const pendingMark = " # added; it only opens"
 
 // KeyFile is the path of a file of master keys, of which the first seals.
 type KeyFile string
+
+// KeyFileIn returns the key file of a data folder.
+func KeyFileIn(dataDir string) KeyFile { return KeyFile(filepath.Join(dataDir, keyFile)) }
 
 func (f KeyFile) read() (keys []string, pending bool, _ error) {
 	content, err := readKey(string(f))
@@ -33,14 +37,17 @@ func (f KeyFile) Add() error {
 	return writeLine(string(f), keys[0]+"\n"+secret.GenerateKey()+pendingMark, privateFile)
 }
 
-// Promote makes the added key the one that seals.
-func (f KeyFile) Promote() error {
+// Promote makes the added key the one that seals, if known confirms that every process can open with it.
+func (f KeyFile) Promote(known func() error) error {
 	keys, pending, err := f.read()
 	if err != nil {
 		return err
 	}
 	if !pending {
 		return fmt.Errorf("%s holds no key that waits to be promoted", f)
+	}
+	if err := known(); err != nil {
+		return err
 	}
 	last := len(keys) - 1
 	return writeLine(string(f), keys[last]+"\n"+strings.Join(keys[:last], "\n"), privateFile)

@@ -10,8 +10,10 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -35,10 +37,12 @@ const (
 	AgentSessions        Purpose = "agent-sessions"
 	SSESessions          Purpose = "sse-sessions"
 	ApprovalArguments    Purpose = "approval-arguments"
+	ApprovalIdentities   Purpose = "approval-identities"
 	ApprovalFingerprints Purpose = "approval-fingerprints"
 	Continuations        Purpose = "continuations"
 	Webhooks             Purpose = "webhooks"
 	AuditChains          Purpose = "audit-chains"
+	ringIDs              Purpose = "ring-ids"
 )
 
 // Keyring derives every signing and sealing key from the master keys. The first
@@ -100,6 +104,12 @@ func (k *Keyring) Fingerprints(purpose Purpose, data []byte) (fingerprints [][]b
 		fingerprints = append(fingerprints, mac.Sum(nil))
 	}
 	return fingerprints
+}
+
+// ID is the same for two rings of the same keys in the same order, and gives none of them away.
+func (k *Keyring) ID() string {
+	sum := sha256.Sum256(slices.Concat(k.Keys(ringIDs)...))
+	return hex.EncodeToString(sum[:6])
 }
 
 // Sealer returns the sealer for a purpose.

@@ -11,9 +11,9 @@ SELECT id, agent_id, extract(epoch FROM expires_at - clock_timestamp())::float8 
 FROM approvals WHERE org_id = @org_id AND status = 'pending' AND expires_at > now() ORDER BY expires_at;
 
 -- name: InsertApproval :exec
-INSERT INTO approvals (org_id, id, fingerprint, server_id, server, agent_id, agent, person, tool, sealed_arguments,
+INSERT INTO approvals (org_id, id, fingerprint, sealed_identity, server_id, server, agent_id, agent, person, tool, sealed_arguments,
     rule, reason, risk, status, lifetime, expires_at, earlier_call_id, earlier_used_at)
-SELECT @org_id, @id, (@fingerprints::bytea[])[1], @server_id, @server, @agent_id, @agent, @person, @tool, @sealed_arguments,
+SELECT @org_id, @id, (@fingerprints::bytea[])[1], @sealed_identity, @server_id, @server, @agent_id, @agent, @person, @tool, @sealed_arguments,
     @rule, @reason, @risk, 'pending', @lifetime::float8, clock_timestamp() + make_interval(secs => @lifetime::float8), earlier.call_id, earlier.used_at
 FROM (SELECT 1) one LEFT JOIN (
     SELECT e.call_id, e.used_at FROM approvals e

@@ -14,6 +14,7 @@ type Approval struct {
 	OrgID           uuid.UUID
 	ID              uuid.UUID
 	Fingerprint     []byte
+	SealedIdentity  []byte
 	ServerID        uuid.UUID
 	Server          string
 	AgentID         uuid.UUID
