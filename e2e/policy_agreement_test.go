@@ -66,7 +66,7 @@ func (c chance) call() randomCall {
 
 func TestEnforcementExplainTestAndReplayAgree(t *testing.T) {
 	t.Parallel()
-	const policies, callsEach = 16, 30
+	const policies, callsEach = 12, 50
 	random, dir, upstream := chance{rand.New(rand.NewPCG(1, 2))}, t.TempDir(), newRecorder(t)
 	org := newStack(t, 1, "TOOLGATE_PENDING_APPROVALS=1000").signUp(t)
 
