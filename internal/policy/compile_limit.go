@@ -2,6 +2,7 @@ package policy
 
 import (
 	"math"
+	"math/big"
 	"regexp"
 	"slices"
 	"strconv"
@@ -45,6 +46,7 @@ var (
 	groupedPattern   = regexp.MustCompile(`^[1-9]\d{0,2}\.\d{3}$`)
 	wholePattern     = regexp.MustCompile(`^\+?(\d+(?:_\d+)*)(?:\.00?)?$`)
 	amountPattern    = regexp.MustCompile(`^\+?(\d+(?:_\d+)*)?(?:\.(\d{1,6})0*)?$`)
+	exponentPattern  = regexp.MustCompile(`^\d{1,20}(\.\d{1,20})?[eE][-+]?\d{1,2}$`)
 	windowPattern    = regexp.MustCompile(`^(\d+(?:\.\d+)?)?\s*([A-Za-z]*)\s*`)
 	shorthandPattern = regexp.MustCompile(`(?i)^(\S+?)(?:\s+calls?)?(?:\s*/\s*|\s+per\s+)(.+?)(?:\s+per\s+(\S+))?$`)
 )
@@ -142,7 +144,7 @@ func (c *compiler) maxAmount(n *node, path string) int64 {
 		c.addf(n.at, path, "countries read %s differently; write %s, or %s0 for the fraction", quote(text), strings.ReplaceAll(text, ".", ""), text)
 		return 0
 	}
-	if parts := amountPattern.FindStringSubmatch(text); parts != nil {
+	if parts := amountPattern.FindStringSubmatch(withoutExponent(text)); parts != nil {
 		if value := wholeNumber(parts[1] + (parts[2] + "000000")[:6]); value > 0 && value <= maxMax {
 			return value
 		}
@@ -151,9 +153,19 @@ func (c *compiler) maxAmount(n *node, path string) int64 {
 	return 0
 }
 
+// withoutExponent spells out a number such as 1e-06, which is how JSON libraries write some. Other text stays.
+func withoutExponent(text string) string {
+	if !exponentPattern.MatchString(text) {
+		return text
+	}
+	value, _ := new(big.Rat).SetString(text)
+	decimals, _ := value.FloatPrec()
+	return value.FloatString(decimals)
+}
+
 // wholeNumber returns -1 for text that is not one.
 func wholeNumber(text string) int64 {
-	if parts := wholePattern.FindStringSubmatch(text); parts != nil {
+	if parts := wholePattern.FindStringSubmatch(withoutExponent(text)); parts != nil {
 		if value, err := strconv.ParseInt(strings.ReplaceAll(parts[1], "_", ""), 10, 64); err == nil {
 			return value
 		}
@@ -182,6 +194,7 @@ func (c *compiler) window(n *node, path string) time.Duration {
 // knows neither days nor words.
 func parseWindow(text string) (milliseconds float64, ok bool) {
 	const longest = 64
+	text = withoutExponent(text)
 	if text == "" || len(text) > longest {
 		return 0, false
 	}

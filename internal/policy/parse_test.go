@@ -238,10 +238,11 @@ func TestAmountForms(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"0.3": "0.3", ".5": "0.5", "500.00": "500", "1_000": "1000", "0.000001": "0.000001", "0.125": "0.125", "9007199254": "9007199254",
+		"1e-06": "0.000001", "5.005E+2": "500.5",
 	} {
 		assert.Equal(t, want+" of 0 per second per agent", decide(mustParse(t, limit(text)), "", "x").Limits[0].String())
 	}
-	for _, text := range []string{"0", "0.0000001", "1.0000001", "-1", "9007199255", "1,5", "$5", "1e3", ""} {
+	for _, text := range []string{"0", "0.0000001", "1.0000001", "-1", "9007199255", "1,5", "$5", "1e-7", "1e99", ""} {
 		_, err := Parse([]byte(limit(text)))
 		assert.ErrorContains(t, err, "rate_limit.max: max must be", text)
 	}
