@@ -1,4 +1,5 @@
 SQLC          := github.com/sqlc-dev/sqlc/cmd/sqlc@v1.31.1
+TEMPL         := github.com/a-h/templ/cmd/templ@v0.3.1118
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
 .DEFAULT_GOAL := help
@@ -26,16 +27,19 @@ lint: .tools/golangci-lint ## Run go vet and golangci-lint, on tests too
 	go vet -tags conformance ./...
 	.tools/golangci-lint run --build-tags conformance ./...
 
-generate: .tools/sqlc ## Regenerate the committed generated code
+generate: .tools/sqlc .tools/templ ## Regenerate the committed generated code
+	.tools/templ fmt web
+	.tools/templ generate -path web
 	.tools/sqlc generate -f store/sqlc.yaml
 
 # Generating afresh in a copy also finds a file whose source is gone.
-check-generated: .tools/sqlc ## Fail if generated code, go.mod or go.sum is out of date
+check-generated: .tools/sqlc .tools/templ ## Fail if generated code, go.mod or go.sum is out of date
 	@set -e; copy=$$(mktemp -d); trap 'rm -rf "$$copy"' EXIT; \
-	cp -R store migrations "$$copy"; \
-	find "$$copy" -name '*.sql.go' -delete; \
+	cp -R store migrations web go.mod "$$copy"; \
+	find "$$copy" -name '*.sql.go' -delete -o -name '*_templ.go' -delete; \
 	.tools/sqlc generate -f "$$copy/store/sqlc.yaml"; \
-	diff -ru store "$$copy/store" || { echo "Generated code is out of date: run make generate, and delete files whose source is gone."; exit 1; }
+	.tools/templ generate -path "$$copy/web"; \
+	diff -ru store "$$copy/store" && diff -ru web "$$copy/web" || { echo "Generated code is out of date: run make generate, and delete files whose source is gone."; exit 1; }
 	go mod tidy -diff
 
 # Go's ./... skips .tools, but would walk a node_modules under e2e. The stamp is written last, so a broken install is repeated.
@@ -53,6 +57,7 @@ npm-packages:
 
 # Tools stay out of go.mod. One is built when it is missing or not the pinned version.
 .tools/sqlc: TOOL := $(SQLC)
+.tools/templ: TOOL := $(TEMPL)
 .tools/golangci-lint: TOOL := $(GOLANGCI_LINT)
 .tools/%: FORCE
 	@built=$$(go version -m $@ 2>/dev/null | awk '$$1 == "path" {path = $$2} $$1 == "mod" {print path "@" $$3}'); \

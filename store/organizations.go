@@ -41,6 +41,12 @@ func (d Directory) CreateOrganization(ctx context.Context, slug, name string, ow
 	return d.Membership(ctx, owner.ID, slug)
 }
 
+// OrganizationName returns what an organisation is called.
+func (d Directory) OrganizationName(ctx context.Context, org uuid.UUID) (string, error) {
+	name, err := d.q.OrganizationName(ctx, org)
+	return name, translate(err)
+}
+
 // Membership finds an organisation of which user is a member.
 func (d Directory) Membership(ctx context.Context, user uuid.UUID, slug string) (model.Organization, error) {
 	row, err := d.q.Membership(ctx, user, key(slug))

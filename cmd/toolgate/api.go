@@ -9,6 +9,7 @@ import (
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/discover"
 	"github.com/toolgate/toolgate/internal/fleet"
+	"github.com/toolgate/toolgate/web"
 )
 
 const defaultAddress = "127.0.0.1:8080"
@@ -30,17 +31,25 @@ func (c *apiCommand) Run(ctx context.Context) error {
 	if err := s.connect(ctx, true); err != nil {
 		return err
 	}
-	s.addControlPlane(ctx, c.controlSettings)
+	if err := s.addControlPlane(ctx, c.controlSettings); err != nil {
+		return err
+	}
 	return s.serve(ctx)
 }
 
-func (s *service) addControlPlane(ctx context.Context, settings controlSettings) {
+func (s *service) addControlPlane(ctx context.Context, settings controlSettings) error {
 	plane := control.New(s.controlConfig(settings))
+	dashboard, err := web.New(web.Config{Control: plane, PublicURL: s.PublicURL, Log: s.log})
+	if err != nil {
+		return err
+	}
+	s.mux.Handle("/", behindProxies(settings.TrustedProxies, dashboard))
 	s.mux.Handle("/api/", behindProxies(settings.TrustedProxies, api.New(plane, s.log)))
 	s.syncCatalog(ctx, plane, settings.catalogSettings)
 	s.background(ctx, plane.RunJobs)
 	s.need("PostgreSQL", s.store.Ping)
 	s.background(ctx, audit.Drain{Backlog: admit.NewBacklog(s.redis, s.log), Store: s.store, Log: s.log}.Run)
+	return nil
 }
 
 func (s *service) controlConfig(settings controlSettings) control.Config {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"os"
 
 	"github.com/toolgate/toolgate/internal/egress"
@@ -61,15 +60,16 @@ func (c *upCommand) Run(ctx context.Context) (err error) {
 	if err := s.connect(ctx, true); err != nil {
 		return err
 	}
-	welcome := c.welcome()
+	welcome := "Open it in a browser to sign up or log in.\n"
 	if c.Demo {
 		if welcome, err = s.addDemo(ctx, data.Path()); err != nil {
 			return fmt.Errorf("set up the demo: %w", err)
 		}
 	}
-	s.addControlPlane(ctx, c.controlSettings)
+	if err := s.addControlPlane(ctx, c.controlSettings); err != nil {
+		return err
+	}
 	s.addWorker(ctx, c.workerSettings)
-	s.mux.Handle("GET /{$}", http.RedirectHandler("/api/v1/docs", http.StatusFound))
 	fmt.Printf("\nToolgate is at %s, with its data in %s. Ctrl-C stops it.\n\n%s\n", c.PublicURL, data.Path(), welcome)
 	return s.serve(ctx)
 }
@@ -99,12 +99,4 @@ func (c *upCommand) startChildren(ctx context.Context, data *local.DataDir, onEx
 		}()
 	}
 	return nil
-}
-
-func (c *upCommand) welcome() string {
-	return fmt.Sprintf(`To create the first account:
-
-  curl %s/api/v1/signup -H 'Content-Type: application/json' \
-    -d '{"email":"you@example.com","password":"a long password","organization":"Home lab"}'
-`, c.PublicURL)
 }

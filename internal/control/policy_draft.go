@@ -40,6 +40,8 @@ type ToolPolicy struct {
 	ToolRule
 	Reason string   `json:"reason"`
 	Own    RuleJSON `json:"own,omitzero" doc:"The entry under its exact name, if any: an action, a rule or a list"`
+	// Charges is Limits before they are put into words.
+	Charges []policy.Limit `json:"-"`
 }
 
 // PolicyTable is what the policy in force does to each tool.
@@ -217,7 +219,7 @@ func (now standing) table(source *policy.Source) []ToolPolicy {
 		rows[i] = ToolPolicy{
 			Name: tool.Name, Category: tool.Category, Severity: tool.Severity, Status: stored.Status(),
 			ToolRule: ToolRule{Action: reach.Action.String(), Rule: reach.Rule, Conditional: reach.Conditional},
-			Reason:   reach.Reason, Own: RuleJSON{entries[tool.Name]},
+			Reason:   reach.Reason, Own: RuleJSON{entries[tool.Name]}, Charges: reach.Limits,
 		}
 		for _, limit := range reach.Limits {
 			rows[i].Limits = append(rows[i].Limits, limit.String())

@@ -29,3 +29,6 @@ WHERE m.user_id = @user_id AND o.slug = @slug;
 -- name: Memberships :many
 SELECT o.id, o.slug, o.name, m.role, o.created_at FROM organizations o JOIN members m ON m.org_id = o.id
 WHERE m.user_id = @user_id ORDER BY o.slug;
+
+-- name: OrganizationName :one
+SELECT name FROM organizations WHERE id = @id;

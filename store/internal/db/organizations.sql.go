@@ -166,6 +166,17 @@ func (q *Queries) OrgVersions(ctx context.Context) ([]OrgVersionsRow, error) {
 	return items, nil
 }
 
+const organizationName = `-- name: OrganizationName :one
+SELECT name FROM organizations WHERE id = $1
+`
+
+func (q *Queries) OrganizationName(ctx context.Context, id uuid.UUID) (string, error) {
+	row := q.db.QueryRow(ctx, organizationName, id)
+	var name string
+	err := row.Scan(&name)
+	return name, err
+}
+
 const raiseVersion = `-- name: RaiseVersion :one
 UPDATE organizations SET version = version + 1 WHERE id = $1 RETURNING id, slug, version
 `

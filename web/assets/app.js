@@ -1,0 +1,187 @@
+// What every page does: forms, dialogs, copying, times and live regions.
+// Text from the server is only ever set as text.
+"use strict";
+
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+
+function on(type, selector, handle) {
+  document.addEventListener(type, (event) => {
+    const element = event.target.closest?.(selector);
+    if (element) handle(element, event);
+  });
+}
+
+function fromTemplate(id, text) {
+  const element = document.getElementById(id).content.firstElementChild.cloneNode(true);
+  if (text !== undefined) element.querySelector("div").textContent = text;
+  return element;
+}
+
+function toast(element) {
+  document.getElementById("toasts").append(element);
+  setTimeout(() => element.remove(), 6000);
+}
+
+function keepInURL(form) {
+  const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value !== ""));
+  history.replaceState(null, "", location.pathname + (query.size ? "?" + query : ""));
+}
+
+// A refused form stays as it was typed, and gains its errors.
+function showRefusal(form, { message, fields }) {
+  const placed = fields.filter(({ field, message }, i) => {
+    const input = form?.querySelector(`[name="${CSS.escape(field)}"]:not([type=hidden])`);
+    if (!input?.closest(".field")) return false;
+    const error = Object.assign(document.createElement("p"), { id: "refusal-" + i, className: "field-error refusal", role: "alert" });
+    error.textContent = message[0].toUpperCase() + message.slice(1).replace(/\.?$/, ".");
+    input.closest(".field").append(error);
+    input.closest("details")?.setAttribute("open", "");
+    input.setAttribute("aria-invalid", "true");
+    input.setAttribute("aria-errormessage", error.id);
+    input.focus();
+    return true;
+  });
+  if (placed.length > 0) return;
+  const notice = fromTemplate("failure", message);
+  const home = form?.matches(".stack") ? form : form?.querySelector(".stack") ?? form?.closest("dialog")?.querySelector(".stack");
+  if (!home) return toast(notice);
+  notice.classList.add("refusal");
+  home.insertBefore(notice, home.querySelector(":scope > .actions"));
+  notice.scrollIntoView({ block: "nearest" });
+}
+
+const isPoll = (element) => element.getAttribute("hx-trigger")?.startsWith("every");
+const pressed = (detail) => detail.requestConfig.triggeringEvent?.submitter ?? (detail.requestConfig.elt.matches(".button") ? detail.requestConfig.elt : null);
+
+document.addEventListener("htmx:beforeRequest", (event) => {
+  const source = event.detail.requestConfig.elt;
+  if (isPoll(source)) {
+    const inUse = source.id === "live" && document.querySelector("[data-pauses]:checked, #live details[open], #live select:focus, .chart .current");
+    if (document.hidden || inUse) event.preventDefault();
+    return;
+  }
+  pressed(event.detail)?.setAttribute("aria-busy", "true");
+  const scope = source.closest("dialog") ?? source.closest("form") ?? source;
+  all(".refusal", scope).forEach((error) => error.remove());
+  all("[aria-invalid]", scope).forEach((input) => input.removeAttribute("aria-invalid"));
+  if (source.matches("[data-filters]")) keepInURL(source);
+});
+
+document.addEventListener("htmx:beforeSwap", (event) => {
+  const { xhr, requestConfig } = event.detail;
+  if (!xhr.getResponseHeader("Toolgate-Refusal")) return;
+  event.detail.shouldSwap = false;
+  if (!isPoll(requestConfig.elt)) showRefusal(requestConfig.elt.closest("form"), JSON.parse(xhr.responseText));
+});
+
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  pressed(detail)?.removeAttribute("aria-busy");
+  const unreachable = detail.xhr.status === 0 || detail.xhr.status >= 500;
+  if (isPoll(detail.requestConfig.elt)) document.getElementById("offline").hidden = !unreachable;
+});
+
+for (const failure of ["htmx:sendError", "htmx:timeout", "htmx:responseError"]) {
+  document.addEventListener(failure, ({ detail: { xhr, requestConfig } }) => {
+    if (isPoll(requestConfig.elt) || xhr.getResponseHeader("Toolgate-Refusal")) return;
+    showRefusal(requestConfig.elt.closest("form"), { message: "Toolgate did not answer. Check whether the change was made, then try again.", fields: [] });
+  });
+}
+
+document.addEventListener("htmx:confirm", (event) => {
+  if (!event.detail.question) return;
+  event.preventDefault();
+  const dialog = fromTemplate("confirmation");
+  const [question, ...consequences] = event.detail.question.split("\n");
+  dialog.querySelector("h2").textContent = question;
+  dialog.querySelector("p").textContent = consequences.join(" ");
+  dialog.querySelector("[value=yes]").textContent = event.detail.elt.querySelector("button").textContent;
+  dialog.addEventListener("close", () => {
+    dialog.remove();
+    if (dialog.returnValue === "yes") event.detail.issueRequest(true);
+  });
+  document.body.append(dialog);
+  dialog.showModal();
+});
+
+on("click", "[data-opens]", (button) => document.getElementById(button.dataset.opens).showModal());
+on("click", "[data-closes]", (button) => button.closest("dialog").close());
+on("click", "[data-repeats]", (button) => {
+  const row = fromTemplate(button.dataset.repeats);
+  button.before(row);
+  row.querySelector("input").focus();
+});
+on("input", "[data-must-be]", (input) => (input.form.querySelector(".destroy").disabled = input.value !== input.dataset.mustBe));
+on("change", ".switcher", (switcher, { target }) => all(".pane", switcher).forEach((pane, i) => (pane.hidden = String(i) !== target.value)));
+on("change", "form[data-submits]", (form) => form.submit());
+on("submit", "form[data-no-enter]", (_, event) => event.preventDefault());
+
+document.addEventListener("click", (event) => all("details.menu[open]").forEach((menu) => (menu.open = menu.contains(event.target))));
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") all("details.menu[open]").forEach((menu) => (menu.open = false));
+  const search = document.querySelector("input[type=search]");
+  if (event.key === "/" && search && !event.target.matches("input:not([type=radio], [type=checkbox]), textarea, select")) {
+    event.preventDefault();
+    search.focus();
+  }
+});
+
+on("click", "[data-copies]", async (button) => {
+  const text = button.closest(".snippet").querySelector("pre");
+  // The clipboard API exists only on HTTPS and localhost.
+  const copied = await navigator.clipboard?.writeText(text.textContent).then(() => true, () => false);
+  if (!copied) getSelection().selectAllChildren(text);
+  const label = button.querySelector("span");
+  label.textContent = copied || document.execCommand("copy") ? "Copied" : "Selected";
+  setTimeout(() => (label.textContent = "Copy"), 1500);
+});
+
+const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto", style: "short" });
+const date = { day: "numeric", month: "short" };
+const clock = { hour: "2-digit", minute: "2-digit" };
+const timeFormats = {
+  stamp: new Intl.DateTimeFormat("en-GB", { ...date, ...clock, second: "2-digit" }),
+  minute: new Intl.DateTimeFormat("en-GB", clock),
+  hour: new Intl.DateTimeFormat("en-GB", { ...date, ...clock }),
+  day: new Intl.DateTimeFormat("en-GB", { ...date, timeZone: "UTC" }), // calls are counted by days of UTC
+};
+const full = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "long" });
+
+function showTime(element) {
+  const time = new Date(element.dateTime);
+  const seconds = (time - Date.now()) / 1000;
+  const [unit, size] = [["year", 31536000], ["day", 86400], ["hour", 3600], ["minute", 60]].find(([, size]) => Math.abs(seconds) >= size) ?? [];
+  element.title = full.format(time);
+  if (element.dataset.as !== "relative") element.textContent = timeFormats[element.dataset.as].format(time);
+  else if (unit) element.textContent = relative.format(Math.round(seconds / size), unit);
+  else element.textContent = seconds > 2 ? "in under a minute" : "just now";
+}
+
+setInterval(() => all("time[data-as=relative]").forEach(showTime), 10000);
+
+document.addEventListener("htmx:load", ({ target }) => {
+  all("time[data-as]", target).forEach(showTime);
+  all("#toasts > :not(#offline)", target).forEach(toast);
+  all(".tabs [aria-current]", target).forEach((tab) => (tab.parentElement.scrollLeft = tab.offsetLeft - innerWidth / 2));
+  if (target.matches("#modal > dialog")) {
+    // A dialog that names a page shows a secret once; that page has what was just made.
+    const next = target.dataset.then;
+    if (next) all("dialog[open]").forEach((dialog) => dialog.close());
+    target.addEventListener("close", () => (next ? location.assign(next) : target.remove()));
+    target.showModal();
+  }
+});
+
+// Each returns whether leaving the page would lose something.
+const unsavedChecks = [];
+let saving = false;
+document.addEventListener("htmx:beforeOnLoad", ({ detail }) => (saving = detail.requestConfig.elt.matches("[data-saves]") && !!detail.xhr.getResponseHeader("HX-Redirect")));
+addEventListener("beforeunload", (event) => !saving && unsavedChecks.some((check) => check()) && event.preventDefault());
+
+// A new server's name follows its host until someone types one.
+on("input", "[name=slug]", (slug) => (slug.dataset.typed = "true"));
+on("input", "[name=url]", (url) => {
+  const slug = url.form.elements.slug;
+  if (!slug || slug.dataset.typed || slug.defaultValue) return;
+  const host = URL.canParse(url.value) ? new URL(url.value).hostname : "";
+  slug.value = host.split(".").find((label) => /^[a-z][a-z0-9-]*$/.test(label) && !["mcp", "api", "www"].includes(label)) ?? "";
+});

@@ -1,0 +1,199 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/internal/risk"
+	"github.com/toolgate/toolgate/internal/wire"
+)
+
+// choice is what a row of the tool table can be set to: an action, or allow with a limit.
+type choice string
+
+const (
+	chooseAllow    choice = "allow"
+	chooseLimit    choice = "limit"
+	chooseApproval choice = "require_approval"
+	chooseDeny     choice = "deny"
+	chooseHide     choice = "hide"
+)
+
+var ruleChoices = []choice{chooseAllow, chooseLimit, chooseApproval, chooseDeny, chooseHide}
+
+func (c choice) look() look { return lookOf(string(c)) }
+
+// callLimit is the one limit that a row edits.
+type callLimit struct {
+	Max    int64  `json:"max"`
+	Window string `json:"window"`
+	Per    string `json:"per"`
+}
+
+// ruleRow is a tool in the table.
+type ruleRow struct {
+	control.ToolPolicy
+	record risk.Tool
+	choice choice
+	limit  callLimit
+	reason string // only what its own rule says
+}
+
+func newRuleRow(tool control.ToolPolicy, record risk.Tool) ruleRow {
+	row := ruleRow{ToolPolicy: tool, record: record, choice: choiceOf(tool), limit: callLimit{10, "1m", string(policy.PerAgent)}, reason: plainRuleOf(tool).Reason}
+	if i := slices.IndexFunc(tool.Charges, countsToolCalls); i >= 0 {
+		row.limit = callLimit{tool.Charges[i].Max, windowText(tool.Charges[i].Window), string(tool.Charges[i].Per)}
+	}
+	return row
+}
+
+// countsToolCalls is false for a spending cap, and for the limit across all tools.
+func countsToolCalls(limit policy.Limit) bool {
+	return limit.Measure == "" && limit.Rule != "rate_limit"
+}
+
+func choiceOf(tool control.ToolPolicy) choice {
+	if choice(tool.Action) == chooseAllow && slices.ContainsFunc(tool.Charges, countsToolCalls) {
+		return chooseLimit
+	}
+	return choice(tool.Action)
+}
+
+func windowText(window time.Duration) string {
+	for _, unit := range []period{{name: "d", length: day}, {name: "h", length: time.Hour}, {name: "m", length: time.Minute}, {name: "s", length: time.Second}} {
+		if window%unit.length == 0 {
+			return strconv.Itoa(int(window/unit.length)) + unit.name
+		}
+	}
+	return window.String()
+}
+
+// summary says what the buttons cannot: limits, conditions, and where an inherited rule stands.
+func (r ruleRow) summary() string {
+	parts := slices.Clone(r.Limits)
+	if r.Conditional {
+		parts = append(parts, "with conditions")
+	}
+	switch {
+	case r.reason != "":
+		parts = append(parts, r.reason)
+	case r.Rule == "on_change":
+		parts = append(parts, "until its change is accepted")
+	case len(r.Own.Value) == 0 && r.Rule != "hide":
+		parts = append(parts, "from "+r.Rule)
+	}
+	return strings.Join(parts, " · ")
+}
+
+// plainRule is a rule that applies to every call.
+type plainRule struct {
+	Action    string         `json:"action"`
+	Reason    string         `json:"reason,omitzero"`
+	RateLimit jsontext.Value `json:"rate_limit,omitzero"`
+	Approval  jsontext.Value `json:"approval,omitzero"`
+}
+
+// plainRuleOf is zero for a list or a rule with conditions, which a choice replaces whole.
+func plainRuleOf(tool control.ToolPolicy) (rule plainRule) {
+	if json.Unmarshal(tool.Own.Value, &rule, json.RejectUnknownMembers(true)) != nil {
+		return plainRule{}
+	}
+	return rule
+}
+
+// with applies a choice, and keeps what a row does not show: spending caps, further limits and an approval's times.
+func (rule plainRule) with(chosen choice, limit callLimit, reason string) (plainRule, error) {
+	next := plainRule{Action: string(chosen), Reason: reason}
+	if chosen == chooseApproval {
+		next.RateLimit, next.Approval = rule.RateLimit, rule.Approval
+	}
+	if chosen != chooseAllow && chosen != chooseLimit {
+		return next, nil
+	}
+	var limits []jsontext.Value
+	if len(rule.RateLimit) > 0 && json.Unmarshal(rule.RateLimit, &limits) != nil {
+		limits = []jsontext.Value{rule.RateLimit}
+	}
+	countsCalls := func(written jsontext.Value) bool {
+		keys, _ := wire.ParseObject(written)
+		return len(keys.Get("cost")) == 0
+	}
+	edited, err := json.Marshal(limit)
+	switch i := slices.IndexFunc(limits, countsCalls); {
+	case err != nil:
+		return next, err
+	case chosen == chooseAllow:
+		limits = slices.DeleteFunc(limits, countsCalls)
+	case i < 0:
+		limits = append(limits, edited)
+	default:
+		limits[i] = edited
+	}
+	if next.Action = string(chooseAllow); len(limits) == 1 {
+		next.RateLimit = limits[0]
+	} else if len(limits) > 1 {
+		next.RateLimit, err = json.Marshal(limits)
+	}
+	return next, err
+}
+
+// reviewRules turns the rows that were changed into a draft, and shows it.
+func (v *visit) reviewRules() error {
+	table, err := v.Control.PolicyTable(v.ctx, v.actor, v.slug())
+	if err != nil {
+		return err
+	}
+	tools, wanted := map[string]control.ToolPolicy{}, map[string]choice{}
+	for _, tool := range table.Tools {
+		tools[tool.Name] = tool
+	}
+	var edits []control.ToolEdit
+	err = v.eachRow([]string{"tool", "choice", "max", "window", "per", "reason"}, func(row []string) error {
+		name, chosen := row[0], choice(row[1])
+		more, err := editsFor(name, plainRuleOf(tools[name]), chosen, row[2], callLimit{Window: row[3], Per: row[4]}, strings.TrimSpace(row[5]))
+		wanted[name], edits = chosen, append(edits, more...)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	preview, err := v.Control.DraftPolicy(v.ctx, v.actor, v.slug(), control.DraftEdits{Edits: edits})
+	if err != nil {
+		return err
+	}
+	r := review{PolicyPreview: preview, title: "Review " + counted(len(wanted), "change"), merged: true}
+	for _, tool := range preview.Tools {
+		if chosen, edited := wanted[tool.Name]; edited && chosen != choiceOf(tool) {
+			r.overruled = append(r.overruled, tool)
+		}
+	}
+	return v.showReview(r)
+}
+
+func editsFor(name string, own plainRule, chosen choice, most string, limit callLimit, reason string) (_ []control.ToolEdit, err error) {
+	refuse := func(why string) error { return &control.Error{Code: control.CodeInvalid, Message: name + ": " + why} }
+	switch limit.Max, err = strconv.ParseInt(strings.TrimSpace(most), 10, 64); {
+	case strings.ContainsAny(name, "*?"):
+		return nil, refuse("a policy would read this name as a pattern for other tools too. Write its rule under Policy.")
+	case !slices.Contains(ruleChoices, chosen):
+		return nil, refuse("choose Allow, Rate limit, Approval, Deny or Hide.")
+	case chosen == chooseLimit && (err != nil || limit.Max < 1):
+		return nil, refuse("its limit must be a whole number of calls, at least 1.")
+	case chosen == chooseHide:
+		return []control.ToolEdit{{Op: control.OpHide, Tool: name}}, nil
+	}
+	rule, ruleErr := own.with(chosen, limit, reason)
+	written, err := json.Marshal(rule, jsontext.AllowInvalidUTF8(true))
+	if rule.Reason == "" && len(rule.RateLimit)+len(rule.Approval) == 0 {
+		written = []byte(quoted(rule.Action))
+	}
+	return []control.ToolEdit{{Op: control.OpUnhide, Tool: name}, {Op: control.OpSetRule, Tool: name, Rule: control.RuleJSON{Value: written}}}, cmp.Or(ruleErr, err)
+}
