@@ -59,7 +59,8 @@ func (s *Store) OrgConfig(ctx context.Context, id uuid.UUID) (config model.OrgCo
 		for i, server := range config.Servers {
 			config.Servers[i].Tools = tools[server.ID]
 		}
-		return nil
+		config.Connections, err = t.connectionConfigs(ctx)
+		return err
 	})
 	return config, err
 }
@@ -68,6 +69,7 @@ func serverConfig(row db.ServerConfigsRow) model.ServerConfig {
 	return model.ServerConfig{
 		ID: row.Server.ID, Slug: row.Server.Slug, Policy: row.Source, PolicyVersion: row.Server.PolicyVersion,
 		Endpoint: endpoint(row.Server), Disabled: !row.Server.Enabled, AuditArguments: model.ArgumentMode(row.Server.AuditArguments),
+		ClientOAuth: row.Server.ClientOauth,
 	}
 }
 

@@ -28,7 +28,8 @@ func TestOrgConfig(t *testing.T) {
 			ID: acme.server, Slug: "lab", Policy: "default: deny", AuditArguments: model.KeepRedacted, PolicyVersion: 2, Tools: []model.ToolConfig{{Name: "list", Category: "read", Severity: "low", Hash: "seen", Accepted: "pinned"}},
 			Endpoint: model.Endpoint{URL: "https://mcp.example.com", SealedCredentials: []byte("sealed")},
 		}},
-		Agents: []model.AgentConfig{{ID: acme.agent, Name: "bot", KeyHash: secret.HashToken("acme"), Servers: []uuid.UUID{acme.server}}},
+		Agents:      []model.AgentConfig{{ID: acme.agent, Name: "bot", KeyHash: secret.HashToken("acme"), Servers: []uuid.UUID{acme.server}}},
+		Connections: []model.ConnectionConfig{{ID: acme.connection, AgentID: acme.agent, ServerID: acme.server, UserID: acme.user, Person: "acme@example.com"}},
 	}, config)
 
 	require.NoError(t, s.DeleteOrganization(t.Context(), other.org, func(Tenant) error { return nil }))

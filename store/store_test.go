@@ -75,7 +75,7 @@ func column(t testing.TB, q querier, sql string) []string {
 
 // tenant is an organisation with a row in every table.
 type tenant struct {
-	org, user, server, agent uuid.UUID
+	org, user, server, agent, connection uuid.UUID
 }
 
 func populate(t testing.TB, s *Store, name string) (made tenant) {
@@ -109,6 +109,10 @@ func populate(t testing.TB, s *Store, name string) (made tenant) {
 		must(nil, tx.CreateApproval(ctx, NewApproval{ID: uuid.New(), Fingerprints: [][]byte{{1}}, SealedIdentity: []byte("sealed"), SealedArguments: []byte("sealed")}))
 		made.agent, err = tx.CreateAgent(ctx, "bot", hash, nil)
 		require.NoError(t, err)
+		must(nil, tx.SetAssignments(ctx, made.agent, []string{name + "@example.com"}))
+		connection, err := tx.CreateConnection(ctx, NewConnection{UserID: made.user, AgentID: made.agent, ServerID: made.server})
+		require.NoError(t, err)
+		made.connection = connection.ID
 		return model.Change{Action: "test.populated"}, tx.SetGrants(ctx, made.agent, []string{"lab"})
 	}))
 	require.NoError(t, s.AppendAudit(ctx, audit.Batch{Results: []audit.Result{{OrgID: made.org, CallID: newID()}}}))

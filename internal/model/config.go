@@ -19,8 +19,9 @@ type OrgVersion struct {
 // OrgConfig is all that a worker needs to serve one organisation, as of one instant.
 type OrgConfig struct {
 	OrgVersion
-	Servers []ServerConfig
-	Agents  []AgentConfig
+	Servers     []ServerConfig
+	Agents      []AgentConfig
+	Connections []ConnectionConfig
 }
 
 // ServerConfig is a server as workers see it.
@@ -29,6 +30,7 @@ type ServerConfig struct {
 	Slug           string
 	Endpoint       Endpoint
 	Disabled       bool
+	ClientOAuth    bool
 	AuditArguments ArgumentMode
 	Policy         string
 	PolicyVersion  int

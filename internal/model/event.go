@@ -35,6 +35,7 @@ type Event struct {
 type ApprovalEvent struct {
 	ID        uuid.UUID `json:"id"`
 	Agent     string    `json:"agent"`
+	Person    string    `json:"person,omitempty"` // the member behind the agent
 	Server    string    `json:"server"`
 	Tool      string    `json:"tool"`
 	Status    string    `json:"status"`

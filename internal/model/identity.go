@@ -92,6 +92,7 @@ type Agent struct {
 	ID        uuid.UUID  `json:"id"`
 	Name      string     `json:"name"`
 	Servers   []string   `json:"servers" doc:"Slugs of the servers it may call"`
+	Members   []string   `json:"members" doc:"Emails of the members it is assigned to, who may connect a client as it"`
 	CreatedAt time.Time  `json:"created_at"`
 	ExpiresAt *time.Time `json:"expires_at"`
 }

@@ -15,6 +15,7 @@ type Server struct {
 	Slug           string       `json:"slug"`
 	Endpoint       Endpoint     `json:"-"`
 	Enabled        bool         `json:"enabled" doc:"While false, every request to it is refused"`
+	ClientOAuth    bool         `json:"client_oauth" doc:"Clients may connect with OAuth, as well as with an agent key"`
 	AuditArguments ArgumentMode `json:"audit_arguments" enum:"redacted,keys,none" doc:"How much of a call's arguments the audit log keeps"`
 	PolicyVersion  int          `json:"policy_version"`
 	Mode           string       `json:"mode" enum:"enforce,shadow" doc:"Under shadow, its policy's rules and limits stop nothing"`

@@ -32,6 +32,7 @@ type Purpose string
 
 // The uses of the master key.
 const (
+	AccessTokens         Purpose = "access-tokens"
 	LoginTokens          Purpose = "login-tokens"
 	UpstreamCredentials  Purpose = "upstream-credentials" //nolint:gosec // a label
 	AgentSessions        Purpose = "agent-sessions"

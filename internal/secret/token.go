@@ -14,6 +14,10 @@ const (
 	AgentKey   TokenKind = "tga_"
 	APIToken   TokenKind = "tgk_"
 	Invitation TokenKind = "tgi_"
+
+	AuthorizationCode TokenKind = "tgo_"
+	RefreshToken      TokenKind = "tgr_"
+	ClientSecret      TokenKind = "tgs_"
 )
 
 // TokenHash is all that is stored of a token.

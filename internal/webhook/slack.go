@@ -45,7 +45,11 @@ func (m Message) slack() slackBody {
 }
 
 func slackCall(a *model.ApprovalEvent) string {
-	return name(a.Tool) + " on " + name(a.Server) + ", for the agent " + name(a.Agent)
+	call := name(a.Tool) + " on " + name(a.Server) + ", for the agent " + name(a.Agent)
+	if a.Person != "" {
+		call += ", used by " + name(a.Person)
+	}
+	return call
 }
 
 func slackTools(change *model.ToolsEvent) string {

@@ -4,13 +4,17 @@ INSERT INTO agents (org_id, id, name, key_hash, expires_at) VALUES (@org_id, @id
 -- name: Agent :one
 SELECT a.id, a.name, ARRAY(
     SELECT s.slug FROM agent_grants g JOIN servers s ON s.org_id = g.org_id AND s.id = g.server_id
-    WHERE g.org_id = a.org_id AND g.agent_id = a.id ORDER BY s.slug)::text[] AS servers, a.created_at, a.expires_at
+    WHERE g.org_id = a.org_id AND g.agent_id = a.id ORDER BY s.slug)::text[] AS servers, ARRAY(
+    SELECT u.email FROM agent_members m JOIN users u ON u.id = m.user_id
+    WHERE m.org_id = a.org_id AND m.agent_id = a.id ORDER BY u.email)::text[] AS members, a.created_at, a.expires_at
 FROM agents a WHERE a.org_id = @org_id AND a.name = @name;
 
 -- name: Agents :many
 SELECT a.id, a.name, ARRAY(
     SELECT s.slug FROM agent_grants g JOIN servers s ON s.org_id = g.org_id AND s.id = g.server_id
-    WHERE g.org_id = a.org_id AND g.agent_id = a.id ORDER BY s.slug)::text[] AS servers, a.created_at, a.expires_at
+    WHERE g.org_id = a.org_id AND g.agent_id = a.id ORDER BY s.slug)::text[] AS servers, ARRAY(
+    SELECT u.email FROM agent_members m JOIN users u ON u.id = m.user_id
+    WHERE m.org_id = a.org_id AND m.agent_id = a.id ORDER BY u.email)::text[] AS members, a.created_at, a.expires_at
 FROM agents a WHERE a.org_id = @org_id AND a.name > @after ORDER BY a.name LIMIT @size::integer;
 
 -- name: SetAgentKey :exec

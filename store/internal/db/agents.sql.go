@@ -15,7 +15,9 @@ import (
 const agent = `-- name: Agent :one
 SELECT a.id, a.name, ARRAY(
     SELECT s.slug FROM agent_grants g JOIN servers s ON s.org_id = g.org_id AND s.id = g.server_id
-    WHERE g.org_id = a.org_id AND g.agent_id = a.id ORDER BY s.slug)::text[] AS servers, a.created_at, a.expires_at
+    WHERE g.org_id = a.org_id AND g.agent_id = a.id ORDER BY s.slug)::text[] AS servers, ARRAY(
+    SELECT u.email FROM agent_members m JOIN users u ON u.id = m.user_id
+    WHERE m.org_id = a.org_id AND m.agent_id = a.id ORDER BY u.email)::text[] AS members, a.created_at, a.expires_at
 FROM agents a WHERE a.org_id = $1 AND a.name = $2
 `
 
@@ -23,6 +25,7 @@ type AgentRow struct {
 	ID        uuid.UUID
 	Name      string
 	Servers   []string
+	Members   []string
 	CreatedAt time.Time
 	ExpiresAt *time.Time
 }
@@ -34,6 +37,7 @@ func (q *Queries) Agent(ctx context.Context, orgID uuid.UUID, name string) (Agen
 		&i.ID,
 		&i.Name,
 		&i.Servers,
+		&i.Members,
 		&i.CreatedAt,
 		&i.ExpiresAt,
 	)
@@ -43,7 +47,9 @@ func (q *Queries) Agent(ctx context.Context, orgID uuid.UUID, name string) (Agen
 const agents = `-- name: Agents :many
 SELECT a.id, a.name, ARRAY(
     SELECT s.slug FROM agent_grants g JOIN servers s ON s.org_id = g.org_id AND s.id = g.server_id
-    WHERE g.org_id = a.org_id AND g.agent_id = a.id ORDER BY s.slug)::text[] AS servers, a.created_at, a.expires_at
+    WHERE g.org_id = a.org_id AND g.agent_id = a.id ORDER BY s.slug)::text[] AS servers, ARRAY(
+    SELECT u.email FROM agent_members m JOIN users u ON u.id = m.user_id
+    WHERE m.org_id = a.org_id AND m.agent_id = a.id ORDER BY u.email)::text[] AS members, a.created_at, a.expires_at
 FROM agents a WHERE a.org_id = $1 AND a.name > $2 ORDER BY a.name LIMIT $3::integer
 `
 
@@ -51,6 +57,7 @@ type AgentsRow struct {
 	ID        uuid.UUID
 	Name      string
 	Servers   []string
+	Members   []string
 	CreatedAt time.Time
 	ExpiresAt *time.Time
 }
@@ -68,6 +75,7 @@ func (q *Queries) Agents(ctx context.Context, orgID uuid.UUID, after string, siz
 			&i.ID,
 			&i.Name,
 			&i.Servers,
+			&i.Members,
 			&i.CreatedAt,
 			&i.ExpiresAt,
 		); err != nil {

@@ -85,6 +85,24 @@ type AuditLog struct {
 	Hash          []byte
 }
 
+type ClientConnection struct {
+	OrgID       uuid.UUID
+	ID          uuid.UUID
+	UserID      uuid.UUID
+	AgentID     uuid.UUID
+	ServerID    uuid.UUID
+	ClientID    string
+	ClientName  string
+	RedirectUri string
+	Challenge   string
+	CodeHash    []byte
+	FamilyHash  []byte
+	RefreshHash []byte
+	CreatedAt   time.Time
+	RefreshedAt *time.Time
+	ExpiresAt   time.Time
+}
+
 type Server struct {
 	OrgID             uuid.UUID
 	ID                uuid.UUID
@@ -106,6 +124,7 @@ type Server struct {
 	Probe             string
 	Pinned            bool
 	CreatedAt         time.Time
+	ClientOauth       bool
 }
 
 type Tool struct {

@@ -1,0 +1,73 @@
+-- name: OrganizationID :one
+SELECT id FROM organizations WHERE slug = @slug;
+
+-- name: SetClientOAuth :execrows
+UPDATE servers SET client_oauth = @client_oauth WHERE org_id = @org_id AND id = @id;
+
+-- name: RequiresOtherApprover :one
+SELECT require_other_approver FROM organizations WHERE id = @id;
+
+-- name: SetRequireOtherApprover :exec
+UPDATE organizations SET require_other_approver = @required WHERE id = @id;
+
+-- name: DeleteAssignments :exec
+DELETE FROM agent_members WHERE org_id = @org_id AND agent_id = @agent_id;
+
+-- name: InsertAssignments :exec
+INSERT INTO agent_members (org_id, agent_id, user_id)
+SELECT m.org_id, @agent_id, m.user_id FROM members m JOIN users u ON u.id = m.user_id WHERE m.org_id = @org_id AND u.email = ANY (@emails::text[]);
+
+-- name: ConnectableAgents :many
+SELECT a.id, a.name FROM agents a
+JOIN agent_grants g ON g.org_id = a.org_id AND g.agent_id = a.id AND g.server_id = @server_id
+WHERE a.org_id = @org_id AND (a.expires_at IS NULL OR a.expires_at > now()) AND may_connect(a.org_id, @user_id::uuid, a.id)
+ORDER BY a.name;
+
+-- name: DeleteUnentitledConnections :execrows
+DELETE FROM client_connections c USING servers s
+WHERE c.org_id = @org_id AND s.org_id = c.org_id AND s.id = c.server_id AND NOT (s.client_oauth AND may_connect(c.org_id, c.user_id, c.agent_id));
+
+-- name: InsertConnection :exec
+INSERT INTO client_connections (org_id, id, user_id, agent_id, server_id, client_id, client_name, redirect_uri, challenge, code_hash, expires_at)
+VALUES (@org_id, @id, @user_id, @agent_id, @server_id, @client_id, @client_name, @redirect_uri, @challenge, @code_hash,
+    now() + make_interval(secs => @seconds::float8));
+
+-- name: CountConnections :one
+SELECT count(*)::integer FROM client_connections WHERE org_id = @org_id AND user_id = @user_id AND expires_at > now();
+
+-- name: Connection :one
+SELECT sqlc.embed(c), u.email, a.name AS agent, s.slug AS server FROM client_connections c
+JOIN users u ON u.id = c.user_id
+JOIN agents a ON a.org_id = c.org_id AND a.id = c.agent_id
+JOIN servers s ON s.org_id = c.org_id AND s.id = c.server_id
+WHERE c.org_id = @org_id AND c.id = @id;
+
+-- name: Connections :many
+SELECT sqlc.embed(c), u.email, a.name AS agent, s.slug AS server FROM client_connections c
+JOIN users u ON u.id = c.user_id
+JOIN agents a ON a.org_id = c.org_id AND a.id = c.agent_id
+JOIN servers s ON s.org_id = c.org_id AND s.id = c.server_id
+WHERE c.org_id = @org_id AND c.id < @before AND c.expires_at > now() AND c.user_id = coalesce(sqlc.narg(user_id), c.user_id)
+ORDER BY c.id DESC LIMIT @size::integer;
+
+-- name: LockGrant :one
+SELECT c.id, c.client_id, c.redirect_uri, c.challenge, c.refresh_hash, (c.expires_at <= clock_timestamp())::boolean AS expired,
+    coalesce(a.expires_at <= clock_timestamp(), false)::boolean AS agent_expired
+FROM client_connections c JOIN agents a ON a.org_id = c.org_id AND a.id = c.agent_id
+WHERE c.org_id = @org_id AND c.server_id = @server_id AND (c.code_hash = @code_hash OR c.family_hash = @family_hash)
+FOR UPDATE OF c;
+
+-- name: SetRefreshToken :exec
+UPDATE client_connections SET family_hash = @family_hash, refresh_hash = @refresh_hash, refreshed_at = now(),
+    expires_at = now() + make_interval(secs => @seconds::float8)
+WHERE org_id = @org_id AND id = @id;
+
+-- name: ConnectionSecondsLeft :one
+SELECT extract(epoch FROM expires_at - clock_timestamp())::float8 FROM client_connections WHERE org_id = @org_id AND id = @id FOR UPDATE;
+
+-- name: DeleteConnection :exec
+DELETE FROM client_connections WHERE org_id = @org_id AND id = @id;
+
+-- name: ConnectionConfigs :many
+SELECT c.id, c.agent_id, c.server_id, c.user_id, u.email AS person, c.redirect_uri
+FROM client_connections c JOIN users u ON u.id = c.user_id WHERE c.org_id = @org_id;
