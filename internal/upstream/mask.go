@@ -31,6 +31,10 @@ func NewMasker(credentials model.Credentials) Masker {
 		value = cmp.Or(strings.Trim(value, "="), name)
 		values = append(values, value, unescape(value))
 	}
+	return maskerOf(values...)
+}
+
+func maskerOf(values ...string) Masker {
 	var masker Masker
 	for _, value := range values {
 		if len(value) >= shortestSecret {

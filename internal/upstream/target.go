@@ -29,6 +29,7 @@ const (
 type Target struct {
 	URL         string
 	Credentials model.Credentials
+	Bearer      *Bearer // nil unless it is connected by OAuth
 	model.Connection
 }
 
