@@ -32,6 +32,24 @@ func TestWorkersKeepOnlyTheArgumentsThatTheyShould(t *testing.T) {
 	assert.Equal(t, "none", created.expect(http.StatusCreated).text("audit_arguments"))
 }
 
+func TestAReasonQuotesNoArgument(t *testing.T) {
+	bot := newStack(t, 1).signUp(t).protect(newRecorder(t).URL, "default: allow")
+	const private = "4111111111111111"
+	replies := []response{
+		bot.post(callOf("pve_list_vms", `{"card":`+private+`e999}`)),
+		bot.post(callOf("pve_list_vms", `{"cards":{"`+private+`":1,"`+private+`":2}}`)),
+		bot.post(callOf("pve_list_vms", `{"cards":{"`+private+`\u0000":1}}`)),
+		bot.post(`{"jsonrpc":"2.0","id":1,"method":"resources/read","params":{"uri":"card:1"}}`, "Mcp-Name", "card:"+private),
+	}
+	for _, reply := range replies {
+		assert.Contains(t, reply.expect(http.StatusBadRequest).body, private, "the agent is told what to mend")
+	}
+	for _, row := range bot.awaitAudit(len(replies), "outcome=invalid") {
+		assert.Contains(t, row.Reason, "[redacted]")
+		assert.NotContains(t, row.Reason, private)
+	}
+}
+
 func TestAuditVerifyNamesARowThatSQLChanged(t *testing.T) {
 	s := newStack(t, 1)
 	o, other := s.signUp(t), s.signUp(t)

@@ -47,7 +47,7 @@ func (x *exchange) newRecord() *audit.Call {
 func (x *exchange) recordRefusal(ctx context.Context, outcome audit.Outcome, refused *rejection) *rejection {
 	if x.req.Method == http.MethodPost {
 		call := x.newRecord()
-		call.Outcome, call.Reason = outcome, refused.Message
+		call.Outcome, call.Reason = outcome, refused.Redacted()
 		x.record(ctx, call)
 	}
 	return refused

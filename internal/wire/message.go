@@ -67,21 +67,22 @@ func Parse(body []byte) (Message, *Error) {
 	msg := Message{Raw: body}
 	strictErr := CheckUnambiguous(body)
 	if strictErr != nil && !isAmbiguity(strictErr) {
-		return msg, &Error{CodeParse, "The body is not valid JSON: " + describeSyntax(strictErr) + "."}
+		return msg, syntaxError(strictErr)
 	}
 	if jsontext.Value(body).Kind() == '[' {
-		return msg, &Error{CodeInvalidRequest, "Batches are not supported: send one message a request."}
+		return msg, &Error{Code: CodeInvalidRequest, Message: "Batches are not supported: send one message a request."}
 	}
 	err := msg.readEnvelope()
 	if strictErr != nil {
 		err = strictErr
 	}
 	if err != nil {
-		return msg, &Error{CodeInvalidRequest, "Invalid request: " + err.Error() + "."}
+		ambiguity, _ := errors.AsType[ambiguityError](err)
+		return msg, &Error{Code: CodeInvalidRequest, Message: "Invalid request: " + err.Error() + ".", quote: ambiguity.quote}
 	}
 	if msg.Method == MethodToolsCall {
 		if err := msg.readCall(); err != nil {
-			return msg, &Error{CodeInvalidParams, "Invalid params: " + err.Error() + "."}
+			return msg, &Error{Code: CodeInvalidParams, Message: "Invalid params: " + err.Error() + "."}
 		}
 	}
 	return msg, nil
@@ -157,10 +158,12 @@ func ValidName(name string) bool {
 	return name != "" && len(name) <= MaxNameLength && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
-// describeSyntax leaves out the decoder's path to the fault, which can be as long as the body.
-func describeSyntax(err error) string {
+// syntaxError leaves out the decoder's path to the fault, which can be as long as the body.
+func syntaxError(err error) *Error {
+	var place string
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Sprintf("%v at byte %d", syntax.Err, syntax.ByteOffset)
+		err, place = syntax.Err, fmt.Sprintf(" at byte %d", syntax.ByteOffset)
 	}
-	return err.Error()
+	fault := fmt.Sprint(err)
+	return &Error{Code: CodeParse, Message: "The body is not valid JSON: " + fault + place + ".", quote: fault}
 }

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -20,9 +21,19 @@ const (
 type Error struct {
 	Code    int    `json:"code"`
 	Message string `json:"message"`
+
+	quote string // the part of Message that may come from a call's arguments
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// Redacted is Message for readers who may not see arguments.
+func (e *Error) Redacted() string {
+	if e.quote == "" {
+		return e.Message
+	}
+	return strings.Replace(e.Message, e.quote, "[redacted]", 1)
+}
 
 // Reply encodes the error as the answer to the request with id, which may be nil.
 func (e *Error) Reply(id jsontext.Value) []byte {

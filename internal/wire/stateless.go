@@ -65,7 +65,8 @@ func (m *Message) CheckVersion(header http.Header) *Error {
 }
 
 func mismatch(name, value string) *Error {
-	return &Error{CodeHeaderMismatch, fmt.Sprintf("Header mismatch: %s is %.100q, which is not what the body says.", name, value)}
+	quote := fmt.Sprintf("%.100q", value) // Mcp-Name may be a resource's URI
+	return &Error{Code: CodeHeaderMismatch, Message: "Header mismatch: " + name + " is " + quote + ", which is not what the body says.", quote: quote}
 }
 
 func decodeHeaderValue(value string) (string, bool) {

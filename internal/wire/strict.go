@@ -20,12 +20,19 @@ const MaxDepth = 128
 const maxNumberLength = 400
 
 // ambiguityError is well-formed JSON that parsers would not all read alike.
-type ambiguityError string
+type ambiguityError struct {
+	text  string
+	quote string // the part of text that is the message's own
+}
 
-func (e ambiguityError) Error() string { return string(e) }
+func (e ambiguityError) Error() string { return e.text }
+
+func ambiguous(subject, quote, fault string) error {
+	return ambiguityError{text: subject + " " + quote + " " + fault, quote: quote}
+}
 
 func repeatedKey(name []byte) error {
-	return ambiguityError(fmt.Sprintf("the key %.100q appears twice in one object (letter case aside)", name))
+	return ambiguous("the key", fmt.Sprintf("%.100q", name), "appears twice in one object (letter case aside)")
 }
 
 // CheckUnambiguous accepts one JSON value only if every common parser reads it
@@ -50,7 +57,7 @@ func (s *scanner) checkValue() error {
 		return err
 	}
 	if s.StackDepth() == MaxDepth {
-		return ambiguityError(fmt.Sprintf("the message is nested more than %d levels deep", MaxDepth))
+		return ambiguityError{text: fmt.Sprintf("the message is nested more than %d levels deep", MaxDepth)}
 	}
 	if _, err := s.ReadToken(); err != nil {
 		return err
@@ -76,7 +83,7 @@ func (s *scanner) checkName(seen *nameSet) error {
 	case err != nil:
 		return err
 	case bytes.IndexByte(name, 0) >= 0:
-		return ambiguityError(fmt.Sprintf("the key %.100q holds a NUL, at which some parsers end it", name))
+		return ambiguous("the key", fmt.Sprintf("%.100q", name), "holds a NUL, at which some parsers end it")
 	case !seen.add(name):
 		return repeatedKey(name)
 	}
@@ -97,7 +104,7 @@ func checkNumber(number []byte) error {
 			return nil
 		}
 	}
-	return ambiguityError(fmt.Sprintf("the number %.40s is out of range", number))
+	return ambiguous("the number", fmt.Sprintf("%.40s", number), "is out of range")
 }
 
 func isAmbiguity(err error) bool {

@@ -158,7 +158,7 @@ func (e *Expr) explain(err error) error {
 	if fault, ok := errors.AsType[faultError](err); ok {
 		cause = string(fault)
 	} else if key, ok := strings.CutPrefix(err.Error(), "no such key: "); ok {
-		if strings.Contains(e.text, key) {
+		if spells(e.root, key) {
 			return fmt.Errorf("%q is missing from the arguments", key)
 		}
 		cause = "a key is missing"
@@ -175,4 +175,13 @@ func (e *Expr) explain(err error) error {
 		return errors.New(cause)
 	}
 	return fmt.Errorf("%s (args.%s)", cause, strings.Join(names, ", args."))
+}
+
+// spells reports whether the expression writes the key out. One that it computes may be an argument's value.
+func spells(root ast.Expr, key string) (found bool) {
+	ast.PreOrderVisit(root, ast.NewExprVisitor(func(e ast.Expr) {
+		literal, isText := e.AsLiteral().(types.String)
+		found = found || isText && string(literal) == key || e.Kind() == ast.SelectKind && e.AsSelect().FieldName() == key
+	}))
+	return found
 }
