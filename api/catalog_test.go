@@ -246,3 +246,13 @@ func TestASyncFollowsNoRedirectToAnotherHost(t *testing.T) {
 	_, err := d.service.SyncCatalog(t.Context(), catalog.Registry(redirector.URL))
 	assert.ErrorContains(t, err, "status 302")
 }
+
+func TestVisitorsAreLimitedByAddress(t *testing.T) {
+	d := deploy(t)
+	owner, visitor := d.signUp("acme"), d.stranger().from("[2001:db8::1]:1000")
+	assert.Equal(t, map[int]int{200: 120, 429: 10}, race(130, func(int) response { return visitor.get("/catalog/servers?q=time&limit=1") }))
+	refusal := visitor.from("[2001:db8::2]:2000").get("/catalog/servers/time").refused(429, "quota_exceeded")
+	assert.NotEmpty(t, refusal.header.Get("Retry-After"))
+	visitor.with(owner.token).get("/catalog/servers?q=time").expect(200)
+	visitor.from("[2001:db8:0:1::1]:1000").get("/catalog/servers?q=time").expect(200)
+}

@@ -128,7 +128,7 @@ func (s *server) identify(ctx context.Context, r route, request *http.Request, o
 	peer, _ := netip.ParseAddrPort(request.RemoteAddr)
 	c.address = peer.Addr()
 	if r.catalog {
-		if c.reader, err = s.control.EnterCatalog(ctx, bearerToken(request)); err != nil || r.role == anyone {
+		if c.reader, err = s.control.EnterCatalog(ctx, bearerToken(request), c.address); err != nil || r.role == anyone {
 			return c, err
 		}
 		return c, c.reader.RequireCredential()

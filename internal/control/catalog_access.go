@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"time"
 
 	"github.com/toolgate/toolgate/internal/model"
@@ -22,11 +23,11 @@ type Quota struct {
 	ResetsIn         time.Duration
 }
 
-// EnterCatalog checks a credential of any scope, or none, and counts one request against a catalogue
-// token's quota. A reader that is refused for its quota is still returned, to show it.
-func (s *Service) EnterCatalog(ctx context.Context, credential string) (CatalogReader, error) {
+// EnterCatalog checks a credential of any scope, or none, and counts one request against a catalogue token's
+// quota or a visitor's address. A reader that is refused for its quota is still returned, to show it.
+func (s *Service) EnterCatalog(ctx context.Context, credential string, from netip.Addr) (CatalogReader, error) {
 	if credential == "" {
-		return CatalogReader{}, nil
+		return CatalogReader{}, s.visitors.admit(from, time.Now())
 	}
 	p, err := s.principal(ctx, credential)
 	if err != nil {

@@ -53,6 +53,7 @@ type Service struct {
 	rescanInterval      time.Duration
 	log                 *slog.Logger
 	catalog             catalogCache
+	visitors            visitorCounts
 }
 
 // New returns a Service.

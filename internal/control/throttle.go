@@ -30,10 +30,14 @@ func accountLimit(email string) failureLimit {
 }
 
 func addressLimit(from netip.Addr) failureLimit {
+	return failureLimit{subject: "address " + subscriber(from).String(), max: maxAddressFailures}
+}
+
+// subscriber is the addresses that count as one client: with IPv6, each has a whole /64 to move about in.
+func subscriber(from netip.Addr) netip.Prefix {
 	from = from.Unmap()
-	// One IPv6 subscriber has a whole /64 to move about in.
 	network, _ := from.Prefix(min(from.BitLen(), 64))
-	return failureLimit{subject: "address " + network.String(), max: maxAddressFailures}
+	return network
 }
 
 // provePassword returns the account that email and password open. An unknown

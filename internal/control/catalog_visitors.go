@@ -1,0 +1,43 @@
+package control
+
+import (
+	"fmt"
+	"net/netip"
+	"sync"
+	"time"
+)
+
+const (
+	visitsPerMinute = 120
+	// maxVisitors bounds the memory of the counts. Further addresses share one count for the rest of the minute.
+	maxVisitors = 100_000
+)
+
+// visitorCounts limits the catalogue requests that come with no credential. It
+// counts in memory: it protects this process, and a refusal must cost no query.
+type visitorCounts struct {
+	mu     sync.Mutex
+	resets time.Time
+	visits map[netip.Prefix]int
+}
+
+func (v *visitorCounts) admit(from netip.Addr, now time.Time) error {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if !now.Before(v.resets) {
+		v.resets, v.visits = now.Add(time.Minute), map[netip.Prefix]int{}
+	}
+	visitor := subscriber(from)
+	if v.visits[visitor] == 0 && len(v.visits) >= maxVisitors {
+		visitor = netip.Prefix{}
+	}
+	if v.visits[visitor] < visitsPerMinute {
+		v.visits[visitor]++
+		return nil
+	}
+	wait := (v.resets.Sub(now) + time.Second - 1).Truncate(time.Second)
+	return &Error{
+		Code: CodeQuotaExceeded, RetryAfter: wait,
+		Message: fmt.Sprintf("Without a token, an address may make %d catalogue requests a minute. Try again in %s.", visitsPerMinute, wait),
+	}
+}
