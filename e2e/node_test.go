@@ -21,12 +21,16 @@ func npmProgram(t testing.TB, bin string) []string {
 	t.Helper()
 	script, err := filepath.EvalSymlinks(toolsPath(t, "npm/node_modules/.bin/"+bin))
 	require.NoError(t, err, "%s is not installed: run make test", bin)
+	return []string{nodePath(t), script}
+}
 
+func nodePath(t testing.TB) string {
+	t.Helper()
 	// There is a Node among the tools only where the system's is too old.
 	node, err := exec.LookPath(toolsPath(t, "node/bin/node"))
 	if err != nil {
 		node, err = exec.LookPath("node")
 	}
 	require.NoError(t, err, "Node is not installed: run make test")
-	return []string{node, script}
+	return node
 }
