@@ -128,7 +128,10 @@ func (s *server) identify(ctx context.Context, r route, request *http.Request, o
 	peer, _ := netip.ParseAddrPort(request.RemoteAddr)
 	c.address = peer.Addr()
 	if r.catalog {
-		if c.reader, err = s.control.EnterCatalog(ctx, bearerToken(request), c.address); err != nil || r.role == anyone {
+		if r.role == anyone && bearerToken(request) == "" {
+			return c, s.control.AdmitVisitor(c.address)
+		}
+		if c.reader, err = s.control.EnterCatalog(ctx, bearerToken(request)); err != nil || r.role == anyone {
 			return c, err
 		}
 		return c, c.reader.RequireCredential()

@@ -3,7 +3,6 @@ package control
 import (
 	"context"
 	"fmt"
-	"net/netip"
 	"time"
 
 	"github.com/toolgate/toolgate/internal/model"
@@ -23,11 +22,11 @@ type Quota struct {
 	ResetsIn         time.Duration
 }
 
-// EnterCatalog checks a credential of any scope, or none, and counts one request against a catalogue token's
-// quota or a visitor's address. A reader that is refused for its quota is still returned, to show it.
-func (s *Service) EnterCatalog(ctx context.Context, credential string, from netip.Addr) (CatalogReader, error) {
+// EnterCatalog checks a credential of any scope, or none, and counts one request against a catalogue
+// token's quota. A reader that is refused for its quota is still returned, to show it.
+func (s *Service) EnterCatalog(ctx context.Context, credential string) (CatalogReader, error) {
 	if credential == "" {
-		return CatalogReader{}, s.visitors.admit(from, time.Now())
+		return CatalogReader{}, nil
 	}
 	p, err := s.principal(ctx, credential)
 	if err != nil {

@@ -13,8 +13,12 @@ const (
 	maxVisitors = 100_000
 )
 
-// visitorCounts limits the catalogue requests that come with no credential. It
-// counts in memory: it protects this process, and a refusal must cost no query.
+// AdmitVisitor counts a catalogue request that came with no credential, and refuses it if its address has made too many.
+func (s *Service) AdmitVisitor(from netip.Addr) error {
+	return s.visitors.admit(from, time.Now())
+}
+
+// visitorCounts is in memory: it protects this process, and a refusal must cost no query.
 type visitorCounts struct {
 	mu     sync.Mutex
 	resets time.Time
