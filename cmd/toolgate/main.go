@@ -19,6 +19,7 @@ type commands struct {
 	Proxy         proxyCommand         `cmd:"" help:"Run one stateless worker."`
 	Bridge        bridgeCommand        `cmd:"" help:"Serve a stdio MCP server as Streamable HTTP."`
 	Scan          scanCommand          `cmd:"" help:"Print a server's record: its tools' risk, a grade and a recommended policy."`
+	Policy        policyCommand        `cmd:"" help:"Check, test, import, pull and push policies."`
 	Catalog       catalogCommand       `cmd:"" help:"Fill the public catalogue."`
 	Audit         auditCommand         `cmd:"" help:"Check the audit log for tampering."`
 	Key           keyCommand           `cmd:"" help:"Change the master key, with no loss."`
