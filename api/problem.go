@@ -45,6 +45,8 @@ var statusOfCode = map[control.Code]int{
 	control.CodeInvalid:            http.StatusUnprocessableEntity,
 	control.CodeInvalidPolicy:      http.StatusUnprocessableEntity,
 	control.CodeAddressNotAllowed:  http.StatusUnprocessableEntity,
+	control.CodeOAuthFailed:        http.StatusUnprocessableEntity,
+	control.CodePasswordsOff:       http.StatusForbidden,
 	control.CodeUnavailable:        http.StatusServiceUnavailable,
 	control.CodeQuotaExceeded:      http.StatusTooManyRequests,
 	control.CodeTooManyAttempts:    http.StatusTooManyRequests,

@@ -237,7 +237,7 @@ func TestServerRecords(t *testing.T) {
 			guarded := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 				switch {
 				case posture == "oauth" && req.URL.Path == "/.well-known/oauth-protected-resource/mcp":
-					writeJSON(w, `{"authorization_servers":["https://login.example.com"]}`)
+					writeJSON(w, `{"resource":"http://`+req.Host+`/mcp","authorization_servers":["http://`+req.Host+`/login"]}`)
 				case refusal != 0 && req.Header.Get("X-Key") == "":
 					w.WriteHeader(refusal)
 				default:

@@ -67,7 +67,7 @@ func (s *Store) OrgConfig(ctx context.Context, id uuid.UUID) (config model.OrgCo
 
 func serverConfig(row db.ServerConfigsRow) model.ServerConfig {
 	return model.ServerConfig{
-		ID: row.Server.ID, Slug: row.Server.Slug, Policy: row.Source, PolicyVersion: row.Server.PolicyVersion,
+		ID: row.Server.ID, Slug: row.Server.Slug, Policy: row.Source, PolicyVersion: row.Server.PolicyVersion, Grant: upstreamGrant(row.Server),
 		Endpoint: endpoint(row.Server), Disabled: !row.Server.Enabled, AuditArguments: model.ArgumentMode(row.Server.AuditArguments),
 		ClientOAuth: row.Server.ClientOauth,
 	}

@@ -26,6 +26,7 @@ func TestOrgConfig(t *testing.T) {
 		OrgVersion: version,
 		Servers: []model.ServerConfig{{
 			ID: acme.server, Slug: "lab", Policy: "default: deny", AuditArguments: model.KeepRedacted, PolicyVersion: 2, Tools: []model.ToolConfig{{Name: "list", Category: "read", Severity: "low", Hash: "seen", Accepted: "pinned"}},
+			Grant:    model.UpstreamGrant{ID: acme.server, Sealed: []byte("sealed")},
 			Endpoint: model.Endpoint{URL: "https://mcp.example.com", SealedCredentials: []byte("sealed")},
 		}},
 		Agents:      []model.AgentConfig{{ID: acme.agent, Name: "bot", KeyHash: secret.HashToken("acme"), Servers: []uuid.UUID{acme.server}}},

@@ -24,6 +24,8 @@ type sealedColumn struct {
 // fails on a binary column that is neither listed here nor known to need no key.
 var sealedColumns = []sealedColumn{
 	{"servers", "sealed_credentials", secret.UpstreamCredentials, "id", "uuid_send(id)"},
+	{"servers", "sealed_grant", secret.UpstreamGrants, "id", "uuid_send(id)"},
+	{"grant_requests", "sealed_request", secret.UpstreamGrants, "id", "uuid_send(server_id)"},
 	{"approvals", "sealed_arguments", secret.ApprovalArguments, "id", "uuid_send(id)"},
 	{"approvals", "sealed_identity", secret.ApprovalIdentities, "id", "uuid_send(id)"},
 	{"webhooks", "sealed_target", secret.Webhooks, "id", "uuid_send(id)"},

@@ -102,6 +102,8 @@ func populate(t testing.TB, s *Store, name string) (made tenant) {
 			Definition: model.Definition{Name: "list", Description: "nul\x00", Hash: "seen"}, Presence: model.Scanned, AcceptedHash: "pinned",
 			Override: &risk.Override{Category: risk.Read},
 		}))
+		must(nil, tx.SetUpstreamGrant(ctx, made.server, model.UpstreamGrant{ID: made.server, Sealed: []byte("sealed")}))
+		must(nil, tx.PutGrantRequest(ctx, GrantRequest{Server: made.server, User: made.user, Sealed: []byte("sealed"), ExpiresAt: later}))
 		must(nil, tx.Schedule(ctx, "test", made.server, 0))
 		hook, err := tx.CreateWebhook(ctx, model.Webhook{ID: newID(), Format: model.SlackFormat, SealedTarget: []byte("sealed")})
 		require.NoError(t, err)

@@ -29,6 +29,8 @@ const (
 	CodeInvalid            Code = "invalid"
 	CodeInvalidPolicy      Code = "invalid_policy"
 	CodeAddressNotAllowed  Code = "address_not_allowed"
+	CodeOAuthFailed        Code = "oauth_failed"
+	CodePasswordsOff       Code = "passwords_off"
 	CodeUnavailable        Code = "unavailable"
 )
 

@@ -29,6 +29,7 @@ type ServerConfig struct {
 	ID             uuid.UUID
 	Slug           string
 	Endpoint       Endpoint
+	Grant          UpstreamGrant
 	Disabled       bool
 	ClientOAuth    bool
 	AuditArguments ArgumentMode

@@ -11,19 +11,20 @@ import (
 
 // Server is a registered MCP server.
 type Server struct {
-	ID             uuid.UUID    `json:"id"`
-	Slug           string       `json:"slug"`
-	Endpoint       Endpoint     `json:"-"`
-	Enabled        bool         `json:"enabled" doc:"While false, every request to it is refused"`
-	ClientOAuth    bool         `json:"client_oauth" doc:"Clients may connect with OAuth, as well as with an agent key"`
-	AuditArguments ArgumentMode `json:"audit_arguments" enum:"redacted,keys,none" doc:"How much of a call's arguments the audit log keeps"`
-	PolicyVersion  int          `json:"policy_version"`
-	Mode           string       `json:"mode" enum:"enforce,shadow" doc:"Under shadow, its policy's rules and limits stop nothing"`
-	Scan           Scan         `json:"scan"`
-	Profile        Profile      `json:"profile"`
-	Probe          Probe        `json:"-"`
-	Pinned         bool         `json:"-"` // it has had its first complete scan
-	CreatedAt      time.Time    `json:"created_at"`
+	ID             uuid.UUID     `json:"id"`
+	Slug           string        `json:"slug"`
+	Endpoint       Endpoint      `json:"-"`
+	Grant          UpstreamGrant `json:"-"`
+	Enabled        bool          `json:"enabled" doc:"While false, every request to it is refused"`
+	ClientOAuth    bool          `json:"client_oauth" doc:"Clients may connect with OAuth, as well as with an agent key"`
+	AuditArguments ArgumentMode  `json:"audit_arguments" enum:"redacted,keys,none" doc:"How much of a call's arguments the audit log keeps"`
+	PolicyVersion  int           `json:"policy_version"`
+	Mode           string        `json:"mode" enum:"enforce,shadow" doc:"Under shadow, its policy's rules and limits stop nothing"`
+	Scan           Scan          `json:"scan"`
+	Profile        Profile       `json:"profile"`
+	Probe          Probe         `json:"-"`
+	Pinned         bool          `json:"-"` // it has had its first complete scan
+	CreatedAt      time.Time     `json:"created_at"`
 }
 
 // Scan is how the latest attempt to list a server's tools went.
@@ -45,8 +46,9 @@ type Profile struct {
 
 // Probe is what a scan found out for itself.
 type Probe struct {
-	Auth      risk.Auth `json:"auth"`
-	PublicTLS bool      `json:"public_tls"` // the system's authorities vouched for the server
+	Auth      risk.Auth   `json:"auth"`
+	PublicTLS bool        `json:"public_tls"` // the system's authorities vouched for the server
+	OAuth     *OAuthOffer `json:"oauth,omitzero"`
 }
 
 // PolicyVersion is one saved state of a server's policy.

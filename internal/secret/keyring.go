@@ -35,6 +35,8 @@ const (
 	AccessTokens         Purpose = "access-tokens"
 	LoginTokens          Purpose = "login-tokens"
 	UpstreamCredentials  Purpose = "upstream-credentials" //nolint:gosec // a label
+	UpstreamGrants       Purpose = "upstream-grants"
+	SignOnTickets        Purpose = "sign-on-tickets"
 	AgentSessions        Purpose = "agent-sessions"
 	SSESessions          Purpose = "sse-sessions"
 	ApprovalArguments    Purpose = "approval-arguments"

@@ -53,7 +53,7 @@ func (q *Queries) AgentConfigs(ctx context.Context, orgID uuid.UUID) ([]AgentCon
 }
 
 const serverConfigs = `-- name: ServerConfigs :many
-SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.transport, s.ca_certificate, s.connect_timeout, s.call_timeout, s.enabled, s.audit_arguments, s.policy_version, s.mode, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.probe, s.pinned, s.created_at, s.client_oauth, p.source
+SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.transport, s.ca_certificate, s.connect_timeout, s.call_timeout, s.enabled, s.audit_arguments, s.policy_version, s.mode, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.probe, s.pinned, s.created_at, s.grant_id, s.grant_summary, s.sealed_grant, s.grant_lease, s.grant_busy_until, s.client_oauth, p.source
 FROM servers s JOIN policy_versions p ON p.org_id = s.org_id AND p.server_id = s.id AND p.version = s.policy_version
 WHERE s.org_id = $1 ORDER BY s.slug
 `
@@ -93,6 +93,11 @@ func (q *Queries) ServerConfigs(ctx context.Context, orgID uuid.UUID) ([]ServerC
 			&i.Server.Probe,
 			&i.Server.Pinned,
 			&i.Server.CreatedAt,
+			&i.Server.GrantID,
+			&i.Server.GrantSummary,
+			&i.Server.SealedGrant,
+			&i.Server.GrantLease,
+			&i.Server.GrantBusyUntil,
 			&i.Server.ClientOauth,
 			&i.Source,
 		); err != nil {

@@ -124,6 +124,11 @@ type Server struct {
 	Probe             string
 	Pinned            bool
 	CreatedAt         time.Time
+	GrantID           *uuid.UUID
+	GrantSummary      string
+	SealedGrant       []byte
+	GrantLease        *uuid.UUID
+	GrantBusyUntil    time.Time
 	ClientOauth       bool
 }
 
