@@ -93,16 +93,18 @@ func setDecision(call *audit.Call, decision policy.Decision) {
 	}
 }
 
-func (x *exchange) decide() policy.Decision {
+func (x *exchange) decide() (decision policy.Decision) {
 	if actual, found := x.server.Lookalike(x.msg.Tool); found {
 		return policy.Decision{Action: policy.Hide, Rule: "lookalike", Reason: fmt.Sprintf("The name is a variant of %q.", actual)}
 	}
-	return x.server.Policy.Decide(policy.Call{
+	call := policy.Call{
 		Agent:     x.agent.Name,
 		Tool:      x.server.Tool(x.msg.Tool),
 		Arguments: x.msg.Arguments,
 		Now:       time.Now(),
-	})
+	}
+	x.org.Quota.Parse(len(call.Arguments), func() { decision = x.server.Policy.Decide(call) })
+	return decision
 }
 
 // limits gives each of the policy's limits the counter of this server, agent or session.

@@ -21,6 +21,7 @@ import (
 	"github.com/toolgate/toolgate/internal/admit"
 	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/internal/quota"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/snapshot"
 	"github.com/toolgate/toolgate/internal/telemetry"
@@ -59,7 +60,9 @@ type Config struct {
 	Keys            *secret.Keyring
 	OwnURLs         []string // browsers may call only from the origins of these
 	MaxRequestBytes int64
-	SessionsPerHour int64 // for each agent
+	SessionsPerHour int64         // for each agent
+	ReadTimeout     time.Duration // for each stride of a request
+	WriteTimeout    time.Duration // for each stride of a reply
 	Log             *slog.Logger
 }
 
@@ -88,9 +91,13 @@ type exchange struct {
 	*Proxy
 	caller
 	req     *http.Request
+	in      pacedBody
+	held    quota.Reader // the memory that the body takes
 	out     *replyWriter
 	session session
 	msg     wire.Message // empty for GET and DELETE
+
+	cutOff bool // we stopped reading a body that was too much
 
 	call    *audit.Call   // of a tools/call
 	resumed *continuation // set if that call is the retry of an earlier one
@@ -98,11 +105,15 @@ type exchange struct {
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, req *http.Request) {
-	x := &exchange{Proxy: p, req: req, out: newReplyWriter(w, req)}
+	x := &exchange{Proxy: p, req: req, out: newReplyWriter(w, req, p.WriteTimeout)}
 	defer x.out.close()
+	defer x.held.Release()
+	if x.in = (pacedBody{from: req.Body, control: x.out.control, timeout: p.ReadTimeout}); req.ContentLength != 0 {
+		x.in.start()
+	}
 	switch refused := x.serve(req.Context()); {
 	case refused == nil:
-	case refused.status == http.StatusRequestEntityTooLarge:
+	case x.cutOff:
 		x.rejectWhileSending(refused)
 	default:
 		x.out.reject(x.replyID(), refused)
@@ -123,7 +134,7 @@ func (x *exchange) serve(ctx context.Context) *rejection {
 	}
 	if x.req.Method == http.MethodPost {
 		if refused := x.readMessage(); refused != nil {
-			return x.recordRefusal(ctx, audit.Invalid, refused)
+			return x.recordRefusal(ctx, unreadOutcome(refused), refused)
 		}
 		x.report.Received = time.Now()
 		// Again, or a body held back would be judged by the rules and key of a while ago.
@@ -137,6 +148,11 @@ func (x *exchange) serve(ctx context.Context) *rejection {
 	if refused := x.resumeSession(); refused != nil {
 		return x.recordRefusal(ctx, audit.Invalid, refused)
 	}
+	place, full := x.place()
+	if !place.Take() {
+		return x.refuseCrowded(ctx, fmt.Sprintf(full, place.Max()))
+	}
+	defer place.Return()
 
 	if x.msg.Method == wire.MethodToolsCall {
 		x.callTool(ctx)

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/quota"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/wire"
 )
@@ -22,6 +22,7 @@ var errUnreadable = &upstream.Error{Cause: "its reply is not well-formed JSON-RP
 type relay struct {
 	*exchange
 	watch      *watch
+	reply      quota.Reader // the body from the server, charged until the client has it
 	result     audit.Result
 	subscribed bool // the server has acknowledged a subscription that includes tools
 }
@@ -46,6 +47,8 @@ func (r *relay) run(ctx context.Context) error {
 		return err
 	}
 	defer func() { _ = resp.Body.Close() }()
+	r.reply = quota.NewReader(resp.Body, r.org.Quota)
+	defer r.reply.Release()
 	r.result.HTTPStatus = resp.StatusCode
 	if r.msg.Method == wire.MethodInitialize && resp.StatusCode == http.StatusOK {
 		r.out.setHeader(wire.HeaderSession, r.sealSession(resp.Header.Get(wire.HeaderSession)))
@@ -56,14 +59,14 @@ func (r *relay) run(ctx context.Context) error {
 		}
 	}
 	if resp.StatusCode == http.StatusOK && wire.MediaType(resp.Header) == wire.TypeStream {
-		return r.stream(ctx, resp.Body)
+		return r.stream(ctx)
 	}
 	return r.body(ctx, resp)
 }
 
 // body relays a reply that is one message, or none.
 func (r *relay) body(ctx context.Context, resp *http.Response) error {
-	data, err := wire.ReadMessage(resp.Body)
+	data, err := wire.ReadMessage(&r.reply)
 	if err != nil {
 		return err
 	}
@@ -94,7 +97,7 @@ func (r *relay) body(ctx context.Context, resp *http.Response) error {
 }
 
 // stream relays events one by one, as they come.
-func (r *relay) stream(ctx context.Context, body io.Reader) error {
+func (r *relay) stream(ctx context.Context) error {
 	r.watch.allowKeepAlive()
 	if !r.asksForList() {
 		// A list's headers wait, so that one we cannot read is not a 200.
@@ -104,10 +107,11 @@ func (r *relay) stream(ctx context.Context, body io.Reader) error {
 		r.watch.startAnnouncing()
 	}
 	answered, resumable := !r.msg.IsRequest(), false
-	for events := wire.NewEventReader(body); ; {
+	for events := wire.NewEventReader(&r.reply); ; r.reply.Release() {
 		event, err := events.Next()
 		if err != nil {
-			if answered || resumable && r.out.acceptsStream && !errors.Is(err, wire.ErrTooLarge) && ctx.Err() == nil {
+			tooMuch := errors.Is(err, wire.ErrTooLarge) || quota.IsMemory(err)
+			if answered || resumable && r.out.acceptsStream && !tooMuch && ctx.Err() == nil {
 				return nil // the client may pick the stream up again
 			}
 			return err
@@ -135,7 +139,8 @@ func (r *relay) inspect(ctx context.Context, data []byte) (relayed []byte, isRes
 	if len(data) == 0 {
 		return data, false, nil
 	}
-	msg, err := wire.ParseServerMessage(data)
+	var msg wire.ServerMessage
+	r.org.Quota.Parse(len(data), func() { msg, err = wire.ParseServerMessage(data) })
 	if err != nil {
 		if r.asksForList() || r.req.Method == http.MethodGet {
 			return nil, false, errUnreadable

@@ -12,14 +12,12 @@ import (
 	"github.com/toolgate/toolgate/internal/wire"
 )
 
-// writeTimeout bounds one write to a client that has stopped reading, not a whole reply.
-const writeTimeout = time.Minute
-
 // replyWriter answers one request, as JSON or as a stream, whichever the
 // client accepts. Timers write to it too, hence the lock.
 type replyWriter struct {
 	w             http.ResponseWriter
 	control       *http.ResponseController
+	timeout       time.Duration
 	acceptsJSON   bool
 	acceptsStream bool
 
@@ -28,7 +26,7 @@ type replyWriter struct {
 	closed    bool
 }
 
-func newReplyWriter(w http.ResponseWriter, req *http.Request) *replyWriter {
+func newReplyWriter(w http.ResponseWriter, req *http.Request, timeout time.Duration) *replyWriter {
 	accept := strings.ToLower(strings.Join(req.Header["Accept"], ","))
 	namesJSON, namesStream := strings.Contains(accept, wire.TypeJSON), strings.Contains(accept, wire.TypeStream)
 	either := namesJSON == namesStream || strings.Contains(accept, "*/*")
@@ -36,6 +34,7 @@ func newReplyWriter(w http.ResponseWriter, req *http.Request) *replyWriter {
 	return &replyWriter{
 		w:             w,
 		control:       http.NewResponseController(w),
+		timeout:       timeout,
 		acceptsJSON:   either || namesJSON,
 		acceptsStream: either || namesStream || req.Method == http.MethodGet,
 	}
@@ -107,6 +106,7 @@ func (r *replyWriter) beginStream() {
 	defer r.mu.Unlock()
 	if r.acceptsStream && !r.closed {
 		r.writeStreamHeader()
+		r.write(nil)
 		_ = r.control.Flush()
 	}
 }
@@ -151,6 +151,11 @@ func (r *replyWriter) writeBody(status int, contentType string, body []byte) {
 
 // write needs no error: net/http cancels the request's context when a write fails.
 func (r *replyWriter) write(data []byte) {
-	_ = r.control.SetWriteDeadline(time.Now().Add(writeTimeout))
-	_, _ = r.w.Write(data)
+	for {
+		_ = r.control.SetWriteDeadline(time.Now().Add(r.timeout))
+		n, err := r.w.Write(data[:min(len(data), stride)])
+		if data = data[n:]; err != nil || len(data) == 0 {
+			return
+		}
+	}
 }

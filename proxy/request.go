@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/quota"
 	"github.com/toolgate/toolgate/internal/wire"
 )
 
@@ -32,7 +34,8 @@ func (x *exchange) readMessage() *rejection {
 		return refused
 	}
 	var invalid *wire.Error
-	if x.msg, invalid = wire.Parse(body); invalid == nil {
+	x.org.Quota.Parse(len(body), func() { x.msg, invalid = wire.Parse(body) })
+	if invalid == nil {
 		invalid = x.msg.CheckMirrors(header)
 	}
 	if invalid != nil {
@@ -46,20 +49,40 @@ func (x *exchange) readBody() ([]byte, *rejection) {
 		return nil, x.tooLarge()
 	}
 	body := bytes.NewBuffer(make([]byte, 0, min(max(x.req.ContentLength, 0), maxPreallocation)+bytes.MinRead))
-	_, err := body.ReadFrom(http.MaxBytesReader(x.out.w, x.req.Body, x.MaxRequestBytes))
-	if _, exceeded := errors.AsType[*http.MaxBytesError](err); exceeded {
+	x.held = quota.NewReader(io.LimitReader(&x.in, x.MaxRequestBytes+1), x.org.Quota)
+	switch size, err := body.ReadFrom(&x.held); {
+	case size > x.MaxRequestBytes:
 		return nil, x.tooLarge()
-	}
-	switch {
+	case quota.IsMemory(err):
+		x.stopReading()
+		return nil, x.noMemory(err)
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return nil, reject(http.StatusRequestTimeout, wire.CodeInvalidRequest, "The request body did not arrive in time.")
+		return nil, reject(http.StatusRequestTimeout, wire.CodeInvalidRequest,
+			fmt.Sprintf("The request body arrived too slowly: less than %d KiB in %s (TOOLGATE_READ_TIMEOUT).", stride>>10, x.ReadTimeout))
 	case err != nil:
 		return nil, reject(http.StatusBadRequest, wire.CodeParse, "The request body was cut short.")
 	}
 	return body.Bytes(), nil
 }
 
+// unreadOutcome tells a message that we had no room for from a bad one.
+func unreadOutcome(refused *rejection) audit.Outcome {
+	switch refused.status {
+	case http.StatusTooManyRequests:
+		return audit.RateLimited
+	case http.StatusServiceUnavailable:
+		return audit.Unavailable
+	}
+	return audit.Invalid
+}
+
+func (x *exchange) stopReading() {
+	x.cutOff = true
+	x.held.Release()
+}
+
 func (x *exchange) tooLarge() *rejection {
+	x.stopReading()
 	return reject(http.StatusRequestEntityTooLarge, wire.CodeInvalidRequest,
 		fmt.Sprintf("The request is larger than %d bytes (TOOLGATE_MAX_REQUEST_BYTES).", x.MaxRequestBytes))
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/admit"
 	"github.com/toolgate/toolgate/internal/fleet"
+	"github.com/toolgate/toolgate/internal/quota"
 	"github.com/toolgate/toolgate/internal/snapshot"
 	"github.com/toolgate/toolgate/internal/telemetry"
 )
@@ -77,6 +78,13 @@ func (s *service) monitorWorker(ctx context.Context, snapshots *snapshot.Cache, 
 	s.metrics.Gauge("toolgate_snapshot_max_age_seconds", "The age at which calls are refused.", constant(settings.SnapshotMaxAge.Seconds()))
 	s.metrics.Gauge("toolgate_audit_backlog_max_entries", "The backlog at which calls are refused.", constant(float64(settings.AuditBacklog)))
 	return telemetry.NewCalls(s.metrics, s.tracer, s.log)
+}
+
+func (s *service) monitorMemory(quotas *quota.Worker, settings workerSettings) {
+	s.metrics.Gauge("toolgate_body_bytes", "Bytes of large messages that the worker holds.", func(context.Context) (float64, error) {
+		return float64(quotas.Bytes()), nil
+	})
+	s.metrics.Gauge("toolgate_body_max_bytes", "The bytes at which large messages are refused.", constant(float64(settings.BodyBytes)))
 }
 
 func constant(value float64) func(context.Context) (float64, error) {

@@ -6,6 +6,7 @@ import (
 	"github.com/toolgate/toolgate/internal/admit"
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/legacysse"
+	"github.com/toolgate/toolgate/internal/quota"
 	"github.com/toolgate/toolgate/internal/snapshot"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/proxy"
@@ -38,11 +39,14 @@ func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 	legacy := legacysse.NewSharedHub(s.redis, s.keys, s.log)
 	s.onClose(legacy.Close)
 
+	quotas := quota.NewWorker(settings.limits())
+	s.monitorMemory(quotas, settings)
 	snapshots := snapshot.Start(ctx, snapshot.Config{
 		Source:    s.store,
 		Keys:      s.keys,
 		Upstreams: upstreams,
 		LegacySSE: legacy,
+		Quotas:    quotas,
 		MaxAge:    settings.SnapshotMaxAge,
 		Notify:    settings.Notify,
 		Log:       s.log,
@@ -50,7 +54,7 @@ func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 	s.onClose(snapshots.Close)
 	s.need("The configuration in PostgreSQL", func(context.Context) error { return snapshots.Check() })
 
-	gate := admit.NewGate(s.redis, settings.AuditBacklog, s.log)
+	gate := admit.NewGate(s.redis, admit.BacklogLimits{Shard: settings.AuditBacklog, Org: settings.OrgAuditBacklog}, s.log)
 	s.onClose(gate.Close)
 
 	calls := s.monitorWorker(ctx, snapshots, settings)
@@ -64,9 +68,12 @@ func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 		Observer:        calls,
 		OwnURLs:         []string{s.PublicURL, s.ProxyURL},
 		MaxRequestBytes: settings.MaxRequestBytes,
+		ReadTimeout:     settings.ReadTimeout,
+		WriteTimeout:    settings.WriteTimeout,
 		SessionsPerHour: settings.SessionsPerHour,
 		Log:             s.log,
 	})
+	s.server.HTTP.ReadHeaderTimeout = settings.ReadTimeout
 	s.server.RegisterOnShutdown(worker.EndStreams)
 	s.mux.Handle(proxy.PathPrefix, calls.CountInFlight(worker))
 }

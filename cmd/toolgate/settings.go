@@ -81,9 +81,10 @@ func (s *controlSettings) check() error {
 }
 
 type workerSettings struct {
+	capacitySettings
 	MaxRequestBytes  int64         `default:"16777216" env:"TOOLGATE_MAX_REQUEST_BYTES" help:"The largest request that an agent may send."`
 	SessionsPerHour  int64         `default:"20000"    env:"TOOLGATE_SESSIONS_PER_HOUR" help:"How many new sessions one agent may use in an hour."`
-	AuditBacklog     int           `default:"200000"   env:"TOOLGATE_AUDIT_BACKLOG"     help:"How many audit records may wait in one Redis shard before calls are refused."`
+	AuditBacklog     int           `default:"250000"   env:"TOOLGATE_AUDIT_BACKLOG"     help:"How many audit records may wait in one Redis shard before calls are refused."`
 	PendingApprovals int           `default:"50"       env:"TOOLGATE_PENDING_APPROVALS" help:"How many calls of one agent may wait for approval."`
 	SnapshotMaxAge   time.Duration `default:"5m"       env:"TOOLGATE_SNAPSHOT_MAX_AGE"  help:"How long a worker goes on without PostgreSQL."`
 	Notify           bool          `default:"true"     env:"TOOLGATE_NOTIFY"            help:"Listen for changes as well as polling for them." negatable:""`
@@ -96,7 +97,7 @@ func (s *workerSettings) check() error {
 	if shortest := snapshot.PollInterval + time.Second; s.SnapshotMaxAge < shortest {
 		return fmt.Errorf("TOOLGATE_SNAPSHOT_MAX_AGE must be at least %s", shortest)
 	}
-	return nil
+	return s.checkCapacity(s.MaxRequestBytes)
 }
 
 // secretSetting is a setting that may also be given as a file.

@@ -2,17 +2,19 @@
 -- all in one step and on Redis's clock.
 --
 -- KEYS[1]      the shard's audit stream
--- KEYS[1 + i]  the counter of limit i; after the counters, any markers
+-- KEYS[2]      the shard's hash of how much each organisation has in that stream
+-- KEYS[2 + i]  the counter of limit i; after the counters, any markers
 -- ARGV[1]      the audit record, or '' to record nothing
 -- ARGV[2]      the most entries that the stream may hold
+-- ARGV[3..5]   the organisation, the record's weight, and the most that it may have waiting
 -- then, for each limit: max, cost, window in microseconds, the index in KEYS
 -- of its marker (0 for none), the note to record if it refuses, and 1 if it is
 -- in shadow mode
 --
--- Returns {0, the time} if admitted, {-1} if the stream is full, or {i,
--- microseconds to wait} if limit i refused. A limit in shadow mode refuses
--- nothing: its note is recorded, no limit in shadow mode is charged, and the
--- time is 0.
+-- Returns {0, the time} if admitted, {-1} if the stream is full, {-2} if the
+-- organisation's part is, or {i, microseconds to wait} if limit i refused. A
+-- limit in shadow mode refuses nothing: its note is recorded, no limit in
+-- shadow mode is charged, and the time is 0.
 --
 -- A counter is pairs of doubles, which are exact below 2^53. The first pair is
 -- the total and the time that the newest slot was opened. Each further pair is
@@ -22,8 +24,14 @@
 local PAIR, SIZE = '<dd', 16
 local record = ARGV[1]
 
-if record ~= '' and redis.call('XLEN', KEYS[1]) >= tonumber(ARGV[2]) then
-  return {-1}
+if record ~= '' then
+  local entries = redis.call('XLEN', KEYS[1])
+  if entries >= tonumber(ARGV[2]) then
+    return {-1}
+  end
+  if entries > 0 and tonumber(redis.call('HGET', KEYS[2], ARGV[3]) or 0) >= tonumber(ARGV[5]) then
+    return {-2}
+  end
 end
 
 local clock = redis.call('TIME')
@@ -74,13 +82,13 @@ local function group()
 end
 
 local enforced, shadow = group(), group()
-for i = 1, (#ARGV - 2) / 6 do
-  local arg = 6 * i - 3
+for i = 1, (#ARGV - 5) / 6 do
+  local arg = 6 * i
   local max, cost, window = tonumber(ARGV[arg]), tonumber(ARGV[arg + 1]), tonumber(ARGV[arg + 2])
   local marker = KEYS[tonumber(ARGV[arg + 3])]
   local limits = ARGV[arg + 5] == '1' and shadow or enforced
   if not marker or redis.call('EXISTS', marker) == 0 then
-    local total, opened, slots = load(KEYS[1 + i], window)
+    local total, opened, slots = load(KEYS[2 + i], window)
     if cost > max - total then
       local delay = wait(slots, cost - (max - total), window)
       if delay > limits.wait then
@@ -88,7 +96,7 @@ for i = 1, (#ARGV - 2) / 6 do
       end
     else
       local ttl = string.format('%d', window / 1000 + 1000)
-      table.insert(limits.writes, {KEYS[1 + i], charge(total, opened, slots, cost, window), ttl})
+      table.insert(limits.writes, {KEYS[2 + i], charge(total, opened, slots, cost, window), ttl})
       if marker then
         table.insert(limits.writes, {marker, '', ttl})
       end
@@ -99,6 +107,7 @@ end
 local function append(...)
   if record ~= '' then
     redis.call('XADD', KEYS[1], '*', 'call', record, ...)
+    redis.call('HINCRBY', KEYS[2], ARGV[3], ARGV[4])
   end
 end
 

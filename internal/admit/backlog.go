@@ -2,6 +2,7 @@ package admit
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/google/uuid"
 	"github.com/redis/go-redis/v9"
 
 	"github.com/toolgate/toolgate/internal/audit"
@@ -26,6 +28,18 @@ const (
 )
 
 const entriesPerRead = 1000
+
+//go:embed acknowledge.lua
+var acknowledgeSource string
+
+// share is what one entry counts for in its organisation's backlog. Results count for nothing.
+type share struct {
+	org    uuid.UUID
+	weight int
+}
+
+// receipt is the ids of the entries read from one shard.
+type receipt map[share][]string
 
 // Backlog is the audit records that wait in Redis. A record stays until it is
 // acknowledged, and every read starts at the oldest, so a reader that dies
@@ -52,23 +66,32 @@ func (b *Backlog) Read(ctx context.Context) (audit.Batch, func(context.Context) 
 	}
 
 	var batch audit.Batch
-	var ids [shards][]string
+	var receipts [shards]receipt
 	for shard, read := range reads {
+		receipts[shard] = receipt{}
 		for _, entry := range read.Val() {
-			ids[shard] = append(ids[shard], entry.ID)
-			if err := decode(entry, &batch); err != nil {
+			counted, err := decode(entry, &batch)
+			if err != nil {
 				b.log.Error("unreadable audit entry skipped", "error", err, "entry", entry.Values)
 			}
+			receipts[shard][counted] = append(receipts[shard][counted], entry.ID)
 		}
 	}
-	return batch, func(ctx context.Context) error { return b.remove(ctx, ids) }, nil
+	return batch, func(ctx context.Context) error { return b.remove(ctx, receipts) }, nil
 }
 
-func (b *Backlog) remove(ctx context.Context, ids [shards][]string) error {
+func (b *Backlog) remove(ctx context.Context, receipts [shards]receipt) error {
 	pipe := b.redis.Pipeline()
-	for shard, ids := range ids {
-		if len(ids) > 0 {
-			pipe.XDel(ctx, streamKey(shard), ids...)
+	for shard, receipt := range receipts {
+		var args []any
+		for counted, ids := range receipt {
+			args = append(args, counted.org.String(), counted.weight, len(ids))
+			for _, id := range ids {
+				args = append(args, id)
+			}
+		}
+		if len(args) > 0 {
+			pipe.Eval(ctx, acknowledgeSource, []string{streamKey(shard), waitingKey(shard)}, args...)
 		}
 	}
 	if _, err := pipe.Exec(ctx); err != nil {
@@ -77,22 +100,22 @@ func (b *Backlog) remove(ctx context.Context, ids [shards][]string) error {
 	return nil
 }
 
-func decode(entry redis.XMessage, batch *audit.Batch) error {
+func decode(entry redis.XMessage, batch *audit.Batch) (share, error) {
 	if encoded, ok := entry.Values[fieldResults].(string); ok {
 		var results []audit.Result
 		if err := json.Unmarshal([]byte(encoded), &results); err != nil {
-			return err
+			return share{}, err
 		}
 		batch.Results = append(batch.Results, results...)
-		return nil
+		return share{}, nil
 	}
 	encoded, ok := entry.Values[fieldCall].(string)
 	if !ok {
-		return errors.New("neither a call nor results")
+		return share{}, errors.New("neither a call nor results")
 	}
 	call := audit.Call{Time: entryTime(entry.ID)}
 	if err := json.Unmarshal([]byte(encoded), &call); err != nil {
-		return err
+		return share{}, err
 	}
 	if note, refused := entry.Values[fieldRefused].(string); refused {
 		call.Outcome, call.Rule, call.Reason = readNote(note)
@@ -101,7 +124,7 @@ func decode(entry redis.XMessage, batch *audit.Batch) error {
 		call.WouldBe, call.Rule, call.Reason = readNote(note)
 	}
 	batch.Calls = append(batch.Calls, call)
-	return nil
+	return share{call.OrgID, weight(len(encoded))}, nil
 }
 
 func readNote(note string) (outcome audit.Outcome, rule, reason string) {

@@ -30,8 +30,17 @@ var admitSource string
 
 var admitScript = redis.NewScript(admitSource)
 
-// ErrBacklog means that too many records are waiting for the drain.
-var ErrBacklog = errors.New("the audit backlog is full")
+// These mean that too many records are waiting for the drain.
+var (
+	ErrBacklog    = errors.New("the audit backlog is full")
+	ErrOrgBacklog = errors.New("the organisation's share of the audit backlog is full")
+)
+
+// BacklogLimits are how many records may wait for the drain.
+type BacklogLimits struct {
+	Shard int
+	Org   int // by weight
+}
 
 // Limit is a sliding window that a call must fit into.
 type Limit struct {
@@ -73,13 +82,12 @@ type Verdict struct {
 // Gate admits calls.
 type Gate struct {
 	redis   redis.UniversalClient
-	backlog int
+	backlog BacklogLimits
 	results *resultQueue
 }
 
-// NewGate returns a gate that refuses calls once backlog records wait in one
-// shard. Close it to send the last results.
-func NewGate(client redis.UniversalClient, backlog int, log *slog.Logger) *Gate {
+// NewGate returns a gate that refuses calls once the backlog is full. Close it to send the last results.
+func NewGate(client redis.UniversalClient, backlog BacklogLimits, log *slog.Logger) *Gate {
 	return &Gate{redis: client, backlog: backlog, results: newResultQueue(client, log)}
 }
 
@@ -101,11 +109,11 @@ func (g *Gate) Charge(ctx context.Context, org uuid.UUID, limits ...Limit) (Verd
 func (g *Gate) run(ctx context.Context, org uuid.UUID, record []byte, limits []Limit) (Verdict, error) {
 	shard := shardOf(org)
 	base := keyBase(org)
-	keys := make([]string, 1+len(limits), 2+len(limits))
-	keys[0] = streamKey(shard)
-	args := append(make([]any, 0, 2+6*len(limits)), record, g.backlog)
+	keys := make([]string, 2+len(limits), 3+len(limits))
+	keys[0], keys[1] = streamKey(shard), waitingKey(shard)
+	args := append(make([]any, 0, 5+6*len(limits)), record, g.backlog.Shard, org.String(), weight(len(record)), g.backlog.Org)
 	for i, limit := range limits {
-		keys[1+i] = limit.key(base)
+		keys[2+i] = limit.key(base)
 		marker := 0
 		if limit.OncePer != "" {
 			keys = append(keys, base+"seen:"+limit.Counter+":"+limit.OncePer)
@@ -121,8 +129,10 @@ func (g *Gate) run(ctx context.Context, org uuid.UUID, record []byte, limits []L
 	switch {
 	case err != nil:
 		return Verdict{}, fmt.Errorf("run admit script: %w", err)
-	case reply[0] < 0:
+	case reply[0] == -1:
 		return Verdict{}, ErrBacklog
+	case reply[0] < 0:
+		return Verdict{}, ErrOrgBacklog
 	case reply[0] > 0:
 		return Verdict{Refused: limits[reply[0]-1], RetryAfter: time.Duration(reply[1]) * time.Microsecond}, nil
 	}

@@ -31,7 +31,7 @@ type fixture struct {
 func newFixture(t *testing.T) fixture {
 	client, err := Connect(testenv.Redis(t), quiet)
 	require.NoError(t, err)
-	gate := NewGate(client, 1000, quiet)
+	gate := NewGate(client, BacklogLimits{Shard: 1000, Org: 100}, quiet)
 	t.Cleanup(func() {
 		gate.Close()
 		_ = client.Close()
@@ -161,6 +161,29 @@ func TestRecordsWaitUntilAcknowledged(t *testing.T) {
 	assert.Empty(t, rest.Results)
 }
 
+func TestAnOrganisationFillsOnlyItsShareOfTheBacklog(t *testing.T) {
+	f := newFixture(t)
+	neighbour := f
+	neighbour.org[0]++ // in the same shard
+	fill := func() (admitted int) {
+		for ; ; admitted++ {
+			if _, err := f.Admit(t.Context(), &audit.Call{OrgID: f.org, Reason: strings.Repeat("x", 9<<10)}, nil); err != nil {
+				require.ErrorIs(t, err, ErrOrgBacklog)
+				return admitted
+			}
+		}
+	}
+	assert.Equal(t, 10, fill(), "a record counts by its size")
+	_, acknowledge, err := NewBacklog(f.redis, quiet).Read(t.Context())
+	require.NoError(t, err)
+	assert.True(t, neighbour.admit().Admitted)
+
+	require.NoError(t, acknowledge(t.Context()))
+	assert.Equal(t, 10, fill())
+	require.NoError(t, acknowledge(t.Context()))
+	assert.Zero(t, fill(), "a second drain of the same records frees nothing")
+}
+
 // The real script runs on a clock that the test sets, against an exact log of calls.
 func TestTheWindowIsNeverExceededAndFreesInTime(t *testing.T) {
 	f := newFixture(t)
@@ -181,11 +204,11 @@ func TestTheWindowIsNeverExceededAndFreesInTime(t *testing.T) {
 			return total
 		}
 		most := rapid.SampledFrom([]int64{1, 10, 1000}).Draw(t, "max")
-		keys, now := []string{"stream", uuid.NewString()}, time.Now().UnixMicro()
+		keys, now := []string{"stream", "waiting", uuid.NewString()}, time.Now().UnixMicro()
 		for range 60 {
 			now += rapid.OneOf(rapid.Int64Range(0, window/50), rapid.Int64Range(0, window), rapid.Just(window)).Draw(t, "pause")
 			cost := rapid.Int64Range(1, max(1, most/5)).Draw(t, "cost")
-			reply, err := script.Run(t.Context(), f.redis, keys, "", 1, most, cost, window, 0, "", false, now).Int64Slice()
+			reply, err := script.Run(t.Context(), f.redis, keys, "", 1, "", 1, 1, most, cost, window, 0, "", false, now).Int64Slice()
 			require.NoError(t, err)
 			if reply[0] == 0 {
 				charges = append(charges, charge{now, cost})
@@ -199,7 +222,7 @@ func TestTheWindowIsNeverExceededAndFreesInTime(t *testing.T) {
 	})
 
 	for now := range int64(2000) {
-		require.NoError(t, script.Run(t.Context(), f.redis, []string{"stream", "busy"}, "", 1, 1<<50, 1, window, 0, "", false, now*window/1000).Err())
+		require.NoError(t, script.Run(t.Context(), f.redis, []string{"stream", "waiting", "busy"}, "", 1, "", 1, 1, 1<<50, 1, window, 0, "", false, now*window/1000).Err())
 	}
 	assert.LessOrEqual(t, f.redis.StrLen(t.Context(), "busy").Val(), int64(16*103), "memory does not grow with max")
 }

@@ -23,3 +23,13 @@ func prefix(shard int) string {
 func streamKey(shard int) string {
 	return prefix(shard) + "audit"
 }
+
+// waitingKey is the hash of how much each organisation has in the shard's stream.
+func waitingKey(shard int) string {
+	return prefix(shard) + "waiting"
+}
+
+// weight is what a record counts for in its organisation's backlog: one for each KiB begun.
+func weight(recordBytes int) int {
+	return 1 + recordBytes>>10
+}

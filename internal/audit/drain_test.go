@@ -40,7 +40,7 @@ func TestBadRecordsDoNotHoldUpTheDrain(t *testing.T) {
 	client, err := admit.Connect(testenv.Redis(t), log)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = client.Close() })
-	gate := admit.NewGate(client, 100, log)
+	gate := admit.NewGate(client, admit.BacklogLimits{Shard: 100, Org: 100}, log)
 	t.Cleanup(gate.Close)
 	for _, call := range []audit.Call{
 		{OrgID: org, Tool: "first"},

@@ -118,10 +118,11 @@ func (c *Conn) Listen(ctx context.Context) (*http.Response, error) {
 	if c.listener != nil {
 		c.listener.finish(nil)
 	}
-	out := newQueue(maxStreamBytes)
+	out := newQueue(maxStreamBytes, c.options.Account)
 	c.listener = out
 	c.backlog.moveTo(out)
 	return stream(ctx, out, c.hold(ctx, func() {
+		out.discard()
 		if c.listener == out {
 			c.listener = nil
 		}
@@ -157,7 +158,7 @@ func (c *Conn) start(ctx context.Context, msg *wire.Message, private bool) (_ *c
 		listens: msg.Method == wire.MethodListen,
 		logs:    meta.Get(metaLogLevel) != nil,
 		private: private,
-		out:     newQueue(maxStreamBytes),
+		out:     newQueue(maxStreamBytes, c.options.Account),
 		sent:    make(chan struct{}),
 	}
 	if token := meta.Get("progressToken"); token.Kind() == '"' || token.Kind() == '0' {
@@ -216,11 +217,11 @@ func (c *Conn) send(ctx context.Context, started *call, message []byte) {
 // hangUp cancels only on a shared connection: before the stateless revisions a
 // lost stream is no cancellation. It runs under the lock.
 func (c *Conn) hangUp(left *call) {
+	left.out.discard()
 	if c.calls[left.number] == nil {
 		return
 	}
 	left.detached = true
-	left.out.discard()
 	if !c.options.Shared || left.private {
 		return
 	}

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/toolgate/toolgate/internal/quota"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/wire"
 )
@@ -41,6 +42,8 @@ type Options struct {
 	Stray func(line []byte)
 	// Elsewhere, if set, is offered a message for which no stream is open here.
 	Elsewhere func(message []byte) (taken bool)
+	// Account, if set, is charged for the messages that wait for a client.
+	Account *quota.Account
 }
 
 // Conn is one connection to a server.
@@ -70,7 +73,7 @@ func New(transport Transport, options Options) *Conn {
 		tag:       rand.Text()[:12] + ":",
 		done:      make(chan struct{}),
 		calls:     map[int64]*call{},
-		backlog:   newQueue(maxBacklogBytes),
+		backlog:   newQueue(maxBacklogBytes, options.Account),
 		lastUsed:  time.Now(),
 	}
 	c.mu.Lock()
@@ -143,6 +146,7 @@ func (c *Conn) endLocked(cause string) {
 	}
 	c.closed = true
 	c.idle.Stop()
+	c.backlog.discard()
 	for _, waiting := range c.calls {
 		c.fail(waiting, interrupted(cause))
 	}

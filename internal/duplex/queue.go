@@ -1,6 +1,10 @@
 package duplex
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/toolgate/toolgate/internal/quota"
+)
 
 const (
 	maxStreamBytes  = 16 << 20
@@ -18,17 +22,18 @@ type queue struct {
 	size     int
 	answer   []byte
 	finished bool
+	memory   quota.Lease
 }
 
-func newQueue(limit int) *queue {
-	return &queue{ready: make(chan struct{}, 1), limit: limit}
+func newQueue(limit int, account *quota.Account) *queue {
+	return &queue{ready: make(chan struct{}, 1), limit: limit, memory: quota.Lease{Account: account}}
 }
 
 // push reports whether there was room. One message may overshoot the limit, so none is too large.
 func (q *queue) push(message []byte) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.finished || q.size >= q.limit {
+	if q.finished || q.size >= q.limit || q.memory.Resize(q.size+len(message)) != nil {
 		return false
 	}
 	q.messages, q.size = append(q.messages, message), q.size+len(message)
@@ -42,6 +47,7 @@ func (q *queue) finish(answer []byte) {
 	defer q.mu.Unlock()
 	if !q.finished {
 		q.finished, q.answer = true, answer
+		q.charge()
 		q.signal()
 	}
 }
@@ -50,8 +56,11 @@ func (q *queue) finish(answer []byte) {
 func (q *queue) discard() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.finished, q.messages, q.size = true, nil, 0
+	q.finished, q.messages, q.size, q.answer = true, nil, 0, nil
+	q.memory.Release()
 }
+
+func (q *queue) charge() { q.memory.Overdraw(q.size + len(q.answer)) }
 
 func (q *queue) signal() {
 	select {
@@ -64,6 +73,7 @@ func (q *queue) signal() {
 func (q *queue) pop() (message []byte, open bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	defer q.charge()
 	if len(q.messages) == 0 {
 		message, q.answer = q.answer, nil
 		return message, !q.finished

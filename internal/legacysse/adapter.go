@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/duplex"
+	"github.com/toolgate/toolgate/internal/quota"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/wire"
 )
@@ -23,9 +24,10 @@ var (
 
 // adapter is one server, with the credentials of one snapshot.
 type adapter struct {
-	hub    *Hub
-	server uuid.UUID
-	client *upstream.Client
+	hub     *Hub
+	server  uuid.UUID
+	client  *upstream.Client
+	account *quota.Account
 }
 
 func (a *adapter) Do(ctx context.Context, req upstream.Request) (*http.Response, error) {
@@ -60,7 +62,7 @@ func (a *adapter) initialize(ctx context.Context, msg *wire.Message) (*http.Resp
 		tooLarge := &wire.Error{Code: wire.CodeInvalidParams, Message: `Invalid params: the "params" of initialize must be at most 16 KiB for this server.`}
 		return duplex.Refusal(http.StatusBadRequest, msg.ID, tooLarge), nil
 	}
-	s, _, err := a.hub.claim(session{a.server, rand.Text()})
+	s, _, err := a.hub.claim(session{a.server, rand.Text()}, a.account)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +127,7 @@ func (a *adapter) exchange(ctx context.Context, of session, method string, msg *
 
 // connect returns this worker's connection for the session, and opens one if need be.
 func (a *adapter) connect(ctx context.Context, of session) (*duplex.Conn, error) {
-	s, isNew, err := a.hub.claim(of)
+	s, isNew, err := a.hub.claim(of, a.account)
 	if err != nil {
 		return nil, err
 	}

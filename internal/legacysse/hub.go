@@ -18,6 +18,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/redis/go-redis/v9"
 
+	"github.com/toolgate/toolgate/internal/quota"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/upstream"
 )
@@ -65,8 +66,9 @@ func NewSharedHub(client redis.UniversalClient, keys *secret.Keyring, log *slog.
 }
 
 // Adapt returns server, whose stream is at client's URL, as Streamable HTTP. It holds no state of its own.
-func (h *Hub) Adapt(server uuid.UUID, client *upstream.Client) upstream.Doer {
-	return &adapter{hub: h, server: server, client: client}
+// Its streams and what they hold count against account, which may be nil.
+func (h *Hub) Adapt(server uuid.UUID, client *upstream.Client, account *quota.Account) upstream.Doer {
+	return &adapter{hub: h, server: server, client: client, account: account}
 }
 
 // Close ends this process's streams. Their sessions go on at other workers.
@@ -87,7 +89,7 @@ func (h *Hub) lookup(of session) *stream {
 }
 
 // claim returns the session's stream. If it is new, the caller must open it.
-func (h *Hub) claim(of session) (s *stream, isNew bool, _ error) {
+func (h *Hub) claim(of session, account *quota.Account) (s *stream, isNew bool, _ error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	streams := h.streams[of.Server]
@@ -98,15 +100,20 @@ func (h *Hub) claim(of session) (s *stream, isNew bool, _ error) {
 		return s, false, nil
 	case s == nil && len(streams) >= h.maxStreams:
 		return nil, false, &upstream.Error{Cause: "this worker has " + strconv.Itoa(h.maxStreams) + " streams open to it already", NotSent: true}
+	case account != nil && !account.Streams.Take():
+		return nil, false, &upstream.Error{Cause: "it needs a stream, and this organisation has all that it may on one worker (TOOLGATE_ORG_STREAMS)", NotSent: true}
 	case streams == nil:
 		streams = map[string]*stream{}
 		h.streams[of.Server] = streams
 	}
-	s = newStream(h, of)
+	s = newStream(h, of, account)
 	streams[of.ID] = s
 	h.running.Go(func() {
 		s.tend()
 		h.forget(s)
+		if account != nil {
+			account.Streams.Return()
+		}
 	})
 	return s, true, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolgate/toolgate/internal/duplex"
+	"github.com/toolgate/toolgate/internal/quota"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/wire"
 )
@@ -24,18 +25,19 @@ const (
 // stream is this worker's upstream session for one agent session.
 type stream struct {
 	session
-	hub    *Hub
-	client atomic.Pointer[upstream.Client]
-	inbox  chan note
-	life   context.Context
-	end    context.CancelFunc
+	hub     *Hub
+	account *quota.Account
+	client  atomic.Pointer[upstream.Client]
+	inbox   chan note
+	life    context.Context
+	end     context.CancelFunc
 
 	opened chan struct{} // closed once the handshake has succeeded
 	conn   *duplex.Conn  // set by then
 }
 
-func newStream(h *Hub, of session) *stream {
-	s := &stream{session: of, hub: h, inbox: make(chan note, inboxSize), opened: make(chan struct{})}
+func newStream(h *Hub, of session, account *quota.Account) *stream {
+	s := &stream{session: of, hub: h, account: account, inbox: make(chan note, inboxSize), opened: make(chan struct{})}
 	s.life, s.end = context.WithCancel(h.life)
 	return s
 }
@@ -63,11 +65,11 @@ func (s *stream) open(ctx context.Context, client *upstream.Client, id jsontext.
 }
 
 func (s *stream) shakeHands(ctx context.Context, id jsontext.Value, params wire.Object) (wire.ServerMessage, error) {
-	transport, err := dial(s.life, s.end, s.client.Load)
+	transport, err := dial(s.life, s.end, s.client.Load, s.account)
 	if err != nil {
 		return wire.ServerMessage{}, err
 	}
-	s.conn = duplex.New(transport, duplex.Options{Idle: s.hub.idle, Elsewhere: s.toListener})
+	s.conn = duplex.New(transport, duplex.Options{Idle: s.hub.idle, Elsewhere: s.toListener, Account: s.account})
 	answer, err := s.conn.Call(ctx, id, wire.MethodInitialize, params)
 	if err != nil || answer.Result == nil {
 		return answer, err

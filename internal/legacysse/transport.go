@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolgate/toolgate/internal/quota"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/wire"
 )
@@ -28,18 +29,20 @@ type transport struct {
 	client   func() *upstream.Client // with the newest credentials
 	endpoint string
 	body     io.Closer
+	held     quota.Reader // the event being read
 	events   *wire.EventReader
 	hangUp   context.CancelFunc
 }
 
 // dial opens a stream that lasts until life ends, which hangUp brings about.
-func dial(life context.Context, hangUp context.CancelFunc, client func() *upstream.Client) (*transport, error) {
+func dial(life context.Context, hangUp context.CancelFunc, client func() *upstream.Client, account *quota.Account) (*transport, error) {
 	opener := client()
 	resp, err := opener.Do(life, upstream.Request{Method: http.MethodGet, Header: http.Header{}})
 	if err != nil {
 		return nil, err
 	}
-	t := &transport{client: client, body: resp.Body, events: wire.NewEventReader(resp.Body), hangUp: hangUp}
+	t := &transport{client: client, body: resp.Body, held: quota.NewReader(resp.Body, account), hangUp: hangUp}
+	t.events = wire.NewEventReader(&t.held)
 	endpoint, err := t.awaitEndpoint(resp)
 	if err == nil {
 		t.endpoint = opener.Reference(*endpoint)
@@ -62,7 +65,7 @@ func (t *transport) awaitEndpoint(resp *http.Response) (*url.URL, error) {
 	patience := time.AfterFunc(endpointTimeout, t.hangUp)
 	defer patience.Stop()
 	for {
-		event, err := t.events.Next()
+		event, err := t.next()
 		if err != nil && !patience.Stop() {
 			return nil, errNoEndpoint
 		}
@@ -103,7 +106,7 @@ func (t *transport) Send(ctx context.Context, message []byte) error {
 
 func (t *transport) Receive() ([]byte, error) {
 	for {
-		event, err := t.events.Next()
+		event, err := t.next()
 		if err != nil {
 			_ = t.body.Close()
 			return nil, err
@@ -112,6 +115,11 @@ func (t *transport) Receive() ([]byte, error) {
 			return event.Data, nil
 		}
 	}
+}
+
+func (t *transport) next() (wire.Event, error) {
+	defer t.held.Release()
+	return t.events.Next()
 }
 
 func (t *transport) Close() { t.hangUp() }

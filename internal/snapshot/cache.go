@@ -17,6 +17,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/legacysse"
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/quota"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/upstream"
 )
@@ -45,6 +46,7 @@ type Config struct {
 	Keys      *secret.Keyring
 	Upstreams *upstream.Pool
 	LegacySSE *legacysse.Hub
+	Quotas    *quota.Worker
 	MaxAge    time.Duration
 	Notify    bool // listen for changes as well as polling
 	Log       *slog.Logger
@@ -171,7 +173,7 @@ func (c *Cache) observe(version model.OrgVersion, asOf time.Time) {
 	}
 	if s == nil || s.id != version.ID {
 		c.forget(version.Slug)
-		s = &slot{cache: c, id: version.ID}
+		s = &slot{cache: c, id: version.ID, quota: c.Quotas.NewAccount()}
 		c.slots[version.Slug] = s
 	}
 	s.heard = asOf

@@ -10,6 +10,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/internal/quota"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/wire"
@@ -18,6 +19,7 @@ import (
 // Org is one version of an organisation's configuration, ready to serve. It never changes.
 type Org struct {
 	model.OrgVersion
+	Quota   *quota.Account // the same in every version
 	servers map[string]*Server
 	agents  map[secret.TokenHash]*Agent
 
@@ -95,9 +97,10 @@ func (s *Server) Lookalike(name string) (string, bool) {
 }
 
 // compile reuses what has not changed since previous, which may be nil.
-func (c *Cache) compile(config model.OrgConfig, previous *Org) *Org {
+func (c *Cache) compile(config model.OrgConfig, previous *Org, account *quota.Account) *Org {
 	org := &Org{
 		OrgVersion: config.OrgVersion,
+		Quota:      account,
 		servers:    make(map[string]*Server, len(config.Servers)),
 		agents:     make(map[secret.TokenHash]*Agent, len(config.Agents)),
 	}
@@ -114,7 +117,7 @@ func (c *Cache) compile(config model.OrgConfig, previous *Org) *Org {
 		if previous != nil {
 			server.inherit(previous.servers[stored.Slug])
 		}
-		if server.Fault = c.prepare(server, stored); server.Fault != nil {
+		if server.Fault = c.prepare(server, stored, account); server.Fault != nil {
 			c.Log.Error("server refuses all calls", "org", org.Slug, "server", server.Slug, "error", server.Fault)
 		}
 		org.servers[stored.Slug] = server
@@ -153,7 +156,7 @@ func newServer(stored model.ServerConfig, version int64) *Server {
 	return server
 }
 
-func (c *Cache) prepare(server *Server, stored model.ServerConfig) (err error) {
+func (c *Cache) prepare(server *Server, stored model.ServerConfig, account *quota.Account) (err error) {
 	if server.Policy == nil {
 		if server.Policy, err = policy.Parse([]byte(stored.Policy)); err != nil {
 			return fmt.Errorf("this worker cannot read its policy: %w", err)
@@ -174,7 +177,7 @@ func (c *Cache) prepare(server *Server, stored model.ServerConfig) (err error) {
 	server.Masker = upstream.NewMasker(credentials)
 	client, err := c.Upstreams.Client(upstream.Target{URL: stored.Endpoint.URL, Credentials: credentials, Connection: stored.Endpoint.Connection})
 	if server.Upstream = client; stored.Endpoint.Transport == model.HTTPWithSSE {
-		server.Upstream = c.LegacySSE.Adapt(stored.ID, client)
+		server.Upstream = c.LegacySSE.Adapt(stored.ID, client, account)
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/quota"
 )
 
 // How long after a load began a request still waits for it. A short wait on a
@@ -23,6 +24,7 @@ const (
 type slot struct {
 	cache *Cache
 	id    uuid.UUID
+	quota *quota.Account
 	heard time.Time // guarded by cache.mu
 
 	mu        sync.Mutex
@@ -114,7 +116,7 @@ func (s *slot) load() (again bool) {
 	case err != nil:
 		s.cache.Log.Warn("cannot load an organisation", "org_id", s.id, "error", err)
 	case previous == nil || previous.Version != config.Version:
-		org = s.cache.compile(config, previous)
+		org = s.cache.compile(config, previous, s.quota)
 	}
 
 	s.mu.Lock()

@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/quota"
 	"github.com/toolgate/toolgate/internal/wire"
 )
 
@@ -52,6 +53,8 @@ func cause(err error) string {
 		return "the request was cancelled"
 	case errors.Is(err, wire.ErrTooLarge):
 		return wire.ErrTooLarge.Error()
+	case quota.IsMemory(err):
+		return "there is no room for its reply, since " + err.Error()
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return "it refused the connection"
 	case errors.Is(err, syscall.EHOSTUNREACH), errors.Is(err, syscall.ENETUNREACH):
