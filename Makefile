@@ -3,7 +3,7 @@ TEMPL         := github.com/a-h/templ/cmd/templ@v0.3.1118
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
 .DEFAULT_GOAL := help
-.PHONY: help run build test conformance lint generate check-generated npm-packages FORCE
+.PHONY: help run build test bench conformance lint generate check-generated npm-packages FORCE
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -18,6 +18,10 @@ build: ## Build bin/toolgate
 test: npm-packages ## Install what is missing, and run every test against the real servers
 	@deploy/install-deps.sh postgres redis chromium cc ps curl wget nginx pgbouncer compose
 	CGO_ENABLED=1 go test -race -count=1 -timeout=30m ./...
+
+bench: build ## Measure speed, memory and outages on loopback (one scenario: ARGS="--run rate")
+	@deploy/install-deps.sh postgres redis nginx
+	go run ./internal/bench $(ARGS)
 
 conformance: npm-packages ## Run the official MCP conformance suite through the proxy
 	@deploy/install-deps.sh postgres redis

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/http/pprof"
 	"os"
 	"time"
 
@@ -20,6 +21,7 @@ import (
 
 type monitoringSettings struct {
 	MetricsListen string     `env:"TOOLGATE_METRICS_LISTEN" help:"The address at which Prometheus scrapes /metrics (default: none)." placeholder:"ADDR"`
+	Profiling     bool       `env:"TOOLGATE_PROFILING" help:"Also serve Go's profiles there, under /debug/pprof/."`
 	LogLevel      slog.Level `default:"info" env:"TOOLGATE_LOG_LEVEL" help:"debug (a line for each call), info, warn or error."`
 }
 
@@ -45,6 +47,11 @@ func (s *service) monitor(ctx context.Context) error {
 	}
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", s.metrics.Handler())
+	if s.Profiling {
+		// Not the command line, which may hold secrets.
+		mux.HandleFunc("GET /debug/pprof/", pprof.Index)
+		mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+	}
 	server := &http.Server{Handler: mux, ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second, ErrorLog: s.server.HTTP.ErrorLog}
 	go func() { _ = server.Serve(listener) }()
 	s.onClose(func() { _ = server.Close() })

@@ -94,7 +94,7 @@ func (s *Scanner) scanAs(ctx context.Context, target upstream.Target, transport 
 	case transport == model.HTTPWithSSE:
 		hub := legacysse.NewHub(slog.New(slog.DiscardHandler))
 		defer hub.Close()
-		result = ScanServer(ctx, hub.Adapt(uuid.Nil, client, nil))
+		result = ScanServer(ctx, hub.Adapt(uuid.Nil, client))
 	default:
 		result = ScanServer(ctx, client)
 	}

@@ -66,8 +66,12 @@ func NewSharedHub(client redis.UniversalClient, keys *secret.Keyring, log *slog.
 }
 
 // Adapt returns server, whose stream is at client's URL, as Streamable HTTP. It holds no state of its own.
-// Its streams and what they hold count against account, which may be nil.
-func (h *Hub) Adapt(server uuid.UUID, client *upstream.Client, account *quota.Account) upstream.Doer {
+func (h *Hub) Adapt(server uuid.UUID, client *upstream.Client) upstream.Doer {
+	return h.AdaptWithin(nil, server, client)
+}
+
+// AdaptWithin is Adapt for a server whose streams, and what they hold, count against account.
+func (h *Hub) AdaptWithin(account *quota.Account, server uuid.UUID, client *upstream.Client) upstream.Doer {
 	return &adapter{hub: h, server: server, client: client, account: account}
 }
 

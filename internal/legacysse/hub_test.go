@@ -42,7 +42,7 @@ func adapt(t *testing.T, hub *Hub, handler http.Handler) upstream.Doer {
 	require.NoError(t, err)
 	client, err := upstream.NewPool(guard).Client(upstream.Target{URL: server.URL})
 	require.NoError(t, err)
-	return hub.Adapt(uuid.New(), client, nil)
+	return hub.Adapt(uuid.New(), client)
 }
 
 func deployment(t *testing.T) (redis.UniversalClient, *secret.Keyring) {

@@ -177,7 +177,7 @@ func (c *Cache) prepare(server *Server, stored model.ServerConfig, account *quot
 	server.Masker = upstream.NewMasker(credentials)
 	client, err := c.Upstreams.Client(upstream.Target{URL: stored.Endpoint.URL, Credentials: credentials, Connection: stored.Endpoint.Connection})
 	if server.Upstream = client; stored.Endpoint.Transport == model.HTTPWithSSE {
-		server.Upstream = c.LegacySSE.Adapt(stored.ID, client, account)
+		server.Upstream = c.LegacySSE.AdaptWithin(account, stored.ID, client)
 	}
 	return err
 }

@@ -1,0 +1,180 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// maxLag is the oldest that a record may get while the drain still counts as keeping up.
+const maxLag = 30 * time.Second
+
+// contender is one way to reach the server.
+type contender struct {
+	name string
+	target
+	proxy *process // nil if there is none
+}
+
+// sample is one measurement of a contender.
+type sample struct {
+	rate, p50, p99 float64   // calls a second, and microseconds
+	cpu            []float64 // microseconds a call, in the order of cpuColumns
+	allocations    float64   // of the worker, a call
+	lag            float64   // the longest that a record waited, in seconds
+}
+
+const cpuColumns = "client\tserver\tproxy\tRedis\tAPI\tPostgreSQL"
+
+func (r *rig) cpuTimes(proxy *process) []time.Duration {
+	var own time.Duration
+	if proxy != nil {
+		own = cpuTime(proxy.Process.Pid)
+	}
+	return []time.Duration{cpuTime(os.Getpid()), cpuTime(r.upstream.Process.Pid), own, cpuTime(r.redis.PID()), cpuTime(r.api.Process.Pid), cpuTime(r.postgres.PID())}
+}
+
+// measure loads a contender. Toolgate's processor time runs on until every call has its row.
+func (r *rig) measure(ctx context.Context, c contender, connections int, length time.Duration) (s sample, err error) {
+	if err := r.awaitDrain(ctx); err != nil {
+		return s, err
+	}
+	began, allocated, before := time.Now(), r.allocations(ctx), r.cpuTimes(c.proxy)
+	var times []time.Duration
+	running, loading := errgroup.WithContext(ctx)
+	running.Go(func() (err error) {
+		times, err = c.load(loading, connections, length)
+		return err
+	})
+	if c.proxy == r.worker {
+		running.Go(func() (err error) {
+			s.lag, err = r.watchLag(loading, length)
+			return err
+		})
+		running.Go(func() error { return r.profile(loading, "worker", r.worker, length) })
+		running.Go(func() error { return r.profile(loading, "api", r.api, length) })
+	}
+	if err := cmp.Or(running.Wait(), r.awaitDrain(ctx)); err != nil {
+		return s, err
+	}
+
+	calls := float64(len(times))
+	s.rate, s.p50, s.p99 = calls/length.Seconds(), micros(median(times)), micros(quantile(times, 0.99))
+	for i, after := range r.cpuTimes(c.proxy) {
+		s.cpu = append(s.cpu, micros(after-before[i])/calls)
+	}
+	if c.proxy != r.worker {
+		return s, nil
+	}
+	s.allocations = (r.allocations(ctx) - allocated) / calls
+	return s, r.checkRows(ctx, began, len(times))
+}
+
+func micros(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
+
+func (r *rig) watchLag(ctx context.Context, length time.Duration) (seconds float64, _ error) {
+	const interval = 250 * time.Millisecond
+	for end := time.Now().Add(length - interval); time.Now().Before(end); time.Sleep(interval) {
+		depth, err := r.backlog.Depth(ctx)
+		if err != nil {
+			return 0, err
+		}
+		if depth.Oldest > maxLag {
+			return 0, fmt.Errorf("the drain does not keep up: a record has waited %s", depth.Oldest)
+		}
+		seconds = max(seconds, depth.Oldest.Seconds())
+	}
+	return seconds, nil
+}
+
+func (r *rig) awaitDrain(ctx context.Context) error {
+	return await(ctx, "the audit log catches up", func() error {
+		depth, err := r.backlog.Depth(ctx)
+		if err == nil && depth.Fullest > 0 {
+			return errors.New("records still wait in Redis")
+		}
+		return err
+	})
+}
+
+func (r *rig) checkRows(ctx context.Context, since time.Time, calls int) error {
+	var rows int
+	err := r.database.QueryRow(ctx, `SELECT sum((SELECT count(*) FROM audit_log WHERE org_id = o.id AND kind = 'call' AND time >= $1 AND outcome = 'allowed')) FROM organizations o`,
+		since.Truncate(time.Millisecond)).Scan(&rows)
+	if err == nil && rows != calls {
+		return fmt.Errorf("%d calls left %d audit rows", calls, rows)
+	}
+	return err
+}
+
+func (r *rig) allocations(ctx context.Context) float64 {
+	return r.metric(ctx, "go_memstats_mallocs_total")
+}
+
+// metric reads one of the worker's, or returns 0.
+func (r *rig) metric(ctx context.Context, name string) float64 {
+	page, _ := get(ctx, r.worker.metrics, "/metrics")
+	_, rest, _ := strings.Cut(string(page), "\n"+name+" ")
+	text, _, _ := strings.Cut(rest, "\n")
+	value, _ := strconv.ParseFloat(text, 64)
+	return value
+}
+
+func (r *rig) profile(ctx context.Context, name string, p *process, length time.Duration) error {
+	if r.Profiles == "" {
+		return nil
+	}
+	profile, err := get(ctx, p.metrics, fmt.Sprintf("/debug/pprof/profile?seconds=%.0f", length.Seconds()))
+	return cmp.Or(err, os.MkdirAll(r.Profiles, 0o700), os.WriteFile(filepath.Join(r.Profiles, name+".pprof"), profile, 0o600))
+}
+
+// compare measures the contenders in turn, round after round, so that a busy
+// moment of the machine hits them alike. It prints and returns the medians.
+func (r *rig) compare(ctx context.Context, connections int, contenders ...contender) ([]sample, error) {
+	samples := make([][]sample, len(contenders))
+	for _, c := range contenders {
+		if err := c.warm(ctx); err != nil {
+			return nil, fmt.Errorf("%s: %w", c.name, err)
+		}
+	}
+	for range r.Rounds {
+		for i, c := range contenders {
+			s, err := r.measure(ctx, c, connections, r.Time)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", c.name, err)
+			}
+			samples[i] = append(samples[i], s)
+		}
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
+	_, _ = fmt.Fprintln(table, "\tcalls/s\trange\tp50 µs\tp99 µs\tCPU µs a call:\t"+cpuColumns+"\tallocations\taudit lag s\t")
+	medians := make([]sample, len(contenders))
+	for i, rounds := range samples {
+		across := func(q float64, field func(sample) float64) float64 {
+			values := make([]float64, len(rounds))
+			for round, s := range rounds {
+				values[round] = field(s)
+			}
+			return quantile(values, q)
+		}
+		rate := func(s sample) float64 { return s.rate }
+		m := sample{rate: across(0.5, rate), p50: across(0.5, func(s sample) float64 { return s.p50 })}
+		_, _ = fmt.Fprintf(table, "%s\t%.0f\t%.0f–%.0f\t%.0f\t%.0f\t\t", contenders[i].name, m.rate, across(0, rate), across(1, rate),
+			m.p50, across(0.5, func(s sample) float64 { return s.p99 }))
+		for column := range rounds[0].cpu {
+			_, _ = fmt.Fprintf(table, "%.1f\t", across(0.5, func(s sample) float64 { return s.cpu[column] }))
+		}
+		_, _ = fmt.Fprintf(table, "%.0f\t%.1f\t\n", across(0.5, func(s sample) float64 { return s.allocations }), across(1, func(s sample) float64 { return s.lag }))
+		medians[i] = m
+	}
+	return medians, table.Flush()
+}

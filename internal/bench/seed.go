@@ -1,0 +1,146 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/toolgate/toolgate/internal/secret"
+)
+
+const (
+	serversPerOrg = 10
+	seeders       = 4
+
+	// policy has each call pass a condition and be counted against a limit.
+	policy = `{"tools": {"delete_vm": "deny", "list_vms_*": [
+		{"when": "!(args.node in ['pve1', 'pve2'])", "action": "deny"},
+		{"action": "allow", "rate_limit": {"max": 100000000, "window": 60, "per": "agent"}}]}}`
+	initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}`
+)
+
+// state is what a later run needs to use the same data folder.
+type state struct {
+	SecretKey string
+	Upstream  string
+	Orgs      [][]route
+}
+
+func (r *rig) statePath() string { return filepath.Join(r.Data, "bench.json") }
+
+func (r *rig) loadState(ctx context.Context) error {
+	saved, err := os.ReadFile(r.statePath())
+	if errors.Is(err, fs.ErrNotExist) {
+		r.state.SecretKey = secret.GenerateKey()
+		if r.state.Upstream, err = freeAddress(ctx); err == nil {
+			return r.saveState()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(saved, &r.state)
+}
+
+func (r *rig) saveState() error {
+	encoded, err := json.Marshal(r.state)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(r.statePath(), encoded, 0o600)
+}
+
+// routes returns every server of so many organisations, and creates through the API those that are missing.
+func (r *rig) routes(ctx context.Context, orgs int) ([]route, error) {
+	created := make([][]route, max(0, orgs-len(r.state.Orgs)))
+	if len(created) > seeders {
+		fmt.Printf("creating %d organisations\n", len(created))
+	}
+	seeding, ctx := errgroup.WithContext(ctx)
+	seeding.SetLimit(seeders)
+	for n := range created {
+		seeding.Go(func() (err error) {
+			created[n], err = r.createOrg(ctx)
+			return err
+		})
+	}
+	if err := seeding.Wait(); err != nil {
+		return nil, err
+	}
+	r.state.Orgs = append(r.state.Orgs, created...)
+	return slices.Concat(r.state.Orgs[:orgs]...), r.saveState()
+}
+
+func (r *rig) createOrg(ctx context.Context) ([]route, error) {
+	var reply struct {
+		Token string `json:"token"`
+		Key   string `json:"key"`
+	}
+	var failed error
+	rest := func(method, path, body string) {
+		var answer []byte
+		if failed == nil {
+			answer, _, failed = request(ctx, method, "http://"+r.api.address+"/api/v1"+path, reply.Token, body)
+		}
+		if failed == nil {
+			failed = json.Unmarshal(answer, &reply)
+		}
+	}
+	org := "org-" + strings.ToLower(rand.Text()[:10])
+	rest(http.MethodPost, "/signup", fmt.Sprintf(`{"email":"%s@example.com","password":%q,"organization":%[1]q}`, org, rand.Text()))
+	servers := make([]string, serversPerOrg)
+	for n := range servers {
+		servers[n] = fmt.Sprint("server-", n)
+		rest(http.MethodPost, "/orgs/"+org+"/servers", fmt.Sprintf(`{"slug":%q,"url":"http://%s/mcp"}`, servers[n], r.state.Upstream))
+		rest(http.MethodPut, "/orgs/"+org+"/servers/"+servers[n]+"/policy", policy)
+	}
+	rest(http.MethodPost, "/orgs/"+org+"/agents", `{"name":"bench","servers":["`+strings.Join(servers, `","`)+`"]}`)
+
+	routes := make([]route, len(servers))
+	for n := 0; n < len(routes) && failed == nil; n++ {
+		routes[n] = route{Path: "/mcp/" + org + "/" + servers[n], Key: reply.Key}
+		failed = await(ctx, "the worker knows the agent", func() error {
+			_, header, err := request(ctx, http.MethodPost, "http://"+r.worker.address+routes[n].Path, reply.Key, initialize)
+			routes[n].Session = header.Get("Mcp-Session-Id")
+			return err
+		})
+	}
+	return routes, failed
+}
+
+// client has a transport of its own, as the default one would obey HTTP_PROXY.
+var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: seeders}}
+
+func get(ctx context.Context, address, path string) ([]byte, error) {
+	body, _, err := request(ctx, http.MethodGet, "http://"+address+path, "", "")
+	return body, err
+}
+
+func request(ctx context.Context, method, url, token, body string) ([]byte, http.Header, error) {
+	req, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
+	if err != nil {
+		return nil, nil, err
+	}
+	req.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
+	resp, err := client.Do(req)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() { _ = resp.Body.Close() }()
+	answer, err := io.ReadAll(resp.Body)
+	if resp.StatusCode/100 != 2 {
+		err = fmt.Errorf("%s %s: %s: %s", method, url, resp.Status, answer)
+	}
+	return answer, resp.Header, err
+}
