@@ -9,6 +9,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/demo"
+	"github.com/toolgate/toolgate/proxy"
 )
 
 // addDemo serves the simulated server on a port of its own, as a real one
@@ -27,7 +28,8 @@ func (s *service) addDemo(ctx context.Context, dataDir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf(`The demo protects a simulated Proxmox server. Its login:
+	go demo.SendTraffic(ctx, "http://"+s.listener.Addr().String()+proxy.PathPrefix+access.Org+"/"+demo.ServerSlug, access.TrafficKey)
+	return fmt.Sprintf(`The demo protects a simulated Proxmox server, and a call is waiting for your approval. Log in with:
 
   Email     %s
   Password  %s

@@ -30,7 +30,10 @@ tools:
   pve_delete_vm:
     action: deny
     reason: Agents may not delete VMs.
+
+  # A person decides on each call, in the dashboard.
   pve_rollback_snapshot:
-    action: deny
+    action: require_approval
     reason: A rollback discards everything since the snapshot.
+    approval: {expires: 1h}
 `

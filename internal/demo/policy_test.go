@@ -26,7 +26,7 @@ func TestPolicyCoversEveryTool(t *testing.T) {
 	assert.Equal(t, map[string]policy.Action{
 		"pve_migrate_vm":        policy.Hide,
 		"pve_delete_vm":         policy.Deny,
-		"pve_rollback_snapshot": policy.Deny,
+		"pve_rollback_snapshot": policy.RequireApproval,
 	}, blocked)
 
 	assert.Equal(t, "Agents may not delete VMs.", decide("pve_delete_vm").Reason)

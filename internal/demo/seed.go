@@ -20,6 +20,8 @@ const (
 	Email      = "demo@example.com"
 	ServerSlug = "proxmox"
 	AgentName  = "assistant"
+	// TrafficAgent makes the demo's own calls, so that they spend none of the other's limits.
+	TrafficAgent = "night-shift"
 )
 
 // Access is how to use the demo. It is kept in the data folder, so that a
@@ -28,11 +30,13 @@ type Access struct {
 	Password string `json:"password"`
 	Org      string `json:"organization"`
 	Key      string `json:"agent_key"`
-	ProxyURL string `json:"-"`
+	// TrafficKey is that of TrafficAgent.
+	TrafficKey string `json:"traffic_key"`
+	ProxyURL   string `json:"-"`
 }
 
 // Seed adds whatever is missing of the demo's account, organisation, server and
-// agent, and points the server at serverURL. What people changed stays.
+// agents, and points the server at serverURL. What people changed stays.
 // service must allow sign-up.
 func Seed(ctx context.Context, service *control.Service, dataDir, serverURL string) (Access, error) {
 	path := filepath.Join(dataDir, "demo.json")
@@ -50,7 +54,7 @@ func Seed(ctx context.Context, service *control.Service, dataDir, serverURL stri
 	if err := s.addServer(ctx, serverURL); err != nil {
 		return Access{}, err
 	}
-	if err := s.addAgent(ctx); err != nil {
+	if err := errors.Join(s.addAgent(ctx, AgentName, &s.access.Key), s.addAgent(ctx, TrafficAgent, &s.access.TrafficKey)); err != nil {
 		return Access{}, err
 	}
 	if saved, err = json.Marshal(s.access); err != nil {
@@ -118,23 +122,23 @@ func (s *seeder) addServer(ctx context.Context, url string) error {
 		if server, err = s.RegisterServer(ctx, s.owner, control.NewServer{Slug: ServerSlug, URL: url}); err == nil {
 			_, err = s.SetPolicy(ctx, s.owner, ServerSlug, []byte(Policy), nil)
 		}
-		s.access.Key = "" // the agent's grant went with the old server
+		s.access.Key, s.access.TrafficKey = "", "" // the agents' grants went with the old server
 	}
 	s.access.ProxyURL = server.ProxyURL
 	return err
 }
 
-func (s *seeder) addAgent(ctx context.Context) error {
-	if _, err := s.Agent(ctx, s.owner, AgentName); err == nil {
-		if s.access.Key != "" {
+func (s *seeder) addAgent(ctx context.Context, name string, key *string) error {
+	if _, err := s.Agent(ctx, s.owner, name); err == nil {
+		if *key != "" {
 			return nil
 		}
-		if err := s.RevokeAgent(ctx, s.owner, AgentName); err != nil {
+		if err := s.RevokeAgent(ctx, s.owner, name); err != nil {
 			return err
 		}
 	}
-	issued, err := s.CreateAgent(ctx, s.owner, control.NewAgent{Name: AgentName, Servers: []string{ServerSlug}})
-	s.access.Key = issued.Key
+	issued, err := s.CreateAgent(ctx, s.owner, control.NewAgent{Name: name, Servers: []string{ServerSlug}})
+	*key = issued.Key
 	return err
 }
 

@@ -1,0 +1,81 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+)
+
+const (
+	// The traffic thins out after its opening, and ends by itself.
+	trickleInterval = 6 * time.Second
+	trickleCalls    = 600
+	retryInterval   = 100 * time.Millisecond
+)
+
+type call struct {
+	tool, arguments string
+}
+
+var (
+	heldCall = call{"pve_rollback_snapshot", `{"node":"pve1","vmid":100,"snapname":"before-upgrade"}`}
+	listVMs  = call{"pve_list_vms", `{"node":"pve1"}`}
+	round    = []call{
+		{"get_cluster_status", `{}`},
+		listVMs,
+		{"pve_get_vm_status", `{"node":"pve1","vmid":100}`},
+		{"pve_list_snapshots", `{"node":"pve1","vmid":100}`},
+		{"pve_list_backups", `{}`},
+		{"pve_delete_vm", `{"node":"pve1","vmid":101}`},
+		{"pve_list_tasks", `{}`},
+	}
+)
+
+// SendTraffic plays an agent at a proxy URL for about an hour: it meets each kind of rule, and leaves a call to approve.
+func SendTraffic(ctx context.Context, url, key string) {
+	wait := func(pause time.Duration) bool {
+		select {
+		case <-time.After(pause):
+			return true
+		case <-ctx.Done():
+			return false
+		}
+	}
+	for !(call{"pve_create_snapshot", heldCall.arguments}).send(ctx, url, key) {
+		if !wait(retryInterval) {
+			return
+		}
+	}
+	go heldCall.send(ctx, url, key)
+	for range 11 { // past the limit
+		listVMs.send(ctx, url, key)
+	}
+	for i := 0; i < trickleCalls && (i < len(round) || wait(trickleInterval)); i++ {
+		round[i%len(round)].send(ctx, url, key)
+	}
+}
+
+// send reports whether the proxy answered; what it decided is in its log.
+func (c call) send(ctx context.Context, url, key string) bool {
+	body := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, c.tool, c.arguments)
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(body))
+	if err != nil {
+		return false
+	}
+	req.Header.Set("Authorization", "Bearer "+key)
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Accept", "application/json, text/event-stream")
+	resp, err := direct.Do(req)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = resp.Body.Close() }()
+	_, err = io.Copy(io.Discard, resp.Body)
+	return err == nil && resp.StatusCode == http.StatusOK
+}
+
+// direct takes no proxy from the environment, which would be shown the key.
+var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
