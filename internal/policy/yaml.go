@@ -42,6 +42,10 @@ func (doc *document) readYAML() (err error) {
 			return err
 		}
 	}
+	// With compact JSON under it, a // comment is sound YAML: one long string.
+	if doc.root.kind == kindScalar && strings.HasPrefix(doc.root.text, "/") {
+		return errorAt(doc.root.at, "expected a map, found %s", doc.root.describe())
+	}
 	return nil
 }
 

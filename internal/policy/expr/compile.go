@@ -127,6 +127,8 @@ func firstIssue(issues *cel.Issues) error {
 		message = "write == to compare"
 	case strings.ContainsAny(message, "“”„‘’"):
 		message = "write straight quotes, not curly ones"
+	case strings.Contains(message, "\u00a0"):
+		message = "write a plain space, not a no-break one (U+00A0)"
 	case strings.Contains(message, "'<EOF>'"):
 		message = "the expression ends too soon"
 	case slices.ContainsFunc([]string{"'and'", "'or'", "'not'"}, func(word string) bool { return strings.Contains(strings.ToLower(message), word) }):

@@ -151,6 +151,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"tool.nmae == 'a'":           "unknown name 'tool.nmae'",
 		"args.a = 1":                 "write == to compare (at character 8 of the expression)",
 		"args.a and args.b":          "write &&, || and !",
+		"args.a\u00a0== 1":           "not a no-break one",
 		"args.a == “x”":              "write straight quotes",
 		"args.a ==":                  "ends too soon",
 		"size(args.a)":               "gives a number, where a boolean is needed",
