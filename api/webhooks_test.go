@@ -243,6 +243,31 @@ func TestDeadReceiversHoldUpNobody(t *testing.T) {
 	d.await("SELECT count(*) FROM webhook_deliveries WHERE status <> 'delivered'", "0")
 }
 
+func TestAShutdownAsATurnBeginsHandsItOn(t *testing.T) {
+	d := deploy(t)
+	owner, r := d.signUp("acme"), newReceiver(t, 200)
+	owner.addWebhook(r.URL)
+	owner.toolChanger()("tool").expect(200)
+	obstacle, err := d.db.Begin(t.Context())
+	require.NoError(t, err)
+	defer func() { _ = obstacle.Rollback(t.Context()) }()
+	_, err = obstacle.Exec(t.Context(), "SELECT FROM webhooks FOR UPDATE")
+	require.NoError(t, err)
+
+	life, shutDown := context.WithCancel(t.Context())
+	defer shutDown()
+	var running sync.WaitGroup
+	running.Go(func() { d.service.RunJobs(life) })
+	d.await("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'", "1")
+	shutDown()
+	require.NoError(t, obstacle.Rollback(t.Context()))
+	running.Wait()
+
+	assert.Equal(t, "true", d.query("SELECT due_at <= now() FROM schedule WHERE kind = 'webhook'"))
+	d.runJobs()
+	assert.Equal(t, `["tool"]`, r.next().raw("data", "change", "tools"))
+}
+
 func TestRetriesEndAndTheLogIsPruned(t *testing.T) {
 	d := deploy(t)
 	owner, r := d.signUp("acme"), newReceiver(t, 503)

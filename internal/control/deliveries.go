@@ -79,8 +79,26 @@ func (s *Service) deliveries() chore {
 // takeSendingTurn sends a webhook what is due. A new event makes the job due even
 // while it runs, so the webhook has a lease of its own; its holder sees to that event.
 func (s *Service) takeSendingTurn(ctx context.Context, job store.Job) error {
-	var occupied bool
-	err := s.store.Maintain(ctx, job.OrgID, func(t store.Tenant) (err error) {
+	occupied, err := s.beginSendingTurn(ctx, job)
+	if err != nil || !occupied {
+		return err
+	}
+	for end := time.Now().Add(sendingTurn); err == nil && time.Now().Before(end); {
+		err = s.sendNext(ctx, job)
+	}
+	if err = ignoreNotFound(err); err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+		return err
+	}
+	// Even a process that is shutting down hands over, or the next would wait out the lease.
+	ctx, cancel := despiteShutdown(ctx)
+	defer cancel()
+	return ignoreNotFound(s.store.Maintain(ctx, job.OrgID, func(t store.Tenant) error { return endSendingTurn(ctx, t, job.Subject) }))
+}
+
+func (s *Service) beginSendingTurn(ctx context.Context, job store.Job) (occupied bool, err error) {
+	ctx, cancel := despiteShutdown(ctx)
+	defer cancel()
+	err = s.store.Maintain(ctx, job.OrgID, func(t store.Tenant) (err error) {
 		if _, err = t.Webhook(ctx, job.Subject); errors.Is(err, model.ErrNotFound) {
 			return t.Unschedule(ctx, webhookJob, job.Subject)
 		} else if err != nil {
@@ -89,19 +107,7 @@ func (s *Service) takeSendingTurn(ctx context.Context, job store.Job) error {
 		occupied, err = t.OccupyWebhook(ctx, job.Subject, sendingLease)
 		return err
 	})
-	if err != nil || !occupied {
-		return err
-	}
-	for end := time.Now().Add(sendingTurn); err == nil && time.Now().Before(end); {
-		err = s.sendNext(ctx, job)
-	}
-	// Even a process that is shutting down hands over, or the next would wait out the lease.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sendingTurn)
-	defer cancel()
-	if err = ignoreNotFound(err); err != nil && !errors.Is(err, context.Canceled) {
-		return err
-	}
-	return ignoreNotFound(s.store.Maintain(ctx, job.OrgID, func(t store.Tenant) error { return endSendingTurn(ctx, t, job.Subject) }))
+	return occupied, err
 }
 
 // sendNext makes one attempt, or returns model.ErrNotFound if none is due.
