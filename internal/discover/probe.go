@@ -2,15 +2,13 @@ package discover
 
 import (
 	"context"
-	"net/http"
-	"net/netip"
+	"errors"
 	"net/url"
-	"strings"
 
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/oauthclient"
 	"github.com/toolgate/toolgate/internal/risk"
 	"github.com/toolgate/toolgate/internal/upstream"
-	"github.com/toolgate/toolgate/internal/wire"
 )
 
 // probe finds what the server does for a caller with no credentials. scanned is the scan that had them.
@@ -21,55 +19,45 @@ func (s *Scanner) probe(ctx context.Context, target upstream.Target, scanned Res
 	}
 	bare := upstream.Target{URL: target.URL, Connection: target.Connection}
 	anonymous := scanned
-	if !target.Credentials.Equal(bare.Credentials) {
+	if !target.Credentials.Equal(bare.Credentials) || target.Bearer != nil {
 		anonymous = s.scanAs(ctx, bare, scanned.Transport)
 	}
 
-	auth := risk.Auth{TLS: address.Scheme == "https", Local: isLoopback(address.Hostname())}
+	var offer *model.OAuthOffer
+	if anonymous.Status == Failed && anonymous.refused {
+		offer = oauthclient.Offer(s.authority(ctx, bare, anonymous))
+	}
+
+	auth := risk.Auth{TLS: address.Scheme == "https", Local: upstream.IsLoopback(address.Hostname())}
 	switch {
 	case anonymous.Status != Failed:
 		auth.Posture, auth.Evidence = risk.AuthOpen, "It listed its tools to a caller with no credentials. No tool was called."
 	case !anonymous.refused:
 		auth.Posture, auth.Evidence = risk.AuthUnknown, "It neither served nor plainly refused a caller with no credentials."
-	case s.offersOAuth(ctx, bare, address.EscapedPath()):
+	case offer != nil:
 		auth.Posture, auth.Evidence = risk.AuthOAuth, "It refused a caller with no credentials, and publishes OAuth metadata."
 	default:
 		auth.Posture, auth.Evidence = risk.AuthToken, "It refused a caller with no credentials, and publishes no OAuth metadata."
 	}
 	answered := scanned.Status != Failed || scanned.refused
-	return model.Probe{Auth: auth, PublicTLS: auth.TLS && answered && target.CACertificate == ""}
+	return model.Probe{Auth: auth, OAuth: offer, PublicTLS: auth.TLS && answered && target.CACertificate == ""}
 }
 
-func (s *Scanner) offersOAuth(ctx context.Context, target upstream.Target, path string) bool {
-	const resource = "/.well-known/oauth-protected-resource"
-	return s.publishes(ctx, target, resource+strings.TrimSuffix(path, "/"), "authorization_servers") ||
-		s.publishes(ctx, target, resource, "authorization_servers") ||
-		s.publishes(ctx, target, "/.well-known/oauth-authorization-server", "authorization_endpoint")
-}
-
-// publishes reports whether the server has a JSON document with field at path.
-func (s *Scanner) publishes(ctx context.Context, target upstream.Target, path, field string) bool {
-	client, err := s.pool.Client(target)
-	if err == nil {
-		client, err = client.At(path)
+// Authority finds the authorization server of a target that has no credentials,
+// even if it lists its tools to anyone and wants a token only for calls.
+func (s *Scanner) Authority(ctx context.Context, bare upstream.Target) (oauthclient.Authority, error) {
+	anonymous := s.scanAs(ctx, bare, bare.Transport)
+	found, err := s.authority(ctx, bare, anonymous)
+	if errors.Is(err, oauthclient.ErrNoMetadata) && anonymous.Status == Failed && !anonymous.refused {
+		err = errors.New("it does not answer as an MCP server; a scan says why")
 	}
+	return found, err
+}
+
+func (s *Scanner) authority(ctx context.Context, bare upstream.Target, anonymous Result) (oauthclient.Authority, error) {
+	web, err := s.pool.WebClient(bare)
 	if err != nil {
-		return false
+		return oauthclient.Authority{}, err
 	}
-	resp, err := client.Do(ctx, upstream.Request{Method: http.MethodGet, Header: http.Header{}})
-	if err != nil {
-		return false
-	}
-	defer func() { _ = resp.Body.Close() }()
-	if resp.StatusCode != http.StatusOK || wire.MediaType(resp.Header) != wire.TypeJSON {
-		return false
-	}
-	body, _ := wire.ReadMessage(resp.Body)
-	document, _ := wire.ParseObject(body)
-	return document.Get(field) != nil
-}
-
-func isLoopback(host string) bool {
-	addr, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && addr.IsLoopback()
+	return oauthclient.Discover(ctx, web, bare.URL, anonymous.challenges)
 }

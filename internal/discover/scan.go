@@ -52,7 +52,8 @@ type Result struct {
 	Tools           []model.Definition
 	Probe           model.Probe
 
-	refused bool // the server answered 401 or 403
+	refused    bool     // the server answered 401 or 403
+	challenges []string // with these WWW-Authenticate headers
 }
 
 // Scanner scans servers through the guarded dialer.
@@ -112,6 +113,7 @@ func ScanServer(ctx context.Context, server upstream.Doer) Result {
 	}
 	if failure, ok := errors.AsType[*upstream.Error](err); ok {
 		result.refused = failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden
+		result.challenges = failure.Challenges
 	}
 	switch {
 	case err == nil:

@@ -40,11 +40,17 @@ type Source interface {
 	ListenForChanges(ctx context.Context, changed func(model.OrgVersion)) error
 }
 
+// Tokens supplies and renews servers' OAuth tokens.
+type Tokens interface {
+	Bearer(org, server uuid.UUID, grant model.UpstreamGrant) *upstream.Bearer
+}
+
 // Config is what a Cache needs.
 type Config struct {
 	Source    Source
 	Keys      *secret.Keyring
 	Upstreams *upstream.Pool
+	Tokens    Tokens
 	LegacySSE *legacysse.Hub
 	Quotas    *quota.Worker
 	MaxAge    time.Duration

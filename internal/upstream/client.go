@@ -90,6 +90,7 @@ type Client struct {
 	transport   http.RoundTripper
 	url         *url.URL
 	credentials http.Header
+	bearer      *Bearer
 }
 
 // Client returns a client for target.
@@ -104,7 +105,7 @@ func (p *Pool) Client(target Target) (*Client, error) {
 		credentials.Set(name, value)
 	}
 	transport, err := p.transport(target.Connection)
-	return &Client{transport: transport, url: address, credentials: credentials}, err
+	return &Client{transport: transport, url: address, credentials: credentials, bearer: target.Bearer}, err
 }
 
 // At returns a client for a URL that the server named, which must be within its
@@ -116,7 +117,7 @@ func (c *Client) At(reference string) (*Client, error) {
 		return nil, &Error{Cause: "it asks for messages to be sent outside its own origin", NotSent: true}
 	}
 	address.RawQuery = mergeQuery(address.RawQuery, c.url.RawQuery)
-	return &Client{transport: c.transport, url: address, credentials: c.credentials}, nil
+	return &Client{transport: c.transport, url: address, credentials: c.credentials, bearer: c.bearer}, nil
 }
 
 // Reference returns address without what it repeats of the registered query,
@@ -151,6 +152,14 @@ func (c *Client) Do(ctx context.Context, req Request) (*http.Response, error) {
 	for name, values := range c.credentials {
 		req.Header[name] = values
 	}
+	var token string
+	if c.bearer != nil {
+		var err error
+		if token, err = c.bearer.Token(ctx); err != nil {
+			return nil, err
+		}
+		req.Header.Set("Authorization", "Bearer "+token)
+	}
 	address := c.url
 	for range maxRedirects + 1 {
 		resp, err := c.transport.RoundTrip(req.to(ctx, address))
@@ -158,7 +167,7 @@ func (c *Client) Do(ctx context.Context, req Request) (*http.Response, error) {
 			return nil, Explain(err)
 		}
 		if resp.StatusCode/100 != 3 {
-			return c.accept(resp)
+			return c.accept(resp, token)
 		}
 		_ = resp.Body.Close()
 		if address, err = c.follow(address, resp); err != nil {
@@ -196,11 +205,11 @@ func (c *Client) follow(from *url.URL, resp *http.Response) (*url.URL, error) {
 	return next, nil
 }
 
-func (c *Client) accept(resp *http.Response) (*http.Response, error) {
+func (c *Client) accept(resp *http.Response, token string) (*http.Response, error) {
 	var err error
 	switch encoding := strings.ToLower(resp.Header.Get("Content-Encoding")); {
 	case resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden:
-		err = c.refusedCredential(resp.StatusCode)
+		err = c.refusedCredential(resp, token)
 	case encoding == "" || encoding == "identity" || resp.ContentLength == 0:
 		return resp, nil
 	case encoding == "gzip":
@@ -217,12 +226,19 @@ func (c *Client) accept(resp *http.Response) (*http.Response, error) {
 	return nil, err
 }
 
-func (c *Client) refusedCredential(status int) *Error {
+// refusedCredential does not try again with a new token: a server may pass on the 401 of a service behind it, halfway through a call.
+func (c *Client) refusedCredential(resp *http.Response, token string) *Error {
 	cause := "it refused the credential that Toolgate holds for it (HTTP %d); an admin must update it"
-	if len(c.credentials) == 0 && c.url.RawQuery == "" {
-		cause = "it wants a credential (HTTP %d), and Toolgate holds none for it; an admin must add one"
+	switch {
+	case token != "" && resp.StatusCode == http.StatusUnauthorized:
+		c.bearer.refuse(token)
+		cause = "it refused Toolgate's OAuth token (HTTP %d), which will be renewed; if that does not help, an admin must connect it again"
+	case token != "":
+		cause = "it does not allow this with Toolgate's OAuth token (HTTP %d); an admin may need to connect it with more scopes"
+	case len(c.credentials) == 0 && c.url.RawQuery == "":
+		cause = "it wants a credential (HTTP %d), and Toolgate holds none for it; an admin must add one, or connect it by OAuth"
 	}
-	return &Error{Cause: fmt.Sprintf(cause, status), Status: status}
+	return &Error{Cause: fmt.Sprintf(cause, resp.StatusCode), Status: resp.StatusCode, Challenges: resp.Header.Values("WWW-Authenticate")}
 }
 
 type decompressed struct {

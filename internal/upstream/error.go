@@ -19,6 +19,8 @@ type Error struct {
 	Cause   string // a clause about the server, such as "it refused the connection"
 	Status  int    // the server's HTTP status, if that is the cause
 	NotSent bool   // the request certainly never left
+
+	Challenges []string // the WWW-Authenticate headers of a refusal; not for showing
 }
 
 func (e *Error) Error() string { return e.Cause }
