@@ -62,7 +62,7 @@ func composeConfig(t testing.TB, env []string, files ...string) (map[string]comp
 		cmd = exec.Command(installed(t, "docker"), "compose", "config", "--format", "json")
 	}
 	cmd.Dir = t.TempDir()
-	cmd.Env = append(env, "HOME="+os.Getenv("HOME"), "COMPOSE_FILE="+strings.Join(files, ":"))
+	cmd.Env = slices.Concat(env, []string{"HOME=" + os.Getenv("HOME"), "COMPOSE_FILE=" + strings.Join(files, ":")})
 	require.NoError(t, os.CopyFS(filepath.Join(cmd.Dir, "deploy"), os.DirFS("../deploy")))
 	require.NoError(t, os.RemoveAll(filepath.Join(cmd.Dir, "deploy/.env")))
 	require.NoError(t, os.RemoveAll(filepath.Join(cmd.Dir, "deploy/nginx/site")))
@@ -179,7 +179,7 @@ func (e *engine) add(name string) *container {
 		probe := e.healthCommand(check)
 		eventually(e.t, name+" is healthy", func() bool {
 			cmd := exec.Command(probe[0], probe[1:]...)
-			cmd.Env = append(env, "PATH="+os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0")
+			cmd.Env = slices.Concat(env, []string{"PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"})
 			return cmd.Run() == nil
 		})
 	} else if service.Image == "" {
@@ -216,13 +216,12 @@ func (e *engine) healthCommand(check []string) []string {
 	return check[1:]
 }
 
-// remove stops a container and returns its exit status. Its name resolves to it until it has ended.
-func (e *engine) remove(c *container, signal syscall.Signal) int {
-	status := c.stop(signal)
+// remove stops a container. Its name resolves to it until it has ended.
+func (e *engine) remove(c *container, signal syscall.Signal) {
+	c.stop(signal)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.running[c.service] = slices.DeleteFunc(e.running[c.service], func(other *container) bool { return other == c })
-	return status
 }
 
 var portNumber = regexp.MustCompile(`\b\d{4}\b`)

@@ -78,7 +78,7 @@ func TestMonitoring(t *testing.T) {
 			`toolgate_results_total{status="ok"}`: 2, "toolgate_server_latency_seconds_count": 3, "toolgate_added_latency_seconds_count": 5,
 			`toolgate_dependency_up{name="Redis"}`: 1, "toolgate_workers": 1,
 		} {
-			assert.EqualValues(t, want, now[series], series)
+			assert.Equal(t, want, int(now[series]), series)
 		}
 		assert.Len(t, now, len(atStart))
 		assert.Less(t, now["toolgate_snapshot_age_seconds"], patience.Seconds())

@@ -165,3 +165,29 @@ func TestTheMasterKeyIsChangedWithNoLoss(t *testing.T) {
 	assert.Equal(t, "allowed", newSession.outcome("pve_list_vms"))
 	e.requireIntact()
 }
+
+func TestAProcessRefusesToStartUnderAWrongKey(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, 0)
+	org := s.signUp(t)
+	rightKey := s.env
+	s.env = slices.Concat(s.env, []string{"TOOLGATE_SECRET_KEY=" + secret.GenerateKey()})
+	for _, command := range [][]string{{"api"}, {"proxy"}, {"key", "reseal"}} {
+		assert.Contains(t, s.operate(1, command...), "opens no audit chain", command)
+	}
+	assert.Contains(t, s.operate(1, "key", "add"), "change that list yourself")
+	assert.Zero(t, start(t, rightKey, toolgate(t), "audit", "verify").wait(), "no harm was done")
+
+	t.Run("unless the key is lost", func(t *testing.T) {
+		s.api.stop(syscall.SIGTERM)
+		s.api = serve(t, s.env, "api", "--accept-lost-key")
+		org := org.in(t)
+		org.token = org.rest(http.MethodPost, "/login", `{"email":"`+org.email+`","password":"`+password+`"}`).text("token")
+		a := org.protect(newRecorder(t).URL, "default: allow")
+		s.workers = append(s.workers, serve(t, s.env, "proxy"))
+		assert.Equal(t, "allowed", a.outcome("pve_list_vms"))
+		assert.Contains(t, s.operate(1, "audit", "verify"), "a new chain was started")
+		s.awaitOneKeyList()
+		assert.Contains(t, s.operate(1, "key", "reseal"), "No key opens audit_chains.sealed_key")
+	})
+}

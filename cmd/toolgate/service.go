@@ -99,7 +99,10 @@ func (s *service) connect(ctx context.Context, migrate bool) (err error) {
 		return err
 	}
 	s.onClose(s.store.Close)
-	return nil
+	if s.AcceptLostKey {
+		return nil
+	}
+	return s.store.CheckKey(ctx)
 }
 
 func (s *service) openStore(ctx context.Context, migrate bool) (*store.Store, error) {

@@ -36,7 +36,8 @@ type serviceSettings struct {
 	ProxyURL      string  `env:"TOOLGATE_PROXY_URL"       help:"The base URL at which agents reach it (default: the public URL)."    placeholder:"URL"`
 	AllowNetworks *string `env:"TOOLGATE_ALLOW_NETWORKS"  help:"Non-public networks that servers may be on, as comma-separated CIDRs." placeholder:"CIDRS"`
 
-	DrainDelay time.Duration `env:"TOOLGATE_DRAIN_DELAY" help:"Behind a balancer: how long after SIGTERM new connections are still taken." placeholder:"DURATION"`
+	AcceptLostKey bool          `env:"TOOLGATE_ACCEPT_LOST_KEY" help:"Start although the master key is not the one that the database was written with."`
+	DrainDelay    time.Duration `env:"TOOLGATE_DRAIN_DELAY" help:"Behind a balancer: how long after SIGTERM new connections are still taken." placeholder:"DURATION"`
 }
 
 func (s *serviceSettings) secrets() []secretSetting {

@@ -67,7 +67,7 @@ func (s *Server) Run(ctx context.Context, listener net.Listener) error {
 		emptyBacklog(grace, listener)
 	}
 	_ = listener.Close()
-	<-stopped
+	<-stopped //nolint:errcheck // it says that the listener is closed
 	for _, end := range s.onShutdown {
 		go end()
 	}
