@@ -5,11 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/netip"
-	"net/url"
 	"slices"
 	"time"
 
+	"github.com/toolgate/toolgate/internal/authserver"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/snapshot"
 	"github.com/toolgate/toolgate/internal/upstream"
@@ -18,38 +17,41 @@ import (
 
 const staleConfiguration = "Toolgate cannot reach its database to confirm that its rules are current."
 
-// address is what a request claims: where it is going, and with which key.
+// address is what a request claims: where it is going, and with which key or access token.
 type address struct {
 	orgSlug, serverSlug string
 	key                 secret.TokenHash
+	access              authserver.Access
+	anonymous           bool // it has neither
 }
 
 // caller is an address looked up in one snapshot.
 type caller struct {
 	address
-	org    *snapshot.Org
-	agent  *snapshot.Agent
-	server *snapshot.Server
-	outage string // if set, why nothing may be forwarded just now
+	org        *snapshot.Org
+	agent      *snapshot.Agent
+	server     *snapshot.Server
+	connection snapshot.Connection // zero for an agent key
+	outage     string              // if set, why nothing may be forwarded just now
 }
 
 // authenticate answers an unknown organisation as it does a bad key, so that
 // nobody can list tenants without one.
 func (p *Proxy) authenticate(ctx context.Context, to address) (caller, *rejection) {
 	c := caller{address: to}
-	org, err := p.Snapshots.Org(ctx, to.orgSlug)
+	org, err := p.snapshotFor(ctx, to)
 	if org != nil {
-		c.org, c.agent, c.server = org, org.Agent(to.key), org.Server(to.serverSlug)
+		c.org, c.server = org, org.Server(to.serverSlug)
+		c.identify()
 	}
 	stale := errors.Is(err, snapshot.ErrStale)
 	switch {
 	case stale && (c.agent == nil || c.server == nil):
 		return caller{}, reject(http.StatusServiceUnavailable, wire.CodeInternal, staleConfiguration)
 	case c.agent == nil:
-		return caller{}, reject(http.StatusUnauthorized, wire.CodeInvalidRequest,
-			"Send an agent key of this organisation as Authorization: Bearer tga_…. This one is missing, unknown or revoked.")
+		return caller{}, p.unauthorized(c, "Send an agent key of this organisation as Authorization: Bearer tga_…. This one is missing, unknown or revoked.")
 	case c.agent.Expired(time.Now()):
-		return caller{}, reject(http.StatusUnauthorized, wire.CodeInvalidRequest, "This agent key has expired.")
+		return caller{}, p.unauthorized(c, "This agent key has expired.")
 	case c.server == nil:
 		return caller{}, reject(http.StatusNotFound, wire.CodeInvalidRequest, fmt.Sprintf("There is no server %.100q in this organisation.", to.serverSlug))
 	case stale:
@@ -83,17 +85,17 @@ func (c caller) notGranted() *rejection {
 }
 
 // originAllowed never looks at Host, which a DNS rebinding attack controls too.
-func originAllowed(origin string, ownURLs []string) bool {
+func originAllowed(origin string, ownURLs ...string) bool {
 	return slices.ContainsFunc(ownURLs, func(own string) bool {
-		return upstream.SameOrigin(origin, own) || isLoopbackURL(origin) && isLoopbackURL(own)
+		return own != "" && upstream.SameOrigin(origin, own) || authserver.OnLoopback(origin) && authserver.OnLoopback(own)
 	})
 }
 
-func isLoopbackURL(raw string) bool {
-	parsed, err := url.Parse(raw)
-	if err != nil {
-		return false
+// checkOrigin lets a browser call from our own pages, and from the site that its connection was made for.
+func (x *exchange) checkOrigin() *rejection {
+	origin := x.req.Header.Get("Origin")
+	if origin == "" || originAllowed(origin, x.Site.PublicURL, x.Site.ProxyURL, x.connection.RedirectURI) {
+		return nil
 	}
-	addr, err := netip.ParseAddr(parsed.Hostname())
-	return parsed.Hostname() == "localhost" || err == nil && addr.IsLoopback()
+	return reject(http.StatusForbidden, wire.CodeInvalidRequest, fmt.Sprintf("Requests from the origin %.100q are not allowed.", origin))
 }

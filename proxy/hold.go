@@ -265,7 +265,8 @@ func (h *hold) reassure() {
 }
 
 func (x *exchange) attendee() admit.Caller {
-	return admit.Caller{Org: x.org.ID, Session: x.agent.ID.String() + ":" + x.server.ID.String() + ":" + x.session.key()}
+	parts := []string{x.agent.ID.String(), x.connection.UserID.String(), x.server.ID.String(), x.session.key()}
+	return admit.Caller{Org: x.org.ID, Session: strings.Join(parts, ":")}
 }
 
 // noteGivingUp keeps a held call from running after its cancellation, or the end of its session.

@@ -20,6 +20,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/admit"
 	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/authserver"
 	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/quota"
 	"github.com/toolgate/toolgate/internal/secret"
@@ -58,7 +59,7 @@ type Config struct {
 	Attendance      Attendance
 	Observer        Observer
 	Keys            *secret.Keyring
-	OwnURLs         []string // browsers may call only from the origins of these
+	Site            authserver.Site
 	MaxRequestBytes int64
 	SessionsPerHour int64         // for each agent
 	ReadTimeout     time.Duration // for each stride of a request
@@ -70,6 +71,7 @@ type Config struct {
 type Proxy struct {
 	Config
 	sessions, continuations *secret.Sealer
+	accessTokens            *authserver.AccessTokens
 
 	accepting   context.Context // ends when the worker begins to shut down
 	stopStreams context.CancelFunc
@@ -78,6 +80,7 @@ type Proxy struct {
 // New returns a proxy.
 func New(config Config) *Proxy {
 	p := &Proxy{Config: config, sessions: config.Keys.Sealer(secret.AgentSessions), continuations: config.Keys.Sealer(secret.Continuations)}
+	p.accessTokens = authserver.NewAccessTokens(config.Keys)
 	p.accepting, p.stopStreams = context.WithCancel(context.Background())
 	return p
 }
@@ -125,11 +128,14 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 }
 
 func (x *exchange) serve(ctx context.Context) *rejection {
-	address, refused := x.checkRequestLine()
+	address, refused := x.checkRequestLine(ctx)
 	if refused != nil {
 		return refused
 	}
 	if x.caller, refused = x.authenticate(ctx, address); refused != nil {
+		return refused
+	}
+	if refused := x.checkOrigin(); refused != nil {
 		return refused
 	}
 	if x.req.Method == http.MethodPost {
@@ -199,18 +205,19 @@ func (x *exchange) judgeMethod(ctx context.Context) *rejection {
 	return reject(status, wire.CodeMethodNotFound, violation(x.msg.Method, decision.Reason))
 }
 
-func (x *exchange) checkRequestLine() (address, *rejection) {
+func (x *exchange) checkRequestLine(ctx context.Context) (address, *rejection) {
 	path := strings.TrimSuffix(strings.TrimPrefix(x.req.URL.Path, PathPrefix), "/")
 	org, server, _ := strings.Cut(path, "/")
 	if org == "" || server == "" || strings.Contains(server, "/") {
 		return address{}, reject(http.StatusNotFound, wire.CodeInvalidRequest, "A proxy URL ends in /mcp/{organisation}/{server}.")
 	}
-	if origin := x.req.Header.Get("Origin"); origin != "" && !originAllowed(origin, x.OwnURLs) {
-		return address{}, reject(http.StatusForbidden, wire.CodeInvalidRequest, fmt.Sprintf("Requests from the origin %.100q are not allowed.", origin))
+	to := address{orgSlug: org, serverSlug: server}
+	if refused := x.admitBrowser(ctx, to); refused != nil {
+		return address{}, refused
 	}
 	if method := x.req.Method; method != http.MethodPost && method != http.MethodGet && method != http.MethodDelete {
 		x.out.setHeader("Allow", "POST, GET, DELETE")
 		return address{}, reject(http.StatusMethodNotAllowed, wire.CodeInvalidRequest, "MCP uses POST, GET and DELETE.")
 	}
-	return address{org, server, secret.HashToken(wire.BearerToken(x.req.Header))}, nil
+	return x.withCredential(to, wire.BearerToken(x.req.Header)), nil
 }

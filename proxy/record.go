@@ -33,6 +33,7 @@ func (x *exchange) newRecord() *audit.Call {
 		Server:        x.server.Slug,
 		AgentID:       x.agent.ID,
 		Agent:         x.agent.Name,
+		Person:        x.connection.Person,
 		Session:       x.session.key(),
 		Method:        x.msg.Method,
 		Tool:          x.msg.Tool,

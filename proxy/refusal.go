@@ -24,10 +24,11 @@ const plainText = 0
 type rejection struct {
 	status int
 	wire.Error
+	challenge string // of a 401, if not the plain one
 }
 
 func reject(status, code int, message string) *rejection {
-	return &rejection{status, wire.Error{Code: code, Message: message}}
+	return &rejection{status: status, Error: wire.Error{Code: code, Message: message}}
 }
 
 // refusedCall is the result of a call that was not forwarded. It is a tool

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"net/http"
 	"strconv"
 	"strings"
@@ -48,7 +49,7 @@ func (r *replyWriter) setHeader(name, value string) {
 
 func (r *replyWriter) reject(id jsontext.Value, refused *rejection) {
 	if refused.status == http.StatusUnauthorized {
-		r.setHeader("WWW-Authenticate", `Bearer realm="toolgate"`)
+		r.setHeader("WWW-Authenticate", cmp.Or(refused.challenge, `Bearer realm="toolgate"`))
 	}
 	if refused.Code == plainText || id == nil && r.isStreaming() {
 		r.text(refused.status, id, refused.Message)

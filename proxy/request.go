@@ -39,7 +39,7 @@ func (x *exchange) readMessage() *rejection {
 		invalid = x.msg.CheckMirrors(header)
 	}
 	if invalid != nil {
-		return &rejection{http.StatusBadRequest, *invalid}
+		return &rejection{status: http.StatusBadRequest, Error: *invalid}
 	}
 	return nil
 }

@@ -85,8 +85,9 @@ func (x *exchange) sealSession(upstreamID string) string {
 }
 
 // sessionOwner includes the URL, so that a session id never reaches a server that did not issue it.
+// It includes the person, so that people who share an agent cannot use each other's sessions.
 func (x *exchange) sessionOwner() []byte {
-	return slices.Concat(x.agent.ID[:], x.server.ID[:], []byte(x.server.URL))
+	return slices.Concat(x.agent.ID[:], x.connection.UserID[:], x.server.ID[:], []byte(x.server.URL))
 }
 
 func (x *exchange) sessionCap() admit.Limit {

@@ -59,11 +59,12 @@ func (v *visit) showKey(issued control.IssuedAgent, then string) error {
 func (v *visit) agentPage() error {
 	agent, agentErr := v.Control.Agent(v.ctx, v.actor, v.r.PathValue("name"))
 	servers, serversErr := v.allServers()
+	members, membersErr := v.assignees()
 	calls, err := v.recentCalls(model.CallFilter{Agent: v.r.PathValue("name")})
-	if err := cmp.Or(agentErr, serversErr, err); err != nil {
+	if err := cmp.Or(agentErr, serversErr, membersErr, err); err != nil {
 		return err
 	}
-	return v.show(agent.Name, "Agents", agentView(v, agent, servers, calls))
+	return v.show(agent.Name, "Agents", agentView(v, agent, servers, members, calls))
 }
 
 func (v *visit) updateAgent() error {

@@ -219,7 +219,7 @@ func agentsView(v *visit, agents control.Page[model.Agent], servers []control.Se
 	})
 }
 
-func agentView(v *visit, agent model.Agent, servers []control.Server, calls []model.CallRecord) templ.Component {
+func agentView(v *visit, agent model.Agent, servers []control.Server, members []option, calls []model.CallRecord) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -353,6 +353,10 @@ func agentView(v *visit, agent model.Agent, servers []control.Server, calls []mo
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
+		templ_7745c5c3_Err = assignments(v, agent, members).Render(ctx, templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
 		if v.admin() {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<div class=\"card lines loose\">")
 			if templ_7745c5c3_Err != nil {
@@ -392,7 +396,7 @@ func agentView(v *visit, agent model.Agent, servers []control.Server, calls []mo
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = act("Revoke", v.at("agents", agent.Name, "revoke"), "danger", "Revoke "+agent.Name+"?\nIts key stops working at once, and its open approvals are cancelled.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = act("Revoke", v.at("agents", agent.Name, "revoke"), "danger", "Revoke "+agent.Name+"?\nIts key and connections stop working at once, and its open approvals are cancelled.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -452,7 +456,7 @@ func keyDialog(issued control.IssuedAgent, server *control.Dossier, then string)
 				var templ_7745c5c3_Var16 string
 				templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(server.Server.Slug)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `agents.templ`, Line: 103, Col: 47}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `agents.templ`, Line: 104, Col: 47}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 				if templ_7745c5c3_Err != nil {

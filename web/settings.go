@@ -15,11 +15,12 @@ func (s *server) settingsRoutes() {
 }
 
 func (v *visit) settingsPage() error {
-	settings, err := v.Control.AuditSettings(v.ctx, v.actor)
-	if err != nil {
+	settings, auditErr := v.Control.AuditSettings(v.ctx, v.actor)
+	approvals, err := v.Control.ApprovalSettings(v.ctx, v.actor)
+	if err := cmp.Or(auditErr, err); err != nil {
 		return err
 	}
-	return v.show("Settings", "Settings", settingsView(v, settings))
+	return v.show("Settings", "Settings", settingsView(v, settings, approvals))
 }
 
 func (v *visit) setRetention() error {

@@ -16,7 +16,7 @@ import (
 	"github.com/toolgate/toolgate/internal/model"
 )
 
-func settingsView(v *visit, settings control.AuditSettings) templ.Component {
+func settingsView(v *visit, settings control.AuditSettings, approvals control.ApprovalSettings) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -99,6 +99,10 @@ func settingsView(v *visit, settings control.AuditSettings) templ.Component {
 			return nil
 		})
 		templ_7745c5c3_Err = card("Organisation", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = approvalSettings(v, approvals).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -187,7 +191,7 @@ func settingsView(v *visit, settings control.AuditSettings) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = setting("Leave this organisation", "Your API tokens for it end too.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = setting("Leave this organisation", "Your API tokens and connections for it end too.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

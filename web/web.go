@@ -79,6 +79,8 @@ func (s *server) routes() {
 	s.approvalRoutes()
 	s.activityRoutes()
 	s.agentRoutes()
+	s.consentRoutes()
+	s.connectionRoutes()
 	s.memberRoutes()
 	s.tokenRoutes()
 	s.webhookRoutes()

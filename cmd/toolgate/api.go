@@ -45,6 +45,7 @@ func (s *service) addControlPlane(ctx context.Context, settings controlSettings)
 	}
 	s.mux.Handle("/", behindProxies(settings.TrustedProxies, dashboard))
 	s.mux.Handle("/api/", behindProxies(settings.TrustedProxies, api.New(plane, s.log)))
+	api.MountAuthServer(s.mux, plane, s.log)
 	s.syncCatalog(ctx, plane, settings.catalogSettings)
 	s.background(ctx, plane.RunJobs)
 	s.need("PostgreSQL", s.store.Ping)

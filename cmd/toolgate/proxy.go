@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/toolgate/toolgate/internal/admit"
+	"github.com/toolgate/toolgate/internal/authserver"
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/legacysse"
 	"github.com/toolgate/toolgate/internal/quota"
@@ -66,7 +67,7 @@ func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 		Attendance:      admit.Attendance{Redis: s.redis},
 		Keys:            s.keys,
 		Observer:        calls,
-		OwnURLs:         []string{s.PublicURL, s.ProxyURL},
+		Site:            authserver.Site{PublicURL: s.PublicURL, ProxyURL: s.ProxyURL},
 		MaxRequestBytes: settings.MaxRequestBytes,
 		ReadTimeout:     settings.ReadTimeout,
 		WriteTimeout:    settings.WriteTimeout,
@@ -75,5 +76,7 @@ func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 	})
 	s.server.HTTP.ReadHeaderTimeout = settings.ReadTimeout
 	s.server.RegisterOnShutdown(worker.EndStreams)
+	s.mux.HandleFunc("GET "+proxy.MetadataPattern, worker.ServeMetadata)
+	s.mux.HandleFunc("OPTIONS "+proxy.MetadataPattern, worker.ServeMetadata)
 	s.mux.Handle(proxy.PathPrefix, calls.CountInFlight(worker))
 }

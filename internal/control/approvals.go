@@ -78,6 +78,9 @@ func (s *Service) decide(ctx context.Context, a Actor, id uuid.UUID, verdict mod
 		if approval, err = t.Approval(ctx, id); err != nil {
 			return change, missing(err, "approval")
 		}
+		if err := a.checkMayDecide(ctx, t, approval); err != nil {
+			return change, err
+		}
 		approval = s.presentApproval(a, approval)
 		switch {
 		case errors.Is(decideErr, model.ErrNotFound):
@@ -129,7 +132,7 @@ func (s *Service) approvalPruning() chore {
 // announceApproval queues the webhooks for an approval just requested or just decided.
 func announceApproval(ctx context.Context, t store.Tenant, approval model.Approval) error {
 	event := model.Event{Type: model.EventApprovalDecided, Approval: &model.ApprovalEvent{
-		ID: approval.ID, Agent: approval.Agent, Server: approval.Server, Tool: approval.Tool, Status: string(approval.Status),
+		ID: approval.ID, Agent: approval.Agent, Person: approval.Person, Server: approval.Server, Tool: approval.Tool, Status: string(approval.Status),
 		ExpiresAt: approval.ExpiresAt, DecidedBy: approval.DecidedBy, Note: approval.Note,
 	}}
 	if approval.DecidedAt == nil {

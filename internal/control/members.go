@@ -22,7 +22,7 @@ func (s *Service) Members(ctx context.Context, a Actor, page PageRequest) (Page[
 	return list(ctx, s, a, model.Viewer, page, func(m model.Member) string { return m.Email }, store.Tenant.Members)
 }
 
-// SetRole changes a member's role. Invitations that they could no longer make become void.
+// SetRole changes a member's role. Invitations and connections that they could no longer make become void.
 func (s *Service) SetRole(ctx context.Context, a Actor, id string, role model.Role) (member model.Member, err error) {
 	if err := cmp.Or(a.Require(model.Admin), checkRole(role)); err != nil {
 		return member, err
@@ -39,6 +39,9 @@ func (s *Service) SetRole(ctx context.Context, a Actor, id string, role model.Ro
 		if err := t.SetRole(ctx, member.ID, role); err != nil {
 			return change, err
 		}
+		if err := cutConnections(ctx, t, change); err != nil {
+			return change, err
+		}
 		grantable := slices.DeleteFunc(model.Roles(), func(r model.Role) bool { return !role.Includes(manager(r)) })
 		if err := t.VoidInvitations(ctx, member.ID, grantable); err != nil {
 			return change, err
@@ -48,7 +51,7 @@ func (s *Service) SetRole(ctx context.Context, a Actor, id string, role model.Ro
 	return member, err
 }
 
-// RemoveMember removes a member, with their API tokens and open invitations.
+// RemoveMember removes a member, with their API tokens, connections and open invitations.
 func (s *Service) RemoveMember(ctx context.Context, a Actor, id string) error {
 	return s.change(ctx, a, model.Admin, func(t store.Tenant) (model.Change, error) {
 		member, err := a.manage(ctx, t, id)

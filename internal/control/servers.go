@@ -29,6 +29,7 @@ type ServerUpdate struct {
 	URL            *string             `json:"url,omitzero" doc:"Masked parameters keep their values. Another origin clears all credentials not given anew"`
 	Headers        map[string]string   `json:"headers,omitzero" doc:"Replaces all headers"`
 	Enabled        *bool               `json:"enabled,omitzero" doc:"False stops all calls at once"`
+	ClientOAuth    *bool               `json:"client_oauth,omitzero" doc:"True lets clients connect with OAuth. False revokes their connections"`
 	AuditArguments *model.ArgumentMode `json:"audit_arguments,omitzero" doc:"How much of a call's arguments the audit log keeps: redacted (at first), keys or none"`
 	ConnectionUpdate
 }
@@ -75,6 +76,11 @@ func (s *Service) UpdateServer(ctx context.Context, a Actor, slug string, update
 	}
 	if update.Enabled != nil {
 		if err := s.switchServer(ctx, a, server, *update.Enabled); err != nil {
+			return Server{}, err
+		}
+	}
+	if update.ClientOAuth != nil {
+		if err := s.switchClientOAuth(ctx, a, server, *update.ClientOAuth); err != nil {
 			return Server{}, err
 		}
 	}
@@ -195,6 +201,6 @@ func (s *Service) present(a Actor, server model.Server) Server {
 		URL:                   maskedURL(target),
 		HeaderNames:           slices.Sorted(maps.Keys(target.Credentials.Headers)),
 		CredentialsUnreadable: !readable,
-		ProxyURL:              s.proxyURL + "/mcp/" + a.org.Slug + "/" + server.Slug,
+		ProxyURL:              s.resource(a.org.Slug, server.Slug).URL(),
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/toolgate/toolgate/internal/auth"
+	"github.com/toolgate/toolgate/internal/authserver"
 	"github.com/toolgate/toolgate/internal/discover"
 	"github.com/toolgate/toolgate/internal/egress"
 	"github.com/toolgate/toolgate/internal/secret"
@@ -48,6 +49,8 @@ type Service struct {
 	fleet               Fleet
 	passwords           *auth.Passwords
 	logins              *auth.Logins
+	accessTokens        *authserver.AccessTokens
+	clients             *authserver.Clients
 	publicURL, proxyURL string
 	openSignup          bool
 	rescanInterval      time.Duration
@@ -69,6 +72,8 @@ func New(config Config) *Service {
 		fleet:             config.Fleet,
 		passwords:         auth.NewPasswords(),
 		logins:            auth.NewLogins(config.Keys),
+		accessTokens:      authserver.NewAccessTokens(config.Keys),
+		clients:           authserver.NewClients(config.Guard),
 		publicURL:         strings.TrimRight(config.PublicURL, "/"),
 		proxyURL:          strings.TrimRight(cmp.Or(config.ProxyURL, config.PublicURL), "/"),
 		openSignup:        config.OpenSignup,

@@ -19,9 +19,10 @@ import (
 // Org is one version of an organisation's configuration, ready to serve. It never changes.
 type Org struct {
 	model.OrgVersion
-	Quota   *quota.Account // the same in every version
-	servers map[string]*Server
-	agents  map[secret.TokenHash]*Agent
+	Quota       *quota.Account // the same in every version
+	servers     map[string]*Server
+	agents      map[secret.TokenHash]*Agent
+	connections map[uuid.UUID]*Connection
 
 	current context.Context // ends when this version is replaced
 	retire  context.CancelFunc
@@ -68,6 +69,7 @@ type Server struct {
 	Upstream       upstream.Doer
 	Masker         upstream.Masker
 	Disabled       bool
+	ClientOAuth    bool
 	CallTimeout    time.Duration // zero: none
 	Hidden         Hidden
 	AuditArguments model.ArgumentMode
@@ -122,6 +124,7 @@ func (c *Cache) compile(config model.OrgConfig, previous *Org, account *quota.Ac
 		}
 		org.servers[stored.Slug] = server
 	}
+	org.connect(config.Connections)
 	return org
 }
 
@@ -142,6 +145,7 @@ func newServer(stored model.ServerConfig, version int64) *Server {
 		URL:            stored.Endpoint.URL,
 		PolicyVersion:  stored.PolicyVersion,
 		Disabled:       stored.Disabled,
+		ClientOAuth:    stored.ClientOAuth,
 		AuditArguments: stored.AuditArguments,
 		CallTimeout:    time.Duration(stored.Endpoint.CallTimeout) * time.Second,
 		version:        version,

@@ -1,0 +1,150 @@
+package control
+
+import (
+	"context"
+	"crypto/subtle"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/authserver"
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/store"
+)
+
+const (
+	refreshLifetime = 30 * 24 * time.Hour
+	revokeTimeout   = 10 * time.Second
+)
+
+var (
+	errNoGrant = authserver.Refuse(authserver.InvalidGrant, "the code or refresh token is unknown, expired or revoked, or is not this client's")
+	errReused  = authserver.Refuse(authserver.InvalidGrant, "the code or refresh token has been used before, so its connection is now revoked")
+)
+
+// Issuer is the authorization server of one server that has OAuth switched on.
+// Its refusals of a client's request are of type [*authserver.Error].
+type Issuer struct {
+	authserver.Resource
+	service         *Service
+	orgID, serverID uuid.UUID
+}
+
+// Issuer needs no credential. It answers alike for an unknown organisation, an unknown server and one with OAuth off.
+func (s *Service) Issuer(ctx context.Context, org, slug string) (Issuer, error) {
+	orgID, err := lookUp(ctx, s, func(d store.Directory) (uuid.UUID, error) { return d.OrganizationID(ctx, org) })
+	if err != nil {
+		return Issuer{}, replace(err, model.ErrNotFound, errOAuthOff)
+	}
+	issuer := Issuer{Resource: s.resource(org, slug), service: s, orgID: orgID}
+	err = s.store.Read(ctx, orgID, func(t store.Tenant) error {
+		server, err := oauthServer(ctx, t, slug)
+		issuer.serverID = server.ID
+		return err
+	})
+	return issuer, err
+}
+
+// Exchange trades a code or a refresh token, once, for new tokens. A second
+// use means that two parties hold it, and nobody can tell which is the thief.
+func (i Issuer) Exchange(ctx context.Context, request authserver.TokenRequest) (authserver.TokenReply, error) {
+	reply := authserver.TokenReply{TokenType: "Bearer", ExpiresIn: int(authserver.AccessLifetime.Seconds())}
+	redeem, next := i.redeemCode, authserver.NewRefreshToken()
+	if request.GrantType == authserver.RefreshGrant {
+		redeem, next = i.redeemRefreshToken, request.RefreshToken.Next()
+	}
+	var grant store.Grant
+	err := i.service.store.Maintain(ctx, i.orgID, func(t store.Tenant) (err error) {
+		switch grant, err = redeem(ctx, t, request); {
+		case err != nil:
+			return replace(err, model.ErrNotFound, errNoGrant)
+		case grant.Expired:
+			return errNoGrant
+		case grant.AgentExpired:
+			return authserver.Refuse(authserver.InvalidGrant, "the connection's agent has expired")
+		}
+		access := authserver.Access{Connection: grant.ID}
+		if access.OrgVersion, err = t.Version(ctx); err != nil {
+			return err
+		}
+		if reply.AccessToken, err = i.service.accessTokens.Sign(i.Resource, access, time.Now()); err != nil {
+			return err
+		}
+		reply.RefreshToken = next
+		return t.SetRefreshToken(ctx, grant.ID, next.Family(), next.Hash(), refreshLifetime)
+	})
+	if errors.Is(err, errReused) {
+		if err := i.revoke(ctx, grant.ID, request.ClientID, request.GrantType+" reused"); err != nil {
+			return authserver.TokenReply{}, err
+		}
+	}
+	if err != nil {
+		return authserver.TokenReply{}, err
+	}
+	return reply, nil
+}
+
+// redeemCode looks for reuse last: a code alone, as a browser's history has it, must not be enough to cut someone off.
+func (i Issuer) redeemCode(ctx context.Context, t store.Tenant, request authserver.TokenRequest) (store.Grant, error) {
+	grant, err := t.GrantByCode(ctx, i.serverID, secret.HashToken(request.Code))
+	switch {
+	case err != nil:
+	case grant.ClientID != request.ClientID:
+		err = errNoGrant
+	case !authserver.Proves(request.Verifier, grant.Challenge):
+		err = authserver.Refuse(authserver.InvalidGrant, "code_verifier does not match code_challenge")
+	case request.RedirectURI != "" && request.RedirectURI != grant.RedirectURI:
+		err = authserver.Refuse(authserver.InvalidGrant, "redirect_uri is not the one that the code was sent to")
+	case grant.RefreshHash != nil:
+		err = errReused
+	}
+	return grant, err
+}
+
+func (i Issuer) redeemRefreshToken(ctx context.Context, t store.Tenant, request authserver.TokenRequest) (store.Grant, error) {
+	grant, err := t.GrantByFamily(ctx, i.serverID, request.RefreshToken.Family())
+	switch hash := request.RefreshToken.Hash(); {
+	case err != nil:
+	case grant.ClientID != request.ClientID:
+		err = errNoGrant
+	case subtle.ConstantTimeCompare(hash[:], grant.RefreshHash) != 1:
+		err = errReused
+	}
+	return grant, err
+}
+
+// Revoke ends the connection that a client's access or refresh token belongs to. An unknown token is no error.
+func (i Issuer) Revoke(ctx context.Context, client, token string) error {
+	access, err := i.service.accessTokens.Verify(i.Resource, token)
+	if err != nil {
+		err = i.service.store.Maintain(ctx, i.orgID, func(t store.Tenant) error {
+			grant, err := t.GrantByFamily(ctx, i.serverID, authserver.RefreshToken(token).Family())
+			access.Connection = grant.ID
+			return err
+		})
+	}
+	if err != nil {
+		return ignoreNotFound(err)
+	}
+	return i.revoke(ctx, access.Connection, client, "the client asked")
+}
+
+// revoke goes on if the caller hangs up, or a thief could escape it that way.
+func (i Issuer) revoke(ctx context.Context, id uuid.UUID, client, reason string) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), revokeTimeout)
+	defer cancel()
+	return ignoreNotFound(i.service.store.Change(ctx, i.orgID, itself, func(t store.Tenant) (model.Change, error) {
+		connection, err := t.Connection(ctx, id)
+		if err != nil {
+			return model.Change{}, err
+		}
+		if connection.ClientID != client {
+			return model.Change{}, errNoGrant
+		}
+		change := connectionChange("connection.revoked", connection)
+		change.Detail["reason"] = reason
+		return change, t.DeleteConnection(ctx, id)
+	}))
+}
