@@ -79,6 +79,10 @@ func (e *estate) requireIntact() {
 	assert.Contains(t, e.operate(0, "audit", "verify", "--heads", e.heads), e.slug+": intact")
 }
 
+func (e *estate) logInAgain() string {
+	return e.rest(http.MethodPost, "/login", `{"email":"`+e.email+`","password":"`+password+`"}`).expect(http.StatusOK).text("token")
+}
+
 // operate runs one of the operator's commands with the deployment's settings, and returns its output.
 func (s *stack) operate(status int, args ...string) string {
 	s.t.Helper()
@@ -149,7 +153,7 @@ func TestTheMasterKeyIsChangedWithNoLoss(t *testing.T) {
 	assert.Contains(t, s.operate(0, "key", "reseal"), "Resealed: 0.")
 	allGoesOn()
 	newSession := e.newSession()
-	newLogin := e.rest(http.MethodPost, "/login", `{"email":"`+e.email+`","password":"`+password+`"}`).text("token")
+	newLogin := e.logInAgain()
 
 	s.operate(0, "key", "retire")
 	assert.NotContains(t, readFile(t, keyFile), oldKey)
@@ -168,8 +172,8 @@ func TestTheMasterKeyIsChangedWithNoLoss(t *testing.T) {
 
 func TestAProcessRefusesToStartUnderAWrongKey(t *testing.T) {
 	t.Parallel()
-	s := newStack(t, 0)
-	org := s.signUp(t)
+	s := newStack(t, 1)
+	e := newEstate(t, s)
 	rightKey := s.env
 	s.env = slices.Concat(s.env, []string{"TOOLGATE_SECRET_KEY=" + secret.GenerateKey()})
 	for _, command := range [][]string{{"api"}, {"proxy"}, {"key", "reseal"}} {
@@ -178,16 +182,21 @@ func TestAProcessRefusesToStartUnderAWrongKey(t *testing.T) {
 	assert.Contains(t, s.operate(1, "key", "add"), "change that list yourself")
 	assert.Zero(t, start(t, rightKey, toolgate(t), "audit", "verify").wait(), "no harm was done")
 
-	t.Run("unless the key is lost", func(t *testing.T) {
-		s.api.stop(syscall.SIGTERM)
-		s.api = serve(t, s.env, "api", "--accept-lost-key")
-		org := org.in(t)
-		org.token = org.rest(http.MethodPost, "/login", `{"email":"`+org.email+`","password":"`+password+`"}`).text("token")
-		a := org.protect(newRecorder(t).URL, "default: allow")
-		s.workers = append(s.workers, serve(t, s.env, "proxy"))
-		assert.Equal(t, "allowed", a.outcome("pve_list_vms"))
-		assert.Contains(t, s.operate(1, "audit", "verify"), "a new chain was started")
-		s.awaitOneKeyList()
-		assert.Contains(t, s.operate(1, "key", "reseal"), "No key opens audit_chains.sealed_key")
-	})
+	// If the right key is lost, what it sealed can be entered again.
+	s.workers[0].stop(syscall.SIGTERM)
+	s.api.stop(syscall.SIGTERM)
+	s.api, s.workers[0] = serve(t, s.env, "api", "--accept-lost-key"), serve(t, s.env, "proxy", "--accept-lost-key")
+	e.token = e.logInAgain()
+	assert.Equal(t, "unavailable", e.outcome("pve_list_vms"))
+	e.updateServer(`{"headers":{"Authorization":"` + estateCredential + `"}}`)
+	assert.Equal(t, "allowed", e.outcome("pve_list_vms"))
+	e.rest(http.MethodGet, "O/webhooks", "").expect(http.StatusOK)
+	e.rest(http.MethodDelete, "O/webhooks/"+e.webhook.text("id"), "").expect(http.StatusNoContent)
+	fresh := e.ask(estateCall("1"))
+	assert.Equal(t, fresh, e.approvals("pending")[0].ID)
+
+	s.addWorker()
+	assert.Contains(t, s.operate(1, "audit", "verify"), "a new chain was started")
+	s.awaitOneKeyList()
+	assert.Contains(t, s.operate(1, "key", "reseal"), "No key opens audit_chains.sealed_key")
 }
