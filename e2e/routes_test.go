@@ -37,7 +37,7 @@ func (s *stack) operations() (all []operation) {
 // leastRole is stated here, apart from the document, so that a route cannot lower its own bar unnoticed.
 func leastRole(op operation) string {
 	switch op.ID {
-	case "sign-up", "log-in", "accept-invitation", "search-catalog", "get-catalog-record", "get-policy-schema":
+	case "sign-up", "log-in", "accept-invitation", "search-catalog", "get-catalog-record", "get-policy-schema", "get-client-document":
 		return "none"
 	case "leave-organization", "create-token", "revoke-token":
 		return "viewer"
@@ -63,6 +63,7 @@ func leastRole(op operation) string {
 // validBodies lets a request get past validation, to where its object is looked up.
 var validBodies = map[string]string{
 	"update-server":    `{"headers":{}}`,
+	"connect-server":   `{}`,
 	"put-policy":       `{"default":"allow"}`,
 	"accept-tools":     `{"tools":[]}`,
 	"put-override":     `{"category":"read","note":"why"}`,

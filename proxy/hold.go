@@ -109,6 +109,10 @@ func (h *hold) await(ctx context.Context) bool {
 	for catchingUp := false; ; {
 		switch status := h.approval.Status; {
 		case status == model.ApprovalApproved && h.org.Version >= h.approval.OrgVersion:
+			if outage := h.awaitUpstreamToken(ctx); outage != "" {
+				h.turnAway(ctx, h.call, audit.Unavailable, outage)
+				return false
+			}
 			return h.refresh(ctx)
 		case status == model.ApprovalApproved && !catchingUp:
 			catchingUp = true

@@ -9,6 +9,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -143,10 +144,12 @@ func (x *exchange) serve(ctx context.Context) *rejection {
 			return x.recordRefusal(ctx, unreadOutcome(refused), refused)
 		}
 		x.report.Received = time.Now()
+		noToken := x.awaitUpstreamToken(ctx)
 		// Again, or a body held back would be judged by the rules and key of a while ago.
 		if x.caller, refused = x.authenticate(ctx, address); refused != nil {
 			return refused
 		}
+		x.outage = cmp.Or(x.outage, noToken)
 	}
 	if !x.agent.Granted(x.server) {
 		return x.recordRefusal(ctx, audit.Denied, x.notGranted())

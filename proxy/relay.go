@@ -140,7 +140,10 @@ func (r *relay) inspect(ctx context.Context, data []byte) (relayed []byte, isRes
 		return data, false, nil
 	}
 	var msg wire.ServerMessage
-	r.org.Quota.Parse(len(data), func() { msg, err = wire.ParseServerMessage(data) })
+	r.org.Quota.Parse(len(data), func() {
+		data = r.server.Bearer.Mask(data)
+		msg, err = wire.ParseServerMessage(data)
+	})
 	if err != nil {
 		if r.asksForList() || r.req.Method == http.MethodGet {
 			return nil, false, errUnreadable

@@ -74,7 +74,7 @@ func (v *visit) loginPage() error {
 	if err != nil {
 		return err
 	}
-	return v.show("Log in", "login", loginView(door, localPath(v.raw("next"))))
+	return v.show("Log in", "login", loginView(v, door, localPath(v.raw("next"))))
 }
 
 func (v *visit) logIn() error {
@@ -87,7 +87,7 @@ func (v *visit) signUpPage() error {
 	if err != nil {
 		return err
 	}
-	return v.show("Sign up", "", signUpView(door))
+	return v.show("Sign up", "", signUpView(v, door))
 }
 
 func (v *visit) signUp() error {
@@ -119,7 +119,7 @@ func (v *visit) accountPage() error {
 	if err := cmp.Or(accountErr, err); err != nil {
 		return err
 	}
-	return v.show("Account", "", accountView(account, mayFound))
+	return v.show("Account", "", accountView(account, mayFound, v.actor.HasPassword()))
 }
 
 func (v *visit) changePassword() error {

@@ -74,6 +74,8 @@ func (s *server) routes() {
 	s.catalogRoutes()
 	s.overviewRoutes()
 	s.serverRoutes()
+	s.upstreamOAuthRoutes()
+	s.signOnRoutes()
 	s.toolRoutes()
 	s.policyRoutes()
 	s.approvalRoutes()

@@ -63,6 +63,8 @@ func (s *service) controlConfig(settings controlSettings) control.Config {
 		PublicURL:      s.PublicURL,
 		ProxyURL:       s.ProxyURL,
 		OpenSignup:     settings.Signup == "open",
+		Provider:       settings.provider,
+		PasswordsOff:   settings.Passwords == "off",
 		RescanInterval: settings.RescanInterval,
 		Logger:         s.log,
 	}

@@ -37,6 +37,8 @@ func (c *proxyCommand) Run(ctx context.Context) error {
 func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 	upstreams := upstream.NewPool(s.guard)
 	s.onClose(upstreams.Close)
+	tokens := control.NewTokenKeeper(s.store, s.keys, upstreams, s.log)
+	s.onClose(tokens.Wait)
 	legacy := legacysse.NewSharedHub(s.redis, s.keys, s.log)
 	s.onClose(legacy.Close)
 
@@ -46,6 +48,7 @@ func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 		Source:    s.store,
 		Keys:      s.keys,
 		Upstreams: upstreams,
+		Tokens:    tokens,
 		LegacySSE: legacy,
 		Quotas:    quotas,
 		MaxAge:    settings.SnapshotMaxAge,

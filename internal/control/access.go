@@ -58,6 +58,9 @@ func (s *Service) principal(ctx context.Context, credential string) (Principal, 
 	if err != nil {
 		return Principal{}, replace(err, model.ErrNotFound, errUnauthenticated)
 	}
+	if s.passwordsOff && user.PasswordHash != "" {
+		return Principal{}, errUnauthenticated // it began with that password
+	}
 	return Principal{user: user, login: login}, nil
 }
 
@@ -78,7 +81,7 @@ func (s *Service) Enter(ctx context.Context, p Principal, slug string) (Actor, e
 // would let a stolen token make itself a successor that survives its revocation.
 func (p Principal) RequireLogin() error {
 	if p.login == uuid.Nil {
-		return refuse(CodeLoginRequired, "An API token cannot do this. Log in with a password.")
+		return refuse(CodeLoginRequired, "An API token cannot do this. Log in.")
 	}
 	return nil
 }

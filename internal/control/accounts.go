@@ -39,7 +39,7 @@ type Account struct {
 // SignUp creates an account and an organisation that it owns, and logs in.
 func (s *Service) SignUp(ctx context.Context, email, password, organization string) (Welcome, error) {
 	email, organization = foldEmail(email), strings.TrimSpace(organization)
-	if err := cmp.Or(checkEmail(email), checkPassword("password", password), checkLabel("organization", organization)); err != nil {
+	if err := cmp.Or(s.requirePasswords(), checkEmail(email), checkPassword("password", password), checkLabel("organization", organization)); err != nil {
 		return Welcome{}, err
 	}
 	hash, err := s.passwords.Hash(ctx, password)
@@ -71,6 +71,9 @@ func (s *Service) SignUp(ctx context.Context, email, password, organization stri
 
 // LogIn trades an email and password for a login. from is the client's address.
 func (s *Service) LogIn(ctx context.Context, email, password string, from netip.Addr) (Login, error) {
+	if err := s.requirePasswords(); err != nil {
+		return Login{}, err
+	}
 	user, err := s.provePassword(ctx, foldEmail(email), password, from)
 	if err != nil {
 		return Login{}, err
@@ -108,7 +111,7 @@ func (s *Service) Account(ctx context.Context, p Principal) (Account, error) {
 
 // ChangePassword ends all of the caller's logins and returns a new one.
 func (s *Service) ChangePassword(ctx context.Context, p Principal, current, next string, from netip.Addr) (Login, error) {
-	if err := cmp.Or(p.RequireLogin(), checkPassword("new_password", next)); err != nil {
+	if err := cmp.Or(p.RequireLogin(), s.requirePasswords(), checkPassword("new_password", next)); err != nil {
 		return Login{}, err
 	}
 	user, err := s.provePassword(ctx, p.user.Email, current, from)
@@ -128,8 +131,8 @@ func (s *Service) ChangePassword(ctx context.Context, p Principal, current, next
 	})
 }
 
-// ResetPassword gives an account a random password, ends its logins and lifts
-// its lockout. It checks no credential, so it is for the operator's command alone.
+// ResetPassword gives an account a random password, ends its logins, lifts its lockout and unlinks
+// it from any OpenID provider. It checks no credential, so it is for the operator's command alone.
 func (s *Service) ResetPassword(ctx context.Context, email string) (newPassword string, err error) {
 	newPassword = rand.Text()
 	hash, err := s.passwords.Hash(ctx, newPassword)
@@ -142,6 +145,9 @@ func (s *Service) ResetPassword(ctx context.Context, email string) (newPassword 
 			return "", missing(err, "account")
 		}
 		if err := replacePassword(ctx, d, user, hash, model.Author{Actor: "operator"}, "member.password_reset"); err != nil {
+			return "", err
+		}
+		if err := d.UnlinkUser(ctx, user.ID); err != nil {
 			return "", err
 		}
 		return newPassword, d.ClearFailures(ctx, accountLimit(user.Email).subject)

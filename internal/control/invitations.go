@@ -68,6 +68,9 @@ func (s *Service) RevokeInvitation(ctx context.Context, a Actor, id string) erro
 // AcceptInvitation makes the invited email a member and logs in. If that email
 // has an account, password must be its own; if not, the account is made with it.
 func (s *Service) AcceptInvitation(ctx context.Context, token, password string, from netip.Addr) (Welcome, error) {
+	if err := s.requirePasswords(); err != nil {
+		return Welcome{}, err
+	}
 	invitation, err := lookUp(ctx, s, func(d store.Directory) (model.Invitation, error) {
 		return d.InvitationByToken(ctx, secret.HashToken(token))
 	})

@@ -33,10 +33,11 @@ type chore struct {
 // RunJobs does background work until ctx ends. Any number of processes may run it at once.
 func (s *Service) RunJobs(ctx context.Context) {
 	var running sync.WaitGroup
-	for _, c := range []chore{s.rescans(), s.deliveries(), s.auditExpiry(), s.approvalPruning(), s.connectionExpiry()} {
+	for _, c := range []chore{s.rescans(), s.tokens.renewals(), s.deliveries(), s.auditExpiry(), s.approvalPruning(), s.connectionExpiry()} {
 		running.Go(func() { s.work(ctx, c) })
 	}
 	running.Wait()
+	s.tokens.Wait()
 }
 
 func (s *Service) work(ctx context.Context, c chore) {

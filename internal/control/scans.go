@@ -6,8 +6,11 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/discover"
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/oauthclient"
 	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/risk"
 	"github.com/toolgate/toolgate/internal/upstream"
@@ -22,7 +25,11 @@ const (
 	rescanJob store.JobKind = "rescan"
 )
 
-func (s *Service) scan(ctx context.Context, target upstream.Target) discover.Result {
+// scan looks at server at target, which may be where it is about to move. Its OAuth token goes only where it was issued for.
+func (s *Service) scan(ctx context.Context, org uuid.UUID, server model.Server, target upstream.Target) discover.Result {
+	if oauthclient.Covers(server.Grant.Resource, target.URL) {
+		target.Bearer = s.tokens.Bearer(org, server.ID, server.Grant)
+	}
 	ctx, cancel := context.WithTimeout(ctx, scanTimeout)
 	defer cancel()
 	return s.scanner.Scan(ctx, target)
@@ -92,7 +99,7 @@ func (s *Service) rescan(ctx context.Context, job store.Job) error {
 		return err
 	}
 
-	result := s.scan(ctx, target)
+	result := s.scan(ctx, job.OrgID, server, target)
 	endpoint := server.Endpoint
 	endpoint.Transport = result.Transport
 	err = s.store.Change(ctx, job.OrgID, itself, func(t store.Tenant) (model.Change, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/oauthclient"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/store"
 )
@@ -38,10 +39,11 @@ type ServerUpdate struct {
 type Server struct {
 	model.Server
 	model.Connection
-	URL                   string   `json:"url" doc:"With the values of its query masked"`
-	HeaderNames           []string `json:"header_names"`
-	CredentialsUnreadable bool     `json:"credentials_unreadable,omitzero" doc:"They were stored under another secret key; give them again"`
-	ProxyURL              string   `json:"proxy_url" doc:"Where agents connect"`
+	URL                   string         `json:"url" doc:"With the values of its query masked"`
+	HeaderNames           []string       `json:"header_names"`
+	CredentialsUnreadable bool           `json:"credentials_unreadable,omitzero" doc:"They were stored under another secret key; give them again"`
+	UpstreamOAuth         *UpstreamOAuth `json:"upstream_oauth,omitzero" doc:"If the server takes OAuth"`
+	ProxyURL              string         `json:"proxy_url" doc:"Where agents connect"`
 }
 
 // RegisterServer scans a server and adds it under the recommended policy. One that cannot be scanned is added too, with the cause.
@@ -120,7 +122,7 @@ func (s *Service) scanAndSave(ctx context.Context, a Actor, action string, serve
 			return saved, err
 		}
 	}
-	result := s.scan(ctx, target)
+	result := s.scan(ctx, a.org.ID, server, target)
 	endpoint.Transport = result.Transport
 	err = s.change(ctx, a, model.Admin, func(t store.Tenant) (model.Change, error) {
 		before, err := prepare(t, endpoint)
@@ -149,11 +151,17 @@ func moveIfUnmoved(ctx context.Context, was model.Server) func(store.Tenant, mod
 		if err != nil {
 			return now, missing(err, "server")
 		}
-		if now.ID != was.ID || !now.Endpoint.Equal(was.Endpoint) {
+		if now.ID != was.ID || now.Grant.ID != was.Grant.ID || !now.Endpoint.Equal(was.Endpoint) {
 			return now, refuse(CodeConflict, "Someone changed this server while it was being scanned. Try again.")
 		}
 		if endpoint.URL != was.Endpoint.URL {
 			if err := t.CancelApprovals(ctx, was.ID); err != nil {
+				return now, err
+			}
+		}
+		// Or an admin could read the tokens by pointing the server at themselves.
+		if endpoint.URL != was.Endpoint.URL && !oauthclient.Covers(now.Grant.Resource, endpoint.URL) {
+			if err := t.DeleteUpstreamGrant(ctx, was.ID); err != nil {
 				return now, err
 			}
 		}
@@ -194,13 +202,15 @@ func (s *Service) server(ctx context.Context, a Actor, least model.Role, slug st
 
 func (s *Service) present(a Actor, server model.Server) Server {
 	target, readable := s.target(server)
-	server.Endpoint = model.Endpoint{}
+	oauth := s.presentOAuth(server)
+	server.Endpoint, server.Grant = model.Endpoint{}, model.UpstreamGrant{}
 	return Server{
 		Server:                server,
 		Connection:            target.Connection,
 		URL:                   maskedURL(target),
 		HeaderNames:           slices.Sorted(maps.Keys(target.Credentials.Headers)),
 		CredentialsUnreadable: !readable,
+		UpstreamOAuth:         oauth,
 		ProxyURL:              s.resource(a.org.Slug, server.Slug).URL(),
 	}
 }

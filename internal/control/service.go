@@ -17,6 +17,8 @@ import (
 	"github.com/toolgate/toolgate/internal/discover"
 	"github.com/toolgate/toolgate/internal/egress"
 	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/sso"
+	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/webhook"
 	"github.com/toolgate/toolgate/store"
 )
@@ -32,6 +34,9 @@ type Config struct {
 	PublicURL, ProxyURL string
 	// OpenSignup lets anyone sign up; without it, only the first account can.
 	OpenSignup bool
+	// Provider, if set, logs people in. With PasswordsOff, nothing else does.
+	Provider     *sso.Provider
+	PasswordsOff bool
 	// RescanInterval is how often each server is scanned unasked; an hour if zero.
 	RescanInterval time.Duration
 	Logger         *slog.Logger
@@ -46,6 +51,10 @@ type Service struct {
 	approvalArguments   *secret.Sealer
 	webhookSealer       *secret.Sealer
 	webhookSender       *webhook.Sender
+	tokens              *TokenKeeper
+	provider            *sso.Provider
+	signOnTickets       *secret.Sealer
+	passwordsOff        bool
 	fleet               Fleet
 	passwords           *auth.Passwords
 	logins              *auth.Logins
@@ -61,6 +70,7 @@ type Service struct {
 
 // New returns a Service.
 func New(config Config) *Service {
+	log := cmp.Or(config.Logger, slog.Default())
 	return &Service{
 		store:             config.Store,
 		guard:             config.Guard,
@@ -69,6 +79,10 @@ func New(config Config) *Service {
 		approvalArguments: config.Keys.Sealer(secret.ApprovalArguments),
 		webhookSealer:     config.Keys.Sealer(secret.Webhooks),
 		webhookSender:     webhook.NewSender(config.Guard),
+		tokens:            NewTokenKeeper(config.Store, config.Keys, upstream.NewPool(config.Guard), log),
+		provider:          config.Provider,
+		signOnTickets:     config.Keys.Sealer(secret.SignOnTickets),
+		passwordsOff:      config.PasswordsOff,
 		fleet:             config.Fleet,
 		passwords:         auth.NewPasswords(),
 		logins:            auth.NewLogins(config.Keys),
@@ -78,6 +92,6 @@ func New(config Config) *Service {
 		proxyURL:          strings.TrimRight(cmp.Or(config.ProxyURL, config.PublicURL), "/"),
 		openSignup:        config.OpenSignup,
 		rescanInterval:    cmp.Or(config.RescanInterval, time.Hour),
-		log:               cmp.Or(config.Logger, slog.Default()),
+		log:               log,
 	}
 }

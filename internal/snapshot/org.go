@@ -68,6 +68,7 @@ type Server struct {
 	PolicyVersion  int
 	Upstream       upstream.Doer
 	Masker         upstream.Masker
+	Bearer         *upstream.Bearer // nil unless it is connected by OAuth
 	Disabled       bool
 	ClientOAuth    bool
 	CallTimeout    time.Duration // zero: none
@@ -77,7 +78,8 @@ type Server struct {
 	// Upstream may then be nil, and every request must be refused.
 	Fault error
 
-	version   int64 // of the organisation
+	grant     uuid.UUID // that Bearer renews; zero if there is none, or it needs reconnecting
+	version   int64     // of the organisation
 	tools     map[string]model.ToolConfig
 	folded    map[string]string // a tool's name by its wire.Fold
 	sightings *sightings
@@ -119,6 +121,9 @@ func (c *Cache) compile(config model.OrgConfig, previous *Org, account *quota.Ac
 		if previous != nil {
 			server.inherit(previous.servers[stored.Slug])
 		}
+		if server.Bearer == nil && stored.Grant.ID != uuid.Nil {
+			server.Bearer = c.Tokens.Bearer(config.ID, stored.ID, stored.Grant)
+		}
 		if server.Fault = c.prepare(server, stored, account); server.Fault != nil {
 			c.Log.Error("server refuses all calls", "org", org.Slug, "server", server.Slug, "error", server.Fault)
 		}
@@ -133,6 +138,9 @@ func (s *Server) inherit(old *Server) {
 		return
 	}
 	s.sightings = old.sightings
+	if s.grant != uuid.Nil && s.grant == old.grant {
+		s.Bearer = old.Bearer
+	}
 	if old.PolicyVersion == s.PolicyVersion {
 		s.Policy = old.Policy
 	}
@@ -152,6 +160,9 @@ func newServer(stored model.ServerConfig, version int64) *Server {
 		sightings:      newSightings(),
 		tools:          make(map[string]model.ToolConfig, len(stored.Tools)),
 		folded:         make(map[string]string, len(stored.Tools)),
+	}
+	if stored.Grant.Status == model.Connected {
+		server.grant = stored.Grant.ID
 	}
 	for _, tool := range stored.Tools {
 		server.tools[tool.Name] = tool
@@ -179,7 +190,7 @@ func (c *Cache) prepare(server *Server, stored model.ServerConfig, account *quot
 		return err
 	}
 	server.Masker = upstream.NewMasker(credentials)
-	client, err := c.Upstreams.Client(upstream.Target{URL: stored.Endpoint.URL, Credentials: credentials, Connection: stored.Endpoint.Connection})
+	client, err := c.Upstreams.Client(upstream.Target{URL: stored.Endpoint.URL, Credentials: credentials, Bearer: server.Bearer, Connection: stored.Endpoint.Connection})
 	if server.Upstream = client; stored.Endpoint.Transport == model.HTTPWithSSE {
 		server.Upstream = c.LegacySSE.AdaptWithin(account, stored.ID, client)
 	}

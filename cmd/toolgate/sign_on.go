@@ -1,0 +1,37 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/toolgate/toolgate/internal/sso"
+)
+
+type signOnSettings struct {
+	OIDCIssuer           string `env:"TOOLGATE_OIDC_ISSUER"             help:"The OpenID Connect provider through which people log in." name:"oidc-issuer"             placeholder:"URL"`
+	OIDCClientID         string `env:"TOOLGATE_OIDC_CLIENT_ID"          help:"Toolgate's client id there."                              name:"oidc-client-id"          placeholder:"ID"`
+	OIDCClientSecret     string `env:"TOOLGATE_OIDC_CLIENT_SECRET"      help:"Its secret, unless it is a public client."                name:"oidc-client-secret"      placeholder:"SECRET"`
+	OIDCClientSecretFile string `env:"TOOLGATE_OIDC_CLIENT_SECRET_FILE" help:"A file that holds it."                                    name:"oidc-client-secret-file" placeholder:"FILE"`
+	Passwords            string `default:"on" enum:"on,off" env:"TOOLGATE_PASSWORDS" help:"Whether people may sign up and log in with a password: on or off."`
+
+	provider *sso.Provider
+}
+
+// prepare checks the settings, and makes the provider if they name one.
+func (s *signOnSettings) prepare() (err error) {
+	if err := readSecrets(secretSetting{"TOOLGATE_OIDC_CLIENT_SECRET", &s.OIDCClientSecret, &s.OIDCClientSecretFile}); err != nil {
+		return err
+	}
+	switch unset := s.OIDCIssuer+s.OIDCClientID+s.OIDCClientSecret == ""; {
+	case unset && s.Passwords == "off":
+		return errors.New("with TOOLGATE_PASSWORDS=off nobody could log in: set TOOLGATE_OIDC_ISSUER and TOOLGATE_OIDC_CLIENT_ID")
+	case unset:
+		return nil
+	case s.OIDCIssuer == "" || s.OIDCClientID == "":
+		return errors.New("single sign-on needs both TOOLGATE_OIDC_ISSUER and TOOLGATE_OIDC_CLIENT_ID")
+	}
+	if s.provider, err = sso.New(s.OIDCIssuer, s.OIDCClientID, s.OIDCClientSecret); err != nil {
+		return fmt.Errorf("TOOLGATE_OIDC_ISSUER %w", err)
+	}
+	return nil
+}

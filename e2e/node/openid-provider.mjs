@@ -1,0 +1,23 @@
+// Runs oidc-provider with one client. Its own development pages take any password.
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { pathToFileURL } from "node:url";
+
+const [packages, issuer, redirectURI, accountsFile] = process.argv.slice(2);
+const { default: Provider } = await import(pathToFileURL(createRequire(packages + "/").resolve("oidc-provider")));
+
+const provider = new Provider(issuer, {
+  clients: [{ client_id: "toolgate", client_secret: "a secret & more", redirect_uris: [redirectURI] }],
+  claims: { email: ["email", "email_verified"] },
+  pkce: { required: () => true },
+  findAccount: (_, sub) => ({ accountId: sub, claims: () => ({ sub, ...JSON.parse(readFileSync(accountsFile))[sub] }) }),
+});
+
+// Those pages would fetch a font from the internet.
+provider.use(async (ctx, next) => {
+  await next();
+  if (typeof ctx.body === "string") ctx.body = ctx.body.replace(/@import url\(.*?\);/g, "");
+});
+
+const { hostname, port } = new URL(issuer);
+provider.listen(port, hostname);

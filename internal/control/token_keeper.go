@@ -1,0 +1,245 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/oauthclient"
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/store"
+)
+
+const (
+	// renewalLease leaves time to save new tokens through a short outage of the database.
+	renewalLease = 3 * oauthclient.TokenTimeout
+	// renewalPatience is how long a process waits for the database, or for another's renewal.
+	renewalPatience = oauthclient.TokenTimeout + 2*time.Second
+	renewalPoll     = 50 * time.Millisecond
+	// minRenewalDelay keeps very short tokens from being renewed without end while nobody uses them.
+	minRenewalDelay = 30 * time.Second
+
+	renewalJob store.JobKind = "renew-token"
+
+	unreadableGrant = "its tokens were stored under another secret key"
+)
+
+var errGrantReplaced = &upstream.Error{Cause: "its OAuth connection has just been changed; try again", NotSent: true}
+
+// TokenKeeper renews servers' OAuth tokens, for workers and the control plane alike.
+//
+// A refresh token may work only once, so a renewal takes a lease in the
+// database and everyone else waits for its outcome. It is a lease and not a
+// lock so that a slow authorization server holds no connection.
+type TokenKeeper struct {
+	store    *store.Store
+	sealer   *secret.Sealer
+	pool     *upstream.Pool
+	log      *slog.Logger
+	renewing sync.RWMutex // read-locked by each renewal
+}
+
+// NewTokenKeeper returns a keeper that reaches authorization servers through pool.
+func NewTokenKeeper(database *store.Store, keys *secret.Keyring, pool *upstream.Pool, log *slog.Logger) *TokenKeeper {
+	return &TokenKeeper{store: database, sealer: keys.Sealer(secret.UpstreamGrants), pool: pool, log: log}
+}
+
+// Bearer returns the holder of a grant's token, or nil if there is no grant.
+func (k *TokenKeeper) Bearer(org, server uuid.UUID, grant model.UpstreamGrant) *upstream.Bearer {
+	if grant.ID == uuid.Nil {
+		return nil
+	}
+	secrets, problem := k.open(server, grant)
+	if problem != "" {
+		return upstream.Lapsed(problem)
+	}
+	ref := grantRef{org, server, grant.ID}
+	return upstream.NewBearer(secrets.Token, func(ctx context.Context, refused string) (model.AccessToken, error) {
+		token, err := k.current(ctx, ref, refused)
+		if _, explained := errors.AsType[*upstream.Error](err); err != nil && !explained {
+			k.log.ErrorContext(ctx, "cannot renew a server's OAuth token", "org_id", org, "server_id", server, "error", err)
+			err = cannotRenew("Toolgate cannot reach its database, or another renewal is stuck")
+		}
+		return token, err
+	})
+}
+
+// Wait returns once the renewals in progress have saved their tokens.
+func (k *TokenKeeper) Wait() {
+	k.renewing.Lock()
+	defer k.renewing.Unlock()
+}
+
+func (k *TokenKeeper) web(server model.Endpoint) (*http.Client, error) {
+	return k.pool.WebClient(upstream.Target{URL: server.URL, Connection: server.Connection})
+}
+
+// grantRef names one connection of one server, so that a later one's token never goes to an earlier one's URL.
+type grantRef struct {
+	org, server, grant uuid.UUID
+}
+
+// open returns a grant's secrets, and why it needs reconnecting, if it does.
+func (k *TokenKeeper) open(server uuid.UUID, grant model.UpstreamGrant) (_ model.GrantSecrets, problem string) {
+	secrets, err := grant.Secrets(k.sealer, server)
+	switch {
+	case grant.Status == model.ReconnectNeeded:
+		return secrets, grant.Problem
+	case err != nil:
+		return secrets, unreadableGrant
+	}
+	return secrets, ""
+}
+
+// renewal is a look at a grant, with the lease on it if it was due and free.
+type renewal struct {
+	grantRef
+	store.LockedGrant
+	secrets model.GrantSecrets
+	lease   uuid.UUID
+}
+
+// current returns the stored token, renewed first if it is due or is the refused one.
+func (k *TokenKeeper) current(ctx context.Context, ref grantRef, refused string) (model.AccessToken, error) {
+	k.renewing.RLock()
+	defer k.renewing.RUnlock()
+	waiting, cancel := context.WithTimeout(ctx, renewalPatience)
+	defer cancel()
+	for {
+		r, err := k.claim(waiting, ref, refused)
+		switch {
+		case err != nil:
+			return model.AccessToken{}, replace(err, model.ErrNotFound, errGrantReplaced)
+		case r.lease != uuid.Nil:
+			return k.renew(context.WithoutCancel(ctx), r)
+		case !r.Leased:
+			return r.secrets.Token, nil
+		}
+		// Whatever that renewal brings will do, even if it is the same token again.
+		refused = ""
+		time.Sleep(renewalPoll)
+	}
+}
+
+func (k *TokenKeeper) claim(ctx context.Context, ref grantRef, refused string) (r renewal, err error) {
+	r.grantRef = ref
+	err = k.store.Maintain(ctx, ref.org, func(t store.Tenant) (err error) {
+		if r.LockedGrant, err = t.LockUpstreamGrant(ctx, ref.server); err != nil {
+			return err
+		}
+		var problem string
+		switch r.secrets, problem = k.open(ref.server, r.UpstreamGrant); {
+		case r.ID != ref.grant:
+			return errGrantReplaced
+		case problem != "":
+			return upstream.ReconnectNeeded(problem)
+		case r.Paused:
+			return cannotRenew(r.Problem)
+		case !r.Leased && (!r.secrets.Token.Fresh(time.Now()) || r.secrets.Token.Value == refused):
+			r.lease, err = t.LeaseUpstreamGrant(ctx, ref.server, renewalLease)
+		}
+		return err
+	})
+	return r, err
+}
+
+func (k *TokenKeeper) renew(ctx context.Context, r renewal) (model.AccessToken, error) {
+	ctx, cancel := context.WithTimeout(ctx, renewalLease)
+	defer cancel()
+	var renewed model.GrantSecrets
+	web, failure := k.web(r.Endpoint)
+	if failure == nil {
+		renewed, failure = oauthclient.Renew(ctx, web, r.secrets)
+	}
+	if failure != nil {
+		k.log.WarnContext(ctx, "a server's OAuth token was not renewed", "org_id", r.org, "server", r.Slug, "cause", failure)
+		return model.AccessToken{}, k.fail(ctx, r, failure)
+	}
+	sealed, err := renewed.Seal(k.sealer, r.server)
+	if err != nil {
+		return model.AccessToken{}, err
+	}
+	r.Sealed, r.Problem, r.ExpiresAt = sealed, "", renewed.Token.ExpiresAt
+	for {
+		err := k.store.Maintain(ctx, r.org, func(t store.Tenant) error {
+			if err := t.ReleaseUpstreamGrant(ctx, r.server, r.lease, r.UpstreamGrant, 0); err != nil {
+				return err
+			}
+			return scheduleRenewal(ctx, t, r.server, renewed.Token)
+		})
+		// The old refresh token may be spent, so the new one is worth saving for as long as the lease lasts.
+		if err == nil || errors.Is(err, model.ErrNotFound) || ctx.Err() != nil {
+			return renewed.Token, replace(err, model.ErrNotFound, errGrantReplaced)
+		}
+		time.Sleep(10 * renewalPoll)
+	}
+}
+
+// fail records why a renewal failed, and returns that as the agent is to hear it.
+func (k *TokenKeeper) fail(ctx context.Context, r renewal, failure error) error {
+	r.Problem = failure.Error()
+	if _, final := errors.AsType[*oauthclient.RefusedError](failure); !final {
+		err := k.store.Maintain(ctx, r.org, func(t store.Tenant) error {
+			return t.ReleaseUpstreamGrant(ctx, r.server, r.lease, r.UpstreamGrant, upstream.RenewalPause)
+		})
+		return cmp.Or[error](replace(err, model.ErrNotFound, errGrantReplaced), cannotRenew(r.Problem))
+	}
+	// The client stays, so that an admin need not find its secret again.
+	sealed, err := model.GrantSecrets{Client: r.secrets.Client}.Seal(k.sealer, r.server)
+	if err != nil {
+		return err
+	}
+	r.Status, r.Sealed, r.ExpiresAt = model.ReconnectNeeded, sealed, time.Time{}
+	err = k.store.Change(ctx, r.org, itself, func(t store.Tenant) (model.Change, error) {
+		change := model.Change{Action: "server.reconnect_needed", Target: r.Slug, Detail: map[string]string{"problem": r.Problem}}
+		return change, t.ReleaseUpstreamGrant(ctx, r.server, r.lease, r.UpstreamGrant, 0)
+	})
+	return cmp.Or[error](replace(err, model.ErrNotFound, errGrantReplaced), upstream.ReconnectNeeded(r.Problem))
+}
+
+func cannotRenew(problem string) *upstream.Error {
+	return &upstream.Error{Cause: "its OAuth token cannot be renewed just now: " + problem, NotSent: true}
+}
+
+func scheduleRenewal(ctx context.Context, t store.Tenant, server uuid.UUID, token model.AccessToken) error {
+	if token.RenewAt.IsZero() {
+		return t.Unschedule(ctx, renewalJob, server)
+	}
+	return t.Schedule(ctx, renewalJob, server, max(time.Until(token.RenewAt), minRenewalDelay))
+}
+
+// renewals keeps the tokens of idle servers alive, and finds a dead grant before an agent does.
+func (k *TokenKeeper) renewals() chore {
+	return chore{kind: renewalJob, lease: 2 * renewalLease, run: func(ctx context.Context, job store.Job) error {
+		var due uuid.UUID
+		err := k.store.Maintain(ctx, job.OrgID, func(t store.Tenant) error {
+			grant, err := t.LockUpstreamGrant(ctx, job.Subject)
+			if err := ignoreNotFound(err); err != nil {
+				return err
+			}
+			if grant.Status != model.Connected {
+				return t.Unschedule(ctx, renewalJob, job.Subject)
+			}
+			if secrets, _ := k.open(job.Subject, grant.UpstreamGrant); secrets.Token.Fresh(time.Now()) {
+				return scheduleRenewal(ctx, t, job.Subject, secrets.Token)
+			}
+			due = grant.ID
+			return nil
+		})
+		if due != uuid.Nil {
+			_, err = k.current(ctx, grantRef{job.OrgID, job.Subject, due}, "")
+		}
+		if _, recorded := errors.AsType[*upstream.Error](err); recorded {
+			return nil // the job comes due again when its lease ends
+		}
+		return err
+	}}
+}
