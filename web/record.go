@@ -76,8 +76,8 @@ func ruleSnippets(tool string) []option {
 	}
 	under := "tools:\n  " + tool + ":\n    "
 	return []option{
-		{label: "Deny", value: under + "action: deny\n    reason: Agents may not use this tool."},
-		{label: "Rate limit", value: under + "action: allow\n    rate_limit: {max: 10, window: 1m, per: agent}"},
+		{label: "Deny", value: under + "action: deny\n    reason: Not for agents."},
+		{label: "Rate limit", value: under + "action: allow\n    rate_limit:\n      max: 10\n      window: 1m\n      per: agent"},
 		{label: "Require approval", value: under + "action: require_approval"},
 	}
 }

@@ -161,7 +161,6 @@ setInterval(() => all("time[data-as=relative]").forEach(showTime), 10000);
 document.addEventListener("htmx:load", ({ target }) => {
   all("time[data-as]", target).forEach(showTime);
   all("#toasts > :not(#offline)", target).forEach(toast);
-  all(".tabs [aria-current]", target).forEach((tab) => (tab.parentElement.scrollLeft = tab.offsetLeft - innerWidth / 2));
   if (target.matches("#modal > dialog")) {
     // A dialog that names a page shows a secret once; that page has what was just made.
     const next = target.dataset.then;
