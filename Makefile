@@ -3,7 +3,7 @@ TEMPL         := github.com/a-h/templ/cmd/templ@v0.3.1118
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
 .DEFAULT_GOAL := help
-.PHONY: help run build test bench conformance lint generate check-generated npm-packages FORCE
+.PHONY: help run build test screenshots bench conformance lint generate check-generated npm-packages FORCE
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -27,6 +27,10 @@ conformance: npm-packages ## Run the official MCP conformance suite through the 
 	@deploy/install-deps.sh postgres redis
 	go test -tags conformance -count=1 -timeout=20m -run '^TestConformance$$' -v ./e2e
 
+screenshots: npm-packages ## Remake the manual's images from the demo
+	@deploy/install-deps.sh postgres redis chromium
+	go test -count=1 -run '^TestDashboardOfTheDemo$$' ./e2e -screenshots "$(CURDIR)/docs/images"
+
 lint: .tools/golangci-lint ## Run go vet and golangci-lint, on tests too
 	go vet -tags conformance ./...
 	.tools/golangci-lint run --build-tags conformance ./...
@@ -48,7 +52,7 @@ check-generated: .tools/sqlc .tools/templ ## Fail if generated code, go.mod or g
 
 # Go's ./... skips .tools, but would walk a node_modules under e2e. The stamp is written last, so a broken install is repeated.
 NPM_MANIFESTS := e2e/node/package.json e2e/node/package-lock.json
-test: NODE_MAJOR := 18
+test screenshots: NODE_MAJOR := 18
 conformance: NODE_MAJOR := 22
 npm-packages:
 	@NODE_MAJOR=$(NODE_MAJOR) deploy/install-deps.sh node

@@ -1,13 +1,15 @@
 package e2e
 
 import (
+	"maps"
 	"net/http"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 )
 
-func TestRunningAnOrganisationFromTheDashboard(t *testing.T) {
+func TestDashboardRunsAnOrganisation(t *testing.T) {
 	t.Parallel()
 	org, upstream, receiver := newStack(t, 1).signUp(t), newRecorder(t), newRecorder(t)
 	a := org.protect(upstream.URL, "categories: {read: allow}\n")
@@ -104,4 +106,37 @@ func TestRunningAnOrganisationFromTheDashboard(t *testing.T) {
 	b.press("Delete organisation")
 	b.see("You are in no organisation.")
 	org.rest(http.MethodGet, "O/servers", "").expect(http.StatusNotFound)
+}
+
+func TestDashboardOffersAViewerNoChange(t *testing.T) {
+	t.Parallel()
+	org := newStack(t, 1).signUp(t)
+	a := org.protect(newRecorder(t).URL, noHold)
+	a.ask(callOf("pve_delete_vm", `{"vmid":"only-for-approvers"}`))
+	call, root := a.awaitAudit(1, "")[0], "/o/"+org.slug
+
+	b := newBrowser(t, org.api.URL)
+	b.visit("/invite/" + org.invite("viewer").text("token"))
+	b.fill("password", password)
+	b.press("Accept invitation")
+	b.see("Welcome to")
+	offered := map[string]bool{}
+	for _, path := range []string{
+		root, root + "/servers", root + "/approvals", root + "/activity/" + call.ID, root + "/agents", root + "/agents/" + a.name, root + "/members",
+		root + "/settings", a.page(""), a.page("/record"), a.page("/policy"), a.page("/history?version=1"), a.page("/connect"), a.page("/settings"),
+		a.page("/tool?name=pve_delete_vm"),
+	} {
+		b.visit(path)
+		assert.NotContains(t, evaluate[string](b, "document.documentElement.outerHTML"), "only-for-approvers", path)
+		for _, target := range evaluate[[]string](b, `[...document.querySelectorAll("[hx-post]")].map(e => e.getAttribute("hx-post").split("/").pop())`) {
+			offered[target] = true
+		}
+	}
+	assert.ElementsMatch(t, []string{"logout", "leave", "check", "explain", "replay", "suggest"}, slices.Collect(maps.Keys(offered)))
+
+	b.expectFault("status of 403")
+	before := a.policy()
+	assert.Equal(t, http.StatusForbidden, evaluate[int](b,
+		`fetch("`+a.page("/policy")+`", {method: "POST", body: new URLSearchParams({base: 2, source: "default: allow"})}).then(reply => reply.status)`))
+	assert.Equal(t, before, a.policy())
 }

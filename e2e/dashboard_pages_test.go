@@ -57,7 +57,7 @@ func (b *browser) inspectAll(root string, pages ...string) {
 	}
 }
 
-func TestTheDemoFillsEveryPage(t *testing.T) {
+func TestDashboardOfTheDemo(t *testing.T) {
 	t.Parallel()
 	up := serve(t, nil, "up", "--demo", "--data", filepath.Join(t.TempDir(), "data"))
 	email, password := up.await(`Email +(\S+)`), up.await(`Password +(\S+)`)
@@ -97,7 +97,7 @@ func TestTheDemoFillsEveryPage(t *testing.T) {
 	b.inspectAll("", "account", "/account", "classify", "/catalog/classify", "invitation", invitation[strings.Index(invitation, "/invite/"):])
 }
 
-func TestEmptyAndPublicPages(t *testing.T) {
+func TestDashboardEmptyAndPublicPages(t *testing.T) {
 	t.Parallel()
 	s := newStack(t, 1)
 	b := newBrowser(t, s.api.URL)

@@ -26,7 +26,7 @@ func (a *agent) policy() string {
 	return a.rest(http.MethodGet, "O/servers/"+a.server+"/policy", "", "Accept", "application/yaml").expect(http.StatusOK).body
 }
 
-func TestFromSignUpToAVisibleDenial(t *testing.T) {
+func TestDashboardFromSignUpToAVisibleDenial(t *testing.T) {
 	t.Parallel()
 	s, upstream := newStack(t, 1), newRecorder(t)
 	b := newBrowser(t, s.api.URL)
@@ -53,8 +53,8 @@ func TestFromSignUpToAVisibleDenial(t *testing.T) {
 	b.fill("reason", "Agents may not delete VMs.")
 	b.inspect("tools-editing")
 	b.press("Review")
-	assert.Contains(t, b.text(".diff"), "+    reason: Agents may not delete VMs.")
-	assert.NotContains(t, b.text("dialog .stack, .stack"), "loosens")
+	assert.Contains(t, b.text(".diff"), `+    reason: "Agents may not delete VMs."`)
+	assert.NotContains(t, b.text(".stack"), "loosens")
 	b.press("Save as version 2")
 	b.see("Version 2 is saved")
 
@@ -89,7 +89,7 @@ func TestFromSignUpToAVisibleDenial(t *testing.T) {
 	assert.NotContains(t, b.text("main"), "Protect your first server", "the checklist has ticked itself off")
 }
 
-func TestApprovingAHeldCallOnAPhone(t *testing.T) {
+func TestDashboardApprovesAHeldCallOnAPhone(t *testing.T) {
 	t.Parallel()
 	org, upstream := newStack(t, 1).signUp(t), newRecorder(t)
 	a := org.protect(upstream.URL, needsApproval("approval: {hold: 2m}"))
@@ -114,7 +114,7 @@ func TestApprovingAHeldCallOnAPhone(t *testing.T) {
 	assert.Len(t, upstream.calls(), 1)
 }
 
-func TestTryingAPolicyInTheEditor(t *testing.T) {
+func TestDashboardTriesAPolicyInTheEditor(t *testing.T) {
 	t.Parallel()
 	org := newStack(t, 1).signUp(t)
 	a := org.protect(newRecorder(t).URL, "default: allow\n")
@@ -167,7 +167,7 @@ func TestTryingAPolicyInTheEditor(t *testing.T) {
 	assert.Equal(t, "default: allow\n", a.policy())
 }
 
-func TestTwoEditorsLoseNoEdit(t *testing.T) {
+func TestDashboardLosesNoEditOfTwoEditors(t *testing.T) {
 	t.Parallel()
 	org := newStack(t, 1).signUp(t)
 	a := org.protect(newRecorder(t).URL, "default: deny\n")
@@ -200,7 +200,7 @@ func TestTwoEditorsLoseNoEdit(t *testing.T) {
 	assert.Contains(t, a.policy(), "pve_migrate_vm: allow # theirs")
 }
 
-func TestAStrangersMarkupStaysText(t *testing.T) {
+func TestDashboardShowsMarkupAsText(t *testing.T) {
 	t.Parallel()
 	const markup = `<img src=x onerror=alert(1)><script>alert(2)</script><i id=planted hx-get=/logout hx-trigger=load>`
 	const name = `x\"'><i/id=planted>`
@@ -227,7 +227,7 @@ func TestAStrangersMarkupStaysText(t *testing.T) {
 	b.see("Every tool is as you accepted it")
 }
 
-func TestAThousandToolsAreFilteredAndEditedTogether(t *testing.T) {
+func TestDashboardFiltersAndEditsAThousandTools(t *testing.T) {
 	t.Parallel()
 	a, b := thousandTools(t)
 	b.fill("q", "widget_7")

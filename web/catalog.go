@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/toolgate/toolgate/internal/catalog"
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/risk"
 	"github.com/toolgate/toolgate/internal/wire"
@@ -25,11 +26,17 @@ func (s *server) catalogRoutes() {
 func catalogURL(slug string) string { return "/catalog/servers/" + url.PathEscape(slug) }
 
 func (v *visit) catalogReader() (control.CatalogReader, error) {
-	credential := ""
-	if v.loggedIn {
-		credential = v.cookie(loginCookie)
+	if !v.loggedIn {
+		return control.CatalogReader{}, v.Control.AdmitVisitor(v.address())
 	}
-	return v.Control.EnterCatalog(v.ctx, credential)
+	return v.Control.EnterCatalog(v.ctx, v.cookie(loginCookie))
+}
+
+func (v *visit) catalogRecord() (catalog.Record, error) {
+	if _, err := v.catalogReader(); err != nil {
+		return catalog.Record{}, err
+	}
+	return v.Control.CatalogRecord(v.ctx, v.r.PathValue("slug"))
 }
 
 func (v *visit) catalogPage() error {
@@ -45,7 +52,7 @@ func (v *visit) catalogPage() error {
 }
 
 func (v *visit) catalogRecordPage() error {
-	record, err := v.Control.CatalogRecord(v.ctx, v.r.PathValue("slug"))
+	record, err := v.catalogRecord()
 	if err != nil {
 		return err
 	}
@@ -59,7 +66,7 @@ func (v *visit) catalogRecordPage() error {
 }
 
 func (v *visit) catalogToolPage() error {
-	record, err := v.Control.CatalogRecord(v.ctx, v.r.PathValue("slug"))
+	record, err := v.catalogRecord()
 	if err != nil {
 		return err
 	}

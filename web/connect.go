@@ -28,7 +28,8 @@ type client struct {
 }
 
 var clients = []client{
-	{"Claude Code", "Run this in your project.", `claude mcp add --transport http <name> <url> \
+	{"Claude Code", "Run this in your project.", `claude mcp add --transport http <name> \
+  <url> \
   --header "Authorization: Bearer <key>"`},
 	{"Claude Desktop", "Add this to claude_desktop_config.json and restart the app. It needs Node, for the third-party mcp-remote.", `{
   "mcpServers": {

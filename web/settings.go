@@ -10,7 +10,7 @@ import (
 func (s *server) settingsRoutes() {
 	s.get(model.Viewer, orgPath+"/settings", (*visit).settingsPage)
 	s.post(model.Owner, orgPath+"/settings/retention", (*visit).setRetention)
-	s.post(model.Admin, orgPath+"/leave", (*visit).leave)
+	s.post(model.Viewer, orgPath+"/leave", (*visit).leave)
 	s.post(model.Owner, orgPath+"/delete", (*visit).deleteOrganization)
 }
 
@@ -32,7 +32,7 @@ func (v *visit) setRetention() error {
 }
 
 func (v *visit) leave() error {
-	return v.done(v.Control.RemoveMember(v.ctx, v.actor, v.actor.UserID().String()), "/account", "You have left "+v.org().Name+".")
+	return v.done(v.Control.Leave(v.ctx, v.actor), "/account", "You have left "+v.org().Name+".")
 }
 
 func (v *visit) deleteOrganization() error {

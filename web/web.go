@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -55,18 +56,25 @@ type handler func(*visit) error
 
 // New returns the handler for every path that is not the API's or the proxy's.
 func New(config Config) (http.Handler, error) {
+	crossOrigin := http.NewCrossOriginProtection()
+	public, err := url.Parse(config.PublicURL)
+	if err == nil {
+		err = crossOrigin.AddTrustedOrigin(public.Scheme + "://" + public.Host)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the public URL: %w", err)
+	}
+	return guardReplies(crossOrigin.Handler(newRouter(config))), nil
+}
+
+func newRouter(config Config) chi.Router {
 	s := &server{Config: config, router: chi.NewRouter()}
 	s.router.Get(assetPath+"*", serveAsset)
 	s.router.Get("/favicon.ico", http.RedirectHandler(asset("favicon.svg"), http.StatusFound).ServeHTTP)
 	s.router.NotFound(s.admit(anyone, (*visit).noSuchPage))
 	s.router.MethodNotAllowed(s.admit(anyone, (*visit).noSuchPage))
 	s.routes()
-
-	crossOrigin := http.NewCrossOriginProtection()
-	if err := crossOrigin.AddTrustedOrigin(config.PublicURL); err != nil {
-		return nil, fmt.Errorf("the public URL: %w", err)
-	}
-	return guardReplies(crossOrigin.Handler(s.router)), nil
+	return s.router
 }
 
 func (s *server) routes() {

@@ -1,0 +1,202 @@
+package web
+
+import (
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/google/uuid"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/discover"
+	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/testenv"
+	"github.com/toolgate/toolgate/store"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+const (
+	publicURL = "https://toolgate.example.com"
+	password  = "correct horse battery"
+)
+
+// site is the dashboard over a database of its own, with one organisation, Lab.
+type site struct {
+	t       *testing.T
+	config  Config
+	handler http.Handler
+	owner   control.Actor
+	logins  map[model.Role]string
+}
+
+func newSite(t *testing.T) *site {
+	t.Helper()
+	ctx, database := t.Context(), testenv.Postgres(t)
+	require.NoError(t, store.Migrate(ctx, database))
+	keys, err := secret.ParseKey(secret.GenerateKey())
+	require.NoError(t, err)
+	st, err := store.Open(ctx, database, keys)
+	require.NoError(t, err)
+	t.Cleanup(st.Close)
+	guard, err := egress.NewGuard("")
+	require.NoError(t, err)
+	plane := control.New(control.Config{Store: st, Keys: keys, Guard: guard, Scanner: discover.NewScanner(guard), OpenSignup: true, PublicURL: publicURL})
+	s := &site{t: t, config: Config{Control: plane, PublicURL: publicURL, Log: slog.New(slog.NewTextHandler(t.Output(), nil))}}
+	s.handler, err = New(s.config)
+	require.NoError(t, err)
+
+	welcome, err := plane.SignUp(ctx, "owner@example.com", password, "Lab")
+	require.NoError(t, err)
+	s.logins = map[model.Role]string{model.Owner: welcome.Token}
+	principal, err := plane.Authenticate(ctx, welcome.Token)
+	require.NoError(t, err)
+	s.owner, err = plane.Enter(ctx, principal, "lab")
+	require.NoError(t, err)
+	return s
+}
+
+func (s *site) addMember(role model.Role) {
+	invitation, err := s.config.Control.Invite(s.t.Context(), s.owner, string(role)+"@example.com", role)
+	require.NoError(s.t, err)
+	welcome, err := s.config.Control.AcceptInvitation(s.t.Context(), invitation.Token, password, netip.IPv6Loopback())
+	require.NoError(s.t, err)
+	s.logins[role] = welcome.Token
+}
+
+// request takes headers as names and values in turn.
+func (s *site) request(login, method, path string, form url.Values, headers ...string) *httptest.ResponseRecorder {
+	r := httptest.NewRequestWithContext(s.t.Context(), method, publicURL+path, strings.NewReader(form.Encode()))
+	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	r.Header.Set("Cookie", "__Host-"+loginCookie+"="+login)
+	for i := 0; i < len(headers); i += 2 {
+		r.Header.Set(headers[i], headers[i+1])
+	}
+	w := httptest.NewRecorder()
+	s.handler.ServeHTTP(w, r)
+	return w
+}
+
+// eachRoute visits every route, with its path filled in.
+func (s *site) eachRoute(visit func(method, pattern, path string)) {
+	parameter := regexp.MustCompile(`\{\w+\}`)
+	require.NoError(s.t, chi.Walk(newRouter(s.config), func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+		visit(method, pattern, parameter.ReplaceAllString(strings.Replace(pattern, "{org}", "lab", 1), uuid.NewString()))
+		return nil
+	}))
+}
+
+// leastToPost is stated here, apart from the routes, so that none can lower its own bar unnoticed.
+func leastToPost(pattern string) model.Role {
+	switch strings.TrimPrefix(strings.TrimPrefix(pattern, serverPath+"/policy"), orgPath) {
+	case "/check", "/explain", "/replay", "/suggest", "/tokens", "/tokens/{id}/revoke", "/leave":
+		return model.Viewer
+	case "/connections/{id}/revoke", "/servers/{server}/authorize": // for their own connections
+		return model.Viewer
+	case "/approvals/{id}/approve", "/approvals/{id}/deny":
+		return model.Approver
+	case "/settings/retention", "/delete":
+		return model.Owner
+	}
+	return model.Admin
+}
+
+func TestEveryRouteRefusesWhomItShould(t *testing.T) {
+	s := newSite(t)
+	for _, role := range []model.Role{model.Viewer, model.Approver, model.Admin} {
+		s.addMember(role)
+	}
+	stranger, err := s.config.Control.SignUp(t.Context(), "stranger@example.com", password, "Elsewhere")
+	require.NoError(t, err)
+	token, err := s.config.Control.CreateAPIToken(t.Context(), s.owner, control.NewAPIToken{Name: "CI", Role: model.Owner})
+	require.NoError(t, err)
+
+	posts := 0
+	s.eachRoute(func(method, pattern, path string) {
+		route := method + " " + pattern
+		if method == http.MethodPost {
+			posts++
+			for _, from := range [][]string{{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"}, {"Origin", "https://other.example.com"}} {
+				assert.Equal(t, http.StatusForbidden, s.request(s.logins[model.Owner], method, path, nil, from...).Code, "%s with %s", route, from)
+			}
+		}
+		if !strings.HasPrefix(pattern, orgPath) {
+			return
+		}
+		for _, credential := range []string{"", token.Token} {
+			assert.Regexp(t, "^/login", s.request(credential, method, path, nil).Header().Get("Location"), route)
+		}
+		assert.Contains(t, s.request(stranger.Token, method, path, nil).Body.String(), "There is no such organisation.", route)
+		for role, login := range s.logins {
+			if method == http.MethodPost && !role.Includes(leastToPost(pattern)) {
+				assert.Equal(t, http.StatusForbidden, s.request(login, method, path, nil).Code, "%s as %s", route, role)
+			}
+		}
+	})
+	assert.Greater(t, posts, 40)
+}
+
+func TestALoginIsKeptFromScriptsAndOtherSites(t *testing.T) {
+	s := newSite(t)
+	for next, to := range map[string]string{
+		"/o/lab/agents?a=b": "/o/lab/agents?a=b", "//example.net": "/", `/\example.net`: "/", "/\t/example.net": "/", "https://example.net": "/",
+	} {
+		reply := s.request("", http.MethodPost, "/login", url.Values{"email": {"owner@example.com"}, "password": {password}, "next": {next}})
+		assert.Equal(t, to, reply.Header().Get("Location"))
+		assert.Regexp(t, `^__Host-toolgate_login=[^;]+; Path=/; Max-Age=\d+; HttpOnly; Secure; SameSite=Lax$`, reply.Header().Get("Set-Cookie"))
+	}
+
+	page := s.request(s.logins[model.Owner], http.MethodGet, "/o/lab/agents", nil)
+	require.Equal(t, http.StatusOK, page.Code)
+	for _, directive := range []string{"default-src 'none';", "script-src 'self';", "frame-ancestors 'none'"} {
+		assert.Contains(t, page.Header().Get("Content-Security-Policy"), directive)
+	}
+	assert.Equal(t, "no-store", page.Header().Get("Cache-Control"))
+
+	s.request(s.logins[model.Owner], http.MethodPost, "/logout", nil)
+	assert.Equal(t, http.StatusSeeOther, s.request(s.logins[model.Owner], http.MethodGet, "/o/lab/agents", nil).Code, "a copy of the cookie is dead too")
+}
+
+func TestDeletingNeedsTheNameEvenWithoutScript(t *testing.T) {
+	s := newSite(t)
+	assert.Equal(t, http.StatusUnprocessableEntity, s.request(s.logins[model.Owner], http.MethodPost, "/o/lab/delete", url.Values{"confirm": {"la"}}).Code)
+	assert.Equal(t, http.StatusOK, s.request(s.logins[model.Owner], http.MethodGet, "/o/lab/settings", nil).Code)
+}
+
+func useCasesIn(t *testing.T, glob, call string) (names []string) {
+	files, err := filepath.Glob(glob)
+	require.NoError(t, err)
+	for _, file := range slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, "_test.go") }) {
+		source, err := os.ReadFile(file)
+		require.NoError(t, err)
+		for _, match := range regexp.MustCompile(call+`\.([A-Z]\w+)`).FindAllSubmatch(source, -1) {
+			names = append(names, string(match[1]))
+		}
+	}
+	require.NotEmpty(t, names)
+	return names
+}
+
+func TestTheDashboardCanDoWhatTheAPICan(t *testing.T) {
+	standIns := map[string]string{
+		"Organizations": "Account", "Policy": "Dossier", "Tools": "Dossier", "SetRule": "DraftPolicy", "DeleteRule": "SetPolicy",
+		"CatalogChanges": "ExportCatalog", // the feed keeps a program's copy up to date
+	}
+	ours := append(useCasesIn(t, "*.go", `v\.Control`), "Issuer") // which only describes the OAuth endpoints
+	for _, useCase := range useCasesIn(t, "../api/*.go", `s\.control`) {
+		assert.True(t, slices.Contains(ours, useCase) || slices.Contains(ours, standIns[useCase]), "no page uses %s", useCase)
+	}
+}
