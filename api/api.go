@@ -55,6 +55,7 @@ func New(service *control.Service, log *slog.Logger) http.Handler {
 	s.policyRoutes()
 	s.catalogRoutes()
 	s.agentRoutes()
+	s.connectionRoutes()
 	s.approvalRoutes()
 	s.auditRoutes()
 	s.workerRoutes()

@@ -137,6 +137,16 @@ func TestTheComposeDeployment(t *testing.T) {
 		assert.Len(t, upstream.calls(), 1)
 	})
 
+	t.Run("OAuth reaches the workers and the API", func(t *testing.T) {
+		a, _ := protect(t)
+		a.rest(http.MethodPatch, "O/servers/"+a.server, `{"client_oauth":true}`).expect(http.StatusOK)
+		assert.Equal(t, "allowed", a.connectedBy(a.tenant).caller().outcome("pve_list_vms"))
+		settleAll(e, a.newAgent(a.server))
+		path := "/mcp/" + a.slug + "/" + a.server
+		issuer := send(t, http.MethodGet, s.api.URL+"/.well-known/oauth-authorization-server"+path, "").expect(http.StatusOK).text("issuer")
+		assert.Contains(t, send(t, http.MethodGet, s.api.URL+"/.well-known/oauth-protected-resource"+path, "").expect(http.StatusOK).body, `["`+issuer+`"]`)
+	})
+
 	t.Run("the largest request passes", func(t *testing.T) {
 		a, _ := protect(t)
 		assert.Equal(t, "allowed", a.post(callOf("upload", `{"data":"`+strings.Repeat("x", 15<<20)+`"}`)).message().outcome())

@@ -39,7 +39,7 @@ func leastRole(op operation) string {
 	switch op.ID {
 	case "sign-up", "log-in", "accept-invitation", "search-catalog", "get-catalog-record", "get-policy-schema", "get-client-document":
 		return "none"
-	case "leave-organization", "create-token", "revoke-token":
+	case "leave-organization", "create-token", "revoke-token", "revoke-connection":
 		return "viewer"
 	case "approve", "deny":
 		return "approver"
@@ -47,7 +47,7 @@ func leastRole(op operation) string {
 		return "admin"
 	case "check-policy", "draft-policy", "explain-call", "replay-policy":
 		return "viewer"
-	case "delete-organization", "put-audit-settings":
+	case "delete-organization", "put-audit-settings", "put-approval-settings":
 		return "owner"
 	}
 	switch {
@@ -74,6 +74,7 @@ var validBodies = map[string]string{
 	"roll-back-policy": `{"version":1}`,
 	"put-rule":         `"allow"`,
 	"update-agent":     `{"servers":[]}`,
+	"assign-agent":     `{"members":[]}`,
 	"update-webhook":   `{"enabled":false}`,
 	"update-member":    `{"role":"viewer"}`,
 }
@@ -82,7 +83,9 @@ var validBodies = map[string]string{
 func (o *tenant) furnish() *strings.Replacer {
 	bot := o.protect(newRecorder(o.t).URL, "tools: {list: deny, pve_delete_vm: {action: require_approval, approval: {hold: 0s}}}")
 	require.Equal(o.t, "denied", bot.outcome("list"))
+	bot.switchOAuth("true").connectedBy(o)
 	return strings.NewReplacer(
+		"connections/{id}", "connections/"+o.connections()[0].ID,
 		"{server}", bot.server, "{name}", bot.name, "{tool}", "pve_list_vms", "{version}", "1",
 		"audit/{id}", "audit/"+bot.awaitAudit(1, "")[0].ID,
 		"approvals/{id}", "approvals/"+bot.ask(deleteVM),
