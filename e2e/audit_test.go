@@ -21,12 +21,12 @@ func TestWorkersKeepOnlyTheArgumentsThatTheyShould(t *testing.T) {
 	server := "O/servers/" + bot.server
 	assert.Equal(t, "redacted", o.rest(http.MethodGet, server, "").text("audit_arguments"))
 	o.rest(http.MethodPatch, server, `{"audit_arguments":"all"}`).expect(http.StatusUnprocessableEntity)
-	for i, c := range [][2]string{{"keys", `{"node":null}`}, {"none", `{}`}, {"redacted", `{"node":"pve1"}`}} {
-		o.rest(http.MethodPatch, server, `{"audit_arguments":"`+c[0]+`"}`).expect(http.StatusOK)
+	for i, want := range [][2]string{{"keys", `{"node":null}`}, {"none", `{}`}, {"redacted", `{"node":"pve1"}`}} {
+		o.rest(http.MethodPatch, server, `{"audit_arguments":"`+want[0]+`"}`).expect(http.StatusOK)
 		bot.settle()
 		bot.post(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"pve_list_vms","arguments":{"node":"pve1"}}}`)
 		row := bot.awaitAudit(i+1, "")[0]
-		assert.Equal(t, c, [2]string{o.rest(http.MethodGet, "O/audit/"+row.ID, "").text("arguments_kept"), string(row.Arguments)})
+		assert.Equal(t, want, [2]string{o.rest(http.MethodGet, "O/audit/"+row.ID, "").text("arguments_kept"), string(row.Arguments)})
 	}
 	created := o.rest(http.MethodPost, "O/servers", `{"slug":"quiet","url":"`+upstream.URL+`","audit_arguments":"none"}`)
 	assert.Equal(t, "none", created.expect(http.StatusCreated).text("audit_arguments"))

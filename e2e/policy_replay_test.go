@@ -55,8 +55,10 @@ func TestReplayNeverGuessesAndTouchesNothing(t *testing.T) {
 
 	viewer := []string{"Authorization", "Bearer " + a.apiToken("viewer")}
 	assert.NotContains(t, a.replay(denyWhen("has(args.vmid)"), "", viewer...).body, "31337")
-	for _, guess := range []string{denyWhen("args.vmid == 31337"), denyWhen("args.vmid == 1"), denyWhen("args.vmid == null"),
-		"{default: allow, rate_limit: {max: 9, window: 1h, per: agent, cost: args.vmid}}"} {
+	for _, guess := range []string{
+		denyWhen("args.vmid == 31337"), denyWhen("args.vmid == 1"), denyWhen("args.vmid == null"),
+		"{default: allow, rate_limit: {max: 9, window: 1h, per: agent, cost: args.vmid}}",
+	} {
 		assert.Equal(t, "3 replayed, 0 changed, 3 undecidable", tally(a.replay(guess, "", viewer...)), guess)
 	}
 

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -60,7 +61,7 @@ func (*gradeError) ExitCode() int { return 3 }
 
 func (c *scanCommand) Run(ctx context.Context) error {
 	bar := strings.ToUpper(c.FailOn)
-	if len(bar) > 1 || !strings.Contains("ABCDF", bar) {
+	if !slices.Contains([]string{"", "A", "B", "C", "D", "F"}, bar) {
 		return errors.New("--fail-on must be A, B, C, D or F")
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)

@@ -39,7 +39,7 @@ type terminal struct {
 }
 
 func newTerminal(out *os.File) terminal {
-	wanted := term.IsTerminal(int(out.Fd())) && os.Getenv("TERM") != "dumb" || os.Getenv("FORCE_COLOR") != "" //nolint:gosec // a descriptor fits
+	wanted := term.IsTerminal(int(out.Fd())) && os.Getenv("TERM") != "dumb" || os.Getenv("FORCE_COLOR") != ""
 	return terminal{coloured: wanted && os.Getenv("NO_COLOR") == ""}
 }
 

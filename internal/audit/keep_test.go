@@ -24,7 +24,7 @@ func TestKeep(t *testing.T) {
 func TestNoCellIsAFormula(t *testing.T) {
 	for cell, want := range map[string]string{
 		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@SUM(A1)": "'@SUM(A1)", "＝1": "'＝1",
-		"\t=1": "\t'=1", " \u200b=1": " \u200b'=1", "a;=1": "a;'=1", "a\r\n\"-1": "a\r\n\"'-1", "=1;=2": "'=1;'=2",
+		"\t=1": "\t'=1", "\u200b =1": "\u200b '=1", "a;=1": "a;'=1", "a\r\n\"-1": "a\r\n\"'-1", "=1;=2": "'=1;'=2",
 		`{"a":-1,"b":"x=y"}`: `{"a":-1,"b":"x=y"}`, "on-call@example.com": "on-call@example.com", "": "",
 	} {
 		assert.Equal(t, want, defuse(cell))

@@ -42,7 +42,7 @@ func (meter) CallCost(function, _ string, args []ref.Val, result ref.Val) *uint6
 			work += weighScalar(arg)
 		}
 		if list, ok := result.(traits.Lister); ok && function != operators.Add { // a macro's append is one step
-			work += uint64(max(list.Size().(types.Int), 0)) //nolint:gosec // not negative
+			work += uint64(max(list.Size().(types.Int), 0))
 		}
 		if len(args) == 2 && kindOf(args[0]) == kindTime && kindOf(args[1]) == kindString {
 			work += zoneWork
