@@ -46,7 +46,7 @@ func (s *Service) work(ctx context.Context, c chore) {
 	var jobs sync.WaitGroup
 	defer jobs.Wait()
 	for tick := time.Tick(jobPollInterval); ; {
-		for running.total() < atOnce {
+		for running.total() < atOnce && ctx.Err() == nil {
 			job, found := s.claim(ctx, c, running.busy(perOrg))
 			if !found {
 				break
@@ -70,7 +70,7 @@ func (s *Service) work(ctx context.Context, c chore) {
 }
 
 func (s *Service) claim(ctx context.Context, c chore, busy []uuid.UUID) (store.Job, bool) {
-	ctx, cancel := context.WithTimeout(ctx, c.lease)
+	ctx, cancel := despiteShutdown(ctx)
 	defer cancel()
 	job, err := s.store.ClaimJob(ctx, c.kind, c.lease, busy)
 	if err != nil && !errors.Is(err, model.ErrNotFound) {
