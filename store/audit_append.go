@@ -18,9 +18,12 @@ import (
 	"github.com/toolgate/toolgate/store/internal/db"
 )
 
-// AppendAudit stores a batch, or none of it. Records that it already has, and
-// those of deleted organisations, are skipped. If the data itself is refused,
-// the error wraps audit.ErrUnstorable.
+// orgsPerTransaction bounds how long a change waits for the drain's lock, and keeps within PostgreSQL's table of locks.
+const orgsPerTransaction = 32
+
+// AppendAudit stores all of an organisation's part of a batch, or none. Records
+// that it already has, and those of deleted organisations, are skipped. If the
+// data itself is refused, the error wraps audit.ErrUnstorable.
 func (s *Store) AppendAudit(ctx context.Context, batch audit.Batch) error {
 	calls, results := map[uuid.UUID][]*audit.Call{}, map[uuid.UUID][]audit.Result{}
 	for i, call := range batch.Calls {
@@ -33,9 +36,18 @@ func (s *Store) AppendAudit(ctx context.Context, batch audit.Batch) error {
 	orgs := slices.AppendSeq(slices.Collect(maps.Keys(calls)), maps.Keys(results))
 	slices.SortFunc(orgs, func(a, b uuid.UUID) int { return bytes.Compare(a[:], b[:]) })
 
+	for some := range slices.Chunk(slices.Compact(orgs), orgsPerTransaction) {
+		if err := s.appendFor(ctx, some, calls, results); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) appendFor(ctx context.Context, orgs []uuid.UUID, calls map[uuid.UUID][]*audit.Call, results map[uuid.UUID][]audit.Result) error {
 	err := s.transact(ctx, readWrite, "", func(tx pgx.Tx) error {
 		queued := &pipeline{Tx: tx}
-		for _, org := range slices.Compact(orgs) {
+		for _, org := range orgs {
 			if err := s.tenant(queued, org).appendBatch(ctx, calls[org], results[org]); err != nil {
 				return err
 			}

@@ -27,10 +27,13 @@ const (
 	noteSeparator = "\x00"
 )
 
-const entriesPerRead = 1000
+// entriesPerRead must stay below the 8,000 values that a script can unpack.
+const entriesPerRead = 5000
 
 //go:embed acknowledge.lua
 var acknowledgeSource string
+
+var acknowledgeScript = redis.NewScript(acknowledgeSource)
 
 // share is what one entry counts for in its organisation's backlog. Results count for nothing.
 type share struct {
@@ -54,47 +57,39 @@ func NewBacklog(client redis.UniversalClient, log *slog.Logger) *Backlog {
 	return &Backlog{redis: client, log: log}
 }
 
-// Read returns the oldest records of every shard, and a function that removes them.
-func (b *Backlog) Read(ctx context.Context) (audit.Batch, func(context.Context) error, error) {
-	var reads [shards]*redis.XMessageSliceCmd
-	pipe := b.redis.Pipeline()
-	for shard := range reads {
-		reads[shard] = pipe.XRangeN(ctx, streamKey(shard), "-", "+", entriesPerRead)
-	}
-	if _, err := pipe.Exec(ctx); err != nil {
-		return audit.Batch{}, nil, fmt.Errorf("read audit streams: %w", err)
-	}
+// Shards returns how many parts the backlog has. An organisation's records are all in one.
+func (b *Backlog) Shards() int { return shards }
 
-	var batch audit.Batch
-	var receipts [shards]receipt
-	for shard, read := range reads {
-		receipts[shard] = receipt{}
-		for _, entry := range read.Val() {
-			counted, err := decode(entry, &batch)
-			if err != nil {
-				b.log.Error("unreadable audit entry skipped", "error", err, "entry", entry.Values)
-			}
-			receipts[shard][counted] = append(receipts[shard][counted], entry.ID)
-		}
+// Read returns the oldest records of a shard.
+func (b *Backlog) Read(ctx context.Context, shard int) (audit.Delivery, error) {
+	entries, err := b.redis.XRangeN(ctx, streamKey(shard), "-", "+", entriesPerRead).Result()
+	if err != nil {
+		return audit.Delivery{}, fmt.Errorf("read audit stream: %w", err)
 	}
-	return batch, func(ctx context.Context) error { return b.remove(ctx, receipts) }, nil
+	batch, read := audit.Batch{Calls: make([]audit.Call, 0, len(entries))}, receipt{}
+	for _, entry := range entries {
+		counted, err := decode(entry, &batch)
+		if err != nil {
+			b.log.Error("unreadable audit entry skipped", "error", err, "entry", entry.Values)
+		}
+		read[counted] = append(read[counted], entry.ID)
+	}
+	acknowledge := func(ctx context.Context) error { return b.remove(ctx, shard, read) }
+	return audit.Delivery{Batch: batch, More: len(entries) == entriesPerRead, Acknowledge: acknowledge}, nil
 }
 
-func (b *Backlog) remove(ctx context.Context, receipts [shards]receipt) error {
-	pipe := b.redis.Pipeline()
-	for shard, receipt := range receipts {
-		var args []any
-		for counted, ids := range receipt {
-			args = append(args, counted.org.String(), counted.weight, len(ids))
-			for _, id := range ids {
-				args = append(args, id)
-			}
-		}
-		if len(args) > 0 {
-			pipe.Eval(ctx, acknowledgeSource, []string{streamKey(shard), waitingKey(shard)}, args...)
+func (b *Backlog) remove(ctx context.Context, shard int, read receipt) error {
+	var args []any
+	for counted, ids := range read {
+		args = append(args, counted.org.String(), counted.weight, len(ids))
+		for _, id := range ids {
+			args = append(args, id)
 		}
 	}
-	if _, err := pipe.Exec(ctx); err != nil {
+	if len(args) == 0 {
+		return nil
+	}
+	if err := acknowledgeScript.Run(ctx, b.redis, []string{streamKey(shard), waitingKey(shard)}, args...).Err(); err != nil {
 		return fmt.Errorf("acknowledge audit entries: %w", err)
 	}
 	return nil

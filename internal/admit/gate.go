@@ -83,12 +83,13 @@ type Verdict struct {
 type Gate struct {
 	redis   redis.UniversalClient
 	backlog BacklogLimits
+	convoys convoys
 	results *resultQueue
 }
 
 // NewGate returns a gate that refuses calls once the backlog is full. Close it to send the last results.
 func NewGate(client redis.UniversalClient, backlog BacklogLimits, log *slog.Logger) *Gate {
-	return &Gate{redis: client, backlog: backlog, results: newResultQueue(client, log)}
+	return &Gate{redis: client, backlog: backlog, convoys: convoys{redis: client}, results: newResultQueue(client, log)}
 }
 
 // Admit records call and, if it fits all its limits, charges them. If it does
@@ -122,10 +123,7 @@ func (g *Gate) run(ctx context.Context, org uuid.UUID, record []byte, limits []L
 		args = append(args, limit.Max, limit.Cost, limit.Window.Microseconds(), marker, limit.note(), limit.Shadow)
 	}
 
-	// A caller that hangs up must not leave us unsure whether the script ran.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
-	defer cancel()
-	reply, err := admitScript.Run(ctx, g.redis, keys, args...).Int64Slice()
+	reply, err := g.convoys.run(ctx, admitScript, keys, args).Int64Slice()
 	switch {
 	case err != nil:
 		return Verdict{}, fmt.Errorf("run admit script: %w", err)

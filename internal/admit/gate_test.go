@@ -3,7 +3,9 @@ package admit
 import (
 	"context"
 	"log/slog"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -45,6 +47,12 @@ func (f fixture) admit(limits ...Limit) Verdict {
 	return verdict
 }
 
+func (f fixture) read() (audit.Batch, func(context.Context) error) {
+	delivery, err := NewBacklog(f.redis, quiet).Read(f.t.Context(), shardOf(f.org))
+	require.NoError(f.t, err)
+	return delivery.Batch, delivery.Acknowledge
+}
+
 func hourly(counter string, most int64) Limit {
 	return Limit{Counter: counter, Max: most, Cost: 1, Window: time.Hour, Outcome: audit.RateLimited, Rule: "rule " + counter, Reason: "reason " + counter}
 }
@@ -59,8 +67,7 @@ func TestACallChargesAllItsLimitsOrNone(t *testing.T) {
 	assert.True(t, f.admit(wide).Admitted, "the refused call charged nothing")
 	assert.False(t, f.admit(wide).Admitted)
 
-	batch, _, err := NewBacklog(f.redis, quiet).Read(t.Context())
-	require.NoError(t, err)
+	batch, _ := f.read()
 	var records []string
 	for _, call := range batch.Calls {
 		records = append(records, string(call.Outcome)+","+call.Rule+","+call.Reason)
@@ -72,6 +79,46 @@ func TestACallChargesAllItsLimitsOrNone(t *testing.T) {
 	assert.True(t, f.admit(wide, narrow).Admitted, "another organisation has its own counts")
 }
 
+func TestConcurrentCallsEachGetTheirOwnVerdict(t *testing.T) {
+	f := newFixture(t)
+	f.backlog.Org = 1000
+	var callers sync.WaitGroup
+	for most := range int64(20) {
+		callers.Go(func() {
+			own := hourly(strconv.FormatInt(most, 10), most)
+			for n := range int64(25) {
+				verdict, err := f.Admit(t.Context(), &audit.Call{OrgID: f.org}, []Limit{own})
+				assert.NoError(t, err)
+				assert.Equal(t, n < most, verdict.Admitted, "call %d under a limit of %d", n, most)
+				if n == most {
+					assert.NoError(t, f.redis.ScriptFlush(t.Context()).Err())
+				}
+			}
+		})
+	}
+	callers.Wait()
+	batch, _ := f.read()
+	assert.Len(t, batch.Calls, 20*25)
+}
+
+func TestAFullDeliveryIsAcknowledged(t *testing.T) {
+	f := newFixture(t)
+	_, err := f.redis.Pipelined(t.Context(), func(pipe redis.Pipeliner) error {
+		for range entriesPerRead + 1 {
+			pipe.XAdd(t.Context(), &redis.XAddArgs{Stream: streamKey(0), Values: []string{fieldCall, "{}"}})
+		}
+		return nil
+	})
+	require.NoError(t, err)
+	for _, want := range []int{entriesPerRead, 1, 0} {
+		delivery, err := NewBacklog(f.redis, quiet).Read(t.Context(), 0)
+		require.NoError(t, err)
+		assert.Len(t, delivery.Calls, want)
+		assert.Equal(t, want == entriesPerRead, delivery.More)
+		require.NoError(t, delivery.Acknowledge(t.Context()))
+	}
+}
+
 func TestAShadowLimitOnlyNotesThatItIsFull(t *testing.T) {
 	f := newFixture(t)
 	wide, narrow, enforced := hourly("wide", 2), hourly("narrow", 1), hourly("enforced", 2)
@@ -81,8 +128,7 @@ func TestAShadowLimitOnlyNotesThatItIsFull(t *testing.T) {
 	assert.False(t, f.admit(wide, narrow, enforced).Admitted)
 	assert.True(t, f.admit(wide).Admitted)
 
-	batch, _, err := NewBacklog(f.redis, quiet).Read(t.Context())
-	require.NoError(t, err)
+	batch, _ := f.read()
 	var records []string
 	for _, call := range batch.Calls {
 		records = append(records, string(call.Outcome)+","+string(call.WouldBe)+","+call.Rule)
@@ -136,26 +182,20 @@ func TestNothingIsChargedWhenRedisIsFull(t *testing.T) {
 
 func TestRecordsWaitUntilAcknowledged(t *testing.T) {
 	f := newFixture(t)
-	backlog := NewBacklog(f.redis, quiet)
-	read := func() (audit.Batch, func(context.Context) error) {
-		batch, acknowledge, err := backlog.Read(t.Context())
-		require.NoError(t, err)
-		return batch, acknowledge
-	}
 	require.NoError(t, f.redis.XAdd(t.Context(), &redis.XAddArgs{Stream: streamKey(shardOf(f.org)), Values: []string{fieldCall, "{junk"}}).Err())
 	f.admit()
 	result := audit.Result{CallID: uuid.New(), OrgID: f.org, Status: audit.Succeeded, Micros: 7}
 	require.NoError(t, f.results.send([]audit.Result{result}))
 
-	first, _ := read()
-	again, acknowledge := read()
+	first, _ := f.read()
+	again, acknowledge := f.read()
 	assert.Len(t, first.Calls, 1, "a bad entry does not hold up the next")
 	assert.Equal(t, []audit.Result{result}, first.Results)
 	assert.Equal(t, first, again)
 
 	f.admit()
 	require.NoError(t, acknowledge(t.Context()))
-	rest, _ := read()
+	rest, _ := f.read()
 	require.Len(t, rest.Calls, 1, "what came after the read is kept")
 	assert.NotEqual(t, first.Calls[0].ID, rest.Calls[0].ID)
 	assert.Empty(t, rest.Results)
@@ -174,8 +214,7 @@ func TestAnOrganisationFillsOnlyItsShareOfTheBacklog(t *testing.T) {
 		}
 	}
 	assert.Equal(t, 10, fill(), "a record counts by its size")
-	_, acknowledge, err := NewBacklog(f.redis, quiet).Read(t.Context())
-	require.NoError(t, err)
+	_, acknowledge := f.read()
 	assert.True(t, neighbour.admit().Admitted)
 
 	require.NoError(t, acknowledge(t.Context()))

@@ -4,20 +4,32 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
+
+	"github.com/google/uuid"
 )
 
 const (
-	// pause lets records gather, since a row costs less in a larger batch.
-	pause        = 100 * time.Millisecond
-	busyBatch    = 1000
+	// After a batch, a shard rests so that records gather. Each organisation in a
+	// batch costs as much as some thirty rows, so the more there are, the longer.
+	restPerOrg   = 100 * time.Millisecond
+	longestRest  = 5 * time.Second
 	retryPause   = time.Second
 	roundTimeout = 30 * time.Second
 )
 
-// Backlog is where records wait. They stay until acknowledge is called.
+// Backlog is where records wait, in shards that are read one at a time.
 type Backlog interface {
-	Read(ctx context.Context) (batch Batch, acknowledge func(context.Context) error, err error)
+	Shards() int
+	Read(ctx context.Context, shard int) (Delivery, error)
+}
+
+// Delivery is a shard's oldest records. They stay in the backlog until Acknowledge is called.
+type Delivery struct {
+	Batch
+	More        bool // others may wait behind them
+	Acknowledge func(context.Context) error
 }
 
 // Store keeps records for good, and ignores those that it already has.
@@ -32,44 +44,56 @@ type Drain struct {
 	Log     *slog.Logger
 }
 
-// Run drains until ctx ends.
+// Run drains until ctx ends. Shards take turns, so a busy one holds up no other.
 func (d Drain) Run(ctx context.Context) {
-	for failing := false; ; {
-		moved, err := d.round(ctx)
-		wait := pause
+	due, failing := make([]time.Time, d.Backlog.Shards()), map[int]bool{}
+	for {
+		shard := slices.Index(due, slices.MinFunc(due, time.Time.Compare))
+		select {
+		case <-time.After(time.Until(due[shard])):
+		case <-ctx.Done():
+			return
+		}
+		rest, err := d.round(ctx, shard)
 		switch {
 		case ctx.Err() != nil:
 			return
 		case err != nil:
-			wait = retryPause
-			if !failing {
+			if len(failing) == 0 {
 				d.Log.Error("audit drain stalled; records wait in Redis", "error", err)
 			}
-		case failing:
-			d.Log.Info("audit drain resumed")
-		case moved >= busyBatch:
-			wait = 0
+			rest, failing[shard] = retryPause, true
+		case failing[shard]:
+			if delete(failing, shard); len(failing) == 0 {
+				d.Log.Info("audit drain resumed")
+			}
 		}
-		failing = err != nil
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return
-		}
+		due[shard] = time.Now().Add(rest)
 	}
 }
 
-func (d Drain) round(ctx context.Context) (moved int, err error) {
+func (d Drain) round(ctx context.Context, shard int) (rest time.Duration, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
 	defer cancel()
-	batch, acknowledge, err := d.Backlog.Read(ctx)
+	delivery, err := d.Backlog.Read(ctx, shard)
 	if err != nil {
 		return 0, err
 	}
-	if err := d.store(ctx, batch); err != nil {
+	if err := d.store(ctx, delivery.Batch); err != nil {
 		return 0, err
 	}
-	return len(batch.Calls), acknowledge(ctx)
+	return delivery.rest(), delivery.Acknowledge(ctx)
+}
+
+func (d Delivery) rest() time.Duration {
+	if d.More {
+		return 0
+	}
+	orgs := map[uuid.UUID]bool{}
+	for i := range d.Calls {
+		orgs[d.Calls[i].OrgID] = true
+	}
+	return min(time.Duration(max(len(orgs), 1))*restPerOrg, longestRest)
 }
 
 // store halves a batch that the store refuses until the bad record stands alone.

@@ -61,8 +61,8 @@ func TestBadRecordsDoNotHoldUpTheDrain(t *testing.T) {
 		drains.Go(func() { audit.Drain{Backlog: backlog, Store: database, Log: log}.Run(draining) })
 	}
 	assert.Eventually(t, func() bool {
-		waiting, _, err := backlog.Read(ctx)
-		return err == nil && len(waiting.Calls) == 0
+		depth, err := backlog.Depth(ctx)
+		return err == nil && depth.Fullest == 0
 	}, 30*time.Second, 20*time.Millisecond)
 	stop()
 	drains.Wait()

@@ -1,0 +1,7 @@
+package main
+
+// heapFloor counts as live heap, so that a process with little in memory does not
+// collect garbage dozens of times a second. Nothing touches it, so it takes no RAM itself.
+var heapFloor []byte //nolint:unused // only the collector looks at it
+
+func init() { heapFloor = make([]byte, 32<<20) }
