@@ -51,6 +51,7 @@ func New(service *control.Service, log *slog.Logger) http.Handler {
 	s.accountRoutes()
 	s.organizationRoutes()
 	s.serverRoutes()
+	s.upstreamOAuthRoutes()
 	s.recordRoutes()
 	s.policyRoutes()
 	s.catalogRoutes()
@@ -98,7 +99,7 @@ func schemaName(t reflect.Type, hint string) string {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	prefix := map[string]string{"catalog": "Catalog", "risk": "Risk"}[path.Base(t.PkgPath())]
+	prefix := map[string]string{"catalog": "Catalog", "risk": "Risk", "oauthclient": "OAuth"}[path.Base(t.PkgPath())]
 	return prefix + huma.DefaultSchemaNamer(t, hint)
 }
 

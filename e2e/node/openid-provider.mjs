@@ -13,9 +13,10 @@ const provider = new Provider(issuer, {
   findAccount: (_, sub) => ({ accountId: sub, claims: () => ({ sub, ...JSON.parse(readFileSync(accountsFile))[sub] }) }),
 });
 
-// Those pages would fetch a font from the internet.
+// Those pages would fetch a font from the internet, and an icon that is not there.
 provider.use(async (ctx, next) => {
   await next();
+  if (ctx.path === "/favicon.ico") ctx.status = 204;
   if (typeof ctx.body === "string") ctx.body = ctx.body.replace(/@import url\(.*?\);/g, "");
 });
 

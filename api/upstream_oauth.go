@@ -1,0 +1,54 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/oauthclient"
+)
+
+// connectTimeout covers discovery, a token request and a scan.
+const connectTimeout = 45 * time.Second
+
+type connectServer struct {
+	Server string `path:"server"`
+	Body   control.Connect
+}
+
+func (s *server) upstreamOAuthRoutes() {
+	const tag = "Upstream OAuth"
+
+	handle(s, route{
+		id: "connect-server", method: http.MethodPost, path: serverPath + "/upstream-oauth", role: model.Admin, timeout: connectTimeout,
+		tag: tag, summary: "Connect a server that takes OAuth",
+		about: "Client credentials connect it at once. Otherwise the reply has a URL at which to authorize. The state is in the server's upstream_oauth.",
+	}, func(ctx context.Context, c caller, in *connectServer) (*body[control.Connecting], error) {
+		return reply(s.control.ConnectServer(ctx, c.Actor, in.Server, in.Body))
+	})
+
+	handle(s, route{
+		id: "finish-connecting", method: http.MethodPost, path: "/upstream-oauth/callback", role: anyAccount,
+		tag: tag, summary: "Finish connecting a server",
+		about: "Takes the query with which the authorization server redirected, as the dashboard does. It works once, for the admin who began.",
+	}, func(ctx context.Context, c caller, in *body[oauthclient.Response]) (*body[control.Server], error) {
+		_, connected, err := s.control.FinishConnecting(ctx, c.Principal, in.Body)
+		return reply(connected, err)
+	})
+
+	handle(s, route{
+		id: "disconnect-server", method: http.MethodDelete, path: serverPath + "/upstream-oauth", role: model.Admin,
+		tag: tag, summary: "Disconnect a server", about: "Deletes its tokens and client, and asks the authorization server to revoke the tokens.",
+	}, func(ctx context.Context, c caller, in *byServer) (*nothing, error) {
+		return done(s.control.DisconnectServer(ctx, c.Actor, in.Server))
+	})
+
+	handle(s, route{
+		id: "get-client-document", method: http.MethodGet, path: "/upstream-oauth/client.json", role: anyone,
+		tag: tag, summary: "Get Toolgate's Client ID Metadata Document", about: "Authorization servers read it. Its URL is Toolgate's client id.",
+	}, func(context.Context, caller, *nothing) (*body[oauthclient.ClientDocument], error) {
+		return reply(s.control.ClientDocument(), nil)
+	})
+}
