@@ -119,12 +119,13 @@ func TestHostileRequestsAreRefusedWhileOthersGoOn(t *testing.T) {
 		_, _ = io.WriteString(unsized, strings.Repeat(" ", mib)) // it may be cut off by now
 		unsized.reply().expect(http.StatusRequestEntityTooLarge)
 		for cause, arguments := range map[string]string{
-			"nested more than 128": `{"a":` + strings.Repeat("[", mib) + strings.Repeat("]", mib) + `}`,
+			"nested more than 128":     `{"a":` + strings.Repeat("[", mib) + strings.Repeat("]", mib) + `}`,
+			"more than 1000000 values": `{"a":[` + strings.Repeat("0,", mib) + `0]}`,
 		} {
 			assert.Contains(t, a.post(callOf("pve_list_vms", arguments)).expect(http.StatusBadRequest).body, cause)
 		}
 		assert.Empty(t, upstream.calls())
-		a.awaitAudit(len(trickles)+3, "outcome=invalid")
+		a.awaitAudit(len(trickles)+4, "outcome=invalid")
 		s.awaitMemoryFreed()
 	})
 }
@@ -273,7 +274,7 @@ func TestAnOrganisationCannotFillTheAuditBacklog(t *testing.T) {
 		callers.Go(func() { noisy.post(callOf("pve_list_vms", "{}")) })
 	}
 	callers.Wait()
-	assert.Contains(t, noisy.post(callOf("pve_list_vms", "{}")).message().text(), "audit log")
+	assert.Contains(t, noisy.post(callOf("pve_list_vms", "{}")).message().text(), "TOOLGATE_ORG_AUDIT_BACKLOG")
 	assert.LessOrEqual(t, len(upstream.calls()), share)
 	assert.Equal(t, "allowed", bystander.outcome("pve_list_vms"))
 

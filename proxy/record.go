@@ -13,8 +13,13 @@ import (
 
 func (x *exchange) refuseUnrecorded(call *audit.Call, err error) {
 	x.Log.Error("call refused: it cannot be recorded", "call_id", call.ID, "org", x.org.Slug, "server", call.Server, "error", err)
-	reason := "Toolgate's audit log is too far behind to record the call."
-	if !errors.Is(err, admit.ErrBacklog) {
+	var reason string
+	switch {
+	case errors.Is(err, admit.ErrOrgBacklog):
+		reason = "Too many of this organisation's records wait for Toolgate's audit log (TOOLGATE_ORG_AUDIT_BACKLOG)."
+	case errors.Is(err, admit.ErrBacklog):
+		reason = "Toolgate's audit log is too far behind to record the call."
+	default:
 		reason = "Toolgate cannot reach Redis to count and record the call."
 		if call.Outcome == audit.Allowed {
 			// Perhaps only the reply was lost, and the record says allowed.
@@ -39,7 +44,7 @@ func (x *exchange) newRecord() *audit.Call {
 		Tool:          x.msg.Tool,
 		PolicyVersion: x.server.PolicyVersion,
 	}
-	call.Keep(x.server.AuditArguments, x.msg.Arguments)
+	x.org.Quota.Parse(len(x.msg.Arguments), func() { call.Keep(x.server.AuditArguments, x.msg.Arguments) })
 	x.report.Call = call
 	return call
 }

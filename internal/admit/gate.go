@@ -33,7 +33,7 @@ var admitScript = redis.NewScript(admitSource)
 // These mean that too many records are waiting for the drain.
 var (
 	ErrBacklog    = errors.New("the audit backlog is full")
-	ErrOrgBacklog = fmt.Errorf("%w for this organisation", ErrBacklog)
+	ErrOrgBacklog = errors.New("the organisation's share of the audit backlog is full")
 )
 
 // BacklogLimits are how many records may wait for the drain.

@@ -30,7 +30,7 @@ type options struct {
 	Streams     int           `default:"10000" help:"Idle streams, for streams."`
 	Soak        time.Duration `default:"5m"    help:"The length of soak."`
 	Data        string        `help:"A folder that keeps the organisations between runs (default: a temporary one)." type:"path"`
-	Profiles    string        `help:"A folder for CPU profiles of the worker and the API."                           type:"path"`
+	Profiles    string        `help:"A folder for CPU and heap profiles of the worker and the API."                           type:"path"`
 
 	Upstream string `help:"Only be the MCP server, at this address." hidden:""`
 }

@@ -134,7 +134,9 @@ func (r *rig) profile(ctx context.Context, name string, p *process, length time.
 		return nil
 	}
 	profile, err := get(ctx, p.metrics, fmt.Sprintf("/debug/pprof/profile?seconds=%.0f", length.Seconds()))
-	return cmp.Or(err, os.MkdirAll(r.Profiles, 0o700), os.WriteFile(filepath.Join(r.Profiles, name+".pprof"), profile, 0o600))
+	heap, heapErr := get(ctx, p.metrics, "/debug/pprof/heap")
+	path := filepath.Join(r.Profiles, name)
+	return cmp.Or(err, heapErr, os.MkdirAll(r.Profiles, 0o700), os.WriteFile(path+".cpu.pprof", profile, 0o600), os.WriteFile(path+".heap.pprof", heap, 0o600))
 }
 
 // compare measures the contenders in turn, round after round, so that a busy

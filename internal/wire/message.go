@@ -66,6 +66,9 @@ func (m *Message) CanonicalArguments() jsontext.Value {
 func Parse(body []byte) (Message, *Error) {
 	msg := Message{Raw: body}
 	strictErr := CheckUnambiguous(body)
+	if errors.Is(strictErr, errTooManyValues) {
+		return msg, &Error{Code: CodeInvalidRequest, Message: "Invalid request: " + strictErr.Error() + "."}
+	}
 	if strictErr != nil && !isAmbiguity(strictErr) {
 		return msg, syntaxError(strictErr)
 	}

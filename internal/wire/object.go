@@ -38,6 +38,9 @@ func ParseObject(data []byte) (Object, error) {
 	object := make(Object, 0, 4)
 	var seen nameSet
 	for in.PeekKind() != '}' {
+		if len(object) == MaxValues {
+			return nil, errTooManyValues
+		}
 		name, err := in.name()
 		if err != nil {
 			return nil, err
@@ -66,6 +69,9 @@ func ParseArray(data []byte) ([]jsontext.Value, error) {
 	}
 	var elements []jsontext.Value
 	for in.PeekKind() != ']' {
+		if len(elements) == MaxValues {
+			return nil, errTooManyValues
+		}
 		element, err := in.value()
 		if err != nil {
 			return nil, err
@@ -181,6 +187,7 @@ type scanner struct {
 	jsontext.Decoder
 	source bytes.Buffer
 	data   []byte
+	values int // checked so far
 }
 
 var scanners = sync.Pool{New: func() any { return new(scanner) }}
@@ -188,7 +195,7 @@ var scanners = sync.Pool{New: func() any { return new(scanner) }}
 // newScanner leaves repeated names to nameSet, whose test is the stricter.
 func newScanner(data []byte, utf8 jsontext.Options) *scanner {
 	s := scanners.Get().(*scanner)
-	s.data, s.source = data, *bytes.NewBuffer(data)
+	s.data, s.source, s.values = data, *bytes.NewBuffer(data), 0
 	s.Reset(&s.source, jsontext.AllowDuplicateNames(true), utf8)
 	return s
 }

@@ -16,6 +16,12 @@ import (
 // MaxDepth is the deepest nesting of objects and arrays in a client's message.
 const MaxDepth = 128
 
+// MaxValues is the most values in a client's message, or in one object or array
+// of a server's. Each can cost a hundred bytes once it is parsed.
+const MaxValues = 1_000_000
+
+var errTooManyValues = fmt.Errorf("it holds more than %d values", MaxValues)
+
 // maxNumberLength keeps exact arithmetic on a number cheap.
 const maxNumberLength = 400
 
@@ -48,6 +54,9 @@ func CheckUnambiguous(data []byte) error {
 }
 
 func (s *scanner) checkValue() error {
+	if s.values++; s.values > MaxValues {
+		return errTooManyValues
+	}
 	kind := s.PeekKind()
 	if kind != '{' && kind != '[' {
 		value, err := s.value()
