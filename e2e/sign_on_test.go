@@ -67,7 +67,7 @@ func (p *openIDProvider) newVisitor(t testing.TB) *visitor {
 	jar, err := cookiejar.New(nil)
 	require.NoError(t, err)
 	return &visitor{t, p, &http.Client{Jar: jar, CheckRedirect: func(req *http.Request, _ []*http.Request) error {
-		if req.URL.Path == "/sso/callback" {
+		if strings.HasSuffix(req.URL.Path, "/callback") {
 			return http.ErrUseLastResponse
 		}
 		return nil

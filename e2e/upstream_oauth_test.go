@@ -2,13 +2,17 @@ package e2e
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"net/url"
+	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/golang-jwt/jwt/v5"
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -30,8 +34,12 @@ func (a *agent) pressConnect(body string) response {
 func (a *agent) authorizeUpstream(body string) map[string]string {
 	a.t.Helper()
 	page := a.pressConnect(body).expect(http.StatusOK).text("authorization_url")
-	back, err := url.Parse(send(a.t, http.MethodGet, page, "").expect(http.StatusFound).header.Get("Location"))
-	require.NoError(a.t, err)
+	return answerIn(a.t, send(a.t, http.MethodGet, page, "").expect(http.StatusFound).header.Get("Location"))
+}
+
+func answerIn(t testing.TB, redirect string) map[string]string {
+	back, err := url.Parse(redirect)
+	require.NoError(t, err)
 	return map[string]string{"code": back.Query().Get("code"), "state": back.Query().Get("state"), "iss": back.Query().Get("iss")}
 }
 
@@ -83,7 +91,7 @@ func TestTwentyCallsOverTwoWorkersCauseOneRefresh(t *testing.T) {
 	assert.Len(t, locked.calls(), 20)
 	locked.change(func() { assert.Zero(t, locked.refusals, "the expired token was sent") })
 
-	// With the table locked, any query for the token would hang.
+	// With the table locked, a query for the token would be seen waiting.
 	frozen, err := s.superuser(t).Begin(t.Context())
 	require.NoError(t, err)
 	_, err = frozen.Exec(t.Context(), "LOCK TABLE servers")
@@ -91,6 +99,10 @@ func TestTwentyCallsOverTwoWorkersCauseOneRefresh(t *testing.T) {
 	for i := range 2 {
 		assert.Equal(t, "allowed", bot.on(i).outcome("pve_list_vms"))
 	}
+	var waiting int
+	require.NoError(t, frozen.QueryRow(t.Context(), `SELECT count(*) FROM pg_locks JOIN pg_database d ON d.oid = database
+		WHERE datname = current_database() AND relation = 'servers'::regclass AND NOT granted`).Scan(&waiting))
+	assert.Zero(t, waiting, "a call with a fresh token queried PostgreSQL")
 	require.NoError(t, frozen.Rollback(t.Context()))
 }
 
@@ -232,6 +244,27 @@ func TestUpstreamOAuth(t *testing.T) {
 		assert.Equal(t, "allowed", bot.outcome("pve_list_vms"), "the calls that were not sent spent no limit")
 	})
 
+	t.Run("an approval outlasts a token that cannot be renewed", func(t *testing.T) {
+		bot, locked := begin(t)
+		bot.setPolicy(bot.server, "tools: {pve_list_vms: allow, pve_delete_vm: {action: require_approval, approval: {hold: 25s}}}")
+		bot.connectUpstream(`{}`)
+		held := make(chan string, 1)
+		go func() { held <- bot.outcome("pve_delete_vm") }()
+		var pending page[auditRow]
+		eventually(t, "the call is held", func() bool {
+			pending = decode[page[auditRow]](bot.rest(http.MethodGet, "O/approvals?status=pending", ""))
+			return len(pending.Items) == 1
+		})
+		locked.change(func() { locked.access, locked.outage = nil, true })
+		assert.Contains(t, bot.outcome("pve_list_vms"), "HTTP 401")
+		bot.rest(http.MethodPost, "O/approvals/"+pending.Items[0].ID+"/approve", `{}`).expect(http.StatusOK)
+		require.Equal(t, "unavailable", <-held)
+
+		locked.change(func() { locked.outage = false })
+		eventually(t, "the token is renewed", func() bool { return bot.outcome("pve_list_vms") == "allowed" })
+		assert.Equal(t, "allowed", bot.outcome("pve_delete_vm"))
+	})
+
 	t.Run("an idle server's token is renewed in the background", func(t *testing.T) {
 		bot, locked := begin(t)
 		locked.change(func() { locked.lifetime = 2 })
@@ -274,4 +307,37 @@ func TestUpstreamOAuth(t *testing.T) {
 		assert.Contains(t, bot.outcome("pve_list_vms"), "wants a credential")
 		assert.Equal(t, "not_connected", bot.serverNow().text("upstream_oauth", "status"))
 	})
+}
+
+func TestUpstreamOAuthAgainstOIDCProvider(t *testing.T) {
+	p, server := newOpenIDProvider(t), newRecorder(t)
+	p.addWorker("TOOLGATE_LISTEN=127.0.0.1:0")
+	var spent sync.Map // this server takes each token for one call
+	guarded := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		resource, token := "http://"+req.Host+"/mcp", strings.TrimPrefix(req.Header.Get("Authorization"), "Bearer ")
+		var claims jwt.RegisteredClaims
+		_, _, err := jwt.NewParser().ParseUnverified(token, &claims)
+		switch _, used := spent.Load(token); {
+		case req.URL.Path == "/.well-known/oauth-protected-resource/mcp":
+			writeJSON(w, `{"resource":"`+resource+`","authorization_servers":["`+p.issuer+`"],"scopes_supported":["vms:read"]}`)
+		case err != nil || used || !slices.Contains(claims.Audience, resource):
+			w.WriteHeader(http.StatusUnauthorized)
+		default:
+			before := len(server.calls())
+			if server.ServeHTTP(w, req); len(server.calls()) > before {
+				spent.Store(token, true)
+			}
+		}
+	}))
+	t.Cleanup(guarded.Close)
+	bot := p.signUp(t).protect(guarded.URL+"/mcp", "default: allow")
+
+	admin := p.newVisitor(t)
+	page := admin.get(bot.pressConnect(`{}`).expect(http.StatusOK).text("authorization_url"))
+	connected := bot.finishConnecting(answerIn(t, admin.answerTo(page, p.enrol(t, "admin", bot.email, true)))).expect(http.StatusOK)
+	assert.Equal(t, "dynamic", connected.text("upstream_oauth", "registration"))
+	bot.settle()
+	assert.Equal(t, "allowed", bot.outcome("pve_list_vms"))
+	assert.Contains(t, bot.outcome("pve_list_vms"), "HTTP 401")
+	assert.Equal(t, "allowed", bot.outcome("pve_list_vms"), "with a refreshed token")
 }

@@ -1,4 +1,4 @@
-// Runs oidc-provider with one client. Its own development pages take any password.
+// Runs oidc-provider with one client, and open registration. Its own development pages take any password.
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
@@ -9,6 +9,11 @@ const { default: Provider } = await import(pathToFileURL(createRequire(packages 
 const provider = new Provider(issuer, {
   clients: [{ client_id: "toolgate", client_secret: "a secret & more", redirect_uris: [redirectURI] }],
   claims: { email: ["email", "email_verified"] },
+  scopes: ["openid", "offline_access", "vms:read"],
+  features: {
+    registration: { enabled: true },
+    resourceIndicators: { getResourceServerInfo: () => ({ scope: "vms:read", accessTokenFormat: "jwt" }) },
+  },
   pkce: { required: () => true },
   findAccount: (_, sub) => ({ accountId: sub, claims: () => ({ sub, ...JSON.parse(readFileSync(accountsFile))[sub] }) }),
 });

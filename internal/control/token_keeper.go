@@ -107,25 +107,28 @@ type renewal struct {
 	lease   uuid.UUID
 }
 
-// current returns the stored token, renewed first if it is due or is the refused one.
+// current returns the stored token, renewed first if it is due or is the refused one. While
+// renewals fail, one that is only due will do.
 func (k *TokenKeeper) current(ctx context.Context, ref grantRef, refused string) (model.AccessToken, error) {
 	k.renewing.RLock()
 	defer k.renewing.RUnlock()
 	waiting, cancel := context.WithTimeout(ctx, renewalPatience)
 	defer cancel()
-	for {
-		r, err := k.claim(waiting, ref, refused)
-		switch {
-		case err != nil:
-			return model.AccessToken{}, replace(err, model.ErrNotFound, errGrantReplaced)
-		case r.lease != uuid.Nil:
-			return k.renew(context.WithoutCancel(ctx), r)
-		case !r.Leased:
-			return r.secrets.Token, nil
-		}
-		// Whatever that renewal brings will do, even if it is the same token again.
-		refused = ""
+	r, err := k.claim(waiting, ref, refused)
+	for err == nil && r.Leased {
 		time.Sleep(renewalPoll)
+		r, err = k.claim(waiting, ref, "") // whatever that renewal brings will do, even the same token again
+	}
+	if err == nil && r.lease != uuid.Nil {
+		err = k.renew(context.WithoutCancel(ctx), &r)
+	}
+	switch token := r.secrets.Token; {
+	case err != nil:
+		return model.AccessToken{}, replace(err, model.ErrNotFound, errGrantReplaced)
+	case r.Paused && (!token.Valid(time.Now()) || token.Value == refused):
+		return model.AccessToken{}, cannotRenew(r.Problem)
+	default:
+		return token, nil
 	}
 }
 
@@ -141,9 +144,7 @@ func (k *TokenKeeper) claim(ctx context.Context, ref grantRef, refused string) (
 			return errGrantReplaced
 		case problem != "":
 			return upstream.ReconnectNeeded(problem)
-		case r.Paused:
-			return cannotRenew(r.Problem)
-		case !r.Leased && (!r.secrets.Token.Fresh(time.Now()) || r.secrets.Token.Value == refused):
+		case !r.Leased && !r.Paused && (!r.secrets.Token.Fresh(time.Now()) || r.secrets.Token.Value == refused):
 			r.lease, err = t.LeaseUpstreamGrant(ctx, ref.server, renewalLease)
 		}
 		return err
@@ -151,7 +152,8 @@ func (k *TokenKeeper) claim(ctx context.Context, ref grantRef, refused string) (
 	return r, err
 }
 
-func (k *TokenKeeper) renew(ctx context.Context, r renewal) (model.AccessToken, error) {
+// renew asks for new tokens, and brings both the database and r up to date.
+func (k *TokenKeeper) renew(ctx context.Context, r *renewal) error {
 	ctx, cancel := context.WithTimeout(ctx, renewalLease)
 	defer cancel()
 	var renewed model.GrantSecrets
@@ -161,13 +163,13 @@ func (k *TokenKeeper) renew(ctx context.Context, r renewal) (model.AccessToken, 
 	}
 	if failure != nil {
 		k.log.WarnContext(ctx, "a server's OAuth token was not renewed", "org_id", r.org, "server", r.Slug, "cause", failure)
-		return model.AccessToken{}, k.fail(ctx, r, failure)
+		return k.fail(ctx, r, failure)
 	}
 	sealed, err := renewed.Seal(k.sealer, r.server)
 	if err != nil {
-		return model.AccessToken{}, err
+		return err
 	}
-	r.Sealed, r.Problem, r.ExpiresAt = sealed, "", renewed.Token.ExpiresAt
+	r.secrets, r.Sealed, r.Problem, r.ExpiresAt = renewed, sealed, "", renewed.Token.ExpiresAt
 	for {
 		err := k.store.Maintain(ctx, r.org, func(t store.Tenant) error {
 			if err := t.ReleaseUpstreamGrant(ctx, r.server, r.lease, r.UpstreamGrant, 0); err != nil {
@@ -177,20 +179,20 @@ func (k *TokenKeeper) renew(ctx context.Context, r renewal) (model.AccessToken, 
 		})
 		// The old refresh token may be spent, so the new one is worth saving for as long as the lease lasts.
 		if err == nil || errors.Is(err, model.ErrNotFound) || ctx.Err() != nil {
-			return renewed.Token, replace(err, model.ErrNotFound, errGrantReplaced)
+			return err
 		}
 		time.Sleep(10 * renewalPoll)
 	}
 }
 
-// fail records why a renewal failed, and returns that as the agent is to hear it.
-func (k *TokenKeeper) fail(ctx context.Context, r renewal, failure error) error {
+// fail pauses renewals after an outage, and ends the grant after a refusal.
+func (k *TokenKeeper) fail(ctx context.Context, r *renewal, failure error) error {
 	r.Problem = failure.Error()
 	if _, final := errors.AsType[*oauthclient.RefusedError](failure); !final {
-		err := k.store.Maintain(ctx, r.org, func(t store.Tenant) error {
+		r.Paused = true
+		return k.store.Maintain(ctx, r.org, func(t store.Tenant) error {
 			return t.ReleaseUpstreamGrant(ctx, r.server, r.lease, r.UpstreamGrant, upstream.RenewalPause)
 		})
-		return cmp.Or[error](replace(err, model.ErrNotFound, errGrantReplaced), cannotRenew(r.Problem))
 	}
 	// The client stays, so that an admin need not find its secret again.
 	sealed, err := model.GrantSecrets{Client: r.secrets.Client}.Seal(k.sealer, r.server)
@@ -202,7 +204,7 @@ func (k *TokenKeeper) fail(ctx context.Context, r renewal, failure error) error 
 		change := model.Change{Action: "server.reconnect_needed", Target: r.Slug, Detail: map[string]string{"problem": r.Problem}}
 		return change, t.ReleaseUpstreamGrant(ctx, r.server, r.lease, r.UpstreamGrant, 0)
 	})
-	return cmp.Or[error](replace(err, model.ErrNotFound, errGrantReplaced), upstream.ReconnectNeeded(r.Problem))
+	return cmp.Or[error](err, upstream.ReconnectNeeded(r.Problem))
 }
 
 func cannotRenew(problem string) *upstream.Error {

@@ -18,7 +18,7 @@ const (
 	RenewalPause = 3 * time.Second
 )
 
-// Renew returns a token other than refused, which may be empty. It must end by itself. Its error is an *Error.
+// Renew returns the best token to be had in place of refused, which may be empty. It must end by itself. Its error is an *Error.
 type Renew func(ctx context.Context, refused string) (model.AccessToken, error)
 
 // Bearer holds a server's OAuth token in memory, and has it renewed when it is due.
@@ -95,7 +95,7 @@ func (b *Bearer) start(ctx context.Context) {
 		token, err := b.renew(ctx, refused)
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		if b.flight, b.failure = nil, err; err != nil || refused != "" {
+		if b.flight, b.failure = nil, err; err != nil || refused != "" || !token.Fresh(time.Now()) {
 			b.paused = time.Now().Add(RenewalPause)
 		}
 		if err == nil {
