@@ -100,6 +100,7 @@ func TestTheOfficialClientConnectsWithOAuth(t *testing.T) {
 	b.see("Access goes to " + callback.Listener.Addr().String())
 	assert.Equal(t, a.name, b.text("label.choice"))
 	assert.Equal(t, 1, evaluate[int](b, `document.querySelectorAll("[name=agent]").length`), "only the assigned agent is offered")
+	b.inspect("consent")
 	b.press("Allow")
 	b.see("Back at the client")
 	require.NoError(t, <-connected)
@@ -153,6 +154,7 @@ func TestTheDashboardManagesConnections(t *testing.T) {
 
 	b.press("Connections")
 	b.see(member.email + " as " + a.name + " on " + a.server)
+	b.inspect("connections")
 	b.press("Revoke")
 	b.click("dialog .destroy")
 	b.see("No connections")

@@ -108,7 +108,7 @@ func leastToPost(pattern string) model.Role {
 		return model.Viewer
 	case "/approvals/{id}/approve", "/approvals/{id}/deny":
 		return model.Approver
-	case "/settings/retention", "/delete":
+	case "/settings/retention", "/settings/approvals", "/delete":
 		return model.Owner
 	}
 	return model.Admin
