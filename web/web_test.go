@@ -195,7 +195,7 @@ func TestTheDashboardCanDoWhatTheAPICan(t *testing.T) {
 		"Organizations": "Account", "Policy": "Dossier", "Tools": "Dossier", "SetRule": "DraftPolicy", "DeleteRule": "SetPolicy",
 		"CatalogChanges": "ExportCatalog", // the feed keeps a program's copy up to date
 	}
-	ours := append(useCasesIn(t, "*.go", `v\.Control`), "Issuer") // which only describes the OAuth endpoints
+	ours := append(useCasesIn(t, "*.go", `v\.Control`), "Issuer", "ClientDocument") // which only describe the OAuth endpoints
 	for _, useCase := range useCasesIn(t, "../api/*.go", `s\.control`) {
 		assert.True(t, slices.Contains(ours, useCase) || slices.Contains(ours, standIns[useCase]), "no page uses %s", useCase)
 	}
