@@ -134,7 +134,7 @@ func (r *rig) profile(ctx context.Context, name string, p *process, length time.
 		return nil
 	}
 	profile, err := get(ctx, p.metrics, fmt.Sprintf("/debug/pprof/profile?seconds=%.0f", length.Seconds()))
-	heap, heapErr := get(ctx, p.metrics, "/debug/pprof/heap")
+	heap, heapErr := get(ctx, p.metrics, "/debug/pprof/heap?gc=1")
 	path := filepath.Join(r.Profiles, name)
 	return cmp.Or(err, heapErr, os.MkdirAll(r.Profiles, 0o700), os.WriteFile(path+".cpu.pprof", profile, 0o600), os.WriteFile(path+".heap.pprof", heap, 0o600))
 }

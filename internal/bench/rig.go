@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"os/user"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,7 +22,8 @@ import (
 	"github.com/toolgate/toolgate/internal/local"
 )
 
-const nginxConfig = `daemon off;
+const nginxConfig = `user nobody %s;
+daemon off;
 worker_processes auto;
 pid nginx.pid;
 events { worker_connections 4096; }
@@ -121,11 +123,19 @@ func (r *rig) startNginx(ctx context.Context) error {
 	address, err := freeAddress(ctx)
 	prefix := filepath.Join(r.Data, "nginx")
 	config := filepath.Join(prefix, "nginx.conf")
-	if err := cmp.Or(err, os.MkdirAll(prefix, 0o700), os.WriteFile(config, fmt.Appendf(nil, nginxConfig, r.state.Upstream, address), 0o600)); err != nil {
+	if err := cmp.Or(err, os.MkdirAll(prefix, 0o700), os.WriteFile(config, fmt.Appendf(nil, nginxConfig, nobodysGroup(), r.state.Upstream, address), 0o600)); err != nil {
 		return err
 	}
 	r.nginx, err = r.spawn(ctx, "nginx", address, nil, program, "-p", prefix, "-c", config, "-e", "stderr")
 	return err
+}
+
+// nobodysGroup is for nginx under root, whose default group Debian does not have.
+func nobodysGroup() string {
+	if _, err := user.LookupGroup("nogroup"); err == nil {
+		return "nogroup"
+	}
+	return "nobody"
 }
 
 func (r *rig) restartWorker(ctx context.Context) (err error) {
