@@ -53,7 +53,7 @@ func (c *convoys) run(ctx context.Context, script *redis.Script, keys []string, 
 	}
 	<-joined.done
 
-	if redis.HasErrorPrefix(cmd.Err(), "NOSCRIPT") {
+	if err := cmd.Err(); err != nil && redis.HasErrorPrefix(err, "NOSCRIPT") {
 		ctx, cancel := context.WithDeadline(ctx, joined.deadline)
 		defer cancel()
 		return script.Eval(ctx, c.redis, keys, args...)

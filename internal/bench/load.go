@@ -20,10 +20,13 @@ const (
 )
 
 // route is one server, as one agent's session reaches it.
-type route struct{ Path, Key, Session string }
+type route struct {
+	Path, Key string
+	session   string
+}
 
 func (r route) head(method string) string {
-	return method + " " + r.Path + " HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer " + r.Key + "\r\nMcp-Session-Id: " + r.Session +
+	return method + " " + r.Path + " HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer " + r.Key + "\r\nMcp-Session-Id: " + r.session +
 		"\r\nMcp-Protocol-Version: 2025-11-25\r\nAccept: application/json, text/event-stream\r\n"
 }
 

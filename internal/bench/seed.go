@@ -67,11 +67,11 @@ func (r *rig) routes(ctx context.Context, orgs int) ([]route, error) {
 	if len(created) > seeders {
 		fmt.Printf("creating %d organisations\n", len(created))
 	}
-	seeding, ctx := errgroup.WithContext(ctx)
+	seeding, untilFailure := errgroup.WithContext(ctx)
 	seeding.SetLimit(seeders)
 	for n := range created {
 		seeding.Go(func() (err error) {
-			created[n], err = r.createOrg(ctx)
+			created[n], err = r.createOrg(untilFailure)
 			return err
 		})
 	}
@@ -79,6 +79,11 @@ func (r *rig) routes(ctx context.Context, orgs int) ([]route, error) {
 		return nil, err
 	}
 	r.state.Orgs = append(r.state.Orgs, created...)
+	for _, routes := range r.state.Orgs[:orgs] {
+		if err := r.openSessions(ctx, routes); err != nil {
+			return nil, err
+		}
+	}
 	return slices.Concat(r.state.Orgs[:orgs]...), r.saveState()
 }
 
@@ -108,15 +113,23 @@ func (r *rig) createOrg(ctx context.Context) ([]route, error) {
 	rest(http.MethodPost, "/orgs/"+org+"/agents", `{"name":"bench","servers":["`+strings.Join(servers, `","`)+`"]}`)
 
 	routes := make([]route, len(servers))
-	for n := 0; n < len(routes) && failed == nil; n++ {
-		routes[n] = route{Path: "/mcp/" + org + "/" + servers[n], Key: reply.Key}
-		failed = await(ctx, "the worker knows the agent", func() error {
-			_, header, err := request(ctx, http.MethodPost, "http://"+r.worker.address+routes[n].Path, reply.Key, initialize)
-			routes[n].Session = header.Get("Mcp-Session-Id")
-			return err
-		})
+	for n, server := range servers {
+		routes[n] = route{Path: "/mcp/" + org + "/" + server, Key: reply.Key}
 	}
 	return routes, failed
+}
+
+func (r *rig) openSessions(ctx context.Context, routes []route) (err error) {
+	for n := 0; n < len(routes) && err == nil; n++ {
+		if route := &routes[n]; route.session == "" {
+			err = await(ctx, "the worker knows the agent", func() error {
+				_, header, err := request(ctx, http.MethodPost, "http://"+r.worker.address+route.Path, route.Key, initialize)
+				route.session = header.Get("Mcp-Session-Id")
+				return err
+			})
+		}
+	}
+	return err
 }
 
 // client has a transport of its own, as the default one would obey HTTP_PROXY.

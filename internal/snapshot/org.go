@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"time"
+	"unique"
 
 	"github.com/google/uuid"
 
@@ -81,7 +82,7 @@ type Server struct {
 	grant     uuid.UUID // that Bearer renews; zero if there is none, or it needs reconnecting
 	version   int64     // of the organisation
 	tools     map[string]model.ToolConfig
-	folded    map[string]string // a tool's name by its wire.Fold
+	folded    map[string]string // a tool's name by its wire.Fold, where the two differ
 	sightings *sightings
 }
 
@@ -94,7 +95,11 @@ func (s *Server) Lookalike(name string) (string, bool) {
 	if _, known := s.tools[name]; known {
 		return "", false
 	}
-	if actual, found := s.folded[wire.Fold(name)]; found {
+	folded := wire.Fold(name)
+	if tool, found := s.tools[folded]; found {
+		return tool.Name, true
+	}
+	if actual, found := s.folded[folded]; found {
 		return actual, true
 	}
 	return s.Policy.Lookalike(name)
@@ -159,16 +164,27 @@ func newServer(stored model.ServerConfig, version int64) *Server {
 		version:        version,
 		sightings:      newSightings(),
 		tools:          make(map[string]model.ToolConfig, len(stored.Tools)),
-		folded:         make(map[string]string, len(stored.Tools)),
+		folded:         map[string]string{},
 	}
 	if stored.Grant.Status == model.Connected {
 		server.grant = stored.Grant.ID
 	}
 	for _, tool := range stored.Tools {
-		server.tools[tool.Name] = tool
-		server.folded[wire.Fold(tool.Name)] = tool.Name
+		server.tools[tool.Name] = compact(tool)
+		if folded := wire.Fold(tool.Name); folded != tool.Name {
+			server.folded[folded] = tool.Name
+		}
 	}
 	return server
+}
+
+// compact keeps one copy of equal strings: a worker may hold a million tools.
+func compact(tool model.ToolConfig) model.ToolConfig {
+	tool.Category, tool.Severity = unique.Make(tool.Category).Value(), unique.Make(tool.Severity).Value()
+	if tool.Accepted == tool.Hash {
+		tool.Accepted = tool.Hash
+	}
+	return tool
 }
 
 func (c *Cache) prepare(server *Server, stored model.ServerConfig, account *quota.Account) (err error) {
