@@ -106,7 +106,7 @@ func (l *lockedServer) guard(w http.ResponseWriter, req *http.Request) {
 		w.WriteHeader(http.StatusUnauthorized)
 		return
 	}
-	l.recorder.ServeHTTP(w, req)
+	l.ServeHTTP(w, req)
 }
 
 func (l *lockedServer) register(w http.ResponseWriter, req *http.Request) {

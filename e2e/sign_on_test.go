@@ -84,11 +84,11 @@ func (v *visitor) read(resp *http.Response, err error) response {
 }
 
 func (v *visitor) get(target string) response {
-	return v.read(v.client.Get(target)) //nolint:bodyclose // read does
+	return v.read(v.client.Get(target))
 }
 
 func (v *visitor) post(target string, form url.Values) response {
-	return v.read(v.client.PostForm(target, form)) //nolint:bodyclose // read does
+	return v.read(v.client.PostForm(target, form))
 }
 
 var formAction = regexp.MustCompile(`<form autocomplete="off" action="([^"]+)"`)

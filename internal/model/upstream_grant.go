@@ -13,7 +13,7 @@ import (
 // The OAuth flows by which Toolgate gets tokens for a server.
 const (
 	AuthorizationCode = "authorization_code"
-	ClientCredentials = "client_credentials" //nolint:gosec // a name
+	ClientCredentials = "client_credentials"
 )
 
 // The ways in which Toolgate identifies itself to an authorization server.

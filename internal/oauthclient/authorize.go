@@ -50,7 +50,7 @@ func (r Response) Check(issuer string, namesItself bool) error {
 	return nil
 }
 
-// Begin returns the URL at which a person authorizes client.
+// Begin returns the URL at which a person agrees to client.
 func (a Authority) Begin(client model.OAuthClient, self Self, state string) (string, Request) {
 	request := Request{
 		Client: client, Verifier: oauth2.GenerateVerifier(), RedirectURL: self.RedirectURL, NamesItself: a.AuthorizationResponseIssParameterSupported,
