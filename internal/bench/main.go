@@ -20,7 +20,7 @@ import (
 )
 
 type options struct {
-	Run []string `default:"rate,latency,tenants,streams,soak,outage" enum:"rate,latency,tenants,streams,soak,outage" help:"The scenarios to run."`
+	Run []string `default:"rate,latency,tenants,streams,bodies,soak,outage" enum:"rate,latency,tenants,streams,bodies,soak,outage" help:"The scenarios to run."`
 
 	Toolgate    string        `default:"bin/toolgate" help:"The binary to measure." type:"path"`
 	Time        time.Duration `default:"10s"   help:"The length of one measurement."`
@@ -47,6 +47,7 @@ var scenarios = map[string]func(*rig, context.Context) error{
 	"latency": (*rig).compareLatency,
 	"tenants": (*rig).manyTenants,
 	"streams": (*rig).idleStreams,
+	"bodies":  (*rig).largeBodies,
 	"soak":    (*rig).soak,
 	"outage":  (*rig).redisOutage,
 }

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -104,6 +107,40 @@ func (r *rig) idleStreams(ctx context.Context) error {
 		return err
 	}
 	fmt.Printf("%d idle streams of %d organisations each got a keep-alive, and calls go on. The worker's peak is %.0f MB.\n", count, orgs, r.workerMemory("VmHWM"))
+	return nil
+}
+
+// largeBodies has one organisation send far more at once than its share of the memory.
+func (r *rig) largeBodies(ctx context.Context) error {
+	const size, connections = 15 << 20, 64
+	routes, err := r.routes(ctx, 1)
+	if err != nil {
+		return err
+	}
+	call := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + toolName(0) + `","arguments":{"node":"pve1","file":"` + strings.Repeat("x", size) + `"}}}`
+	var passed, refused atomic.Int64
+	var callers errgroup.Group
+	end := time.Now().Add(r.Time)
+	for range connections {
+		callers.Go(func() error {
+			for time.Now().Before(end) {
+				switch reply, _, err := request(ctx, http.MethodPost, "http://"+r.worker.address+routes[0].Path, routes[0].Key, call); {
+				case bytes.Contains(reply, []byte(resultText)):
+					passed.Add(1)
+				case bytes.Contains(reply, []byte("TOOLGATE_ORG_BODY_BYTES")):
+					refused.Add(1)
+				default:
+					return errors.Join(err, fmt.Errorf("the reply is %s", reply))
+				}
+			}
+			return nil
+		})
+	}
+	if err := callers.Wait(); err != nil {
+		return err
+	}
+	fmt.Printf("One organisation sent calls of %d MiB on %d connections: %d passed and %d were refused for memory. The worker's peak is %.0f MB.\n",
+		size>>20, connections, passed.Load(), refused.Load(), r.workerMemory("VmHWM"))
 	return nil
 }
 
