@@ -68,11 +68,11 @@ services:
     environment:
       <<: *settings
       TOOLGATE_LISTEN: 0.0.0.0:8080
-      # Docker's address pools. Only the balancer can be reached from outside them.
       TOOLGATE_OIDC_ISSUER: ${TOOLGATE_OIDC_ISSUER:-}
       TOOLGATE_OIDC_CLIENT_ID: ${TOOLGATE_OIDC_CLIENT_ID:-}
       TOOLGATE_OIDC_CLIENT_SECRET: ${TOOLGATE_OIDC_CLIENT_SECRET:-}
       TOOLGATE_PASSWORDS: ${TOOLGATE_PASSWORDS:-on}
+      # Docker's address pools. Only the balancer can be reached from outside them.
       TOOLGATE_TRUSTED_PROXIES: 172.16.0.0/12,192.168.0.0/16,10.0.0.0/8
     depends_on:
       postgres: {condition: service_healthy}

@@ -147,6 +147,13 @@ func TestTheComposeDeployment(t *testing.T) {
 		assert.Contains(t, send(t, http.MethodGet, s.api.URL+"/.well-known/oauth-protected-resource"+path, "").expect(http.StatusOK).body, `["`+issuer+`"]`)
 	})
 
+	t.Run("a client's long state comes back", func(t *testing.T) {
+		a, _ := protect(t)
+		state := strings.Repeat("s", 5000)
+		granted := a.switchOAuth("true").oauthClient(a.tenant).consent("state", state).expect(http.StatusSeeOther)
+		assert.Contains(t, granted.header.Get("Location"), state)
+	})
+
 	t.Run("the largest request passes", func(t *testing.T) {
 		a, _ := protect(t)
 		assert.Equal(t, "allowed", a.post(callOf("upload", `{"data":"`+strings.Repeat("x", 15<<20)+`"}`)).message().outcome())
