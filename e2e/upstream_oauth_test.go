@@ -106,6 +106,42 @@ func TestTwentyCallsOverTwoWorkersCauseOneRefresh(t *testing.T) {
 	require.NoError(t, frozen.Rollback(t.Context()))
 }
 
+func TestCallsThatWaitForATokenCountAndFaceTheNewestRules(t *testing.T) {
+	t.Parallel()
+	s := newStack(t, 1, "TOOLGATE_ORG_CALLS=2")
+	for name, test := range map[string]struct {
+		change func(*agent)
+		says   string
+	}{
+		"a new policy":      {func(a *agent) { a.setPolicy(a.server, "default: deny") }, "Policy violation"},
+		"a deleted agent":   {func(a *agent) { a.rest(http.MethodDelete, "O/agents/"+a.name, "").expect(http.StatusNoContent) }, "revoked"},
+		"a disabled server": {func(a *agent) { a.updateServer(`{"enabled":false}`) }, `"outcome":"unavailable"`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			locked, stalled := newLockedServer(t), make(chan struct{})
+			release := sync.OnceFunc(func() { close(stalled) })
+			defer release()
+			bot := s.signUp(t).protect(locked.resource, "default: allow")
+			bot.connectUpstream(`{}`)
+			locked.change(func() { locked.access, locked.beforeToken = nil, func() { <-stalled } })
+			require.Contains(t, bot.outcome("pve_list_vms"), "HTTP 401")
+
+			replies := make(chan string, 3)
+			for range cap(replies) {
+				go func() { replies <- bot.post(callOf("pve_list_vms", "{}")).body }()
+			}
+			require.Contains(t, <-replies, "TOOLGATE_ORG_CALLS")
+			eventually(t, "a renewal has begun", func() bool { return locked.requestsFor("refresh_token") > 0 })
+			test.change(bot)
+			bot.settle()
+			release()
+			assert.Contains(t, <-replies, test.says)
+			assert.Contains(t, <-replies, test.says)
+			assert.Empty(t, locked.calls())
+		})
+	}
+}
+
 func TestUpstreamOAuth(t *testing.T) {
 	const publicURL = "https://toolgate.test" // only ever read from redirects
 	s := newStack(t, 1, "TOOLGATE_PUBLIC_URL="+publicURL)

@@ -9,7 +9,6 @@
 package proxy
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -144,12 +143,10 @@ func (x *exchange) serve(ctx context.Context) *rejection {
 			return x.recordRefusal(ctx, unreadOutcome(refused), refused)
 		}
 		x.report.Received = time.Now()
-		noToken := x.awaitUpstreamToken(ctx)
 		// Again, or a body held back would be judged by the rules and key of a while ago.
 		if x.caller, refused = x.authenticate(ctx, address); refused != nil {
 			return refused
 		}
-		x.outage = cmp.Or(x.outage, noToken)
 	}
 	if !x.agent.Granted(x.server) {
 		return x.recordRefusal(ctx, audit.Denied, x.notGranted())
@@ -164,6 +161,9 @@ func (x *exchange) serve(ctx context.Context) *rejection {
 	defer place.Return()
 
 	if x.msg.Method == wire.MethodToolsCall {
+		if refused := x.ensureUpstreamToken(ctx); refused != nil {
+			return x.recordRefusal(ctx, audit.Denied, refused)
+		}
 		x.callTool(ctx)
 		return nil
 	}
