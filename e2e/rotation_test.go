@@ -110,7 +110,7 @@ func TestTheMasterKeyIsChangedWithNoLoss(t *testing.T) {
 	t.Parallel()
 	oldKey := secret.GenerateKey()
 	keyFile := writeFile(t, filepath.Join(t.TempDir(), "secret-key"), oldKey)
-	s := newStack(t, 2, "TOOLGATE_SECRET_KEY=", "TOOLGATE_SECRET_KEY_FILE="+keyFile)
+	s := newStack(t, 2, "TOOLGATE_SECRET_KEY=", "TOOLGATE_SECRET_KEY_FILE="+keyFile, "TOOLGATE_PUBLIC_URL=http://localhost:8080")
 	e := newEstate(t, s)
 
 	// What clients hold: a login token, sessions of both transports, and a call that waits for input.
@@ -119,12 +119,22 @@ func TestTheMasterKeyIsChangedWithNoLoss(t *testing.T) {
 	asking := e.protect(asker.URL, "default: allow")
 	state := asking.post(statelessCall("ask", "{}", "")).message().Result.RequestState
 	session, legacy := e.newSession(), e.protect(legacyServer.sseURL(), "default: allow").newSession()
+
+	// OAuth on both sides: a server's grant, an admin who is away to get another, and a client's connection.
+	locked := newLockedServer(t)
+	hosted := e.protect(locked.resource, "default: allow")
+	hosted.connectUpstream(`{}`)
+	secondGrant := hosted.authorizeUpstream(`{}`)
+	client := e.protect(newRecorder(t).URL, "default: allow").switchOAuth("true").connectedBy(e.tenant)
+
 	allGoesOn := func() {
 		t.Helper()
 		for i := range s.workers {
 			require.Equal(t, "allowed", session.on(i).outcome("pve_list_vms"))
 			require.Equal(t, "allowed", e.on(i).newSession().on(i+1).outcome("pve_list_vms"))
 			legacyServer.serve(legacy.on(i))
+			require.Equal(t, "allowed", hosted.on(i).outcome("pve_list_vms"))
+			require.Equal(t, "allowed", client.caller().on(i).outcome("pve_list_vms"))
 		}
 		e.rest(http.MethodGet, "O/servers", "").expect(http.StatusOK)
 	}
@@ -165,9 +175,18 @@ func TestTheMasterKeyIsChangedWithNoLoss(t *testing.T) {
 	// What the old key signed must now be worthless, or the change would be no answer to a leak.
 	e.rest(http.MethodGet, "O/servers", "").expect(http.StatusUnauthorized)
 	session.post(listTools).expect(http.StatusNotFound)
+	client.caller().post(listTools).expect(http.StatusUnauthorized)
 	e.token = newLogin
 	assert.Equal(t, "allowed", newSession.outcome("pve_list_vms"))
 	e.requireIntact()
+
+	client.renew().expect(http.StatusOK)
+	client.requireWorks()
+	assert.Equal(t, "allowed", hosted.outcome("pve_list_vms"))
+	locked.change(func() { locked.access = nil })
+	assert.Contains(t, hosted.outcome("pve_list_vms"), "HTTP 401")
+	assert.Equal(t, "allowed", hosted.outcome("pve_list_vms"), "the refresh token and the client's secret were resealed")
+	hosted.finishConnecting(secondGrant).expect(http.StatusOK)
 }
 
 func TestAProcessRefusesToStartUnderAWrongKey(t *testing.T) {
