@@ -112,6 +112,11 @@ func TestDashboardApprovesAHeldCallOnAPhone(t *testing.T) {
 	b.press("Deny")
 	assert.Contains(t, (<-replies).message().text(), "Not the database.")
 	assert.Len(t, upstream.calls(), 1)
+
+	org.rest(http.MethodDelete, "O/servers/"+a.server, "").expect(http.StatusNoContent)
+	b.visit("/o/" + org.slug + "/activity/" + org.audit("outcome=allowed")[0].ID)
+	b.see(a.server)
+	assert.False(t, evaluate[bool](b, `!!document.querySelector("main a[href*='/servers/']")`), "nothing links to what is gone")
 }
 
 func TestDashboardTriesAPolicyInTheEditor(t *testing.T) {
@@ -198,6 +203,33 @@ func TestDashboardLosesNoEditOfTwoEditors(t *testing.T) {
 	b.press("Save as version 6")
 	b.see("7 calls per minute per agent")
 	assert.Contains(t, a.policy(), "pve_migrate_vm: allow # theirs")
+}
+
+func TestDashboardKeepsADraftWhenTheLoginEnds(t *testing.T) {
+	t.Parallel()
+	org := newStack(t, 1).signUp(t)
+	a := org.protect(newRecorder(t).URL, "default: allow\n")
+	b := org.browse()
+	inAnotherTab := func(path, form string) {
+		evaluate[bool](b, `fetch("`+path+`", {method: "POST", body: new URLSearchParams(`+form+`)}).then(reply => reply.ok)`)
+	}
+	b.visit(a.page("/policy"))
+	b.fill("source", "default: deny # mine\n")
+	b.press("Review and save")
+	b.see("Save as version 3")
+
+	inAnotherTab("/logout", "")
+	b.see("This page may be out of date. Your login has ended.")
+	b.press("Save as version 3")
+	assert.Contains(t, b.text(".refusal"), "Your login has ended.")
+
+	inAnotherTab("/login", `{email: `+jsString(org.email)+`, password: `+jsString(password)+`}`)
+	b.press("Save as version 3")
+	b.see("Version 3 is saved")
+	assert.Equal(t, "default: deny # mine\n", a.policy())
+
+	inAnotherTab("/logout", "")
+	b.await(`location.pathname == "/login"`) // now that there is nothing to lose
 }
 
 func TestDashboardShowsMarkupAsText(t *testing.T) {

@@ -80,7 +80,15 @@ func (v *visit) callPage() error {
 	if err != nil {
 		return err
 	}
-	return v.show("Call", "Activity", callView(v, call))
+	_, serverErr := v.Control.Server(v.ctx, v.actor, call.Server)
+	_, toolErr := v.Control.Tool(v.ctx, v.actor, call.Server, call.Tool)
+	_, agentErr := v.Control.Agent(v.ctx, v.actor, call.Agent)
+	return v.show("Call", "Activity", callView(v, call, callLinks{server: serverErr == nil, tool: toolErr == nil, agent: agentErr == nil}))
+}
+
+// callLinks says which of a call's parties have a page. The log outlives them, and a tool may never have existed.
+type callLinks struct {
+	server, tool, agent bool
 }
 
 func (v *visit) changeLogPage() error {

@@ -47,7 +47,7 @@ func connectionsView(v *visit, connections control.Page[model.ClientConnection])
 			return templ_7745c5c3_Err
 		}
 		if len(connections.Items) == 0 {
-			templ_7745c5c3_Err = empty("person", "No connections", "Once an admin switches on OAuth in a server's Connect tab, a client needs only its proxy URL.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = empty("link", "No connections", "Once an admin switches on OAuth in a server's Connect tab, a client needs only its proxy URL.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

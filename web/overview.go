@@ -128,6 +128,7 @@ func (v *visit) concerns(servers []control.Server, pending int, rollout control.
 	for _, s := range servers {
 		add(s.Scan.Changed > 0, "amber", "diff", counted(s.Scan.Changed, "new or changed tool")+" on "+s.Slug, v.at("servers", s.Slug, "changes"))
 		add(s.Enabled && scanFailed(s), "red", "warning", s.Slug+" could not be scanned", v.at("servers", s.Slug, "settings"))
+		add(s.Enabled && upstreamStatus(s) == model.ReconnectNeeded, "red", "key", s.Slug+" needs to be connected again", v.at("servers", s.Slug, "settings"))
 		add(s.CredentialsUnreadable, "red", "key", s.Slug+" needs its credentials again", v.at("servers", s.Slug, "settings"))
 		add(inShadow(s), "amber", "eye", s.Slug+" is in shadow mode, so its rules stop nothing", v.at("servers", s.Slug, "policy"))
 	}

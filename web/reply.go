@@ -114,6 +114,7 @@ func (v *visit) logFault(err error) {
 // fail is the one way from an error to a reply. The text of a fault goes only to the log.
 func (v *visit) fail(err error) {
 	if errors.Is(err, errLoggedOut) {
+		v.w.Header().Set("Toolgate-Logged-Out", "true") // app.js stays on a page that holds unsaved work
 		_ = v.redirect(withQuery("/login", "next", v.returnPath()))
 		return
 	}

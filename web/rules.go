@@ -45,11 +45,19 @@ type ruleRow struct {
 	choice choice
 	limit  callLimit
 	reason string // only what its own rule says
+	// intricate says that its own entry has conditions or is a list, even if every call gets the same.
+	intricate bool
 }
 
 func newRuleRow(tool control.ToolPolicy, record risk.Tool) ruleRow {
-	row := ruleRow{ToolPolicy: tool, record: record, choice: choiceOf(tool), limit: callLimit{10, "1m", string(policy.PerAgent)}, reason: plainRuleOf(tool).Reason}
-	if i := slices.IndexFunc(tool.Charges, countsToolCalls); i >= 0 {
+	own, intricate := plainRuleOf(tool)
+	row := ruleRow{ToolPolicy: tool, record: record, choice: choiceOf(tool), limit: callLimit{10, "1m", string(policy.PerAgent)}, reason: own.Reason, intricate: intricate}
+	// Saving writes over the tool's own limit, so that is the one to show, if it has one.
+	i := slices.IndexFunc(tool.Charges, func(limit policy.Limit) bool { return countsToolCalls(limit) && limit.Rule == "tools."+tool.Name })
+	if i < 0 {
+		i = slices.IndexFunc(tool.Charges, countsToolCalls)
+	}
+	if i >= 0 {
 		row.limit = callLimit{tool.Charges[i].Max, windowText(tool.Charges[i].Window), string(tool.Charges[i].Per)}
 	}
 	return row
@@ -102,11 +110,11 @@ type plainRule struct {
 }
 
 // plainRuleOf is zero for a list or a rule with conditions, which a choice replaces whole.
-func plainRuleOf(tool control.ToolPolicy) (rule plainRule) {
+func plainRuleOf(tool control.ToolPolicy) (rule plainRule, intricate bool) {
 	if json.Unmarshal(tool.Own.Value, &rule, json.RejectUnknownMembers(true)) != nil {
-		return plainRule{}
+		return plainRule{}, tool.Own.Kind() == '{' || tool.Own.Kind() == '['
 	}
-	return rule
+	return rule, false
 }
 
 // with applies a choice, and keeps what a row does not show: spending caps, further limits and an approval's times.
@@ -158,7 +166,8 @@ func (v *visit) reviewRules() error {
 	var edits []control.ToolEdit
 	err = v.eachRow([]string{"tool", "choice", "max", "window", "per", "reason"}, func(row []string) error {
 		name, chosen := row[0], choice(row[1])
-		more, err := editsFor(name, plainRuleOf(tools[name]), chosen, row[2], callLimit{Window: row[3], Per: row[4]}, strings.TrimSpace(row[5]))
+		own, _ := plainRuleOf(tools[name])
+		more, err := editsFor(name, own, chosen, row[2], callLimit{Window: row[3], Per: row[4]}, strings.TrimSpace(row[5]))
 		wanted[name], edits = chosen, append(edits, more...)
 		return err
 	})
@@ -178,10 +187,12 @@ func (v *visit) reviewRules() error {
 	return v.showReview(r)
 }
 
+func readsAsGlob(tool string) bool { return strings.ContainsAny(tool, "*?") }
+
 func editsFor(name string, own plainRule, chosen choice, most string, limit callLimit, reason string) (_ []control.ToolEdit, err error) {
 	refuse := func(why string) error { return &control.Error{Code: control.CodeInvalid, Message: name + ": " + why} }
 	switch limit.Max, err = strconv.ParseInt(strings.TrimSpace(most), 10, 64); {
-	case strings.ContainsAny(name, "*?"):
+	case readsAsGlob(name):
 		return nil, refuse("a policy would read this name as a pattern for other tools too. Write its rule under Policy.")
 	case !slices.Contains(ruleChoices, chosen):
 		return nil, refuse("choose Allow, Rate limit, Approval, Deny or Hide.")

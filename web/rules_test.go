@@ -9,6 +9,8 @@ import (
 
 	"github.com/toolgate/toolgate/internal/catalog"
 	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/internal/risk"
 )
 
 func TestAChoiceKeepsWhatItsRowDoesNotShow(t *testing.T) {
@@ -29,10 +31,32 @@ func TestAChoiceKeepsWhatItsRowDoesNotShow(t *testing.T) {
 		{`{"action":"require_approval","approval":{"hold":"5s"}}`, chooseApproval, `{"action":"require_approval","approval":{"hold":"5s"}}`},
 		{`{"when":"args.vmid > 1","action":"allow"}`, chooseDeny, `"deny"`},
 	} {
-		own := plainRuleOf(control.ToolPolicy{Own: control.RuleJSON{Value: jsontext.Value(c.own)}})
+		own, _ := plainRuleOf(control.ToolPolicy{Own: control.RuleJSON{Value: jsontext.Value(c.own)}})
 		edits, err := editsFor("tool", own, c.chosen, "7", callLimit{Window: "1h", Per: "agent"}, "")
 		require.NoError(t, err)
 		assert.JSONEq(t, c.want, string(edits[1].Rule.Value), "%s set to %s", c.own, c.chosen)
+	}
+}
+
+func TestARowShowsWhatSavingItWouldReplace(t *testing.T) {
+	rowOf := func(text string) ruleRow {
+		source, err := policy.Load([]byte(text))
+		require.NoError(t, err)
+		reach := source.Reach(policy.Tool{Name: "get", Category: "read"})
+		return newRuleRow(control.ToolPolicy{Name: "get", Own: control.RuleJSON{Value: source.Entries()["get"]}, Charges: reach.Limits}, risk.Tool{})
+	}
+	const inherited = "categories: {read: {action: allow, rate_limit: 100/hour}}\n"
+	assert.Equal(t, callLimit{100, "1h", "session"}, rowOf(inherited).limit)
+	assert.Equal(t, callLimit{5, "1m", "session"}, rowOf(inherited+"tools: {get: {rate_limit: 5/minute}}").limit)
+
+	for text, warns := range map[string]bool{
+		inherited:            false,
+		"tools: {get: deny}": false,
+		"tools: {get: {action: deny, reason: Not now.}}":                    false,
+		"hide: [get]\ntools: {get: {when: args.id > 1, action: allow}}":     true,
+		"tools: {get: [{agents: [a], rate_limit: 1/day}, {action: allow}]}": true,
+	} {
+		assert.Equal(t, warns, rowOf(text).intricate, text)
 	}
 }
 

@@ -64,7 +64,7 @@ func toolsTab(v *visit, d control.Dossier, version int, rows []ruleRow) templ.Co
 				return templ_7745c5c3_Err
 			}
 		} else {
-			if v.raw("added") != "" {
+			if v.raw("added") != "" && version == 1 {
 				templ_7745c5c3_Var2 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -184,7 +184,7 @@ func toolsTab(v *visit, d control.Dossier, version int, rows []ruleRow) templ.Co
 				return templ_7745c5c3_Err
 			}
 			if v.admin() {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<input type=\"checkbox\" id=\"select-all\" aria-label=\"Select every tool that is shown\">")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<input type=\"checkbox\" id=\"select-all\" autocomplete=\"off\" aria-label=\"Select every tool that is shown\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -525,7 +525,7 @@ func ruleRowView(v *visit, i int, row ruleRow) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if row.Conditional {
+		if row.Conditional || row.intricate {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 46, " data-conditional")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -536,14 +536,14 @@ func ruleRowView(v *visit, i int, row ruleRow) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if v.admin() {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 48, "<input type=\"checkbox\" aria-label=\"")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 48, "<input type=\"checkbox\" autocomplete=\"off\" aria-label=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var23 string
 			templ_7745c5c3_Var23, templ_7745c5c3_Err = templruntime.NewAttributeExpression("Select " + row.Name).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `tools.templ`, Line: 116, Col: 59}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `tools.templ`, Line: 116, Col: 78}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var23)
 			if templ_7745c5c3_Err != nil {
@@ -823,7 +823,7 @@ func ruleEditor() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 73, "<template id=\"rule-editor\"><div class=\"editor row\"><span class=\"row\" data-for=\"limit\"><input name=\"max\" inputmode=\"numeric\" aria-label=\"Most calls\"> calls a <select name=\"window\" aria-label=\"Window\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 73, "<template id=\"rule-editor\"><div class=\"editor row\"><span class=\"row\" data-for=\"limit\"><input name=\"max\" type=\"number\" min=\"1\" required aria-label=\"Most calls\"> calls per <select name=\"window\" aria-label=\"Window\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -839,7 +839,7 @@ func ruleEditor() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 75, "</select></span> <input name=\"reason\" class=\"grow\" data-for=\"allow limit require_approval deny\" aria-label=\"Reason\" placeholder=\"Reason (optional); a refused agent reads it\"><p class=\"hint\" data-for=\"hide\">Agents neither see this tool nor can call it.</p><p class=\"hint toned amber\" data-if-conditional>Its rule has conditions, which a choice here replaces. To keep them, use the Policy tab.</p></div></template>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 75, "</select></span> <input name=\"reason\" class=\"grow\" data-for=\"allow limit require_approval deny\" aria-label=\"Reason\" placeholder=\"Reason (optional); a refused agent reads it\"><p class=\"hint\" data-for=\"hide\">Agents neither see this tool nor can call it.</p><p class=\"hint toned amber\" data-if-conditional>It has conditions or several rules, which a choice here replaces, except Hide. To keep them, use the Policy tab.</p></div></template>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -11,11 +11,7 @@ function on(type, selector, handle) {
   });
 }
 
-function fromTemplate(id, text) {
-  const element = document.getElementById(id).content.firstElementChild.cloneNode(true);
-  if (text !== undefined) element.querySelector("div").textContent = text;
-  return element;
-}
+const fromTemplate = (id) => document.getElementById(id).content.firstElementChild.cloneNode(true);
 
 function toast(element) {
   document.getElementById("toasts").append(element);
@@ -42,7 +38,8 @@ function showRefusal(form, { message, fields }) {
     return true;
   });
   if (placed.length > 0) return;
-  const notice = fromTemplate("failure", message);
+  const notice = fromTemplate("failure");
+  notice.querySelector("div").append(message);
   const home = form?.matches(".stack") ? form : form?.querySelector(".stack") ?? form?.closest("dialog")?.querySelector(".stack");
   if (!home) return toast(notice);
   notice.classList.add("refusal");
@@ -67,17 +64,42 @@ document.addEventListener("htmx:beforeRequest", (event) => {
   if (source.matches("[data-filters]")) keepInURL(source);
 });
 
+// htmx gives focus back only to an element with an id. A link is known by where it leads.
+function keepFocusIn(region) {
+  const href = region.querySelector("a:focus:not([id])")?.href;
+  if (href) queueMicrotask(() => all(`#${region.id} a`).find((link) => link.href === href)?.focus({ preventScroll: true }));
+}
+
 document.addEventListener("htmx:beforeSwap", (event) => {
-  const { xhr, requestConfig } = event.detail;
+  const { xhr, requestConfig, target } = event.detail;
+  // A poll may have replaced the region that a filter is about to.
+  if (!target.isConnected) event.detail.target = document.getElementById(target.id) ?? target;
+  if (target.id === "live") keepFocusIn(event.detail.target);
   if (!xhr.getResponseHeader("Toolgate-Refusal")) return;
   event.detail.shouldSwap = false;
   if (!isPoll(requestConfig.elt)) showRefusal(requestConfig.elt.closest("form"), JSON.parse(xhr.responseText));
 });
 
+const isLoggedOut = (xhr) => xhr.getResponseHeader("Toolgate-Logged-Out") !== null;
+
+function troubleWith(xhr) {
+  if (isLoggedOut(xhr)) return fromTemplate("logged-out");
+  if (xhr.getResponseHeader("Toolgate-Refusal")) return new Text(JSON.parse(xhr.responseText).message);
+  if (xhr.status === 0 || xhr.status >= 400) return new Text("Toolgate is not answering. Trying again…");
+}
+
+// Why each of the page's polls is failing, if it is.
+const troubles = new Map();
+
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  const { xhr, requestConfig: { elt } } = detail;
   pressed(detail)?.removeAttribute("aria-busy");
-  const unreachable = detail.xhr.status === 0 || detail.xhr.status >= 500;
-  if (isPoll(detail.requestConfig.elt)) document.getElementById("offline").hidden = !unreachable;
+  if (!isPoll(elt)) return;
+  troubles.set(elt.id, troubleWith(xhr));
+  const trouble = [...troubles.values()].find(Boolean);
+  const cause = document.querySelector("#stale span");
+  document.getElementById("stale").hidden = !trouble;
+  if (trouble && trouble.textContent !== cause.textContent) cause.replaceChildren(trouble.cloneNode(true));
 });
 
 for (const failure of ["htmx:sendError", "htmx:timeout", "htmx:responseError"]) {
@@ -117,7 +139,11 @@ on("submit", "form[data-no-enter]", (_, event) => event.preventDefault());
 
 document.addEventListener("click", (event) => all("details.menu[open]").forEach((menu) => (menu.open = menu.contains(event.target))));
 document.addEventListener("keydown", (event) => {
-  if (event.key === "Escape") all("details.menu[open]").forEach((menu) => (menu.open = false));
+  const menu = document.querySelector("details.menu[open]");
+  if (event.key === "Escape" && menu) {
+    menu.open = false;
+    menu.querySelector("summary").focus();
+  }
   const search = document.querySelector("input[type=search]");
   if (event.key === "/" && search && !event.target.matches("input:not([type=radio], [type=checkbox]), textarea, select")) {
     event.preventDefault();
@@ -160,7 +186,7 @@ setInterval(() => all("time[data-as=relative]").forEach(showTime), 10000);
 
 document.addEventListener("htmx:load", ({ target }) => {
   all("time[data-as]", target).forEach(showTime);
-  all("#toasts > :not(#offline)", target).forEach(toast);
+  all("#toasts > :not(#stale)", target).forEach(toast);
   if (target.matches("#modal > dialog")) {
     // A dialog that names a page shows a secret once; that page has what was just made.
     const next = target.dataset.then;
@@ -173,8 +199,20 @@ document.addEventListener("htmx:load", ({ target }) => {
 // Each returns whether leaving the page would lose something.
 const unsavedChecks = [];
 let saving = false;
-document.addEventListener("htmx:beforeOnLoad", ({ detail }) => (saving = detail.requestConfig.elt.matches("[data-saves]") && !!detail.xhr.getResponseHeader("HX-Redirect")));
-addEventListener("beforeunload", (event) => !saving && unsavedChecks.some((check) => check()) && event.preventDefault());
+let typed = false;
+const unsaved = () => unsavedChecks.some((check) => check());
+on("input", "form:not([role=search])", () => (typed = true));
+addEventListener("beforeunload", (event) => !saving && unsaved() && event.preventDefault());
+
+document.addEventListener("htmx:beforeOnLoad", (event) => {
+  const { xhr, requestConfig: { elt, verb, path } } = event.detail;
+  const holdsWork = typed || unsaved() || document.querySelector("dialog[open]");
+  if (!isLoggedOut(xhr)) saving ||= elt.matches("[data-saves]") && xhr.getResponseHeader("HX-Redirect") !== null;
+  else if (holdsWork && path !== "/logout") {
+    event.preventDefault(); // which would go to the login page
+    if (verb === "post" && !elt.matches("textarea")) showRefusal(elt.closest("form"), { message: fromTemplate("logged-out"), fields: [] });
+  }
+});
 
 // A new server's name follows its host until someone types one.
 on("input", "[name=slug]", (slug) => (slug.dataset.typed = "true"));

@@ -41,6 +41,9 @@ function setUpEditor(source) {
     source.scrollTop = line * lineHeight() - source.clientHeight / 2;
   });
   on("click", "[data-drafts]", ({ dataset }) => {
+    source.focus();
+    source.select();
+    if (document.execCommand("insertText", false, dataset.drafts)) return; // so that Undo brings back the draft
     source.value = dataset.drafts;
     source.dispatchEvent(new Event("input"));
   });

@@ -98,7 +98,10 @@ function setUpRules(table) {
     showCounts();
   });
   on("click", "#bulk button", ({ value }) => {
-    selected.forEach((row) => choose(row, value));
+    for (const row of selected) {
+      if ("conditional" in row.dataset && value !== "hide") openEditor(row); // which holds the warning
+      choose(row, value);
+    }
     showCounts();
   });
   on("reset", "#unsaved", () => {
@@ -106,7 +109,11 @@ function setUpRules(table) {
     [...changed].forEach((row) => choose(row, row.dataset.choice));
     showCounts();
   });
-  on("htmx:configRequest", "#unsaved", (_, { detail: { formData } }) => {
+  on("htmx:configRequest", "#unsaved", (_, event) => {
+    const { formData } = event.detail;
+    // The server checks too, and names a row that a filter hides.
+    const mistake = all(".editor :invalid", table).find((input) => input.checkVisibility());
+    if (mistake && !mistake.reportValidity()) return event.preventDefault();
     for (const row of rows.filter((row) => changed.has(row))) {
       formData.append("tool", row.dataset.tool);
       formData.append("choice", chosen(row));
