@@ -114,6 +114,11 @@ func (s *Service) eachJudgedCall(ctx context.Context, a Actor, span model.CallSp
 	tooMany := invalid("since", "gives more calls than can be read in %s; choose a shorter period", replayTime)
 	ctx, cancel := context.WithTimeoutCause(ctx, replayTime, tooMany)
 	defer cancel()
+	done, err := s.replays.take(ctx, a.org.ID)
+	if err != nil {
+		return refuse(CodeUnavailable, "Other replays of this organisation are still running. Try again shortly.")
+	}
+	defer done()
 	for call, err := range s.store.JudgedCalls(ctx, a.org.ID, span) {
 		if err = cmp.Or(context.Cause(ctx), err); err != nil {
 			return err

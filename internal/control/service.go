@@ -64,6 +64,7 @@ type Service struct {
 	openSignup          bool
 	rescanInterval      time.Duration
 	log                 *slog.Logger
+	replays             turns
 	catalog             catalogCache
 	visitors            visitorCounts
 }
