@@ -16,14 +16,14 @@ const (
 	retryInterval   = 100 * time.Millisecond
 )
 
-type call struct {
+type toolCall struct {
 	tool, arguments string
 }
 
 var (
-	heldCall = call{"pve_rollback_snapshot", `{"node":"pve1","vmid":100,"snapname":"before-upgrade"}`}
-	listVMs  = call{"pve_list_vms", `{"node":"pve1"}`}
-	round    = []call{
+	heldCall = toolCall{"pve_rollback_snapshot", `{"node":"pve1","vmid":100,"snapname":"before-upgrade"}`}
+	listVMs  = toolCall{"pve_list_vms", `{"node":"pve1"}`}
+	round    = []toolCall{
 		{"get_cluster_status", `{}`},
 		listVMs,
 		{"pve_get_vm_status", `{"node":"pve1","vmid":100}`},
@@ -44,7 +44,7 @@ func SendTraffic(ctx context.Context, url, key string) {
 			return false
 		}
 	}
-	for !(call{"pve_create_snapshot", heldCall.arguments}).send(ctx, url, key) {
+	for !(toolCall{"pve_create_snapshot", heldCall.arguments}).send(ctx, url, key) {
 		if !wait(retryInterval) {
 			return
 		}
@@ -59,7 +59,7 @@ func SendTraffic(ctx context.Context, url, key string) {
 }
 
 // send reports whether the proxy answered; what it decided is in its log.
-func (c call) send(ctx context.Context, url, key string) bool {
+func (c toolCall) send(ctx context.Context, url, key string) bool {
 	body := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, c.tool, c.arguments)
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(body))
 	if err != nil {
