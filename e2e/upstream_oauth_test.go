@@ -120,6 +120,8 @@ func TestCallsThatWaitForATokenCountAndFaceTheNewestRules(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			locked, stalled := newLockedServer(t), make(chan struct{})
 			release := sync.OnceFunc(func() { close(stalled) })
+			var calls sync.WaitGroup
+			defer calls.Wait()
 			defer release()
 			bot := s.signUp(t).protect(locked.resource, "default: allow")
 			bot.connectUpstream(`{}`)
@@ -128,7 +130,7 @@ func TestCallsThatWaitForATokenCountAndFaceTheNewestRules(t *testing.T) {
 
 			replies := make(chan string, 3)
 			for range cap(replies) {
-				go func() { replies <- bot.post(callOf("pve_list_vms", "{}")).body }()
+				calls.Go(func() { replies <- bot.post(callOf("pve_list_vms", "{}")).body })
 			}
 			require.Contains(t, <-replies, "TOOLGATE_ORG_CALLS")
 			eventually(t, "a renewal has begun", func() bool { return locked.requestsFor("refresh_token") > 0 })
