@@ -1,6 +1,7 @@
 package web
 
 import (
+	"net/url"
 	"strings"
 
 	"github.com/toolgate/toolgate/internal/control"
@@ -9,6 +10,9 @@ import (
 
 // signOnCookie holds the ticket of a login in progress, a space, and the path to come back to.
 const signOnCookie = "toolgate_sign_on"
+
+// maxReturnPath leaves room for the ticket in the 4,096 bytes beyond which a browser drops a cookie.
+const maxReturnPath = 3000
 
 func (s *server) signOnRoutes() {
 	s.post(anyone, "/sso", (*visit).beginSignOn)
@@ -21,7 +25,11 @@ func (v *visit) beginSignOn() error {
 	if err != nil {
 		return err
 	}
-	v.setCookie(signOnCookie, begun.Ticket+" "+localPath(v.raw("next")), control.SignOnLifetime)
+	next := localPath(v.raw("next"))
+	if len(url.QueryEscape(next)) > maxReturnPath {
+		next = "/"
+	}
+	v.setCookie(signOnCookie, begun.Ticket+" "+next, control.SignOnLifetime)
 	return v.redirect(begun.URL)
 }
 
