@@ -57,6 +57,6 @@ func procField(file, name string) string {
 }
 
 func readProc(file string) string {
-	content, _ := os.ReadFile("/proc/" + file) // a process may end at any time
+	content, _ := os.ReadFile("/proc/" + file) //nolint:gosec // we name the files; a process may end at any time
 	return string(content)
 }

@@ -165,14 +165,14 @@ func (r *rig) startToolgate(ctx context.Context, command string) (*process, erro
 
 // spawn starts a program, and waits until it listens at address.
 func (r *rig) spawn(ctx context.Context, name, address string, env []string, program string, args ...string) (*process, error) {
-	log, err := os.Create(filepath.Join(r.Data, name+".log"))
+	log, err := os.Create(filepath.Join(r.Data, name+".log")) //nolint:gosec // in our own folder
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = log.Close() }()
-	p := &process{Cmd: exec.CommandContext(context.WithoutCancel(ctx), program, args...), address: address}
+	p := &process{Cmd: exec.CommandContext(context.WithoutCancel(ctx), program, args...), address: address} //nolint:gosec // running them is the job
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "TOOLGATE_") || strings.HasPrefix(v, "OTEL_") })
-	p.Env, p.Stdout, p.Stderr = append(inherited, env...), log, log
+	p.Env, p.Stdout, p.Stderr = slices.Concat(inherited, env), log, log
 	if err := p.Start(); err != nil {
 		return nil, err
 	}

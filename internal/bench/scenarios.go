@@ -153,13 +153,13 @@ func (r *rig) soak(ctx context.Context) error {
 	watching, ctx := errgroup.WithContext(ctx)
 	watching.Go(func() error {
 		tick := time.Tick(r.Soak / readings)
-		for n := range time.Duration(readings) {
+		for n := range readings {
 			select {
 			case <-tick:
 			case <-ctx.Done():
 				return nil
 			}
-			fmt.Printf("%6s  worker %.0f MB, API %.0f MB, Redis %.0f MB\n", (n+1)*r.Soak/readings,
+			fmt.Printf("%6s  worker %.0f MB, API %.0f MB, Redis %.0f MB\n", time.Duration(n+1)*r.Soak/readings,
 				r.workerMemory("VmRSS"), megabytes(r.api.Process.Pid, "VmRSS"), megabytes(r.redis.PID(), "VmRSS"))
 		}
 		return nil
