@@ -20,10 +20,31 @@ func (p *pipeline) Exec(_ context.Context, sql string, args ...any) (pgconn.Comm
 }
 
 func (p *pipeline) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
-	if err := p.flush(ctx); err != nil {
+	batch := p.batch
+	p.batch = pgx.Batch{}
+	batch.Queue(sql, args...)
+	results := p.SendBatch(ctx, &batch)
+	for range batch.Len() - 1 {
+		_, _ = results.Exec() // a failure is also that of all that follow
+	}
+	rows, err := results.Query()
+	if err != nil {
+		_ = results.Close()
 		return nil, err
 	}
-	return p.Tx.Query(ctx, sql, args...)
+	return lastRows{rows, results}, nil
+}
+
+// lastRows are those of a batch's last statement.
+type lastRows struct {
+	pgx.Rows
+	batch pgx.BatchResults
+}
+
+// Close needs no error: one that Err did not report has broken the connection, so the transaction cannot commit.
+func (r lastRows) Close() {
+	r.Rows.Close()
+	_ = r.batch.Close()
 }
 
 func (p *pipeline) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
