@@ -184,6 +184,8 @@ func visible(selector, test string) string {
 }
 
 // clickOn clicks with the mouse, once nothing covers the element.
+//
+//nolint:misspell // the DOM's spelling
 func (b *browser) clickOn(element string) {
 	b.t.Helper()
 	b.await(`(e => {

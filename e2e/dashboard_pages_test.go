@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -83,7 +82,7 @@ func TestDashboardOfTheDemo(t *testing.T) {
 	}
 
 	org.rest(http.MethodPost, "O/tokens", `{"name":"Policy checks","role":"viewer"}`).expect(http.StatusCreated)
-	invitation := org.rest(http.MethodPost, "O/invitations", `{"email":"new@example.com","role":"approver"}`).expect(http.StatusCreated).text("link")
+	invitation := org.rest(http.MethodPost, "O/invitations", `{"email":"new@example.com","role":"approver"}`).expect(http.StatusCreated).text("token")
 	hook := org.rest(http.MethodPost, "O/webhooks", `{"name":"On call","url":"`+newRecorder(t).URL+`"}`).expect(http.StatusCreated).text("id")
 	org.rest(http.MethodPost, "O/webhooks/"+hook+"/test", "").expect(http.StatusOK)
 	b.inspectAll("/o/demo",
@@ -94,7 +93,7 @@ func TestDashboardOfTheDemo(t *testing.T) {
 		"activity", "/activity", "call", "/activity/"+org.audit("outcome=denied")[0].ID, "change-log", "/activity/changes",
 		"agents", "/agents", "agent", "/agents/night-shift", "members", "/members", "tokens", "/tokens",
 		"webhooks", "/webhooks", "webhook", "/webhooks/"+hook, "settings", "/settings")
-	b.inspectAll("", "account", "/account", "classify", "/catalog/classify", "invitation", invitation[strings.Index(invitation, "/invite/"):])
+	b.inspectAll("", "account", "/account", "classify", "/catalog/classify", "invitation", "/invite/"+invitation)
 }
 
 func TestDashboardEmptyAndPublicPages(t *testing.T) {

@@ -18,8 +18,12 @@ type share struct {
 // shares lists every outcome, in the order in which a bar stacks them.
 func shares(c model.Counts) []share {
 	return []share{
-		{audit.Allowed, c.Allowed}, {audit.RateLimited, c.RateLimited}, {audit.PendingApproval, c.PendingApproval},
-		{audit.Denied, c.Denied}, {audit.Unavailable, c.Unavailable}, {audit.Invalid, c.Invalid},
+		{audit.Allowed, c.Allowed},
+		{audit.RateLimited, c.RateLimited},
+		{audit.PendingApproval, c.PendingApproval},
+		{audit.Denied, c.Denied},
+		{audit.Unavailable, c.Unavailable},
+		{audit.Invalid, c.Invalid},
 	}
 }
 

@@ -84,7 +84,7 @@ func (v *visit) redirect(to string) error {
 	if v.fromScript() {
 		v.w.Header().Set("HX-Redirect", to)
 	} else {
-		http.Redirect(v.w, v.r, to, http.StatusSeeOther) //nolint:gosec // a path of ours; see localPath
+		http.Redirect(v.w, v.r, to, http.StatusSeeOther)
 	}
 	return nil
 }
