@@ -81,6 +81,7 @@ func TestDashboardFromSignUpToAVisibleDenial(t *testing.T) {
 	b.see("No call matches")
 	assert.Equal(t, "?outcome=allowed", evaluate[string](b, "location.search"))
 	b.press("Clear the filters")
+	b.see("Newest first.")
 	assert.Contains(t, evaluate[string](b, `fetch("/o/lab/activity/export?format=csv").then(reply => reply.text())`), "pve_delete_vm")
 	b.press("pve_delete_vm")
 	b.see("Rule tools.pve_delete_vm")
@@ -228,8 +229,8 @@ func TestDashboardKeepsADraftWhenTheLoginEnds(t *testing.T) {
 	b.see("Version 3 is saved")
 	assert.Equal(t, "default: deny # mine\n", a.policy())
 
-	inAnotherTab("/logout", "")
-	b.await(`location.pathname == "/login"`) // now that there is nothing to lose
+	evaluate[bool](b, `!!fetch("/logout", {method: "POST"})`) // the page may be gone before the reply
+	b.await(`location.pathname == "/login"`)                  // now that there is nothing to lose
 }
 
 func TestDashboardShowsMarkupAsText(t *testing.T) {
