@@ -101,14 +101,15 @@ $$;
 
 -- With no policy for UPDATE, the tables' owner cannot rewrite them either. Nor can
 -- it delete a row younger than the shortest retention, less an hour for clocks.
+-- As a subquery, the scope is read once for a batch and not once for each row.
 CALL protect_table('audit_log', 'SELECT, INSERT, DELETE');
 CREATE POLICY tenant_read ON audit_log FOR SELECT USING (org_id = scoped_org());
-CREATE POLICY tenant_append ON audit_log FOR INSERT WITH CHECK (org_id = scoped_org());
+CREATE POLICY tenant_append ON audit_log FOR INSERT WITH CHECK (org_id = (SELECT scoped_org()));
 CREATE POLICY tenant_expire ON audit_log FOR DELETE USING (org_id = scoped_org() AND time < now() - interval '23 hours');
 
 CALL protect_table('audit_results', 'SELECT, INSERT, DELETE');
 CREATE POLICY tenant_read ON audit_results FOR SELECT USING (org_id = scoped_org());
-CREATE POLICY tenant_append ON audit_results FOR INSERT WITH CHECK (org_id = scoped_org());
+CREATE POLICY tenant_append ON audit_results FOR INSERT WITH CHECK (org_id = (SELECT scoped_org()));
 CREATE POLICY tenant_expire ON audit_results FOR DELETE USING (org_id = scoped_org() AND call_id < (SELECT first_id_at(now() - interval '23 hours')));
 
 CALL protect_table('audit_chains', 'SELECT, INSERT, UPDATE, DELETE');

@@ -5,11 +5,12 @@
 -- KEYS[2]      the shard's hash of how much each organisation has in that stream
 -- KEYS[2 + i]  the counter of limit i; after the counters, any markers
 -- ARGV[1]      the audit record, or '' to record nothing
--- ARGV[2]      the most entries that the stream may hold
--- ARGV[3..5]   the organisation, the record's weight, and the most that it may have waiting
--- then, for each limit: max, cost, window in microseconds, the index in KEYS
--- of its marker (0 for none), the note to record if it refuses, and 1 if it is
--- in shadow mode
+-- ARGV[2..3]   the organisation, and the record's weight
+-- ARGV[4]      doubles: the most entries that the stream may hold, and the most
+--              weight for the organisation; then for each limit its max, cost,
+--              window in microseconds, the index in KEYS of its marker (0 for
+--              none), and 1 if it is in shadow mode
+-- ARGV[4 + i]  the note to record if limit i refuses
 --
 -- Returns {0, the time} if admitted, {-1} if the stream is full, {-2} if the
 -- organisation's part is, or {i, microseconds to wait} if limit i refused. A
@@ -18,18 +19,20 @@
 --
 -- A counter is pairs of doubles, which are exact below 2^53. The first pair is
 -- the total and the time that the newest slot was opened. Each further pair is
--- a slot: the time of its latest call and its amount. Calls within 1% of the
--- window share a slot, so a counter holds about 100 whatever its max, and a
--- call is counted a little too long but never too briefly.
-local PAIR, SIZE = '<dd', 16
-local record = ARGV[1]
+-- a slot, newest first: the time of its latest call and its amount. Calls within
+-- 1% of the window share a slot, so a counter holds about 100 whatever its max,
+-- and a call is counted a little too long but never too briefly.
+local PAIR, HEAD, SIZE = '<dd', '<dddd', 16
+local call, unpackFrom = redis.call, struct.unpack
+local record, numbers = ARGV[1], ARGV[4]
+local mostEntries, mostWeight, cursor = unpackFrom(PAIR, numbers)
 
 if record ~= '' then
-  local entries = redis.call('XLEN', KEYS[1])
-  if entries >= tonumber(ARGV[2]) then
+  local entries = call('XLEN', KEYS[1])
+  if entries >= mostEntries then
     return {-1}
   end
-  if entries > 0 and tonumber(redis.call('HGET', KEYS[2], ARGV[3]) or 0) >= tonumber(ARGV[5]) then
+  if entries > 0 and tonumber(call('HGET', KEYS[2], ARGV[2]) or 0) >= mostWeight then
     return {-2}
   end
 end
@@ -37,95 +40,96 @@ end
 local clock = redis.call('TIME')
 local now = clock[1] * 1000000 + clock[2]
 
--- Returns a counter's total, its opening time and its slots, less those that expired.
-local function load(key, window)
-  local counter = redis.call('GET', key)
-  if not counter then
-    return 0, 0, ''
+local function milliseconds(span)
+  return string.format('%d', span / 1000 + 1000)
+end
+
+-- Returns the command that charges cost, or nil and how long until there is room for it.
+local function charge(key, max, cost, window)
+  -- Most calls join the newest slot, and fit even with expired slots still in the total.
+  local head = call('GETRANGE', key, '0', '31')
+  if head ~= '' then
+    local total, opened, latest, amount = unpackFrom(HEAD, head)
+    if now - opened < window / 100 and cost <= max - total then
+      return {'SETRANGE', key, '0', struct.pack(HEAD, total + cost, opened, math.max(latest, now), amount + cost)}
+    end
   end
-  local total, opened, at = struct.unpack(PAIR, counter)
-  while at <= #counter do
-    local latest, amount = struct.unpack(PAIR, counter, at)
+
+  local counter = call('GET', key) or struct.pack(PAIR, 0, 0)
+  local total, opened = unpackFrom(PAIR, counter)
+  local oldest = #counter - SIZE + 1
+  while oldest > SIZE do
+    local latest, amount = unpackFrom(PAIR, counter, oldest)
     if latest + window >= now then
       break
     end
-    total, at = total - amount, at + SIZE
+    total, oldest = total - amount, oldest - SIZE
   end
-  return total, opened, string.sub(counter, at)
-end
 
--- Returns how long it takes for the slots to free at least excess.
-local function wait(slots, excess, window)
-  for at = 1, #slots, SIZE do
-    local latest, amount = struct.unpack(PAIR, slots, at)
-    excess = excess - amount
-    if excess <= 0 then
-      return latest + window - now
+  local excess = cost - (max - total)
+  if excess > 0 then
+    for at = oldest, SIZE + 1, -SIZE do
+      local latest, amount = unpackFrom(PAIR, counter, at)
+      excess = excess - amount
+      if excess <= 0 then
+        return nil, latest + window - now
+      end
     end
+    return nil, window
   end
-  return window
-end
 
--- Returns the counter with cost added.
-local function charge(total, opened, slots, cost, window)
-  if slots ~= '' and now - opened < window / 100 then
-    local latest, amount = struct.unpack(PAIR, slots, #slots - SIZE + 1)
-    slots = string.sub(slots, 1, -SIZE - 1) .. struct.pack(PAIR, math.max(latest, now), amount + cost)
+  local latest, amount, older = now, 0, SIZE + 1
+  if oldest > SIZE and now - opened < window / 100 then
+    latest, amount, older = unpackFrom(PAIR, counter, older)
   else
-    opened, slots = now, slots .. struct.pack(PAIR, now, cost)
+    opened = now
   end
-  return struct.pack(PAIR, total + cost, opened) .. slots
+  counter = struct.pack(HEAD, total + cost, opened, math.max(latest, now), amount + cost) .. string.sub(counter, older, oldest + SIZE - 1)
+  -- It must outlast the calls that are yet to join this slot.
+  return {'SET', key, counter, 'PX', milliseconds(window * 1.01)}
 end
 
-local function group()
-  return {writes = {}, wait = -1}
-end
-
-local enforced, shadow = group(), group()
-for i = 1, (#ARGV - 5) / 6 do
-  local arg = 6 * i
-  local max, cost, window = tonumber(ARGV[arg]), tonumber(ARGV[arg + 1]), tonumber(ARGV[arg + 2])
-  local marker = KEYS[tonumber(ARGV[arg + 3])]
-  local limits = ARGV[arg + 5] == '1' and shadow or enforced
-  if not marker or redis.call('EXISTS', marker) == 0 then
-    local total, opened, slots = load(KEYS[2 + i], window)
-    if cost > max - total then
-      local delay = wait(slots, cost - (max - total), window)
-      if delay > limits.wait then
-        limits.refused, limits.note, limits.wait = i, ARGV[arg + 4], delay
+-- Each is a list of the commands to run, with the limit that refused, if one did.
+local enforced, shadow = {}, {}
+for i = 1, #ARGV - 4 do
+  local max, cost, window, marker, shadowed
+  max, cost, window, marker, shadowed, cursor = unpackFrom('<ddddd', numbers, cursor)
+  local limits = shadowed == 1 and shadow or enforced
+  if marker == 0 or call('EXISTS', KEYS[marker]) == 0 then
+    local command, wait = charge(KEYS[2 + i], max, cost, window)
+    if command then
+      limits[#limits + 1] = command
+      if marker > 0 then
+        limits[#limits + 1] = {'SET', KEYS[marker], '', 'PX', milliseconds(window)}
       end
-    else
-      local ttl = string.format('%d', window / 1000 + 1000)
-      table.insert(limits.writes, {KEYS[2 + i], charge(total, opened, slots, cost, window), ttl})
-      if marker then
-        table.insert(limits.writes, {marker, '', ttl})
-      end
+    elseif not limits.refused or wait > limits.wait then
+      limits.refused, limits.wait = i, wait
     end
   end
 end
 
 local function append(...)
   if record ~= '' then
-    redis.call('XADD', KEYS[1], '*', 'call', record, ...)
-    redis.call('HINCRBY', KEYS[2], ARGV[3], ARGV[4])
+    call('XADD', KEYS[1], '*', 'call', record, ...)
+    call('HINCRBY', KEYS[2], ARGV[2], ARGV[3])
   end
 end
 
-local function apply(limits)
-  for _, write in ipairs(limits.writes) do
-    redis.call('SET', write[1], write[2], 'PX', write[3])
+local function apply(commands)
+  for i = 1, #commands do
+    call(unpack(commands[i]))
   end
 end
 
 if enforced.refused then
-  append('refused', enforced.note)
+  append('refused', ARGV[4 + enforced.refused])
   return {enforced.refused, enforced.wait}
 end
 
 -- The record goes first: when memory is full Redis fails a script's first
 -- write and no later one, so nothing is ever charged without a record.
 if shadow.refused then
-  append('would_be', shadow.note)
+  append('would_be', ARGV[4 + shadow.refused])
   apply(enforced)
   return {0, 0}
 end

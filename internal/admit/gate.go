@@ -9,9 +9,11 @@ package admit
 import (
 	"context"
 	_ "embed"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -112,16 +114,21 @@ func (g *Gate) run(ctx context.Context, org uuid.UUID, record []byte, limits []L
 	base := keyBase(org)
 	keys := make([]string, 2+len(limits), 3+len(limits))
 	keys[0], keys[1] = streamKey(shard), waitingKey(shard)
-	args := append(make([]any, 0, 5+6*len(limits)), record, g.backlog.Shard, org.String(), weight(len(record)), g.backlog.Org)
+	args := make([]any, 4, 4+len(limits))
+	numbers := doubles(make([]byte, 0, 16+40*len(limits)), int64(g.backlog.Shard), int64(g.backlog.Org))
 	for i, limit := range limits {
 		keys[2+i] = limit.key(base)
-		marker := 0
+		var marker, shadow int64
 		if limit.OncePer != "" {
 			keys = append(keys, base+"seen:"+limit.Counter+":"+limit.OncePer)
-			marker = len(keys)
+			marker = int64(len(keys))
 		}
-		args = append(args, limit.Max, limit.Cost, limit.Window.Microseconds(), marker, limit.note(), limit.Shadow)
+		if limit.Shadow {
+			shadow = 1
+		}
+		numbers, args = doubles(numbers, limit.Max, limit.Cost, limit.Window.Microseconds(), marker, shadow), append(args, limit.note())
 	}
+	args[0], args[1], args[2], args[3] = record, org.String(), weight(len(record)), numbers
 
 	reply, err := g.convoys.run(ctx, admitScript, keys, args).Int64Slice()
 	switch {
@@ -135,6 +142,14 @@ func (g *Gate) run(ctx context.Context, org uuid.UUID, record []byte, limits []L
 		return Verdict{Refused: limits[reply[0]-1], RetryAfter: time.Duration(reply[1]) * time.Microsecond}, nil
 	}
 	return Verdict{Admitted: true, limits: limits, chargedAt: reply[1]}, nil
+}
+
+// doubles appends numbers in the form that Lua has them in, which spares Redis the parsing.
+func doubles(packed []byte, numbers ...int64) []byte {
+	for _, number := range numbers {
+		packed = binary.LittleEndian.AppendUint64(packed, math.Float64bits(float64(number)))
+	}
+	return packed
 }
 
 // Finish notes how an admitted call ended. It does not wait for Redis.

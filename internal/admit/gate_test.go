@@ -161,6 +161,14 @@ func TestRefundGivesBackOnlyWhatWasCharged(t *testing.T) {
 	assert.False(t, f.admit(brief).Admitted, "a late refund does not come out of another call's charge")
 }
 
+func TestACounterOutlastsTheLastCallThatCanJoinItsSlot(t *testing.T) {
+	f := newFixture(t)
+	yearly := Limit{Counter: "yearly", Max: 2, Cost: 1, Window: 365 * 24 * time.Hour}
+	f.admit(yearly)
+	f.admit(yearly)
+	assert.InDelta(t, yearly.Window+yearly.Window/100, f.redis.PTTL(t.Context(), yearly.key(keyBase(f.org))).Val(), float64(time.Minute))
+}
+
 func TestOncePerCountsDistinctValues(t *testing.T) {
 	f := newFixture(t)
 	admitted := func(value string) bool {
@@ -245,9 +253,9 @@ func TestTheWindowIsNeverExceededAndFreesInTime(t *testing.T) {
 		most := rapid.SampledFrom([]int64{1, 10, 1000}).Draw(t, "max")
 		keys, now := []string{"stream", "waiting", uuid.NewString()}, time.Now().UnixMicro()
 		for range 60 {
-			now += rapid.OneOf(rapid.Int64Range(0, window/50), rapid.Int64Range(0, window), rapid.Just(window)).Draw(t, "pause")
+			now += rapid.OneOf(rapid.Int64Range(0, window/500), rapid.Int64Range(0, window/50), rapid.Int64Range(0, window), rapid.Just(window)).Draw(t, "pause")
 			cost := rapid.Int64Range(1, max(1, most/5)).Draw(t, "cost")
-			reply, err := script.Run(t.Context(), f.redis, keys, "", 1, "", 1, 1, most, cost, window, 0, "", false, now).Int64Slice()
+			reply, err := script.Run(t.Context(), f.redis, keys, "", "", 1, doubles(nil, 1, 1, most, cost, window, 0, 0), "", now).Int64Slice()
 			require.NoError(t, err)
 			if reply[0] == 0 {
 				charges = append(charges, charge{now, cost})
@@ -261,7 +269,7 @@ func TestTheWindowIsNeverExceededAndFreesInTime(t *testing.T) {
 	})
 
 	for now := range int64(2000) {
-		require.NoError(t, script.Run(t.Context(), f.redis, []string{"stream", "waiting", "busy"}, "", 1, "", 1, 1, 1<<50, 1, window, 0, "", false, now*window/1000).Err())
+		require.NoError(t, script.Run(t.Context(), f.redis, []string{"stream", "waiting", "busy"}, "", "", 1, doubles(nil, 1, 1, 1<<50, 1, window, 0, 0), "", now*window/1000).Err())
 	}
 	assert.LessOrEqual(t, f.redis.StrLen(t.Context(), "busy").Val(), int64(16*103), "memory does not grow with max")
 }

@@ -4,7 +4,7 @@
 -- ARGV[1]  the time of the charge
 -- then, for each limit: cost, window in microseconds
 --
--- The charge is in the first slot that does not end before it. If that slot
+-- The charge is in the oldest slot that does not end before it. If that slot
 -- ends over 1% of the window later, the charge has expired and it is another's.
 local PAIR, SIZE = '<dd', 16
 local charged = tonumber(ARGV[1])
@@ -12,7 +12,7 @@ local charged = tonumber(ARGV[1])
 for i, key in ipairs(KEYS) do
   local cost, window = tonumber(ARGV[2 * i]), tonumber(ARGV[2 * i + 1])
   local counter = redis.call('GET', key) or ''
-  for at = SIZE + 1, #counter, SIZE do
+  for at = #counter - SIZE + 1, SIZE + 1, -SIZE do
     local latest, amount = struct.unpack(PAIR, counter, at)
     if latest >= charged then
       if latest - charged <= window / 100 and amount >= cost then

@@ -17,8 +17,15 @@ func shardOf(org uuid.UUID) int {
 // prefix puts an organisation's counts and its audit stream in one cluster
 // slot, which a script needs of all its keys.
 func prefix(shard int) string {
-	return "toolgate:{" + strconv.Itoa(shard) + "}:"
+	return prefixes[shard]
 }
+
+var prefixes = func() (all [shards]string) {
+	for shard := range all {
+		all[shard] = "toolgate:{" + strconv.Itoa(shard) + "}:"
+	}
+	return all
+}()
 
 func streamKey(shard int) string {
 	return prefix(shard) + "audit"
