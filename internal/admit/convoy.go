@@ -19,7 +19,7 @@ type convoys struct {
 
 	mu        sync.Mutex
 	gathering *convoy
-	last      *convoy // the one that left most recently
+	last      *convoy // the one that left most recently, while it is under way
 }
 
 type convoy struct {
@@ -76,4 +76,10 @@ func (c *convoys) lead(ctx context.Context, own, ahead *convoy) {
 	ctx, cancel := context.WithDeadline(ctx, own.deadline)
 	defer cancel()
 	_, _ = own.pipe.Exec(ctx) // each command holds its own error
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.last == own {
+		c.last = nil
+	}
 }
