@@ -15,7 +15,7 @@ import (
 
 type commands struct {
 	Up            upCommand            `cmd:"" help:"Run everything in one process, with a private PostgreSQL and Redis."`
-	API           apiCommand           `cmd:"" help:"Run the control plane: migrations, the REST API and background work."`
+	API           apiCommand           `cmd:"" help:"Run the control plane: migrations, the REST API, the dashboard and background work."`
 	Proxy         proxyCommand         `cmd:"" help:"Run one stateless worker."`
 	Bridge        bridgeCommand        `cmd:"" help:"Serve a stdio MCP server as Streamable HTTP."`
 	Scan          scanCommand          `cmd:"" help:"Print a server's record: its tools' risk, a grade and a recommended policy."`
