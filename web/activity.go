@@ -54,10 +54,10 @@ func (v *visit) activityPage() error {
 	var servers []control.Server
 	var agents []string
 	if !v.polling() {
-		if servers, err = v.allServers(); err != nil {
+		if servers, err = everything(v, v.Control.Servers); err != nil {
 			return err
 		}
-		all, err := v.allAgents()
+		all, err := everything(v, v.Control.Agents)
 		if err != nil {
 			return err
 		}

@@ -17,15 +17,9 @@ func (s *server) agentRoutes() {
 	s.post(model.Admin, agentPath+"/revoke", (*visit).revokeAgent)
 }
 
-func (v *visit) allAgents() ([]model.Agent, error) {
-	return everything(func(page control.PageRequest) (control.Page[model.Agent], error) {
-		return v.Control.Agents(v.ctx, v.actor, page)
-	})
-}
-
 func (v *visit) agentsPage() error {
 	agents, agentsErr := v.Control.Agents(v.ctx, v.actor, v.page())
-	servers, err := v.allServers()
+	servers, err := everything(v, v.Control.Servers)
 	if err := cmp.Or(agentsErr, err); err != nil {
 		return err
 	}
@@ -58,7 +52,7 @@ func (v *visit) showKey(issued control.IssuedAgent, then string) error {
 
 func (v *visit) agentPage() error {
 	agent, agentErr := v.Control.Agent(v.ctx, v.actor, v.r.PathValue("name"))
-	servers, serversErr := v.allServers()
+	servers, serversErr := everything(v, v.Control.Servers)
 	members, membersErr := v.assignees()
 	calls, err := v.recentCalls(model.CallFilter{Agent: v.r.PathValue("name")})
 	if err := cmp.Or(agentErr, serversErr, membersErr, err); err != nil {

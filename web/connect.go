@@ -8,13 +8,14 @@ import (
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/risk"
+	"github.com/toolgate/toolgate/internal/wire"
 )
 
 const keyPlaceholder = "tga_YOUR_KEY"
 
 func (v *visit) connectPage() error {
 	d, dossierErr := v.dossier()
-	agents, err := v.allAgents()
+	agents, err := everything(v, v.Control.Agents)
 	if err := cmp.Or(dossierErr, err); err != nil {
 		return err
 	}
@@ -76,15 +77,15 @@ func (c client) snippet(d control.Dossier, key string) string {
 	if strings.HasPrefix(d.Server.ProxyURL, "http://") {
 		allowHTTP = ` "--allow-http",`
 	}
-	call := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":` + quoted(harmlessTool(d.Tools)) + `}}`
+	call := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":` + string(wire.Quote(harmlessTool(d.Tools))) + `}}`
 	return strings.NewReplacer("<name>", d.Server.Slug, "<url>", d.Server.ProxyURL, "<key>", key, "<http>", allowHTTP, "<call>", shellWord(call)).Replace(c.text)
 }
 
 // harmlessTool names a plain read that needs no arguments, or else a tool that does not exist.
 func harmlessTool(tools []control.Tool) string {
 	for _, tool := range tools {
-		needsArguments := slices.ContainsFunc(parametersOf(tool.InputSchema), func(p parameter) bool { return p.required })
-		if tool.Category == risk.Read && tool.Severity == risk.Low && tool.Status == model.Accepted && len(tool.Warnings) == 0 && !needsArguments {
+		plainRead := tool.Category == risk.Read && tool.Severity == risk.Low && tool.Status == model.Accepted && len(tool.Warnings) == 0
+		if plainRead && !slices.ContainsFunc(parametersOf(tool.InputSchema), func(p parameter) bool { return p.required }) {
 			return tool.Name
 		}
 	}

@@ -40,9 +40,7 @@ func (v *visit) assignAgent() error {
 
 // assignees offers every member: an admin's assignment counts once they are demoted.
 func (v *visit) assignees() ([]option, error) {
-	members, err := everything(func(page control.PageRequest) (control.Page[model.Member], error) {
-		return v.Control.Members(v.ctx, v.actor, page)
-	})
+	members, err := everything(v, v.Control.Members)
 	options := make([]option, len(members))
 	for i, member := range members {
 		options[i] = option{value: member.Email, label: member.Email, about: sentence(member.Role)}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"strconv"
@@ -9,8 +10,6 @@ import (
 
 	"github.com/toolgate/toolgate/internal/control"
 )
-
-const maxPageSize = 200
 
 func (v *visit) readForm() error {
 	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxFormBytes)
@@ -106,9 +105,9 @@ func invalid(field, message string) error {
 }
 
 // everything reads a list that is short enough to show whole.
-func everything[T any](list func(control.PageRequest) (control.Page[T], error)) (items []T, err error) {
-	for request := (control.PageRequest{Limit: maxPageSize}); ; {
-		page, err := list(request)
+func everything[T any](v *visit, list func(context.Context, control.Actor, control.PageRequest) (control.Page[T], error)) (items []T, err error) {
+	for request := (control.PageRequest{Limit: control.MaxPageSize}); ; {
+		page, err := list(v.ctx, v.actor, request)
 		if items = append(items, page.Items...); err != nil || page.NextCursor == nil {
 			return items, err
 		}

@@ -173,9 +173,3 @@ func shellWord(text string) string {
 }
 
 var plainWord = regexp.MustCompile(`^[\w@:./-]+$`)
-
-// quoted returns text as a string of JSON, which YAML and TOML read too.
-func quoted(text string) string {
-	literal, _ := jsontext.AppendQuote(nil, text) // invalid UTF-8 is replaced
-	return string(literal)
-}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
@@ -37,9 +36,7 @@ func (v *visit) membersPage() error {
 	var invitations []model.Invitation
 	var err error
 	if v.admin() {
-		invitations, err = everything(func(page control.PageRequest) (control.Page[model.Invitation], error) {
-			return v.Control.Invitations(v.ctx, v.actor, page)
-		})
+		invitations, err = everything(v, v.Control.Invitations)
 	}
 	if err := cmp.Or(membersErr, err); err != nil {
 		return err

@@ -61,7 +61,7 @@ type concern struct {
 }
 
 func (v *visit) overviewPage() error {
-	servers, serversErr := v.allServers()
+	servers, serversErr := everything(v, v.Control.Servers)
 	agents, agentsErr := v.Control.Agents(v.ctx, v.actor, control.PageRequest{Limit: 1})
 	calls, callsErr := v.Control.Calls(v.ctx, v.actor, model.CallFilter{}, control.PageRequest{Limit: 1})
 	pending, err := v.Control.PendingApprovals(v.ctx, v.actor)

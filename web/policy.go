@@ -28,7 +28,7 @@ func (s *server) policyRoutes() {
 
 func (v *visit) policyPage() error {
 	d, dossierErr := v.dossier()
-	agents, err := v.allAgents()
+	agents, err := everything(v, v.Control.Agents)
 	if err := cmp.Or(dossierErr, err); err != nil {
 		return err
 	}

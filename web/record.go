@@ -12,11 +12,6 @@ import (
 	"github.com/toolgate/toolgate/internal/wire"
 )
 
-var (
-	categories = []risk.Category{risk.Read, risk.Write, risk.Execute, risk.Financial, risk.Destructive, risk.Unknown}
-	severities = []risk.Severity{risk.Low, risk.Medium, risk.High, risk.Critical}
-)
-
 // parameter is one property of a tool's input schema.
 type parameter struct {
 	name, kind, about string
@@ -72,7 +67,7 @@ func describeRecommendation(r risk.Recommendation) string {
 // ruleSnippets are ways to write a tool's rule.
 func ruleSnippets(tool string) []option {
 	if !plainWord.MatchString(tool) || strings.ContainsAny(tool, "@:") {
-		tool = quoted(tool)
+		tool = string(wire.Quote(tool))
 	}
 	under := "tools:\n  " + tool + ":\n    "
 	return []option{

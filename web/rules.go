@@ -187,12 +187,10 @@ func (v *visit) reviewRules() error {
 	return v.showReview(r)
 }
 
-func readsAsGlob(tool string) bool { return strings.ContainsAny(tool, "*?") }
-
 func editsFor(name string, own plainRule, chosen choice, most string, limit callLimit, reason string) (_ []control.ToolEdit, err error) {
 	refuse := func(why string) error { return &control.Error{Code: control.CodeInvalid, Message: name + ": " + why} }
 	switch limit.Max, err = strconv.ParseInt(strings.TrimSpace(most), 10, 64); {
-	case readsAsGlob(name):
+	case policy.IsGlob(name):
 		return nil, refuse("a policy would read this name as a pattern for other tools too. Write its rule under Policy.")
 	case !slices.Contains(ruleChoices, chosen):
 		return nil, refuse("choose Allow, Rate limit, Approval, Deny or Hide.")
@@ -204,7 +202,7 @@ func editsFor(name string, own plainRule, chosen choice, most string, limit call
 	rule, ruleErr := own.with(chosen, limit, reason)
 	written, err := json.Marshal(rule, jsontext.AllowInvalidUTF8(true))
 	if rule.Reason == "" && len(rule.RateLimit)+len(rule.Approval) == 0 {
-		written = []byte(quoted(rule.Action))
+		written = wire.Quote(rule.Action)
 	}
 	return []control.ToolEdit{{Op: control.OpUnhide, Tool: name}, {Op: control.OpSetRule, Tool: name, Rule: control.RuleJSON{Value: written}}}, cmp.Or(ruleErr, err)
 }

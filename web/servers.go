@@ -46,12 +46,6 @@ func (v *visit) showTab(server control.Server, tabName string, content templ.Com
 	return v.show(server.Slug+" · "+tabName, "Servers", serverFrame(v, server, tabName, content))
 }
 
-func (v *visit) allServers() ([]control.Server, error) {
-	return everything(func(page control.PageRequest) (control.Page[control.Server], error) {
-		return v.Control.Servers(v.ctx, v.actor, page)
-	})
-}
-
 func slugsOf(servers []control.Server) (slugs []string) {
 	for _, server := range servers {
 		slugs = append(slugs, server.Slug)

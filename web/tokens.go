@@ -15,9 +15,7 @@ func (s *server) tokenRoutes() {
 
 func (v *visit) tokensPage() error {
 	tokens, tokensErr := v.Control.APITokens(v.ctx, v.actor, v.page())
-	members, err := everything(func(page control.PageRequest) (control.Page[model.Member], error) {
-		return v.Control.Members(v.ctx, v.actor, page)
-	})
+	members, err := everything(v, v.Control.Members)
 	if err := cmp.Or(tokensErr, err); err != nil {
 		return err
 	}

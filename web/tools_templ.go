@@ -340,7 +340,7 @@ func toolFilters(v *visit, summary risk.ToolSummary) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, category := range categories {
+		for _, category := range risk.Categories() {
 			if n := summary.Categories[category]; n > 0 {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 30, "<label><input type=\"radio\" name=\"category\" value=\"")
 				if templ_7745c5c3_Err != nil {
@@ -1204,11 +1204,11 @@ func overrideCard(v *visit, tool risk.Tool) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = dropdown(field{name: "category", label: "Category", value: string(tool.Category)}, optionsOf(categories, sentence)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = dropdown(field{name: "category", label: "Category", value: string(tool.Category)}, optionsOf(risk.Categories(), sentence)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = dropdown(field{name: "severity", label: "Severity", value: string(tool.Severity)}, optionsOf(severities, sentence)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = dropdown(field{name: "severity", label: "Severity", value: string(tool.Severity)}, optionsOf(risk.Severities(), sentence)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -11,7 +11,8 @@ import (
 
 const (
 	defaultPageSize = 50
-	maxPageSize     = 200
+	// MaxPageSize is the largest Limit of a PageRequest.
+	MaxPageSize = 200
 )
 
 // PageRequest asks for part of a list. The zero value asks for the start.
@@ -32,8 +33,8 @@ var errBadCursor = invalid("cursor", "must be the next_cursor of an earlier page
 // page. fetch returns up to limit items whose key follows after.
 func paginate[T any](request PageRequest, key func(T) string, fetch func(after string, limit int) ([]T, error)) (Page[T], error) {
 	limit := cmp.Or(request.Limit, defaultPageSize)
-	if limit < 1 || limit > maxPageSize {
-		return Page[T]{}, invalid("limit", "must be from 1 to %d", maxPageSize)
+	if limit < 1 || limit > MaxPageSize {
+		return Page[T]{}, invalid("limit", "must be from 1 to %d", MaxPageSize)
 	}
 	after, err := base64.RawURLEncoding.DecodeString(request.Cursor)
 	if err != nil {

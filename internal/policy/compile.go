@@ -83,7 +83,7 @@ func (c *compiler) hide(p *Policy, n *node, path string) {
 	names := c.names(n, path)
 	p.hide = newPatterns(names)
 	for _, name := range names {
-		if !isGlob(name) {
+		if !IsGlob(name) {
 			p.remember(name)
 		}
 	}
@@ -97,7 +97,7 @@ func (c *compiler) tools(p *Policy, n *node, path string) {
 	for _, e := range n.entries {
 		name, toolPath := e.key.text, fieldPath(path, e.key.text)
 		c.name(e.key, toolPath)
-		if isGlob(name) {
+		if IsGlob(name) {
 			literals := countLiterals(name)
 			byLiterals[literals] = append(byLiterals[literals], globRules{name, c.rules(e.value, toolPath, "")})
 		} else {

@@ -144,7 +144,7 @@ func (plan *editPlan) changeHide(changes map[string]bool) error {
 			changed = true
 			return
 		}
-		if names.items, listed[name.text] = append(names.items, name), true; isGlob(name.text) {
+		if names.items, listed[name.text] = append(names.items, name), true; IsGlob(name.text) {
 			globs = append(globs, name)
 		}
 	})

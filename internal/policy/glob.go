@@ -16,7 +16,7 @@ type patterns struct {
 func newPatterns(names []string) patterns {
 	ps := patterns{exact: make(map[string]bool)}
 	for _, name := range names {
-		if isGlob(name) {
+		if IsGlob(name) {
 			ps.globs = append(ps.globs, name)
 		} else {
 			ps.exact[name] = true
@@ -29,7 +29,8 @@ func (ps *patterns) match(name string) bool {
 	return ps.exact[name] || slices.ContainsFunc(ps.globs, func(glob string) bool { return matchGlob(glob, name) })
 }
 
-func isGlob(name string) bool {
+// IsGlob reports whether a policy reads name as a pattern.
+func IsGlob(name string) bool {
 	return strings.ContainsAny(name, "*?")
 }
 

@@ -114,7 +114,7 @@ func (im *importer) read(root *node) {
 }
 
 func (im *importer) exactName(n *node, path string) {
-	if im.name(n, path) && isGlob(n.text) && n.text != interceptWildcard {
+	if im.name(n, path) && IsGlob(n.text) && n.text != interceptWildcard {
 		im.addf(n.at, path, "%s is an exact name in Intercept, and would be a glob here", quote(n.text))
 	}
 }

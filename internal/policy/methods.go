@@ -55,7 +55,7 @@ func (c *compiler) methods(n *node, path string) []methodRule {
 	for _, e := range n.entries {
 		name, methodPath := e.key.text, fieldPath(path, e.key.text)
 		m := methodRule{rule: c.methodRule(e.value, methodPath), pattern: fold(name), literals: math.MaxInt}
-		if isGlob(name) {
+		if IsGlob(name) {
 			m.literals = countLiterals(m.pattern)
 		}
 		switch earlier, repeated := written[m.pattern]; {

@@ -35,7 +35,7 @@ func NewTraffic(tools Toolset) *Traffic {
 // Add counts one call. An agent chooses the name that it calls, so one that is not the server's, or that a policy
 // would read as a glob, counts for nothing.
 func (t *Traffic) Add(agent, tool string, at time.Time) {
-	if !t.tools.has(tool) || isGlob(tool) {
+	if !t.tools.has(tool) || IsGlob(tool) {
 		return
 	}
 	if len(t.uses) == 0 {

@@ -72,7 +72,7 @@ func (r *review) unknownTools() {
 		switch {
 		case r.full() || r.tools.has(name.text):
 			return
-		case !isGlob(name.text):
+		case !IsGlob(name.text):
 			r.warnf(UnknownTool, name.at, field, "the server has no tool %s%s", quote(name.text), didYouMean(name.text, names))
 		case !slices.ContainsFunc(names, func(tool string) bool { return matchGlob(name.text, tool) }):
 			r.warnf(UnknownTool, name.at, field, "none of the server's tools matches %s", quote(name.text))
@@ -125,9 +125,9 @@ func (r *review) unreachableRules() {
 		backstop := rules[0].settles() && rules[0].action == Deny
 		switch {
 		case r.warned[field]:
-		case !backstop && (r.hide.exact[name] || slices.Contains(r.hide.globs, name) || !isGlob(name) && r.hide.match(name)):
+		case !backstop && (r.hide.exact[name] || slices.Contains(r.hide.globs, name) || !IsGlob(name) && r.hide.match(name)):
 			r.warnf(Unreachable, e.key.at, field, "this is never asked, because hide covers it")
-		case isGlob(name) && len(r.tools.tools) > 0 && !met[rules[0].name] && (!backstop || name != catchAll):
+		case IsGlob(name) && len(r.tools.tools) > 0 && !met[rules[0].name] && (!backstop || name != catchAll):
 			r.warnf(Unreachable, e.key.at, field, "no tool that the server has gets this far: more specific rules decide all that it matches")
 		default:
 			r.overshadowed(rules)

@@ -25,6 +25,9 @@ const (
 
 var categories = []Category{Read, Write, Execute, Financial, Destructive, Unknown}
 
+// Categories returns every category.
+func Categories() []Category { return slices.Clone(categories) }
+
 // Valid reports whether c is one of the categories.
 func (c Category) Valid() bool { return slices.Contains(categories, c) }
 
@@ -58,6 +61,9 @@ const (
 )
 
 var severities = []Severity{Low, Medium, High, Critical}
+
+// Severities returns every severity, least first.
+func Severities() []Severity { return slices.Clone(severities) }
 
 // Valid reports whether s is one of the severities.
 func (s Severity) Valid() bool { return slices.Contains(severities, s) }
