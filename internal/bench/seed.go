@@ -23,9 +23,10 @@ const (
 	serversPerOrg = 10
 	seeders       = 4
 
-	// policy has each call pass a condition and be counted against a limit.
+	// policy has each call pass a condition and be counted against a limit. It takes
+	// a name, so that no two servers' policies or conditions are alike.
 	policy = `{"tools": {"delete_vm": "deny", "list_vms_*": [
-		{"when": "!(args.node in ['pve1', 'pve2'])", "action": "deny"},
+		{"when": "!(args.node in ['pve1', '%s'])", "action": "deny"},
 		{"action": "allow", "rate_limit": {"max": 100000000, "window": 60, "per": "agent"}}]}}`
 	initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}`
 )
@@ -108,7 +109,7 @@ func (r *rig) createOrg(ctx context.Context) ([]route, error) {
 	for n := range servers {
 		servers[n] = fmt.Sprint("server-", n)
 		rest(http.MethodPost, "/orgs/"+org+"/servers", fmt.Sprintf(`{"slug":%q,"url":"http://%s/mcp"}`, servers[n], r.state.Upstream))
-		rest(http.MethodPut, "/orgs/"+org+"/servers/"+servers[n]+"/policy", policy)
+		rest(http.MethodPut, "/orgs/"+org+"/servers/"+servers[n]+"/policy", fmt.Sprintf(policy, org+servers[n]))
 	}
 	rest(http.MethodPost, "/orgs/"+org+"/agents", `{"name":"bench","servers":["`+strings.Join(servers, `","`)+`"]}`)
 
