@@ -138,13 +138,15 @@ func TestSettingTheRetention(t *testing.T) {
 	owner.do("PUT", settings, `{"retention_days":3651}`).refused(422, "invalid", "retention_days")
 
 	// No row can be made older than its organisation's first, but counts go by the same job.
-	const oldCounts = "SELECT count(*) FROM audit_counts WHERE span = 86400"
 	owner.recordCalls(audit.Call{Time: time.Now().AddDate(0, 0, -10)}, audit.Call{Time: time.Now().AddDate(0, 0, -5)})
-	require.Equal(t, "4", d.query(oldCounts))
+	counted := func() string {
+		return owner.get("O/audit/stats?step=day&since=" + time.Now().UTC().AddDate(0, 0, -20).Format(time.RFC3339)).raw("total", "calls")
+	}
+	require.Equal(t, "2", counted())
 	owner.do("PUT", settings, `{"retention_days":7}`).expect(200)
 	assert.Equal(t, "7", owner.get(settings).raw("retention_days"))
 	assert.JSONEq(t, `{"days":"7","was":"90"}`, owner.get("O/audit/changes").items("items")[0].raw("detail"))
 	d.runJobs()
-	d.await(oldCounts, "2")
 	d.await("SELECT due_at > now() + interval '50 minutes' FROM schedule WHERE kind = 'audit-retention'", "true")
+	assert.Equal(t, "1", counted())
 }

@@ -20,7 +20,7 @@ func (t Tenant) chains(ctx context.Context) (stored []audit.ChainState, usable [
 	if t.chainKeys == nil {
 		return nil, nil, errNoKeys
 	}
-	rows, err := t.q.Chains(ctx, t.org)
+	rows, err := t.q.Chains(ctx, []uuid.UUID{t.org})
 	for _, row := range rows {
 		stored = append(stored, audit.ChainState(row))
 		if chain, err := audit.OpenChain(t.chainKeys, audit.ChainState(row)); err == nil {
@@ -31,9 +31,8 @@ func (t Tenant) chains(ctx context.Context) (stored []audit.ChainState, usable [
 }
 
 // lockChains is chains for their one writer, until the transaction ends.
-// A transaction that locks several organisations' must take them in order of id.
 func (t Tenant) lockChains(ctx context.Context) (stored []audit.ChainState, usable []*audit.Chain, err error) {
-	if err := t.q.LockChains(ctx, t.org); err != nil {
+	if _, err := t.q.LockChains(ctx, []uuid.UUID{t.org}); err != nil {
 		return nil, nil, err
 	}
 	return t.chains(ctx)

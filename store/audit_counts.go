@@ -17,58 +17,19 @@ const (
 	agentSubject = "agent"
 )
 
-type (
-	// tally is a batch's calls by the minute.
-	tally  map[bucket]count
-	bucket struct {
-		span                           int
-		start                          int64
-		subject, server, name, outcome string
-	}
-	count struct{ calls, wouldBe int64 }
-)
+// maxUncounted is how many rows of a chain may wait to be counted. Each query of the counts reads them.
+const maxUncounted = 256
 
 func span(step model.Step) int {
 	return int(step.Duration() / time.Second)
 }
 
-func (t tally) add(row *audit.Row) {
-	one := count{calls: 1}
-	if row.WouldBe != "" {
-		one.wouldBe = 1
+// countCalls adds the calls that wait to the counts. The caller has locked the organisations' chains.
+func countCalls(ctx context.Context, q *db.Queries, orgs ...uuid.UUID) error {
+	if len(orgs) == 0 {
+		return nil
 	}
-	b := bucket{start: row.Time.Unix(), subject: toolSubject, server: row.Server, name: row.Tool, outcome: row.Outcome}
-	t.raise(b, model.Minute, one)
-	b.subject, b.name = agentSubject, row.Agent
-	t.raise(b, model.Minute, one)
-}
-
-func (t tally) raise(b bucket, step model.Step, by count) {
-	b.span, b.start = span(step), time.Unix(b.start, 0).Truncate(step.Duration()).Unix()
-	was := t[b]
-	t[b] = count{was.calls + by.calls, was.wouldBe + by.wouldBe}
-}
-
-// columns returns the tally at every step.
-func (t tally) columns(org uuid.UUID) db.AddCountsParams {
-	all := make(tally, len(t)*len(model.Steps()))
-	for _, step := range model.Steps() {
-		for b, c := range t {
-			all.raise(b, step, c)
-		}
-	}
-	p := db.AddCountsParams{OrgID: org}
-	for b, c := range all {
-		p.Spans = append(p.Spans, int64(b.span))
-		p.Subjects = append(p.Subjects, b.subject)
-		p.Starts = append(p.Starts, time.Unix(b.start, 0))
-		p.Servers = append(p.Servers, b.server)
-		p.Names = append(p.Names, b.name)
-		p.Outcomes = append(p.Outcomes, b.outcome)
-		p.Calls = append(p.Calls, c.calls)
-		p.WouldBe = append(p.WouldBe, c.wouldBe)
-	}
-	return p
+	return q.CountCalls(ctx, mapRows(model.Steps(), span), orgs)
 }
 
 // CallStats counts the calls of a range that begins and ends on its step, and names the top few tools and agents.

@@ -56,6 +56,26 @@ func TestAppendAudit(t *testing.T) {
 		assert.Len(t, inB(), 2)
 	})
 
+	t.Run("takes more organisations than one transaction does", func(t *testing.T) {
+		org, stored := fresh(t)
+		batch := audit.Batch{Calls: []audit.Call{newCall(org)}}
+		for range 3 * orgsPerTransaction {
+			batch.Calls = append(batch.Calls, newCall(uuid.New()))
+		}
+		require.NoError(t, s.AppendAudit(t.Context(), batch))
+		assert.Len(t, stored(), 1)
+	})
+
+	t.Run("keeps one organisation's id from hiding another's call", func(t *testing.T) {
+		a, _ := fresh(t)
+		b, inB := fresh(t)
+		first, second := newCall(a), newCall(b)
+		second.ID = first.ID
+		require.NoError(t, s.AppendAudit(t.Context(), audit.Batch{Calls: []audit.Call{first}}))
+		require.NoError(t, s.AppendAudit(t.Context(), audit.Batch{Calls: []audit.Call{first, second}}))
+		assert.Len(t, inB(), 1)
+	})
+
 	t.Run("takes any text", func(t *testing.T) {
 		org, stored := fresh(t)
 		text := "a\x00\xff"

@@ -9,12 +9,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/testenv"
 )
 
 var (
 	directoryOnly   = []string{"logins", "login_failures"}
 	directoryTables = append([]string{"users", "organizations", "members", "invitations", "api_tokens", "schedule"}, directoryOnly...)
+	drainTables     = []string{"organizations", "audit_log", "audit_chains", "audit_counts"}
 	// operatorTables hold nothing of any organisation; TestOnlyTheOperatorWritesTheCatalog covers them.
 	operatorTables = []string{"catalog_entries", "catalog_syncs"}
 )
@@ -48,7 +50,8 @@ func TestRowSecurity(t *testing.T) {
 			}
 
 			const tables = `SELECT relname::text FROM pg_class
-				WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'p', 'v', 'm') AND relname <> 'schema_migrations'`
+				WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'p', 'v', 'm') AND relname <> 'schema_migrations'
+					AND reloptions IS DISTINCT FROM '{security_invoker=true}'` // such a view shows only what its tables do
 			assert.Empty(t, column(t, admin, tables+" AND NOT (relrowsecurity AND relforcerowsecurity)"))
 			require.Subset(t, column(t, admin, tables), directoryTables)
 
@@ -60,6 +63,11 @@ func TestRowSecurity(t *testing.T) {
 				all := column(t, admin, unfiltered)
 				assert.Empty(t, read("", unfiltered), "%s with no scope", table)
 				assert.Empty(t, read(operatorScope, unfiltered), "%s in the operator's scope", table)
+				if !slices.Contains(drainTables, table) {
+					assert.Empty(t, read(drainScope, unfiltered), "%s in the drain's scope", table)
+				}
+				deleted, _ := write(drainScope, "DELETE FROM "+table)
+				assert.Zero(t, deleted, "%s in the drain's scope", table)
 				if slices.Contains(directoryTables, table) {
 					assert.ElementsMatch(t, all, read(directoryScope, unfiltered), table)
 				} else {
@@ -78,7 +86,7 @@ func TestRowSecurity(t *testing.T) {
 
 				_, state := write(theirs.org.String(), "INSERT INTO "+table+" SELECT ($1::text::"+table+").*", own[0])
 				assert.Equal(t, pgerrcode.InsufficientPrivilege, state, "a row of another tenant inserted into %s", table)
-				deleted, _ := write(theirs.org.String(), "DELETE FROM "+table+" t WHERE t::text = $1", own[0])
+				deleted, _ = write(theirs.org.String(), "DELETE FROM "+table+" t WHERE t::text = $1", own[0])
 				assert.Zero(t, deleted, table)
 			}
 
@@ -90,12 +98,19 @@ func TestRowSecurity(t *testing.T) {
 					"DELETE FROM audit_results", "UPDATE users SET password_hash = ''",
 				},
 				directoryScope: {"UPDATE members SET role = 'owner'", "DELETE FROM organizations"},
+				drainScope: {
+					"UPDATE organizations SET name = ''", "UPDATE audit_log SET actor = ''", "UPDATE audit_results SET status = ''",
+					"INSERT INTO audit_log (org_id, id, time, kind) SELECT id, id, now(), 'change' FROM organizations",
+				},
 			} {
 				for _, sql := range statements {
 					changed, _ := write(scope, sql)
 					assert.Zero(t, changed, sql)
 				}
 			}
+
+			require.NoError(t, s.AppendAudit(t.Context(), audit.Batch{Calls: []audit.Call{newCall(ours.org), newCall(theirs.org)}}))
+			assert.Equal(t, []string{ours.org.String()}, read(ours.org.String(), "SELECT DISTINCT org_id::text FROM uncounted_calls"))
 
 			assert.Equal(t, []string{"none/"}, column(t, s.pool, "SELECT current_setting('role') || '/' || current_setting('toolgate.scope')"),
 				"role and scope end with their transaction")

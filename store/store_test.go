@@ -118,10 +118,9 @@ func populate(t testing.TB, s *Store, name string) (made tenant) {
 		return model.Change{Action: "test.populated"}, tx.SetGrants(ctx, made.agent, []string{"lab"})
 	}))
 	require.NoError(t, s.AppendAudit(ctx, audit.Batch{Results: []audit.Result{{OrgID: made.org, CallID: newID()}}}))
-	require.NoError(t, s.Maintain(ctx, made.org, func(tx Tenant) error {
-		counts := tally{}
-		counts.add(&audit.Row{})
-		return tx.q.AddCounts(ctx, counts.columns(made.org))
+	require.NoError(t, s.transact(ctx, readWrite, made.org.String(), func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, "INSERT INTO audit_counts VALUES ($1, 60, 'tool', 'epoch', '', '', '', 1, 0)", made.org)
+		return err
 	}))
 	return made
 }

@@ -2,15 +2,16 @@
 INSERT INTO audit_log (org_id, id, time, kind, actor, token_id, action, target, detail, chain, seq, hash)
 VALUES (@org_id, @id, @time, 'change', @actor, @token_id, @action, @target, @detail, @chain, @seq, @hash);
 
--- The LIMIT makes this one probe of the primary key for each id, whatever the statistics say.
--- name: RecordedIDs :many
-SELECT found.id FROM unnest(@ids::uuid[]) AS wanted (id),
-    LATERAL (SELECT a.id FROM audit_log a WHERE a.org_id = @org_id AND a.id = wanted.id LIMIT 1) found;
+-- The LIMIT makes this one probe of the primary key for each call, whatever the statistics say.
+-- name: RecordedCalls :many
+SELECT found.org_id, found.id FROM (SELECT unnest(@org_ids::uuid[]) AS org_id, unnest(@ids::uuid[]) AS id) wanted,
+    LATERAL (SELECT a.org_id, a.id FROM audit_log a WHERE a.org_id = wanted.org_id AND a.id = wanted.id LIMIT 1) found;
 
 -- name: InsertCalls :exec
-INSERT INTO audit_log (org_id, kind, chain, seq, hash, id, time, server_id, server, agent_id, agent, person, session, method, tool,
+INSERT INTO audit_log (kind, org_id, chain, seq, hash, id, time, server_id, server, agent_id, agent, person, session, method, tool,
     outcome, would_be, rule, reason, policy_version, arguments, arguments_kept, masked, truncated, approval_id, continues)
-SELECT @org_id, 'call', @chain, unnest(@seqs::bigint[]), unnest(@hashes::bytea[]), unnest(@ids::uuid[]), unnest(@times::timestamptz[]),
+SELECT 'call', unnest(@org_ids::uuid[]), unnest(@chains::bigint[]), unnest(@seqs::bigint[]), unnest(@hashes::bytea[]),
+    unnest(@ids::uuid[]), unnest(@times::timestamptz[]),
     unnest(@server_ids::uuid[]), unnest(@servers::text[]), unnest(@agent_ids::uuid[]), unnest(@agents::text[]), unnest(@persons::text[]),
     unnest(@sessions::text[]), unnest(@methods::text[]), unnest(@tools::text[]), unnest(@outcomes::text[]), unnest(@would_be::text[]),
     unnest(@rules::text[]), unnest(@reasons::text[]), unnest(@policy_versions::bigint[]),
@@ -18,11 +19,9 @@ SELECT @org_id, 'call', @chain, unnest(@seqs::bigint[]), unnest(@hashes::bytea[]
     nullif(unnest(@approval_ids::uuid[]), '00000000-0000-0000-0000-000000000000'),
     nullif(unnest(@continues::uuid[]), '00000000-0000-0000-0000-000000000000');
 
--- Selecting from the locked organisation drops the rows of one that is gone, or going.
 -- name: InsertResults :exec
 INSERT INTO audit_results (org_id, call_id, status, http_status, micros)
-SELECT org.id, unnest(@call_ids::uuid[]), unnest(@statuses::text[]), unnest(@http_statuses::bigint[]), unnest(@micros::bigint[])
-FROM (SELECT o.id FROM organizations o WHERE o.id = @org_id FOR KEY SHARE) org
+SELECT unnest(@org_ids::uuid[]), unnest(@call_ids::uuid[]), unnest(@statuses::text[]), unnest(@http_statuses::bigint[]), unnest(@micros::bigint[])
 ON CONFLICT DO NOTHING;
 
 -- A cached plan cannot know which of a search's filters are set, and so uses none of their indexes.

@@ -1,16 +1,26 @@
--- The lock is advisory because a chain's own row may have been deleted.
--- name: LockChains :exec
-SELECT pg_advisory_xact_lock(hashtextextended('audit ' || org.id::text, 0))
-FROM (SELECT o.id FROM organizations o WHERE o.id = @org_id FOR KEY SHARE) org;
+-- It returns the organisations that still exist, and keeps them from being deleted. The order rules out a deadlock.
+-- The chains' lock is advisory because a chain's own row may have been deleted.
+-- name: LockChains :many
+SELECT org.id FROM (SELECT o.id FROM organizations o WHERE o.id = ANY (@org_ids::uuid[]) ORDER BY o.id FOR KEY SHARE) org,
+    LATERAL pg_advisory_xact_lock(hashtextextended('audit ' || org.id::text, 0));
 
 -- name: Chains :many
-SELECT * FROM audit_chains WHERE org_id = @org_id ORDER BY original DESC, id;
+SELECT org_id, id, original, retention_days, base_seq, base_hash, head_seq, head_hash, tag, sealed_key
+FROM audit_chains WHERE org_id = ANY (@org_ids::uuid[]) ORDER BY original DESC, id;
 
 -- name: SaveChain :exec
-INSERT INTO audit_chains (org_id, id, original, retention_days, base_seq, base_hash, head_seq, head_hash, tag, sealed_key)
+INSERT INTO audit_chains AS c (org_id, id, original, retention_days, base_seq, base_hash, head_seq, head_hash, tag, sealed_key)
 VALUES (@org_id, @id, @original, @retention_days, @base_seq, @base_hash, @head_seq, @head_hash, @tag, @sealed_key)
 ON CONFLICT (org_id, id) DO UPDATE SET retention_days = excluded.retention_days, base_seq = excluded.base_seq,
-    base_hash = excluded.base_hash, head_seq = excluded.head_seq, head_hash = excluded.head_hash, tag = excluded.tag;
+    base_hash = excluded.base_hash, head_seq = excluded.head_seq, head_hash = excluded.head_hash, tag = excluded.tag,
+    uncounted = c.uncounted + excluded.head_seq - c.head_seq;
+
+-- name: MoveHeads :many
+UPDATE audit_chains c SET head_seq = moved.seq, head_hash = moved.hash, tag = moved.tag, uncounted = c.uncounted + moved.seq - c.head_seq
+FROM (SELECT unnest(@org_ids::uuid[]) AS org_id, unnest(@ids::bigint[]) AS id, unnest(@seqs::bigint[]) AS seq,
+    unnest(@hashes::bytea[]) AS hash, unnest(@tags::bytea[]) AS tag) moved
+WHERE c.org_id = ANY (@org_ids::uuid[]) AND c.org_id = moved.org_id AND c.id = moved.id
+RETURNING c.org_id, c.uncounted;
 
 -- name: ChainRows :many
 SELECT * FROM audit_log WHERE org_id = @org_id AND chain = @chain AND seq > @after ORDER BY seq LIMIT @size::integer;

@@ -1,23 +1,35 @@
--- name: AddCounts :exec
+-- The caller holds the chains' lock. The insert sees the chains as they were before the update.
+-- name: CountCalls :exec
+WITH counted AS (UPDATE audit_chains SET uncounted = 0 WHERE audit_chains.org_id = ANY (@org_ids::uuid[]) AND uncounted <> 0)
 INSERT INTO audit_counts AS c (org_id, span, subject, start, server, name, outcome, calls, would_be)
-SELECT @org_id, unnest(@spans::bigint[]), unnest(@subjects::text[]), unnest(@starts::timestamptz[]), unnest(@servers::text[]),
-    unnest(@names::text[]), unnest(@outcomes::text[]), unnest(@calls::bigint[]), unnest(@would_be::bigint[])
+SELECT n.org_id, n.span, n.subject, date_bin(n.span * interval '1 second', n.minute, 'epoch'), n.server, n.name, n.outcome, sum(n.calls), sum(n.would_be)
+FROM (SELECT u.*, unnest(@spans::integer[]) AS span FROM uncounted_calls u WHERE u.org_id = ANY (@org_ids::uuid[])) n
+GROUP BY 1, 2, 3, 4, 5, 6, 7
 ON CONFLICT (org_id, span, subject, start, server, name, outcome)
 DO UPDATE SET calls = c.calls + excluded.calls, would_be = c.would_be + excluded.would_be;
 
 -- name: CountsOverTime :many
-SELECT start, outcome, sum(calls)::bigint AS calls, sum(would_be)::bigint AS would_be FROM audit_counts
-WHERE org_id = @org_id AND span = @span AND subject = 'agent' AND start >= @since AND start < @until
-    AND (@server::text = '' OR server = @server)
-GROUP BY start, outcome;
+SELECT n.start, n.outcome, sum(n.calls)::bigint AS calls, sum(n.would_be)::bigint AS would_be
+FROM (
+    SELECT c.org_id, c.subject, c.start, c.server, c.outcome, c.calls, c.would_be FROM audit_counts c WHERE c.span = @span::integer
+    UNION ALL
+    SELECT u.org_id, u.subject, date_bin(sqlc.arg(span)::integer * interval '1 second', u.minute, 'epoch'), u.server, u.outcome, u.calls, u.would_be FROM uncounted_calls u
+) n
+WHERE n.org_id = @org_id::uuid AND n.subject = 'agent' AND n.start >= @since::timestamptz AND n.start < @until::timestamptz
+    AND (@server::text = '' OR n.server = @server)
+GROUP BY n.start, n.outcome;
 
 -- A tool belongs to a server, while an agent is the same on all of them.
 -- name: Busiest :many
-SELECT (CASE WHEN subject = 'tool' THEN server ELSE '' END)::text AS server, name, sum(calls)::bigint AS calls,
-    coalesce(sum(calls) FILTER (WHERE outcome <> 'allowed'), 0)::bigint AS stopped, sum(would_be)::bigint AS would_be
-FROM audit_counts
-WHERE org_id = @org_id AND span = @span AND subject = @subject AND start >= @since AND start < @until
-    AND (@server::text = '' OR server = @server) AND name <> ''
+SELECT (CASE WHEN n.subject = 'tool' THEN n.server ELSE '' END)::text AS server, n.name, sum(n.calls)::bigint AS calls,
+    coalesce(sum(n.calls) FILTER (WHERE n.outcome <> 'allowed'), 0)::bigint AS stopped, sum(n.would_be)::bigint AS would_be
+FROM (
+    SELECT c.org_id, c.subject, c.start, c.server, c.name, c.outcome, c.calls, c.would_be FROM audit_counts c WHERE c.span = @span::integer
+    UNION ALL
+    SELECT u.org_id, u.subject, u.minute, u.server, u.name, u.outcome, u.calls, u.would_be FROM uncounted_calls u
+) n
+WHERE n.org_id = @org_id::uuid AND n.subject = @subject::text AND n.start >= @since::timestamptz AND n.start < @until::timestamptz
+    AND (@server::text = '' OR n.server = @server) AND n.name <> ''
 GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT @size::integer;
 
 -- name: DeleteOldCounts :exec

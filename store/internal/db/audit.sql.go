@@ -180,9 +180,10 @@ func (q *Queries) Changes(ctx context.Context, arg ChangesParams) ([]ChangesRow,
 }
 
 const insertCalls = `-- name: InsertCalls :exec
-INSERT INTO audit_log (org_id, kind, chain, seq, hash, id, time, server_id, server, agent_id, agent, person, session, method, tool,
+INSERT INTO audit_log (kind, org_id, chain, seq, hash, id, time, server_id, server, agent_id, agent, person, session, method, tool,
     outcome, would_be, rule, reason, policy_version, arguments, arguments_kept, masked, truncated, approval_id, continues)
-SELECT $1, 'call', $2, unnest($3::bigint[]), unnest($4::bytea[]), unnest($5::uuid[]), unnest($6::timestamptz[]),
+SELECT 'call', unnest($1::uuid[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::bytea[]),
+    unnest($5::uuid[]), unnest($6::timestamptz[]),
     unnest($7::uuid[]), unnest($8::text[]), unnest($9::uuid[]), unnest($10::text[]), unnest($11::text[]),
     unnest($12::text[]), unnest($13::text[]), unnest($14::text[]), unnest($15::text[]), unnest($16::text[]),
     unnest($17::text[]), unnest($18::text[]), unnest($19::bigint[]),
@@ -192,8 +193,8 @@ SELECT $1, 'call', $2, unnest($3::bigint[]), unnest($4::bytea[]), unnest($5::uui
 `
 
 type InsertCallsParams struct {
-	OrgID          uuid.UUID
-	Chain          int64
+	OrgIds         []uuid.UUID
+	Chains         []int64
 	Seqs           []int64
 	Hashes         [][]byte
 	Ids            []uuid.UUID
@@ -221,8 +222,8 @@ type InsertCallsParams struct {
 
 func (q *Queries) InsertCalls(ctx context.Context, arg InsertCallsParams) error {
 	_, err := q.db.Exec(ctx, insertCalls,
-		arg.OrgID,
-		arg.Chain,
+		arg.OrgIds,
+		arg.Chains,
 		arg.Seqs,
 		arg.Hashes,
 		arg.Ids,
@@ -288,27 +289,25 @@ func (q *Queries) InsertChange(ctx context.Context, arg InsertChangeParams) erro
 
 const insertResults = `-- name: InsertResults :exec
 INSERT INTO audit_results (org_id, call_id, status, http_status, micros)
-SELECT org.id, unnest($1::uuid[]), unnest($2::text[]), unnest($3::bigint[]), unnest($4::bigint[])
-FROM (SELECT o.id FROM organizations o WHERE o.id = $5 FOR KEY SHARE) org
+SELECT unnest($1::uuid[]), unnest($2::uuid[]), unnest($3::text[]), unnest($4::bigint[]), unnest($5::bigint[])
 ON CONFLICT DO NOTHING
 `
 
 type InsertResultsParams struct {
+	OrgIds       []uuid.UUID
 	CallIds      []uuid.UUID
 	Statuses     []string
 	HTTPStatuses []int64
 	Micros       []int64
-	OrgID        uuid.UUID
 }
 
-// Selecting from the locked organisation drops the rows of one that is gone, or going.
 func (q *Queries) InsertResults(ctx context.Context, arg InsertResultsParams) error {
 	_, err := q.db.Exec(ctx, insertResults,
+		arg.OrgIds,
 		arg.CallIds,
 		arg.Statuses,
 		arg.HTTPStatuses,
 		arg.Micros,
-		arg.OrgID,
 	)
 	return err
 }
@@ -323,25 +322,30 @@ func (q *Queries) PlanEachQuery(ctx context.Context) error {
 	return err
 }
 
-const recordedIDs = `-- name: RecordedIDs :many
-SELECT found.id FROM unnest($1::uuid[]) AS wanted (id),
-    LATERAL (SELECT a.id FROM audit_log a WHERE a.org_id = $2 AND a.id = wanted.id LIMIT 1) found
+const recordedCalls = `-- name: RecordedCalls :many
+SELECT found.org_id, found.id FROM (SELECT unnest($1::uuid[]) AS org_id, unnest($2::uuid[]) AS id) wanted,
+    LATERAL (SELECT a.org_id, a.id FROM audit_log a WHERE a.org_id = wanted.org_id AND a.id = wanted.id LIMIT 1) found
 `
 
-// The LIMIT makes this one probe of the primary key for each id, whatever the statistics say.
-func (q *Queries) RecordedIDs(ctx context.Context, ids []uuid.UUID, orgID uuid.UUID) ([]uuid.UUID, error) {
-	rows, err := q.db.Query(ctx, recordedIDs, ids, orgID)
+type RecordedCallsRow struct {
+	OrgID uuid.UUID
+	ID    uuid.UUID
+}
+
+// The LIMIT makes this one probe of the primary key for each call, whatever the statistics say.
+func (q *Queries) RecordedCalls(ctx context.Context, orgIds []uuid.UUID, ids []uuid.UUID) ([]RecordedCallsRow, error) {
+	rows, err := q.db.Query(ctx, recordedCalls, orgIds, ids)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []uuid.UUID
+	var items []RecordedCallsRow
 	for rows.Next() {
-		var id uuid.UUID
-		if err := rows.Scan(&id); err != nil {
+		var i RecordedCallsRow
+		if err := rows.Scan(&i.OrgID, &i.ID); err != nil {
 			return nil, err
 		}
-		items = append(items, id)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

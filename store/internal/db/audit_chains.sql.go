@@ -81,18 +81,32 @@ func (q *Queries) ChainRows(ctx context.Context, arg ChainRowsParams) ([]AuditLo
 }
 
 const chains = `-- name: Chains :many
-SELECT org_id, id, original, retention_days, base_seq, base_hash, head_seq, head_hash, tag, sealed_key FROM audit_chains WHERE org_id = $1 ORDER BY original DESC, id
+SELECT org_id, id, original, retention_days, base_seq, base_hash, head_seq, head_hash, tag, sealed_key
+FROM audit_chains WHERE org_id = ANY ($1::uuid[]) ORDER BY original DESC, id
 `
 
-func (q *Queries) Chains(ctx context.Context, orgID uuid.UUID) ([]AuditChain, error) {
-	rows, err := q.db.Query(ctx, chains, orgID)
+type ChainsRow struct {
+	OrgID         uuid.UUID
+	ID            int64
+	Original      bool
+	RetentionDays int
+	BaseSeq       int64
+	BaseHash      []byte
+	HeadSeq       int64
+	HeadHash      []byte
+	Tag           []byte
+	SealedKey     []byte
+}
+
+func (q *Queries) Chains(ctx context.Context, orgIds []uuid.UUID) ([]ChainsRow, error) {
+	rows, err := q.db.Query(ctx, chains, orgIds)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []AuditChain
+	var items []ChainsRow
 	for rows.Next() {
-		var i AuditChain
+		var i ChainsRow
 		if err := rows.Scan(
 			&i.OrgID,
 			&i.ID,
@@ -189,22 +203,86 @@ func (q *Queries) DeleteStrayRows(ctx context.Context, arg DeleteStrayRowsParams
 	return result.RowsAffected(), nil
 }
 
-const lockChains = `-- name: LockChains :exec
-SELECT pg_advisory_xact_lock(hashtextextended('audit ' || org.id::text, 0))
-FROM (SELECT o.id FROM organizations o WHERE o.id = $1 FOR KEY SHARE) org
+const lockChains = `-- name: LockChains :many
+SELECT org.id FROM (SELECT o.id FROM organizations o WHERE o.id = ANY ($1::uuid[]) ORDER BY o.id FOR KEY SHARE) org,
+    LATERAL pg_advisory_xact_lock(hashtextextended('audit ' || org.id::text, 0))
 `
 
-// The lock is advisory because a chain's own row may have been deleted.
-func (q *Queries) LockChains(ctx context.Context, orgID uuid.UUID) error {
-	_, err := q.db.Exec(ctx, lockChains, orgID)
-	return err
+// It returns the organisations that still exist, and keeps them from being deleted. The order rules out a deadlock.
+// The chains' lock is advisory because a chain's own row may have been deleted.
+func (q *Queries) LockChains(ctx context.Context, orgIds []uuid.UUID) ([]uuid.UUID, error) {
+	rows, err := q.db.Query(ctx, lockChains, orgIds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []uuid.UUID
+	for rows.Next() {
+		var id uuid.UUID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const moveHeads = `-- name: MoveHeads :many
+UPDATE audit_chains c SET head_seq = moved.seq, head_hash = moved.hash, tag = moved.tag, uncounted = c.uncounted + moved.seq - c.head_seq
+FROM (SELECT unnest($1::uuid[]) AS org_id, unnest($2::bigint[]) AS id, unnest($3::bigint[]) AS seq,
+    unnest($4::bytea[]) AS hash, unnest($5::bytea[]) AS tag) moved
+WHERE c.org_id = ANY ($1::uuid[]) AND c.org_id = moved.org_id AND c.id = moved.id
+RETURNING c.org_id, c.uncounted
+`
+
+type MoveHeadsParams struct {
+	OrgIds []uuid.UUID
+	Ids    []int64
+	Seqs   []int64
+	Hashes [][]byte
+	Tags   [][]byte
+}
+
+type MoveHeadsRow struct {
+	OrgID     uuid.UUID
+	Uncounted int64
+}
+
+func (q *Queries) MoveHeads(ctx context.Context, arg MoveHeadsParams) ([]MoveHeadsRow, error) {
+	rows, err := q.db.Query(ctx, moveHeads,
+		arg.OrgIds,
+		arg.Ids,
+		arg.Seqs,
+		arg.Hashes,
+		arg.Tags,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []MoveHeadsRow
+	for rows.Next() {
+		var i MoveHeadsRow
+		if err := rows.Scan(&i.OrgID, &i.Uncounted); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const saveChain = `-- name: SaveChain :exec
-INSERT INTO audit_chains (org_id, id, original, retention_days, base_seq, base_hash, head_seq, head_hash, tag, sealed_key)
+INSERT INTO audit_chains AS c (org_id, id, original, retention_days, base_seq, base_hash, head_seq, head_hash, tag, sealed_key)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 ON CONFLICT (org_id, id) DO UPDATE SET retention_days = excluded.retention_days, base_seq = excluded.base_seq,
-    base_hash = excluded.base_hash, head_seq = excluded.head_seq, head_hash = excluded.head_hash, tag = excluded.tag
+    base_hash = excluded.base_hash, head_seq = excluded.head_seq, head_hash = excluded.head_hash, tag = excluded.tag,
+    uncounted = c.uncounted + excluded.head_seq - c.head_seq
 `
 
 type SaveChainParams struct {

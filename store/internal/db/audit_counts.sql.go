@@ -12,53 +12,22 @@ import (
 	"github.com/google/uuid"
 )
 
-const addCounts = `-- name: AddCounts :exec
-INSERT INTO audit_counts AS c (org_id, span, subject, start, server, name, outcome, calls, would_be)
-SELECT $1, unnest($2::bigint[]), unnest($3::text[]), unnest($4::timestamptz[]), unnest($5::text[]),
-    unnest($6::text[]), unnest($7::text[]), unnest($8::bigint[]), unnest($9::bigint[])
-ON CONFLICT (org_id, span, subject, start, server, name, outcome)
-DO UPDATE SET calls = c.calls + excluded.calls, would_be = c.would_be + excluded.would_be
-`
-
-type AddCountsParams struct {
-	OrgID    uuid.UUID
-	Spans    []int64
-	Subjects []string
-	Starts   []time.Time
-	Servers  []string
-	Names    []string
-	Outcomes []string
-	Calls    []int64
-	WouldBe  []int64
-}
-
-func (q *Queries) AddCounts(ctx context.Context, arg AddCountsParams) error {
-	_, err := q.db.Exec(ctx, addCounts,
-		arg.OrgID,
-		arg.Spans,
-		arg.Subjects,
-		arg.Starts,
-		arg.Servers,
-		arg.Names,
-		arg.Outcomes,
-		arg.Calls,
-		arg.WouldBe,
-	)
-	return err
-}
-
 const busiest = `-- name: Busiest :many
-SELECT (CASE WHEN subject = 'tool' THEN server ELSE '' END)::text AS server, name, sum(calls)::bigint AS calls,
-    coalesce(sum(calls) FILTER (WHERE outcome <> 'allowed'), 0)::bigint AS stopped, sum(would_be)::bigint AS would_be
-FROM audit_counts
-WHERE org_id = $1 AND span = $2 AND subject = $3 AND start >= $4 AND start < $5
-    AND ($6::text = '' OR server = $6) AND name <> ''
+SELECT (CASE WHEN n.subject = 'tool' THEN n.server ELSE '' END)::text AS server, n.name, sum(n.calls)::bigint AS calls,
+    coalesce(sum(n.calls) FILTER (WHERE n.outcome <> 'allowed'), 0)::bigint AS stopped, sum(n.would_be)::bigint AS would_be
+FROM (
+    SELECT c.org_id, c.subject, c.start, c.server, c.name, c.outcome, c.calls, c.would_be FROM audit_counts c WHERE c.span = $1::integer
+    UNION ALL
+    SELECT u.org_id, u.subject, u.minute, u.server, u.name, u.outcome, u.calls, u.would_be FROM uncounted_calls u
+) n
+WHERE n.org_id = $2::uuid AND n.subject = $3::text AND n.start >= $4::timestamptz AND n.start < $5::timestamptz
+    AND ($6::text = '' OR n.server = $6) AND n.name <> ''
 GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT $7::integer
 `
 
 type BusiestParams struct {
-	OrgID   uuid.UUID
 	Span    int
+	OrgID   uuid.UUID
 	Subject string
 	Since   time.Time
 	Until   time.Time
@@ -77,8 +46,8 @@ type BusiestRow struct {
 // A tool belongs to a server, while an agent is the same on all of them.
 func (q *Queries) Busiest(ctx context.Context, arg BusiestParams) ([]BusiestRow, error) {
 	rows, err := q.db.Query(ctx, busiest,
-		arg.OrgID,
 		arg.Span,
+		arg.OrgID,
 		arg.Subject,
 		arg.Since,
 		arg.Until,
@@ -109,16 +78,37 @@ func (q *Queries) Busiest(ctx context.Context, arg BusiestParams) ([]BusiestRow,
 	return items, nil
 }
 
+const countCalls = `-- name: CountCalls :exec
+WITH counted AS (UPDATE audit_chains SET uncounted = 0 WHERE audit_chains.org_id = ANY ($2::uuid[]) AND uncounted <> 0)
+INSERT INTO audit_counts AS c (org_id, span, subject, start, server, name, outcome, calls, would_be)
+SELECT n.org_id, n.span, n.subject, date_bin(n.span * interval '1 second', n.minute, 'epoch'), n.server, n.name, n.outcome, sum(n.calls), sum(n.would_be)
+FROM (SELECT u.org_id, u.subject, u.minute, u.server, u.name, u.outcome, u.calls, u.would_be, unnest($1::integer[]) AS span FROM uncounted_calls u WHERE u.org_id = ANY ($2::uuid[])) n
+GROUP BY 1, 2, 3, 4, 5, 6, 7
+ON CONFLICT (org_id, span, subject, start, server, name, outcome)
+DO UPDATE SET calls = c.calls + excluded.calls, would_be = c.would_be + excluded.would_be
+`
+
+// The caller holds the chains' lock. The insert sees the chains as they were before the update.
+func (q *Queries) CountCalls(ctx context.Context, spans []int, orgIds []uuid.UUID) error {
+	_, err := q.db.Exec(ctx, countCalls, spans, orgIds)
+	return err
+}
+
 const countsOverTime = `-- name: CountsOverTime :many
-SELECT start, outcome, sum(calls)::bigint AS calls, sum(would_be)::bigint AS would_be FROM audit_counts
-WHERE org_id = $1 AND span = $2 AND subject = 'agent' AND start >= $3 AND start < $4
-    AND ($5::text = '' OR server = $5)
-GROUP BY start, outcome
+SELECT n.start, n.outcome, sum(n.calls)::bigint AS calls, sum(n.would_be)::bigint AS would_be
+FROM (
+    SELECT c.org_id, c.subject, c.start, c.server, c.outcome, c.calls, c.would_be FROM audit_counts c WHERE c.span = $1::integer
+    UNION ALL
+    SELECT u.org_id, u.subject, date_bin($1::integer * interval '1 second', u.minute, 'epoch'), u.server, u.outcome, u.calls, u.would_be FROM uncounted_calls u
+) n
+WHERE n.org_id = $2::uuid AND n.subject = 'agent' AND n.start >= $3::timestamptz AND n.start < $4::timestamptz
+    AND ($5::text = '' OR n.server = $5)
+GROUP BY n.start, n.outcome
 `
 
 type CountsOverTimeParams struct {
-	OrgID  uuid.UUID
 	Span   int
+	OrgID  uuid.UUID
 	Since  time.Time
 	Until  time.Time
 	Server string
@@ -133,8 +123,8 @@ type CountsOverTimeRow struct {
 
 func (q *Queries) CountsOverTime(ctx context.Context, arg CountsOverTimeParams) ([]CountsOverTimeRow, error) {
 	rows, err := q.db.Query(ctx, countsOverTime,
-		arg.OrgID,
 		arg.Span,
+		arg.OrgID,
 		arg.Since,
 		arg.Until,
 		arg.Server,

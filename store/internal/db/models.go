@@ -38,19 +38,6 @@ type Approval struct {
 	EarlierUsedAt   *time.Time
 }
 
-type AuditChain struct {
-	OrgID         uuid.UUID
-	ID            int64
-	Original      bool
-	RetentionDays int
-	BaseSeq       int64
-	BaseHash      []byte
-	HeadSeq       int64
-	HeadHash      []byte
-	Tag           []byte
-	SealedKey     []byte
-}
-
 type AuditLog struct {
 	OrgID         uuid.UUID
 	ID            uuid.UUID
