@@ -1,21 +1,27 @@
--- Removes entries from a shard's audit stream, and their weight from their
--- organisations. Only what is still there counts, so it is safe to repeat.
+-- Removes the entries that a drain has read from the start of a shard's audit
+-- stream, and their weight from their organisations.
 --
--- KEYS[1]  the stream
--- KEYS[2]  the hash of how much each organisation has in it
--- ARGV     groups of: an organisation, the weight of each entry, a count, and that many ids
-local at = 1
-while at < #ARGV do
-  local org, weight, last = ARGV[at], tonumber(ARGV[at + 1]), at + 2 + tonumber(ARGV[at + 2])
-  local freed = weight * redis.call('XDEL', KEYS[1], unpack(ARGV, at + 3, last))
-  if freed > 0 and redis.call('HINCRBY', KEYS[2], org, -freed) <= 0 then
-    redis.call('HDEL', KEYS[2], org)
-  end
-  at = last + 1
+-- KEYS[1]     the stream
+-- KEYS[2]     the hash of how much each organisation has in it
+-- ARGV[1..2]  the ids of the first and the last entry that was read
+-- then, for each organisation: its id, and the weight of its entries
+--
+-- If either end is gone, another drain came first or Redis has lost its tail, and
+-- nothing is removed: what is still there is read again.
+local first, last = ARGV[1], ARGV[2]
+local oldest = redis.call('XRANGE', KEYS[1], '-', '+', 'COUNT', 1)[1]
+if not oldest or oldest[1] ~= first or redis.call('XDEL', KEYS[1], last) == 0 then
+  return 0
 end
+redis.call('XTRIM', KEYS[1], 'MINID', last)
 
--- This forgets any weight whose entry could not be read, or was removed by hand.
+-- This also forgets any weight whose entry could not be read, or was removed by hand.
 if redis.call('XLEN', KEYS[1]) == 0 then
-  redis.call('DEL', KEYS[2])
+  return redis.call('DEL', KEYS[2])
+end
+for at = 3, #ARGV, 2 do
+  if redis.call('HINCRBY', KEYS[2], ARGV[at], -ARGV[at + 1]) <= 0 then
+    redis.call('HDEL', KEYS[2], ARGV[at])
+  end
 end
 return 0

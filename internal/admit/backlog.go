@@ -27,7 +27,6 @@ const (
 	noteSeparator = "\x00"
 )
 
-// entriesPerRead must stay below the 8,000 values that a script can unpack.
 const entriesPerRead = 5000
 
 //go:embed acknowledge.lua
@@ -35,14 +34,11 @@ var acknowledgeSource string
 
 var acknowledgeScript = redis.NewScript(acknowledgeSource)
 
-// share is what one entry counts for in its organisation's backlog. Results count for nothing.
-type share struct {
-	org    uuid.UUID
-	weight int
+// receipt is what was read from one shard.
+type receipt struct {
+	first, last string            // entry ids
+	weights     map[uuid.UUID]int // what it counts for in each organisation's backlog; results count for nothing
 }
-
-// receipt is the ids of the entries read from one shard.
-type receipt map[share][]string
 
 // Backlog is the audit records that wait in Redis. A record stays until it is
 // acknowledged, and every read starts at the oldest, so a reader that dies
@@ -66,28 +62,24 @@ func (b *Backlog) Read(ctx context.Context, shard int) (audit.Delivery, error) {
 	if err != nil {
 		return audit.Delivery{}, fmt.Errorf("read audit stream: %w", err)
 	}
-	batch, read := audit.Batch{Calls: make([]audit.Call, 0, len(entries))}, receipt{}
+	if len(entries) == 0 {
+		return audit.Delivery{Acknowledge: func(context.Context) error { return nil }}, nil
+	}
+	batch := audit.Batch{Calls: make([]audit.Call, 0, len(entries))}
+	read := receipt{first: entries[0].ID, last: entries[len(entries)-1].ID, weights: map[uuid.UUID]int{}}
 	for _, entry := range entries {
-		counted, err := decode(entry, &batch)
-		if err != nil {
+		if err := read.decode(entry, &batch); err != nil {
 			b.log.Error("unreadable audit entry skipped", "error", err, "entry", entry.Values)
 		}
-		read[counted] = append(read[counted], entry.ID)
 	}
 	acknowledge := func(ctx context.Context) error { return b.remove(ctx, shard, read) }
 	return audit.Delivery{Batch: batch, More: len(entries) == entriesPerRead, Acknowledge: acknowledge}, nil
 }
 
 func (b *Backlog) remove(ctx context.Context, shard int, read receipt) error {
-	var args []any
-	for counted, ids := range read {
-		args = append(args, counted.org.String(), counted.weight, len(ids))
-		for _, id := range ids {
-			args = append(args, id)
-		}
-	}
-	if len(args) == 0 {
-		return nil
+	args := []any{read.first, read.last}
+	for org, weight := range read.weights {
+		args = append(args, org.String(), weight)
 	}
 	if err := acknowledgeScript.Run(ctx, b.redis, []string{streamKey(shard), waitingKey(shard)}, args...).Err(); err != nil {
 		return fmt.Errorf("acknowledge audit entries: %w", err)
@@ -95,22 +87,22 @@ func (b *Backlog) remove(ctx context.Context, shard int, read receipt) error {
 	return nil
 }
 
-func decode(entry redis.XMessage, batch *audit.Batch) (share, error) {
+func (r receipt) decode(entry redis.XMessage, batch *audit.Batch) error {
 	if encoded, ok := entry.Values[fieldResults].(string); ok {
 		var results []audit.Result
 		if err := json.Unmarshal([]byte(encoded), &results); err != nil {
-			return share{}, err
+			return err
 		}
 		batch.Results = append(batch.Results, results...)
-		return share{}, nil
+		return nil
 	}
 	encoded, ok := entry.Values[fieldCall].(string)
 	if !ok {
-		return share{}, errors.New("neither a call nor results")
+		return errors.New("neither a call nor results")
 	}
 	call := audit.Call{Time: entryTime(entry.ID)}
 	if err := json.Unmarshal([]byte(encoded), &call); err != nil {
-		return share{}, err
+		return err
 	}
 	if note, refused := entry.Values[fieldRefused].(string); refused {
 		call.Outcome, call.Rule, call.Reason = readNote(note)
@@ -119,7 +111,8 @@ func decode(entry redis.XMessage, batch *audit.Batch) (share, error) {
 		call.WouldBe, call.Rule, call.Reason = readNote(note)
 	}
 	batch.Calls = append(batch.Calls, call)
-	return share{call.OrgID, weight(len(encoded))}, nil
+	r.weights[call.OrgID] += weight(len(encoded))
+	return nil
 }
 
 func readNote(note string) (outcome audit.Outcome, rule, reason string) {

@@ -209,6 +209,37 @@ func TestRecordsWaitUntilAcknowledged(t *testing.T) {
 	assert.Empty(t, rest.Results)
 }
 
+func TestAnAcknowledgementRemovesNothingThatWasNotRead(t *testing.T) {
+	f := newFixture(t)
+	stream := streamKey(shardOf(f.org))
+	add := func(id string) {
+		require.NoError(t, f.redis.XAdd(t.Context(), &redis.XAddArgs{Stream: stream, ID: id, Values: []string{fieldCall, "{}"}}).Err())
+	}
+	add("1-0")
+	add("9-0")
+	_, acknowledge := f.read()
+
+	// A replica that lagged takes over, and its clock is behind.
+	require.NoError(t, f.redis.Del(t.Context(), stream).Err())
+	add("1-0")
+	add("5-0")
+	require.NoError(t, acknowledge(t.Context()))
+	assert.Len(t, f.redis.XRange(t.Context(), stream, "5-0", "5-0").Val(), 1)
+}
+
+func TestRivalDrainsFreeEachRecordsWeightOnce(t *testing.T) {
+	f := newFixture(t)
+	f.admit()
+	_, shorter := f.read()
+	f.admit()
+	_, longer := f.read()
+	f.admit()
+	require.NoError(t, shorter(t.Context()))
+	require.NoError(t, longer(t.Context()))
+	rest, _ := f.read()
+	assert.Equal(t, strconv.Itoa(len(rest.Calls)), f.redis.HGet(t.Context(), waitingKey(shardOf(f.org)), f.org.String()).Val())
+}
+
 func TestAnOrganisationFillsOnlyItsShareOfTheBacklog(t *testing.T) {
 	f := newFixture(t)
 	neighbour := f
