@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"time"
-	"unique"
 
 	"github.com/google/uuid"
 
@@ -81,7 +80,7 @@ type Server struct {
 
 	grant     uuid.UUID // that Bearer renews; zero if there is none, or it needs reconnecting
 	version   int64     // of the organisation
-	tools     map[string]model.ToolConfig
+	tools     toolTable
 	folded    map[string]string // a tool's name by its wire.Fold, where the two differ
 	sightings *sightings
 }
@@ -92,11 +91,11 @@ type Hidden [sha256.Size]byte
 // Lookalike returns the tool that a careless server might run when asked for
 // name, although the policy would judge name as another tool.
 func (s *Server) Lookalike(name string) (string, bool) {
-	if _, known := s.tools[name]; known {
+	if _, known := s.tools.find(name); known {
 		return "", false
 	}
 	folded := wire.Fold(name)
-	if tool, found := s.tools[folded]; found {
+	if tool, found := s.tools.find(folded); found {
 		return tool.Name, true
 	}
 	if actual, found := s.folded[folded]; found {
@@ -163,28 +162,18 @@ func newServer(stored model.ServerConfig, version int64) *Server {
 		CallTimeout:    time.Duration(stored.Endpoint.CallTimeout) * time.Second,
 		version:        version,
 		sightings:      newSightings(),
-		tools:          make(map[string]model.ToolConfig, len(stored.Tools)),
+		tools:          newToolTable(stored.Tools),
 		folded:         map[string]string{},
 	}
 	if stored.Grant.Status == model.Connected {
 		server.grant = stored.Grant.ID
 	}
 	for _, tool := range stored.Tools {
-		server.tools[tool.Name] = compact(tool)
 		if folded := wire.Fold(tool.Name); folded != tool.Name {
 			server.folded[folded] = tool.Name
 		}
 	}
 	return server
-}
-
-// compact keeps one copy of equal strings: a worker may hold a million tools.
-func compact(tool model.ToolConfig) model.ToolConfig {
-	tool.Category, tool.Severity = unique.Make(tool.Category).Value(), unique.Make(tool.Severity).Value()
-	if tool.Accepted == tool.Hash {
-		tool.Accepted = tool.Hash
-	}
-	return tool
 }
 
 func (c *Cache) prepare(server *Server, stored model.ServerConfig, account *quota.Account) (err error) {

@@ -34,7 +34,7 @@ func newSightings() *sightings {
 
 // Tool returns what the policy needs to know of the tool called name. One that was never seen counts as new.
 func (s *Server) Tool(name string) policy.Tool {
-	stored, known := s.tools[name]
+	stored, known := s.tools.find(name)
 	s.sightings.mu.RLock()
 	suspected := s.sightings.suspects[name].storedIn > s.version
 	s.sightings.mu.RUnlock()
@@ -51,13 +51,15 @@ func (s *Server) DefinitionHash(name string) string {
 	if seen := s.sightings.suspects[name]; seen.storedIn > s.version {
 		return seen.definition.Hash
 	}
-	return s.tools[name].Hash
+	stored, _ := s.tools.find(name)
+	return stored.Hash
 }
 
 // Listed is Tool for a tool that is being listed with the definition that has this hash.
 func (s *Server) Listed(name, hash string) policy.Tool {
 	tool := s.Tool(name)
-	tool.Changed = tool.Changed || hash != s.tools[name].Accepted
+	stored, _ := s.tools.find(name)
+	tool.Changed = tool.Changed || hash != stored.Accepted
 	return tool
 }
 
@@ -91,7 +93,7 @@ func (s *Server) suspect(listed []model.Definition) (news []model.Definition, ur
 	defer s.sightings.mu.Unlock()
 	suspects := s.sightings.suspects
 	for _, definition := range listed {
-		switch stored, known := s.tools[definition.Name]; {
+		switch stored, known := s.tools.find(definition.Name); {
 		case known && stored.Hash == stored.Accepted && definition.Hash != stored.Hash:
 			if seen := suspects[definition.Name]; seen.storedIn <= s.version || seen.definition.Hash != definition.Hash {
 				suspects[definition.Name] = suspect{definition, unreported}
