@@ -14,7 +14,7 @@ const (
 	// After a batch, a shard rests so that records gather. Each organisation in a
 	// batch costs as much as some thirty rows, so the more there are, the longer.
 	restPerOrg   = 100 * time.Millisecond
-	longestRest  = 5 * time.Second
+	LongestRest  = 5 * time.Second
 	retryPause   = time.Second
 	roundTimeout = 30 * time.Second
 )
@@ -93,7 +93,7 @@ func (d Delivery) rest() time.Duration {
 	for i := range d.Calls {
 		orgs[d.Calls[i].OrgID] = true
 	}
-	return min(time.Duration(max(len(orgs), 1))*restPerOrg, longestRest)
+	return min(time.Duration(max(len(orgs), 1))*restPerOrg, LongestRest)
 }
 
 // store halves a batch that the store refuses until the bad record stands alone.

@@ -22,8 +22,11 @@ const maxLag = 30 * time.Second
 type contender struct {
 	name string
 	target
-	proxy *process // nil if there is none
+	proxy *process      // nil if there is none
+	runUp time.Duration // of load before the rate is taken
 }
+
+func (c contender) isToolgate() bool { return c.proxy != nil && c.proxy.metrics != "" }
 
 // sample is one measurement of a contender.
 type sample struct {
@@ -48,35 +51,39 @@ func (r *rig) measure(ctx context.Context, c contender, connections int, length 
 	if err := r.awaitDrain(ctx); err != nil {
 		return s, err
 	}
-	began, allocated, before := time.Now(), r.allocations(ctx), r.cpuTimes(c.proxy)
+	began, allocated, before := time.Now(), c.allocations(ctx), r.cpuTimes(c.proxy)
+	early, err := c.load(ctx, connections, c.runUp)
+	if err != nil {
+		return s, err
+	}
 	var times []time.Duration
 	running, loading := errgroup.WithContext(ctx)
 	running.Go(func() (err error) {
 		times, err = c.load(loading, connections, length)
 		return err
 	})
-	if c.proxy == r.worker {
+	if c.isToolgate() {
 		running.Go(func() (err error) {
 			s.lag, err = r.watchLag(loading, length)
 			return err
 		})
-		running.Go(func() error { return r.profile(loading, "worker", r.worker, length) })
+		running.Go(func() error { return r.profile(loading, "worker", c.proxy, length) })
 		running.Go(func() error { return r.profile(loading, "api", r.api, length) })
 	}
 	if err := cmp.Or(running.Wait(), r.awaitDrain(ctx)); err != nil {
 		return s, err
 	}
 
-	calls := float64(len(times))
-	s.rate, s.p50, s.p99 = calls/length.Seconds(), micros(median(times)), micros(quantile(times, 0.99))
+	calls := len(early) + len(times)
+	s.rate, s.p50, s.p99 = float64(len(times))/length.Seconds(), micros(median(times)), micros(quantile(times, 0.99))
 	for i, after := range r.cpuTimes(c.proxy) {
-		s.cpu = append(s.cpu, micros(after-before[i])/calls)
+		s.cpu = append(s.cpu, micros(after-before[i])/float64(calls))
 	}
-	if c.proxy != r.worker {
+	if !c.isToolgate() {
 		return s, nil
 	}
-	s.allocations = (r.allocations(ctx) - allocated) / calls
-	return s, r.checkRows(ctx, began, len(times))
+	s.allocations = (c.allocations(ctx) - allocated) / float64(calls)
+	return s, r.checkRows(ctx, began, calls)
 }
 
 func micros(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
@@ -116,14 +123,13 @@ func (r *rig) checkRows(ctx context.Context, since time.Time, calls int) error {
 	return err
 }
 
-func (r *rig) allocations(ctx context.Context) float64 {
-	return r.metric(ctx, "go_memstats_mallocs_total")
-}
-
-// metric reads one of the worker's, or returns 0.
-func (r *rig) metric(ctx context.Context, name string) float64 {
-	page, _ := get(ctx, r.worker.metrics, "/metrics")
-	_, rest, _ := strings.Cut(string(page), "\n"+name+" ")
+// allocations returns how many the worker has made, or 0 if there is none.
+func (c contender) allocations(ctx context.Context) float64 {
+	if !c.isToolgate() {
+		return 0
+	}
+	page, _ := get(ctx, c.proxy.metrics, "/metrics")
+	_, rest, _ := strings.Cut(string(page), "\ngo_memstats_mallocs_total ")
 	text, _, _ := strings.Cut(rest, "\n")
 	value, _ := strconv.ParseFloat(text, 64)
 	return value

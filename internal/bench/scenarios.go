@@ -14,12 +14,14 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/toolgate/toolgate/internal/audit"
 )
 
 // toolgate is the worker, with calls spread over every server of so many organisations.
 func (r *rig) toolgate(ctx context.Context, name string, orgs int) (contender, error) {
 	routes, err := r.routes(ctx, orgs)
-	return contender{name, newTarget(r.worker.address, routes), r.worker}, err
+	return contender{name: name, target: newTarget(r.worker.address, routes), proxy: r.worker}, err
 }
 
 // compareAll returns the medians of a direct connection, nginx and Toolgate, which all get the same calls.
@@ -33,7 +35,8 @@ func (r *rig) compareAll(ctx context.Context, connections int) (direct, nginx, t
 		plain[i].Path = "/mcp"
 	}
 	medians, err := r.compare(ctx, connections,
-		contender{"direct", newTarget(r.upstream.address, plain), nil}, contender{"nginx", newTarget(r.nginx.address, plain), r.nginx}, guarded)
+		contender{name: "direct", target: newTarget(r.upstream.address, plain)},
+		contender{name: "nginx", target: newTarget(r.nginx.address, plain), proxy: r.nginx}, guarded)
 	if err != nil {
 		return direct, nginx, toolgate, err
 	}
@@ -61,10 +64,15 @@ func (r *rig) manyTenants(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	one, err := r.toolgate(ctx, "1 organisation", 1)
+	// The one has a worker to itself, or it would pay for the others' memory.
+	lone, err := r.startToolgate(ctx, "proxy")
 	if err != nil {
 		return err
 	}
+	defer lone.stop()
+	one := contender{name: "1 organisation", target: newTarget(lone.address, r.state.Orgs[0]), proxy: lone}
+	// Until records have gathered for a whole rest, the drain does less than its share.
+	one.runUp, many.runUp = audit.LongestRest, audit.LongestRest
 	medians, err := r.compare(ctx, r.Connections, one, many)
 	if err == nil {
 		fmt.Printf("%d organisations, each with %d servers of %d tools, get %.2f of one's rate. The worker's peak is %.0f MB.\n",
