@@ -39,12 +39,12 @@ type Doer interface {
 // Pool holds the connections to all servers.
 type Pool struct {
 	guard  *egress.Guard
-	shared *http.Transport
+	shared *inline
 }
 
 // NewPool makes every connection through guard.
 func NewPool(guard *egress.Guard) *Pool {
-	return &Pool{guard: guard, shared: newTransport(guard, DefaultConnectTimeout*time.Second, nil)}
+	return &Pool{guard: guard, shared: newInline(newTransport(guard, DefaultConnectTimeout*time.Second, nil))}
 }
 
 func newTransport(guard *egress.Guard, connectTimeout time.Duration, authorities *x509.CertPool) *http.Transport {
@@ -72,7 +72,7 @@ func (p *Pool) Close() { p.shared.CloseIdleConnections() }
 
 // transport gives a server with its own settings its own connections, so that
 // one tenant's authority never vouches for another's. They close when idle.
-func (p *Pool) transport(settings model.Connection) (_ *http.Transport, err error) {
+func (p *Pool) transport(settings model.Connection) (_ *inline, err error) {
 	timeout := cmp.Or(settings.ConnectTimeout, DefaultConnectTimeout)
 	var authorities *x509.CertPool
 	if settings.CACertificate != "" {
@@ -82,7 +82,7 @@ func (p *Pool) transport(settings model.Connection) (_ *http.Transport, err erro
 	} else if timeout == DefaultConnectTimeout {
 		return p.shared, nil
 	}
-	return newTransport(p.guard, time.Duration(timeout)*time.Second, authorities), nil
+	return newInline(newTransport(p.guard, time.Duration(timeout)*time.Second, authorities)), nil
 }
 
 // Client talks to one server.

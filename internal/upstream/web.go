@@ -21,7 +21,7 @@ func (p *Pool) WebClient(target Target) (*http.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	others := own
+	var others http.RoundTripper = own
 	if target.CACertificate != "" {
 		// A server under a private authority may have its authorization server under that or a public one.
 		authorities, _ := x509.SystemCertPool()
