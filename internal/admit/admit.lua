@@ -27,14 +27,9 @@ local call, unpackFrom = redis.call, struct.unpack
 local record, numbers = ARGV[1], ARGV[4]
 local mostEntries, mostWeight, cursor = unpackFrom(PAIR, numbers)
 
-if record ~= '' then
-  local entries = call('XLEN', KEYS[1])
-  if entries >= mostEntries then
-    return {-1}
-  end
-  if entries > 0 and tonumber(call('HGET', KEYS[2], ARGV[2]) or 0) >= mostWeight then
-    return {-2}
-  end
+local entries = record ~= '' and call('XLEN', KEYS[1])
+if entries and entries >= mostEntries then
+  return {-1}
 end
 
 local clock = redis.call('TIME')
@@ -108,10 +103,20 @@ for i = 1, #ARGV - 4 do
   end
 end
 
-local function append(...)
-  if record ~= '' then
-    call('XADD', KEYS[1], '*', 'call', record, ...)
-    call('HINCRBY', KEYS[2], ARGV[2], ARGV[3])
+-- These writes go first: when memory is full Redis fails a script's first
+-- write and no later one, so nothing is ever charged without a record.
+if entries then
+  local weight = ARGV[3]
+  if call('HINCRBY', KEYS[2], ARGV[2], weight) - weight >= mostWeight and entries > 0 then
+    call('HINCRBY', KEYS[2], ARGV[2], -weight)
+    return {-2}
+  end
+  if enforced.refused then
+    call('XADD', KEYS[1], '*', 'call', record, 'refused', ARGV[4 + enforced.refused])
+  elseif shadow.refused then
+    call('XADD', KEYS[1], '*', 'call', record, 'would_be', ARGV[4 + shadow.refused])
+  else
+    call('XADD', KEYS[1], '*', 'call', record)
   end
 end
 
@@ -122,18 +127,11 @@ local function apply(commands)
 end
 
 if enforced.refused then
-  append('refused', ARGV[4 + enforced.refused])
   return {enforced.refused, enforced.wait}
 end
-
--- The record goes first: when memory is full Redis fails a script's first
--- write and no later one, so nothing is ever charged without a record.
+apply(enforced)
 if shadow.refused then
-  append('would_be', ARGV[4 + shadow.refused])
-  apply(enforced)
   return {0, 0}
 end
-append()
 apply(shadow)
-apply(enforced)
 return {0, now}
