@@ -190,7 +190,7 @@ func (a appender) moveHeads(ctx context.Context, heads db.MoveHeadsParams) error
 	}
 	var due []uuid.UUID
 	for _, chain := range moved {
-		if chain.Uncounted >= maxUncounted {
+		if isDueForCounting(chain) {
 			due = append(due, chain.OrgID)
 		}
 	}

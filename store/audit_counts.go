@@ -18,7 +18,12 @@ const (
 )
 
 // maxUncounted is how many rows of a chain may wait to be counted. Each query of the counts reads them.
-const maxUncounted = 256
+const maxUncounted = 512
+
+// isDueForCounting holds once in maxUncounted rows. A chain's id sets where, so that equally busy ones do not all fall due together.
+func isDueForCounting(chain db.MoveHeadsRow) bool {
+	return chain.Uncounted > (chain.ID+chain.HeadSeq)%maxUncounted
+}
 
 func span(step model.Step) int {
 	return int(step.Duration() / time.Second)

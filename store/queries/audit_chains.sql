@@ -20,7 +20,7 @@ UPDATE audit_chains c SET head_seq = moved.seq, head_hash = moved.hash, tag = mo
 FROM (SELECT unnest(@org_ids::uuid[]) AS org_id, unnest(@ids::bigint[]) AS id, unnest(@seqs::bigint[]) AS seq,
     unnest(@hashes::bytea[]) AS hash, unnest(@tags::bytea[]) AS tag) moved
 WHERE c.org_id = ANY (@org_ids::uuid[]) AND c.org_id = moved.org_id AND c.id = moved.id
-RETURNING c.org_id, c.uncounted;
+RETURNING c.org_id, c.id, c.head_seq, c.uncounted;
 
 -- name: ChainRows :many
 SELECT * FROM audit_log WHERE org_id = @org_id AND chain = @chain AND seq > @after ORDER BY seq LIMIT @size::integer;

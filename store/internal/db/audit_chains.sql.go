@@ -235,7 +235,7 @@ UPDATE audit_chains c SET head_seq = moved.seq, head_hash = moved.hash, tag = mo
 FROM (SELECT unnest($1::uuid[]) AS org_id, unnest($2::bigint[]) AS id, unnest($3::bigint[]) AS seq,
     unnest($4::bytea[]) AS hash, unnest($5::bytea[]) AS tag) moved
 WHERE c.org_id = ANY ($1::uuid[]) AND c.org_id = moved.org_id AND c.id = moved.id
-RETURNING c.org_id, c.uncounted
+RETURNING c.org_id, c.id, c.head_seq, c.uncounted
 `
 
 type MoveHeadsParams struct {
@@ -248,6 +248,8 @@ type MoveHeadsParams struct {
 
 type MoveHeadsRow struct {
 	OrgID     uuid.UUID
+	ID        int64
+	HeadSeq   int64
 	Uncounted int64
 }
 
@@ -266,7 +268,12 @@ func (q *Queries) MoveHeads(ctx context.Context, arg MoveHeadsParams) ([]MoveHea
 	var items []MoveHeadsRow
 	for rows.Next() {
 		var i MoveHeadsRow
-		if err := rows.Scan(&i.OrgID, &i.Uncounted); err != nil {
+		if err := rows.Scan(
+			&i.OrgID,
+			&i.ID,
+			&i.HeadSeq,
+			&i.Uncounted,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
