@@ -41,17 +41,16 @@ end
 
 -- Returns the command that charges cost, or nil and how long until there is room for it.
 local function charge(key, max, cost, window)
-  -- Most calls join the newest slot, and fit even with expired slots still in the total.
-  local head = call('GETRANGE', key, '0', '31')
-  if head ~= '' then
-    local total, opened, latest, amount = unpackFrom(HEAD, head)
-    if now - opened < window / 100 and cost <= max - total then
-      return {'SETRANGE', key, '0', struct.pack(HEAD, total + cost, opened, math.max(latest, now), amount + cost)}
-    end
-  end
-
   local counter = call('GET', key) or struct.pack(PAIR, 0, 0)
   local total, opened = unpackFrom(PAIR, counter)
+  local joins = #counter > SIZE and now - opened < window / 100
+
+  -- A busy counter's calls join its newest slot, and fit even with expired slots still in the total.
+  if joins and cost <= max - total then
+    local latest, amount = unpackFrom(PAIR, counter, SIZE + 1)
+    return {'SETRANGE', key, '0', struct.pack(HEAD, total + cost, opened, math.max(latest, now), amount + cost)}
+  end
+
   local oldest = #counter - SIZE + 1
   while oldest > SIZE do
     local latest, amount = unpackFrom(PAIR, counter, oldest)
@@ -74,7 +73,7 @@ local function charge(key, max, cost, window)
   end
 
   local latest, amount, older = now, 0, SIZE + 1
-  if oldest > SIZE and now - opened < window / 100 then
+  if joins and oldest > SIZE then
     latest, amount, older = unpackFrom(PAIR, counter, older)
   else
     opened = now
