@@ -66,7 +66,7 @@ func (r *relay) run(ctx context.Context) error {
 
 // body relays a reply that is one message, or none.
 func (r *relay) body(ctx context.Context, resp *http.Response) error {
-	data, err := wire.ReadMessage(&r.reply)
+	data, err := wire.ReadMessage(&r.reply, resp.ContentLength)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -15,11 +14,7 @@ import (
 	"github.com/toolgate/toolgate/internal/wire"
 )
 
-const (
-	lingerTime = 2 * time.Second
-	// A claimed length is trusted only this far, so a header alone cannot reserve much memory.
-	maxPreallocation = 64 << 10
-)
+const lingerTime = 2 * time.Second
 
 func (x *exchange) readMessage() *rejection {
 	header := x.req.Header
@@ -48,10 +43,10 @@ func (x *exchange) readBody() ([]byte, *rejection) {
 	if x.req.ContentLength > x.MaxRequestBytes {
 		return nil, x.tooLarge()
 	}
-	body := bytes.NewBuffer(make([]byte, 0, min(max(x.req.ContentLength, 0), maxPreallocation)+bytes.MinRead))
-	x.held = quota.NewReader(io.LimitReader(&x.in, x.MaxRequestBytes+1), x.org.Quota)
-	switch size, err := body.ReadFrom(&x.held); {
-	case size > x.MaxRequestBytes:
+	x.held = quota.NewReader(&x.in, x.org.Quota)
+	body, err := wire.ReadBody(&x.held, x.req.ContentLength, x.MaxRequestBytes)
+	switch {
+	case int64(len(body)) > x.MaxRequestBytes:
 		return nil, x.tooLarge()
 	case quota.IsMemory(err):
 		x.stopReading()
@@ -62,7 +57,7 @@ func (x *exchange) readBody() ([]byte, *rejection) {
 	case err != nil:
 		return nil, reject(http.StatusBadRequest, wire.CodeParse, "The request body was cut short.")
 	}
-	return body.Bytes(), nil
+	return body, nil
 }
 
 // unreadOutcome tells a message that we had no room for from a bad one.

@@ -114,7 +114,7 @@ func (c *connection) call(ctx context.Context, method string, params wire.Object
 
 func (c *connection) awaitResponse(ctx context.Context, resp *http.Response) (wire.ServerMessage, error) {
 	if wire.MediaType(resp.Header) != wire.TypeStream {
-		body, err := wire.ReadMessage(resp.Body)
+		body, err := wire.ReadMessage(resp.Body, resp.ContentLength)
 		if err != nil {
 			return wire.ServerMessage{}, upstream.Explain(err)
 		}

@@ -150,12 +150,3 @@ func (r *EventReader) readLine(limit int) (line []byte, err error) {
 	}
 	return line, err
 }
-
-// ReadMessage reads a body that is one message, up to MaxReplySize.
-func ReadMessage(body io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(body, MaxReplySize+1))
-	if len(data) > MaxReplySize {
-		return nil, ErrTooLarge
-	}
-	return bytes.TrimPrefix(data, []byte("\uFEFF")), err
-}
