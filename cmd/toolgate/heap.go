@@ -4,4 +4,4 @@ package main
 // collect garbage dozens of times a second. Nothing touches it, so it takes no RAM itself.
 var heapFloor []byte //nolint:unused // only the collector looks at it
 
-func init() { heapFloor = make([]byte, 16<<20) }
+func init() { heapFloor = make([]byte, 64<<20) }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"reflect"
 	"strings"
+	"sync"
 	"unicode"
 
 	"cel.dev/cel-go/common/types"
@@ -23,7 +24,8 @@ func decodeArguments(s *Scope) ref.Val {
 	if kind := s.input.Arguments.Kind(); len(s.input.Arguments) == 0 || kind == 'n' {
 		return &object{scope: s}
 	}
-	d := decoder{scope: s, Decoder: jsontext.NewDecoder(bytes.NewBuffer(s.input.Arguments), jsontext.AllowDuplicateNames(true))}
+	d := newDecoder(s)
+	defer d.release()
 	value, err := d.value()
 	args, isObject := value.(*object)
 	if err != nil || !isObject {
@@ -38,9 +40,25 @@ func decodeArguments(s *Scope) ref.Val {
 }
 
 type decoder struct {
-	*jsontext.Decoder
+	jsontext.Decoder
+	source bytes.Buffer
 	scope  *Scope
 	weight uint64 // of all values so far
+}
+
+var decoders = sync.Pool{New: func() any { return new(decoder) }}
+
+func newDecoder(s *Scope) *decoder {
+	d := decoders.Get().(*decoder)
+	d.source, d.scope, d.weight = *bytes.NewBuffer(s.input.Arguments), s, 0
+	d.Reset(&d.source, jsontext.AllowDuplicateNames(true))
+	return d
+}
+
+func (d *decoder) release() {
+	d.source, d.scope = bytes.Buffer{}, nil
+	d.Reset(&d.source)
+	decoders.Put(d)
 }
 
 func (d *decoder) value() (ref.Val, error) {

@@ -55,15 +55,16 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 // Expr is a compiled expression. It is safe for concurrent use.
 type Expr struct {
 	text    string
-	root    ast.Expr
 	program cel.Program
+	// root parses the source again when it is first needed. A worker seldom does, and may hold many thousand expressions.
+	root func() ast.Expr
 }
 
 // String returns the expression in one spelling, whatever its white space, quotes and comments were.
 func (e *Expr) String() string { return e.text }
 
 // Arguments returns the names of the arguments that the expression spells out.
-func (e *Expr) Arguments() []string { return argumentsOf(e.root) }
+func (e *Expr) Arguments() []string { return argumentsOf(e.root()) }
 
 // Tests reports whether the expression asks if an argument is there, with has or in.
 func (e *Expr) Tests(argument string) bool {
@@ -84,9 +85,25 @@ func compile(source string, want kind) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	checked, text, err := check(env, source, want)
+	if err != nil {
+		return nil, err
+	}
+	program, err := env.Program(checked, cel.CostLimit(maxWork), cel.CostTracking(meter{}))
+	if err != nil {
+		return nil, err
+	}
+	return &Expr{text: text, program: program, root: sync.OnceValue(func() ast.Expr {
+		checked, _, _ := check(env, source, want) // it passed before
+		return checked.NativeRep().Expr()
+	})}, nil
+}
+
+// check returns the expression with our operators in it, and its one spelling.
+func check(env *cel.Env, source string, want kind) (_ *cel.Ast, text string, _ error) {
 	parsed, issues := env.Parse(source)
 	if issues.Err() != nil {
-		return nil, firstIssue(issues)
+		return nil, "", firstIssue(issues)
 	}
 	text, err := cel.AstToString(parsed, cel.FormatWrapOnColumn(math.MaxInt32))
 	if err != nil {
@@ -95,21 +112,14 @@ func compile(source string, want kind) (*Expr, error) {
 	ast.PostOrderVisit(parsed.NativeRep().Expr(), ast.NewExprVisitor(useStrictOperator))
 	checked, issues := env.Check(parsed)
 	if issues.Err() != nil {
-		return nil, firstIssue(issues)
+		return nil, "", firstIssue(issues)
 	}
 	if got := staticKind(checked.OutputType()); got != kindAny && got != want {
-		return nil, fmt.Errorf("the expression gives %s, where %s is needed", got, want)
+		return nil, "", fmt.Errorf("the expression gives %s, where %s is needed", got, want)
 	}
-	tree := checked.NativeRep()
-	r := refiner{tree: tree, source: []rune(source)}
-	if ast.PreOrderVisit(tree.Expr(), ast.NewExprVisitor(r.visit)); r.err != nil {
-		return nil, r.err
-	}
-	program, err := env.Program(checked, cel.CostLimit(maxWork), cel.CostTracking(meter{}))
-	if err != nil {
-		return nil, err
-	}
-	return &Expr{text: text, root: tree.Expr(), program: program}, nil
+	r := refiner{tree: checked.NativeRep(), source: []rune(source)}
+	ast.PreOrderVisit(r.tree.Expr(), ast.NewExprVisitor(r.visit))
+	return checked, text, r.err
 }
 
 var (

@@ -158,14 +158,14 @@ func (e *Expr) explain(err error) error {
 	if fault, ok := errors.AsType[faultError](err); ok {
 		cause = string(fault)
 	} else if key, ok := strings.CutPrefix(err.Error(), "no such key: "); ok {
-		if spells(e.root, key) {
+		if spells(e.root(), key) {
 			return fmt.Errorf("%q is missing from the arguments", key)
 		}
 		cause = "a key is missing"
 	}
 	var names []string
 	if failed, ok := errors.AsType[*types.Err](err); ok {
-		ast.PreOrderVisit(e.root, ast.NewExprVisitor(func(part ast.Expr) {
+		ast.PreOrderVisit(e.root(), ast.NewExprVisitor(func(part ast.Expr) {
 			if part.ID() == failed.NodeID() {
 				names = argumentsOf(part)
 			}
