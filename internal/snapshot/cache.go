@@ -62,6 +62,7 @@ type Config struct {
 type Cache struct {
 	Config
 	credentials *secret.Sealer
+	policies    policies
 
 	life    context.Context
 	stop    context.CancelFunc

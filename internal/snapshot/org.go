@@ -145,9 +145,6 @@ func (s *Server) inherit(old *Server) {
 	if s.grant != uuid.Nil && s.grant == old.grant {
 		s.Bearer = old.Bearer
 	}
-	if old.PolicyVersion == s.PolicyVersion {
-		s.Policy = old.Policy
-	}
 }
 
 func newServer(stored model.ServerConfig, version int64) *Server {
@@ -177,10 +174,8 @@ func newServer(stored model.ServerConfig, version int64) *Server {
 }
 
 func (c *Cache) prepare(server *Server, stored model.ServerConfig, account *quota.Account) (err error) {
-	if server.Policy == nil {
-		if server.Policy, err = policy.Parse([]byte(stored.Policy)); err != nil {
-			return fmt.Errorf("this worker cannot read its policy: %w", err)
-		}
+	if server.Policy, err = c.policies.compile(stored.Policy); err != nil {
+		return fmt.Errorf("this worker cannot read its policy: %w", err)
 	}
 	var hidden []byte
 	for _, tool := range stored.Tools {
