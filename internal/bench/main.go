@@ -24,7 +24,7 @@ type options struct {
 
 	Toolgate    string        `default:"bin/toolgate" help:"The binary to measure." type:"path"`
 	Time        time.Duration `default:"10s"   help:"The length of one measurement."`
-	Rounds      int           `default:"3"     help:"How often each is repeated; the median is reported."`
+	Rounds      int           `default:"9"     help:"How often each is repeated; the median is reported."`
 	Connections int           `default:"32"    help:"Connections that call at once."`
 	Orgs        int           `default:"1000"  help:"Organisations, for tenants."`
 	Streams     int           `default:"10000" help:"Idle streams, for streams."`

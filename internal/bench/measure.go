@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -143,46 +142,4 @@ func (r *rig) profile(ctx context.Context, name string, p *process, length time.
 	heap, heapErr := get(ctx, p.metrics, "/debug/pprof/heap?gc=1")
 	path := filepath.Join(r.Profiles, name)
 	return cmp.Or(err, heapErr, os.MkdirAll(r.Profiles, 0o700), os.WriteFile(path+".cpu.pprof", profile, 0o600), os.WriteFile(path+".heap.pprof", heap, 0o600))
-}
-
-// compare measures the contenders in turn, round after round, so that a busy
-// moment of the machine hits them alike. It prints and returns the medians.
-func (r *rig) compare(ctx context.Context, connections int, contenders ...contender) ([]sample, error) {
-	samples := make([][]sample, len(contenders))
-	for _, c := range contenders {
-		if err := c.warm(ctx); err != nil {
-			return nil, fmt.Errorf("%s: %w", c.name, err)
-		}
-	}
-	for range r.Rounds {
-		for i, c := range contenders {
-			s, err := r.measure(ctx, c, connections, r.Time)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", c.name, err)
-			}
-			samples[i] = append(samples[i], s)
-		}
-	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
-	_, _ = fmt.Fprintln(table, "\tcalls/s\trange\tp50 µs\tp99 µs\tCPU µs a call:\t"+cpuColumns+"\tallocations\taudit lag s\t")
-	medians := make([]sample, len(contenders))
-	for i, rounds := range samples {
-		across := func(q float64, field func(sample) float64) float64 {
-			values := make([]float64, len(rounds))
-			for round, s := range rounds {
-				values[round] = field(s)
-			}
-			return quantile(values, q)
-		}
-		rate := func(s sample) float64 { return s.rate }
-		m := sample{rate: across(0.5, rate), p50: across(0.5, func(s sample) float64 { return s.p50 })}
-		_, _ = fmt.Fprintf(table, "%s\t%.0f\t%.0f–%.0f\t%.0f\t%.0f\t\t", contenders[i].name, m.rate, across(0, rate), across(1, rate),
-			m.p50, across(0.5, func(s sample) float64 { return s.p99 }))
-		for column := range rounds[0].cpu {
-			_, _ = fmt.Fprintf(table, "%.1f\t", across(0.5, func(s sample) float64 { return s.cpu[column] }))
-		}
-		_, _ = fmt.Fprintf(table, "%.0f\t%.1f\t\n", across(0.5, func(s sample) float64 { return s.allocations }), across(1, func(s sample) float64 { return s.lag }))
-		medians[i] = m
-	}
-	return medians, table.Flush()
 }

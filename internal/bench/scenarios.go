@@ -24,8 +24,8 @@ func (r *rig) toolgate(ctx context.Context, name string, orgs int) (contender, e
 	return contender{name: name, target: newTarget(r.worker.address, routes), proxy: r.worker}, err
 }
 
-// compareAll returns the medians of a direct connection, nginx and Toolgate, which all get the same calls.
-func (r *rig) compareAll(ctx context.Context, connections int) (direct, nginx, toolgate sample, _ error) {
+// compareAll measures a direct connection, nginx and Toolgate, which all get the same calls.
+func (r *rig) compareAll(ctx context.Context, connections int) (direct, nginx, toolgate series, _ error) {
 	guarded, err := r.toolgate(ctx, "Toolgate", 1)
 	if err != nil {
 		return direct, nginx, toolgate, err
@@ -34,19 +34,19 @@ func (r *rig) compareAll(ctx context.Context, connections int) (direct, nginx, t
 	for i := range plain {
 		plain[i].Path = "/mcp"
 	}
-	medians, err := r.compare(ctx, connections,
+	measured, err := r.compare(ctx, connections,
 		contender{name: "direct", target: newTarget(r.upstream.address, plain)},
 		contender{name: "nginx", target: newTarget(r.nginx.address, plain), proxy: r.nginx}, guarded)
 	if err != nil {
 		return direct, nginx, toolgate, err
 	}
-	return medians[0], medians[1], medians[2], nil
+	return measured[0], measured[1], measured[2], nil
 }
 
 func (r *rig) compareRates(ctx context.Context) error {
 	_, nginx, toolgate, err := r.compareAll(ctx, r.Connections)
 	if err == nil {
-		fmt.Printf("On %d connections Toolgate makes %.2f of nginx's calls a second.\n", r.Connections, toolgate.rate/nginx.rate)
+		fmt.Printf("On %d connections Toolgate makes %s of nginx's calls a second.\n", r.Connections, paired(toolgate, nginx, share).text(2))
 	}
 	return err
 }
@@ -54,7 +54,8 @@ func (r *rig) compareRates(ctx context.Context) error {
 func (r *rig) compareLatency(ctx context.Context) error {
 	direct, nginx, toolgate, err := r.compareAll(ctx, 1)
 	if err == nil {
-		fmt.Printf("On one connection Toolgate adds %.0f µs at the median, and nginx %.0f µs.\n", toolgate.p50-direct.p50, nginx.p50-direct.p50)
+		fmt.Printf("On one connection Toolgate adds %s µs at the median, and nginx %s µs.\n",
+			paired(toolgate, direct, added).text(0), paired(nginx, direct, added).text(0))
 	}
 	return err
 }
@@ -73,10 +74,10 @@ func (r *rig) manyTenants(ctx context.Context) error {
 	one := contender{name: "1 organisation", target: newTarget(lone.address, r.state.Orgs[0]), proxy: lone}
 	// Until records have gathered for a whole rest, the drain does less than its share.
 	one.runUp, many.runUp = audit.LongestRest, audit.LongestRest
-	medians, err := r.compare(ctx, r.Connections, one, many)
+	measured, err := r.compare(ctx, r.Connections, one, many)
 	if err == nil {
-		fmt.Printf("%d organisations, each with %d servers of %d tools, get %.2f of one's rate. The worker's peak is %.0f MB.\n",
-			r.Orgs, serversPerOrg, toolsPerServer, medians[1].rate/medians[0].rate, r.workerMemory("VmHWM"))
+		fmt.Printf("%d organisations, each with %d servers of %d tools, get %s of one's rate. The worker's peak is %.0f MB.\n",
+			r.Orgs, serversPerOrg, toolsPerServer, paired(measured[1], measured[0], share).text(2), r.workerMemory("VmHWM"))
 	}
 	return err
 }
