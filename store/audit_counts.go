@@ -18,7 +18,7 @@ const (
 )
 
 // maxUncounted is how many rows of a chain may wait to be counted. Each query of the counts reads them.
-const maxUncounted = 512
+const maxUncounted = 2048
 
 // isDueForCounting holds once in maxUncounted rows. A chain's id sets where, so that equally busy ones do not all fall due together.
 func isDueForCounting(chain db.MoveHeadsRow) bool {
