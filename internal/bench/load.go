@@ -40,14 +40,24 @@ func (r route) call(tool string) []byte {
 type target struct {
 	address string
 	calls   [][]byte
+	tools   int // how many of each server's are called
 }
 
-func newTarget(address string, routes []route) target {
-	t := target{address: address}
-	for n, route := range routes {
-		t.calls = append(t.calls, route.call(toolName(n)))
+func (o *options) newTarget(address string, routes []route) target {
+	t := target{address: address, tools: o.Tools}
+	for _, route := range routes {
+		t.calls = append(t.calls, route.call(toolNames[0]))
 	}
 	return t
+}
+
+// pick appends a call to a random tool of a random server.
+//
+//nolint:gosec // chance only spreads the load
+func (t target) pick(call []byte) []byte {
+	call = append(call, t.calls[rand.IntN(len(t.calls))]...)
+	copy(call[bytes.LastIndex(call, []byte(toolPrefix)):], toolNames[rand.IntN(t.tools)])
+	return call
 }
 
 // caller is one connection. It speaks HTTP itself, since net/http's client
@@ -117,8 +127,10 @@ func (t target) load(ctx context.Context, connections int, length time.Duration)
 			}
 			defer func() { _ = c.Close() }()
 			_ = c.SetDeadline(end.Add(replyTimeout))
+			var call []byte
 			for began := time.Now(); began.Before(end) && ctx.Err() == nil; {
-				if err := c.call(t.calls[rand.IntN(len(t.calls))]); err != nil { //nolint:gosec // it only spreads the load
+				call = t.pick(call[:0])
+				if err := c.call(call); err != nil {
 					return err
 				}
 				ended := time.Now()

@@ -24,8 +24,10 @@ type options struct {
 
 	Toolgate    string        `default:"bin/toolgate" help:"The binary to measure." type:"path"`
 	Time        time.Duration `default:"10s"   help:"The length of one measurement."`
-	Rounds      int           `default:"9"     help:"How often each is repeated; the median is reported."`
+	Rounds      int           `default:"5"     help:"How often each is repeated; the median is reported."`
 	Connections int           `default:"32"    help:"Connections that call at once."`
+	Tools       int           `default:"50"    help:"How many of each server's 50 tools are called."`
+	RunIn       time.Duration `default:"10m"   help:"How long all organisations call before tenants is measured."`
 	Orgs        int           `default:"1000"  help:"Organisations, for tenants."`
 	Streams     int           `default:"10000" help:"Idle streams, for streams."`
 	Soak        time.Duration `default:"5m"    help:"The length of soak."`
@@ -36,8 +38,11 @@ type options struct {
 }
 
 func (o *options) Validate() error {
-	if min(o.Rounds, o.Connections, o.Orgs, o.Streams) < 1 || min(o.Time, o.Soak) < time.Second {
+	if min(o.Rounds, o.Connections, o.Tools, o.Orgs, o.Streams) < 1 || min(o.Time, o.Soak) < time.Second {
 		return errors.New("counts must be at least 1, and times at least 1s")
+	}
+	if o.Tools > toolsPerServer {
+		return fmt.Errorf("a server has only %d tools", toolsPerServer)
 	}
 	return nil
 }

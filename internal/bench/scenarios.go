@@ -21,7 +21,7 @@ import (
 // toolgate is the worker, with calls spread over every server of so many organisations.
 func (r *rig) toolgate(ctx context.Context, name string, orgs int) (contender, error) {
 	routes, err := r.routes(ctx, orgs)
-	return contender{name: name, target: newTarget(r.worker.address, routes), proxy: r.worker}, err
+	return contender{name: name, target: r.newTarget(r.worker.address, routes), proxy: r.worker}, err
 }
 
 // compareAll measures a direct connection, nginx and Toolgate, which all get the same calls.
@@ -35,8 +35,8 @@ func (r *rig) compareAll(ctx context.Context, connections int) (direct, nginx, t
 		plain[i].Path = "/mcp"
 	}
 	measured, err := r.compare(ctx, connections,
-		contender{name: "direct", target: newTarget(r.upstream.address, plain)},
-		contender{name: "nginx", target: newTarget(r.nginx.address, plain), proxy: r.nginx}, guarded)
+		contender{name: "direct", target: r.newTarget(r.upstream.address, plain)},
+		contender{name: "nginx", target: r.newTarget(r.nginx.address, plain), proxy: r.nginx}, guarded)
 	if err != nil {
 		return direct, nginx, toolgate, err
 	}
@@ -65,13 +65,17 @@ func (r *rig) manyTenants(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// An organisation's calls are counted a few thousand at a time. Until each has made that many, some of this work is still to come.
+	if _, err := many.load(ctx, r.Connections, r.RunIn); err != nil {
+		return err
+	}
 	// The one has a worker to itself, or it would pay for the others' memory.
 	lone, err := r.startToolgate(ctx, "proxy")
 	if err != nil {
 		return err
 	}
 	defer lone.stop()
-	one := contender{name: "1 organisation", target: newTarget(lone.address, r.state.Orgs[0]), proxy: lone}
+	one := contender{name: "1 organisation", target: r.newTarget(lone.address, r.state.Orgs[0]), proxy: lone}
 	// Until records have gathered for a whole rest, the drain does less than its share.
 	one.runUp, many.runUp = audit.LongestRest, audit.LongestRest
 	measured, err := r.compare(ctx, r.Connections, one, many)
@@ -112,7 +116,7 @@ func (r *rig) idleStreams(ctx context.Context) error {
 			return fmt.Errorf("stream %d got no keep-alive: %w", n, err)
 		}
 	}
-	if err := newTarget(r.worker.address, routes).warm(ctx); err != nil {
+	if err := r.newTarget(r.worker.address, routes).warm(ctx); err != nil {
 		return err
 	}
 	fmt.Printf("%d idle streams of %d organisations each got a keep-alive, and calls go on. The worker's peak is %.0f MB.\n", count, orgs, r.workerMemory("VmHWM"))
@@ -126,7 +130,7 @@ func (r *rig) largeBodies(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	call := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + toolName(0) + `","arguments":{"node":"pve1","file":"` + strings.Repeat("x", size) + `"}}}`
+	call := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + toolNames[0] + `","arguments":{"node":"pve1","file":"` + strings.Repeat("x", size) + `"}}}`
 	var passed, refused atomic.Int64
 	var callers errgroup.Group
 	end := time.Now().Add(r.Time)

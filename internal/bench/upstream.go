@@ -11,17 +11,24 @@ import (
 
 const (
 	toolsPerServer = 50
+	toolPrefix     = "list_vms_"
 	// resultText is what only the server says, so a reply that holds it was relayed.
 	resultText = "3 VMs are running"
 )
 
-func toolName(n int) string { return fmt.Sprintf("list_vms_%02d", n%toolsPerServer) }
+// toolNames are all of one length, so that one can be written over another in a request.
+var toolNames = func() (names [toolsPerServer]string) {
+	for n := range names {
+		names[n] = fmt.Sprintf("%s%02d", toolPrefix, n)
+	}
+	return names
+}()
 
 // serveUpstream is an MCP server that does as little as net/http allows.
 func serveUpstream(address string) error {
 	var tools []string
-	for n := range toolsPerServer {
-		tools = append(tools, `{"name":"`+toolName(n)+`","description":"List the VMs of a node.","inputSchema":{"type":"object","properties":{"node":{"type":"string"}}}}`)
+	for _, name := range toolNames {
+		tools = append(tools, `{"name":"`+name+`","description":"List the VMs of a node.","inputSchema":{"type":"object","properties":{"node":{"type":"string"}}}}`)
 	}
 	results := []struct{ method, result []byte }{
 		{[]byte(`"tools/call"`), []byte(`{"content":[{"type":"text","text":"` + resultText + `"}]}`)},
