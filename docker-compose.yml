@@ -91,6 +91,8 @@ services:
   postgres:
     <<: *lasting
     image: ${POSTGRES_IMAGE:-postgres:17-alpine}
+    # Room for the ends of the audit log's indexes, of which each organisation has its own.
+    command: [postgres, --shared_buffers=512MB, --max_wal_size=4GB]
     environment:
       POSTGRES_USER: toolgate
       POSTGRES_DB: toolgate

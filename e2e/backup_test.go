@@ -56,7 +56,7 @@ func TestABackupIsRestoredIntoAnEmptyServer(t *testing.T) {
 			s.api.stop(syscall.SIGTERM)
 
 			address := freeAddress(t)
-			postgresOnTCP(t, address, "admin", "secret", "toolgate")
+			postgresOnTCP(t, address, "admin", "secret", "toolgate", nil, nil)
 			as := func(user string) string {
 				return (&url.URL{Scheme: "postgres", User: url.UserPassword(user, "secret"), Host: address, Path: "toolgate"}).String()
 			}

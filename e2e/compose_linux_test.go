@@ -167,7 +167,8 @@ func (e *engine) add(name string) *container {
 		// What the image's entry point makes of its settings.
 		settings := service.Environment
 		postgresOnTCP(e.t, c.ip.String()+":"+e.ports["5432"], settings["POSTGRES_USER"],
-			strings.TrimSpace(readFile(e.t, localise(settings["POSTGRES_PASSWORD_FILE"]))), settings["POSTGRES_DB"], settings["POSTGRES_INITDB_ARGS"])
+			strings.TrimSpace(readFile(e.t, localise(settings["POSTGRES_PASSWORD_FILE"]))), settings["POSTGRES_DB"],
+			strings.Fields(settings["POSTGRES_INITDB_ARGS"]), command[1:])
 	default:
 		require.FailNow(e.t, "no stand-in for the image "+service.Image)
 	}

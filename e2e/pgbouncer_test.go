@@ -17,7 +17,7 @@ import (
 // pgBouncer starts a pooler that gives each transaction the next of two connections.
 func pgBouncer(t *testing.T) (pooled, direct string) {
 	server, dir := freeAddress(t), openDir(t)
-	postgresOnTCP(t, server, "owner", "secret", "toolgate")
+	postgresOnTCP(t, server, "owner", "secret", "toolgate", nil, nil)
 	pooler := freeAddress(t)
 	_, serverPort, _ := net.SplitHostPort(server)
 	_, poolerPort, _ := net.SplitHostPort(pooler)

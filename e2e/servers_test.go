@@ -82,7 +82,7 @@ func writeFile(t testing.TB, path, content string) string {
 }
 
 // postgresOnTCP starts a PostgreSQL with one database, which its superuser reaches with a password.
-func postgresOnTCP(t testing.TB, address, superuser, password, database string, initFlags ...string) {
+func postgresOnTCP(t testing.TB, address, superuser, password, database string, initFlags, flags []string) {
 	t.Helper()
 	initdb, dir := postgresProgram(t, "initdb"), openDir(t)
 	cluster := filepath.Join(dir, "data")
@@ -92,7 +92,7 @@ func postgresOnTCP(t testing.TB, address, superuser, password, database string, 
 
 	host, port, _ := net.SplitHostPort(address)
 	server := startCommand(t, nil, unprivileged(t, filepath.Join(filepath.Dir(initdb), "postgres"),
-		"-D", cluster, "-h", host, "-p", port, "--unix_socket_directories=", "--fsync=off", "--lc_messages=C"))
+		append(flags, "-D", cluster, "-h", host, "-p", port, "--unix_socket_directories=", "--fsync=off", "--lc_messages=C")...))
 	t.Cleanup(func() { server.stop(syscall.SIGINT) })
 	server.await("(ready to accept connections)")
 	conn, err := pgx.Connect(t.Context(), "postgres://"+superuser+":"+password+"@"+address+"/postgres")

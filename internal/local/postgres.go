@@ -85,9 +85,10 @@ func (d *DataDir) postgresFlags() []string {
 		"--unix_socket_permissions=0700",
 	}
 	if d.Scratch {
-		flags = append(flags, "--fsync=off", "--full_page_writes=off", "--max_connections=500")
+		return append(flags, "--fsync=off", "--full_page_writes=off", "--max_connections=500")
 	}
-	return flags
+	// Room for the ends of the audit log's indexes, of which each organisation has its own. Only what is used takes memory.
+	return append(flags, "--shared_buffers=512MB", "--max_wal_size=4GB")
 }
 
 // clusterMajor returns the version that wrote a cluster, or anyMajor if there
