@@ -10,11 +10,13 @@ import (
 	"github.com/google/uuid"
 )
 
+// LongestRest is the most that a shard waits for records to gather.
+const LongestRest = 5 * time.Second
+
 const (
-	// After a batch, a shard rests so that records gather. Each organisation in a
-	// batch costs as much as some thirty rows, so the more there are, the longer.
+	// Each organisation's rows go to index pages of their own, which a larger batch
+	// visits no more often. So the more organisations a batch had, the longer the rest.
 	restPerOrg   = 100 * time.Millisecond
-	LongestRest  = 5 * time.Second
 	retryPause   = time.Second
 	roundTimeout = 30 * time.Second
 )
