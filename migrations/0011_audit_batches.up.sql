@@ -1,8 +1,11 @@
 -- The drain stores the calls of many organisations in one statement, so it has a
 -- scope of its own. That reaches the audit tables alone, and deletes nothing.
--- It is the highest UUID, which to every other table is an organisation with no rows.
 CREATE FUNCTION in_drain() RETURNS boolean LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT current_setting('toolgate.scope', true) = 'ffffffff-ffff-ffff-ffff-ffffffffffff'
+    SELECT current_setting('toolgate.scope', true) = 'drain'
+$$;
+
+CREATE OR REPLACE FUNCTION scoped_org() RETURNS uuid LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT nullif(nullif(nullif(current_setting('toolgate.scope', true), ''), 'directory'), 'drain')::uuid
 $$;
 
 -- Locking a row takes a policy for UPDATE; this one lets no update through.
@@ -28,7 +31,7 @@ CREATE POLICY drain_raise ON audit_counts FOR UPDATE USING ((SELECT in_drain()))
 -- to be counted together. Whoever reads audit_counts must add uncounted_calls.
 ALTER TABLE audit_chains ADD COLUMN uncounted bigint NOT NULL DEFAULT 0;
 
--- ORDER BY and OFFSET hold the planner to the chain's index, whatever the statistics say.
+-- With sorting switched off, ORDER BY and OFFSET hold the planner to the chain's index.
 CREATE VIEW uncounted_calls WITH (security_invoker) AS
 SELECT c.org_id, m.subject::text COLLATE "C" AS subject, m.minute::timestamptz AS minute, m.server::text AS server,
     m.name::text AS name, m.outcome::text AS outcome, m.calls::bigint AS calls, m.would_be::bigint AS would_be

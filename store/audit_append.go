@@ -18,9 +18,6 @@ import (
 // orgsPerTransaction keeps within PostgreSQL's table of locks.
 const orgsPerTransaction = 128
 
-// drainScope may read and extend every organisation's audit log, and nothing else of theirs. No organisation has this id.
-var drainScope = uuid.Max.String()
-
 // AppendAudit stores all of an organisation's part of a batch, or none. Records
 // that it already has, and those of deleted organisations, are skipped. If the
 // data itself is refused, the error wraps audit.ErrUnstorable.
@@ -77,6 +74,9 @@ type appender struct {
 }
 
 func (a appender) append(ctx context.Context, orgs []uuid.UUID) error {
+	if err := a.q.ReadInIndexOrder(ctx); err != nil {
+		return err
+	}
 	parts, err := a.lockChains(ctx, orgs)
 	if err != nil {
 		return err

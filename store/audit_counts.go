@@ -43,7 +43,7 @@ func (t Tenant) CallStats(ctx context.Context, r model.StatsRange, top int) (mod
 	for at := r.Since; at.Before(r.Until); at = at.Add(step) {
 		stats.Series = append(stats.Series, model.CountPoint{Time: at})
 	}
-	if err := t.q.PlanEachQuery(ctx); err != nil {
+	if err := t.q.ReadInIndexOrder(ctx); err != nil {
 		return stats, err
 	}
 	rows, err := t.q.CountsOverTime(ctx, db.CountsOverTimeParams{OrgID: t.org, Span: span(r.Step), Since: r.Since, Until: r.Until, Server: key(r.Server)})

@@ -9,12 +9,14 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/testenv"
+	"github.com/toolgate/toolgate/store/internal/db"
 )
 
 func newCall(org uuid.UUID) audit.Call {
@@ -109,6 +111,39 @@ func TestAppendAudit(t *testing.T) {
 		require.Error(t, err)
 		assert.NotErrorIs(t, err, audit.ErrUnstorable)
 	})
+}
+
+func TestAppendingDoesNotReadTheWholeLogWhenStatisticsLag(t *testing.T) {
+	for name, statistics := range map[string]string{"none": "SELECT 1", "of a tiny log": "ANALYZE audit_log"} {
+		t.Run(name, func(t *testing.T) {
+			database := testenv.Postgres(t)
+			s, admin := open(t, database), connect(t, database)
+			l := newLog(t, s, admin, 0)
+			l.sql("ALTER TABLE audit_log SET (autovacuum_enabled = false); " + statistics)
+			for range 10 {
+				l.add(0) // PostgreSQL settles on a plan after five uses
+			}
+			l.add(make([]int, 2*maxUncounted)...)
+
+			const size = 10
+			var batch audit.Batch
+			for range size {
+				batch.Calls = append(batch.Calls, newCall(l.org))
+			}
+			l.sql("UPDATE audit_chains SET uncounted = 0 WHERE ours")
+			require.NoError(t, s.transact(t.Context(), readWrite, drainScope, func(tx pgx.Tx) error {
+				read := func() (rows int) {
+					require.NoError(t, tx.QueryRow(t.Context(), "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'audit_log'").Scan(&rows))
+					return rows
+				}
+				before, a := read(), appender{q: db.New(tx), chainKeys: s.chainKeys, parts: partByOrg(batch)}
+				require.NoError(t, a.append(t.Context(), []uuid.UUID{l.org}))
+				require.NoError(t, countCalls(t.Context(), a.q, l.org))
+				assert.LessOrEqual(t, read()-before, 5*size)
+				return nil
+			}))
+		})
+	}
 }
 
 // BenchmarkAppendAudit stores a tenth of a second's calls at 8,000 a second, from 20 agents to 50 tools.

@@ -76,13 +76,6 @@ func translate(err error) error {
 	}
 }
 
-func ignoreNotFound(err error) error {
-	if errors.Is(err, model.ErrNotFound) {
-		return nil
-	}
-	return err
-}
-
 func sqlState(err error) string {
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return refusal.Code

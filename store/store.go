@@ -2,8 +2,8 @@
 //
 // Tenancy is enforced twice. Queries filter by organisation, and each runs in
 // a transaction that row security confines to one [Tenant] or to the
-// [Directory]. Role and scope last for that transaction alone, so a connection
-// carries nothing from one use to the next.
+// [Directory], or for the drain to the audit tables. Role and scope last for that
+// transaction alone, so a connection carries nothing from one use to the next.
 package store
 
 import (
@@ -23,6 +23,7 @@ const (
 	ownRole = "none" // PostgreSQL's word for the role that logged in
 
 	directoryScope = "directory"
+	drainScope     = "drain" // may read and extend every organisation's audit log
 
 	readWrite = "READ WRITE"
 	// All the queries of a read see one instant.

@@ -2,10 +2,11 @@
 INSERT INTO audit_log (org_id, id, time, kind, actor, token_id, action, target, detail, chain, seq, hash)
 VALUES (@org_id, @id, @time, 'change', @actor, @token_id, @action, @target, @detail, @chain, @seq, @hash);
 
--- The LIMIT makes this one probe of the primary key for each call, whatever the statistics say.
+-- With sorting switched off, only the primary key gives this order. So it is one probe a call, whatever the statistics say.
 -- name: RecordedCalls :many
 SELECT found.org_id, found.id FROM (SELECT unnest(@org_ids::uuid[]) AS org_id, unnest(@ids::uuid[]) AS id) wanted,
-    LATERAL (SELECT a.org_id, a.id FROM audit_log a WHERE a.org_id = wanted.org_id AND a.id = wanted.id LIMIT 1) found;
+    LATERAL (SELECT a.org_id, a.id FROM audit_log a WHERE a.org_id = wanted.org_id AND a.id >= wanted.id ORDER BY a.id LIMIT 1) found
+WHERE found.id = wanted.id;
 
 -- name: InsertCalls :exec
 INSERT INTO audit_log (kind, org_id, chain, seq, hash, id, time, server_id, server, agent_id, agent, person, session, method, tool,
@@ -27,6 +28,10 @@ ON CONFLICT DO NOTHING;
 -- A cached plan cannot know which of a search's filters are set, and so uses none of their indexes.
 -- name: PlanEachQuery :exec
 SELECT set_config('plan_cache_mode', 'force_custom_plan', true);
+
+-- Statistics lag behind a burst of calls. A plan made for a small log would read all of it again for each batch.
+-- name: ReadInIndexOrder :exec
+SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('enable_sort', 'off', true), set_config('jit', 'off', true);
 
 -- name: Calls :many
 SELECT sqlc.embed(a), r.status, r.http_status, r.micros

@@ -11,7 +11,3 @@ WHERE a.org_id = @org_id AND a.kind = 'call' AND a.server = @server AND a.server
     AND a.method = 'tools/call' AND a.rule NOT IN ('', 'sessions') AND a.continues IS NULL
     AND a.outcome NOT IN ('invalid', 'unavailable')
 ORDER BY a.time, a.id LIMIT @size::integer;
-
--- Statistics lag behind a burst of calls. Sorting all that is left of a period for each batch would be quadratic.
--- name: ReadInIndexOrder :exec
-SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('enable_sort', 'off', true), set_config('jit', 'off', true);

@@ -322,9 +322,20 @@ func (q *Queries) PlanEachQuery(ctx context.Context) error {
 	return err
 }
 
+const readInIndexOrder = `-- name: ReadInIndexOrder :exec
+SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('enable_sort', 'off', true), set_config('jit', 'off', true)
+`
+
+// Statistics lag behind a burst of calls. A plan made for a small log would read all of it again for each batch.
+func (q *Queries) ReadInIndexOrder(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, readInIndexOrder)
+	return err
+}
+
 const recordedCalls = `-- name: RecordedCalls :many
 SELECT found.org_id, found.id FROM (SELECT unnest($1::uuid[]) AS org_id, unnest($2::uuid[]) AS id) wanted,
-    LATERAL (SELECT a.org_id, a.id FROM audit_log a WHERE a.org_id = wanted.org_id AND a.id = wanted.id LIMIT 1) found
+    LATERAL (SELECT a.org_id, a.id FROM audit_log a WHERE a.org_id = wanted.org_id AND a.id >= wanted.id ORDER BY a.id LIMIT 1) found
+WHERE found.id = wanted.id
 `
 
 type RecordedCallsRow struct {
@@ -332,7 +343,7 @@ type RecordedCallsRow struct {
 	ID    uuid.UUID
 }
 
-// The LIMIT makes this one probe of the primary key for each call, whatever the statistics say.
+// With sorting switched off, only the primary key gives this order. So it is one probe a call, whatever the statistics say.
 func (q *Queries) RecordedCalls(ctx context.Context, orgIds []uuid.UUID, ids []uuid.UUID) ([]RecordedCallsRow, error) {
 	rows, err := q.db.Query(ctx, recordedCalls, orgIds, ids)
 	if err != nil {

@@ -96,13 +96,3 @@ func (q *Queries) JudgedCalls(ctx context.Context, arg JudgedCallsParams) ([]Jud
 	}
 	return items, nil
 }
-
-const readInIndexOrder = `-- name: ReadInIndexOrder :exec
-SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('enable_sort', 'off', true), set_config('jit', 'off', true)
-`
-
-// Statistics lag behind a burst of calls. Sorting all that is left of a period for each batch would be quadratic.
-func (q *Queries) ReadInIndexOrder(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, readInIndexOrder)
-	return err
-}
