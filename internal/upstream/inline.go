@@ -113,8 +113,8 @@ func (c *conn) exchange(req *http.Request, maxHeaderBytes int64) (*http.Response
 	if err := req.Write(&c.request); err != nil {
 		return nil, err
 	}
-	if _, err := c.Write(c.request.Bytes()); err != nil {
-		return nil, err
+	if written, err := c.Write(c.request.Bytes()); err != nil {
+		return nil, &Error{Cause: cause(err), NotSent: written == 0}
 	}
 	for c.limit.N = maxHeaderBytes; ; {
 		resp, err := http.ReadResponse(c.in, req)

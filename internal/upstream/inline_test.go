@@ -169,10 +169,29 @@ func TestAnIdleConnectionIsDroppedOnceTheServerTouchesIt(t *testing.T) {
 	}
 }
 
+func TestARequestOfWhichNothingWasWrittenIsNotSent(t *testing.T) {
+	s := newScripted(t, time.Hour)
+	s.expectOK()
+	s.idle().Conn = unwritable{s.idle().Conn.(*net.TCPConn)}
+	_, err := s.ask(plainReply)
+	assert.True(t, Explain(err).NotSent)
+	assert.EqualValues(t, 1, s.requests.Load())
+}
+
+// unwritable is a connection that is reset just as it is used.
+type unwritable struct{ *net.TCPConn }
+
+func (unwritable) Write([]byte) (int, error) { return 0, syscall.ECONNRESET }
+
+func (s *scripted) idle() *conn {
+	s.transport.idle.mu.Lock()
+	defer s.transport.idle.mu.Unlock()
+	return s.transport.idle.byAddress[strings.TrimPrefix(s.url, "http://")][0]
+}
+
 // awaitArrival waits until the idle connection has something to read, and leaves it unread.
 func (s *scripted) awaitArrival() {
-	idle := s.transport.idle.byAddress[strings.TrimPrefix(s.url, "http://")][0]
-	raw, err := idle.Conn.(*net.TCPConn).SyscallConn()
+	raw, err := s.idle().Conn.(*net.TCPConn).SyscallConn()
 	require.NoError(s.t, err)
 	require.NoError(s.t, raw.Read(func(fd uintptr) bool {
 		_, _, err := syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK)
@@ -182,15 +201,15 @@ func (s *scripted) awaitArrival() {
 
 func TestIdleConnectionsAreFewAndExpire(t *testing.T) {
 	s := newScripted(t, time.Hour)
-	var open []*http.Response
+	var open []io.ReadCloser
 	for range 3 {
 		resp, err := s.post(t.Context(), plainReply) //nolint:bodyclose // below
 		require.NoError(t, err)
-		open = append(open, resp)
+		open = append(open, resp.Body)
 	}
-	for _, resp := range open {
-		_, _ = io.ReadAll(resp.Body)
-		_ = resp.Body.Close()
+	for _, body := range open {
+		_, _ = io.ReadAll(body)
+		_ = body.Close()
 	}
 	s.awaitClose()
 	assert.Equal(t, 2, s.transport.idle.count)
