@@ -12,10 +12,12 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/toolgate/toolgate/internal/audit"
 )
 
 // maxLag is the oldest that a record may get while the drain still counts as keeping up.
-const maxLag = 30 * time.Second
+const maxLag = 3 * audit.LongestRest
 
 // contender is one way to reach the server.
 type contender struct {

@@ -66,8 +66,12 @@ func (r *rig) manyTenants(ctx context.Context) error {
 		return err
 	}
 	// An organisation's calls are counted a few thousand at a time. Until each has made that many, some of this work is still to come.
-	if _, err := many.load(ctx, r.Connections, r.RunIn); err != nil {
-		return err
+	if r.RunIn > 0 {
+		s, err := r.measure(ctx, many, r.Connections, r.RunIn)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("Run in for %s at %.0f calls a second. No record waited longer than %.1f s.\n", r.RunIn, s.rate, s.lag)
 	}
 	// The one has a worker to itself, or it would pay for the others' memory.
 	lone, err := r.startToolgate(ctx, "proxy")
