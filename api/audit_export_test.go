@@ -140,7 +140,7 @@ func TestSettingTheRetention(t *testing.T) {
 	// No row can be made older than its organisation's first, but counts go by the same job.
 	owner.recordCalls(audit.Call{Time: time.Now().AddDate(0, 0, -10)}, audit.Call{Time: time.Now().AddDate(0, 0, -5)})
 	counted := func() string {
-		return owner.get("O/audit/stats?step=day&since=" + time.Now().UTC().AddDate(0, 0, -20).Format(time.RFC3339)).raw("total", "calls")
+		return owner.get("O/audit/stats?step=day&since="+time.Now().UTC().AddDate(0, 0, -20).Format(time.RFC3339)).raw("total", "calls")
 	}
 	require.Equal(t, "2", counted())
 	owner.do("PUT", settings, `{"retention_days":7}`).expect(200)

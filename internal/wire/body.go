@@ -19,7 +19,7 @@ func ReadBody(body io.Reader, claimed, most int64) ([]byte, error) {
 		data = data[:len(data)+n]
 		size := int64(len(data))
 		switch {
-		case err == io.EOF || size > most: //nolint:errorlint // a wrapped one is a failure
+		case err == io.EOF || size > most:
 			return data, nil
 		case err != nil:
 			return data, err
