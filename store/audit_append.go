@@ -74,7 +74,7 @@ type appender struct {
 }
 
 func (a appender) append(ctx context.Context, orgs []uuid.UUID) error {
-	if err := a.q.ReadInIndexOrder(ctx); err != nil {
+	if err := a.q.KeepToIndexes(ctx); err != nil {
 		return err
 	}
 	parts, err := a.lockChains(ctx, orgs)

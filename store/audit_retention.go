@@ -48,7 +48,7 @@ func (t Tenant) ExpireAudit(ctx context.Context, now time.Time) (more bool, err 
 	if err != nil || len(usable) == 0 {
 		return false, err
 	}
-	if err := t.q.ReadInIndexOrder(ctx); err != nil {
+	if err := t.q.KeepToIndexes(ctx); err != nil {
 		return false, err
 	}
 	if err := countCalls(ctx, t.q, t.org); err != nil { // while their rows are still there

@@ -33,6 +33,10 @@ SELECT set_config('plan_cache_mode', 'force_custom_plan', true);
 -- name: ReadInIndexOrder :exec
 SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('enable_sort', 'off', true), set_config('jit', 'off', true);
 
+-- The same for a transaction that writes, where a plan for each query would mean one for each row's foreign key.
+-- name: KeepToIndexes :exec
+SELECT set_config('enable_seqscan', 'off', true), set_config('enable_sort', 'off', true), set_config('jit', 'off', true);
+
 -- name: Calls :many
 SELECT sqlc.embed(a), r.status, r.http_status, r.micros
 FROM audit_log a LEFT JOIN audit_results r ON r.org_id = a.org_id AND r.call_id = a.id

@@ -312,6 +312,16 @@ func (q *Queries) InsertResults(ctx context.Context, arg InsertResultsParams) er
 	return err
 }
 
+const keepToIndexes = `-- name: KeepToIndexes :exec
+SELECT set_config('enable_seqscan', 'off', true), set_config('enable_sort', 'off', true), set_config('jit', 'off', true)
+`
+
+// The same for a transaction that writes, where a plan for each query would mean one for each row's foreign key.
+func (q *Queries) KeepToIndexes(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, keepToIndexes)
+	return err
+}
+
 const planEachQuery = `-- name: PlanEachQuery :exec
 SELECT set_config('plan_cache_mode', 'force_custom_plan', true)
 `
