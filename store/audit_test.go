@@ -114,7 +114,7 @@ func TestAppendAudit(t *testing.T) {
 }
 
 func TestAppendingDoesNotReadTheWholeLogWhenStatisticsLag(t *testing.T) {
-	for name, statistics := range map[string]string{"none": "SELECT 1", "of a tiny log": "ANALYZE audit_log"} {
+	for name, statistics := range map[string]string{"none": "SELECT 1", "of a tiny log": "ANALYSE audit_log"} {
 		t.Run(name, func(t *testing.T) {
 			database := testenv.Postgres(t)
 			s, admin := open(t, database), connect(t, database)
