@@ -122,15 +122,12 @@ func (a appender) lockChains(ctx context.Context, orgs []uuid.UUID) ([]*part, er
 }
 
 // restartChain steps into the organisation's own scope, since the drain's may not start a chain.
-func (a appender) restartChain(ctx context.Context, org uuid.UUID) (*audit.Chain, error) {
-	if err := a.q.SetScope(ctx, org.String()); err != nil {
-		return nil, err
-	}
-	chain, err := Tenant{q: a.q, org: org, chainKeys: a.chainKeys}.chainToExtend(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return chain, a.q.SetScope(ctx, drainScope)
+func (a appender) restartChain(ctx context.Context, org uuid.UUID) (chain *audit.Chain, err error) {
+	err = Tenant{q: a.q, org: org, chainKeys: a.chainKeys}.visitFrom(ctx, drainScope, func(t Tenant) error {
+		chain, err = t.chainToExtend(ctx)
+		return err
+	})
+	return chain, err
 }
 
 // appendCalls leaves out repeats before they take a place in a chain.
@@ -174,6 +171,9 @@ func (a appender) recorded(ctx context.Context, parts []*part) (map[callKey]bool
 		for _, call := range part.calls {
 			orgs, ids = append(orgs, call.OrgID), append(ids, call.ID)
 		}
+	}
+	if len(ids) == 0 {
+		return nil, nil
 	}
 	rows, err := a.q.RecordedCalls(ctx, orgs, ids)
 	found := make(map[callKey]bool, len(ids))

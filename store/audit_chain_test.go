@@ -33,7 +33,7 @@ type testLog struct {
 // newLog holds nothing but calls of these ages in days.
 func newLog(t testing.TB, s *Store, admin *pgx.Conn, ages ...int) *testLog {
 	l := &testLog{t: t, s: s, admin: admin, org: populate(t, s, rand.Text()).org}
-	l.sql("DELETE FROM audit_log WHERE ours; DELETE FROM audit_chains WHERE ours; DELETE FROM audit_results WHERE ours; DELETE FROM audit_counts WHERE ours")
+	l.sql("DELETE FROM audit_log WHERE ours; DELETE FROM audit_chains WHERE ours; DELETE FROM audit_results WHERE ours; DELETE FROM audit_tallies WHERE ours")
 	require.NoError(t, s.Maintain(t.Context(), l.org, func(tx Tenant) error {
 		_, err := tx.startChain(t.Context(), true, audit.DefaultRetention)
 		return err
@@ -213,7 +213,7 @@ func TestRetention(t *testing.T) {
 		l.finds(report)
 		assert.Equal(t, []int64{2, expiryBatch + 6}, []int64{report.Rows, report.Expired})
 		assert.Equal(t, "2", count(l, "audit_results WHERE ours"))
-		assert.Equal(t, "10", count(l, "audit_counts WHERE ours"), "two steps of the older call and three of the newer, twice")
+		assert.Equal(t, "10", count(l, "audit_tallies WHERE ours"), "two steps of the older call and three of the newer, twice")
 		assert.EqualValues(t, 1, other.verify().Rows)
 		l.finds(l.verify(first), "cannot be checked: retention")
 
@@ -285,8 +285,12 @@ func TestRivalDrainsAndChangesMakeOneChain(t *testing.T) {
 }
 
 // stats counts the calls of a recent period.
-func stats(t testing.TB, s *Store, org uuid.UUID, step model.Step, period time.Duration) (found model.CallStats) {
-	now := time.Now().Truncate(step.Duration())
+func stats(t testing.TB, s *Store, org uuid.UUID, step model.Step, period time.Duration) model.CallStats {
+	return statsUntil(t, s, org, step, period, time.Now())
+}
+
+func statsUntil(t testing.TB, s *Store, org uuid.UUID, step model.Step, period time.Duration, now time.Time) (found model.CallStats) {
+	now = now.Truncate(step.Duration())
 	require.NoError(t, s.Read(t.Context(), org, func(tx Tenant) (err error) {
 		found, err = tx.CallStats(t.Context(), model.StatsRange{Since: now.Add(-period), Until: now.Add(step.Duration()), Step: step}, 10)
 		return err

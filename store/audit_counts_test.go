@@ -2,10 +2,13 @@ package store
 
 import (
 	"crypto/rand"
+	"fmt"
+	"strconv"
 	"testing"
 	"time"
 
 	"github.com/golang-migrate/migrate/v4"
+	"github.com/google/uuid"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -72,18 +75,62 @@ func TestEachCallIsCountedOnce(t *testing.T) {
 	assert.LessOrEqual(t, mostWaiting, maxUncounted)
 }
 
-func TestCountsSurviveAMigrationEitherWay(t *testing.T) {
+// callsTo returns a call to each of so many tools, all at one time.
+func callsTo(org uuid.UUID, at time.Time, prefix string, tools int) (batch audit.Batch) {
+	for n := range tools {
+		call := callAt(org, at)
+		call.Tool = prefix + strconv.Itoa(n)
+		batch.Calls = append(batch.Calls, call)
+	}
+	return batch
+}
+
+func TestMadeUpToolNamesDoNotGrowATallyWithoutEnd(t *testing.T) {
 	database := testenv.Postgres(t)
-	owned := handOver(t, database, "")
-	s := open(t, owned)
-	org := populate(t, s, rand.Text()).org
-	require.NoError(t, s.AppendAudit(t.Context(), audit.Batch{Calls: []audit.Call{newCall(org), newCall(org)}}))
+	s, admin := open(t, database), connect(t, database)
+	l, now := newLog(t, s, admin), time.Now()
+	const rounds = fullPart/maxUncounted + 2
+	for round := range rounds {
+		require.NoError(t, s.AppendAudit(t.Context(), callsTo(l.org, now, "real", 1)))
+		require.NoError(t, s.AppendAudit(t.Context(), callsTo(l.org, now, fmt.Sprint("junk", round, "-"), maxUncounted)))
+	}
 
-	const beforeUncounted = 10
-	require.NoError(t, runMigrations(t.Context(), owned, func(m *migrate.Migrate) error { return m.Migrate(beforeUncounted) }))
-	assert.Equal(t, []string{"2", "2", "2"}, column(t, connect(t, database), "SELECT sum(calls)::text FROM audit_counts WHERE name = 'bot' GROUP BY span"))
+	assert.Equal(t, []string{"0: 8193", "1: 4097"},
+		column(t, admin, l.scoped("SELECT part || ': ' || cardinality(counts) FROM audit_tallies WHERE ours AND span = 60 AND subject = 'tool' ORDER BY part")))
+	for _, step := range model.Steps() {
+		got := stats(t, s, l.org, step, day)
+		assert.EqualValues(t, rounds*(1+maxUncounted), got.Total.Calls, step)
+		assert.Equal(t, model.Busy{Server: "lab", Name: "real0", Calls: rounds}, got.TopTools[0], "its calls are in both parts")
+	}
+}
 
-	s = open(t, owned)
-	require.NoError(t, s.AppendAudit(t.Context(), audit.Batch{Calls: []audit.Call{newCall(org)}}))
-	assert.EqualValues(t, 3, stats(t, s, org, model.Day, day).Total.Calls)
+func TestCountsSurviveAMigrationEitherWay(t *testing.T) {
+	for name, version := range map[string]uint{"before calls waited": 10, "before tallies": 11} {
+		t.Run(name, func(t *testing.T) {
+			database := testenv.Postgres(t)
+			owned := handOver(t, database, "")
+			s := open(t, owned)
+			org, now := populate(t, s, rand.Text()).org, time.Now()
+			denied, spared := callAt(org, now.Add(-2*time.Hour)), callAt(org, now)
+			denied.Outcome, denied.Server, spared.WouldBe, spared.Agent = audit.Denied, "other", audit.Denied, "other"
+			require.NoError(t, s.AppendAudit(t.Context(), audit.Batch{Calls: []audit.Call{denied, spared}}))
+			require.NoError(t, s.AppendAudit(t.Context(), callsTo(org, now, "tool", fullPart+1)))
+			require.NoError(t, s.AppendAudit(t.Context(), callsTo(org, now, "tool", 3))) // these wait
+			counted := func() (all []model.CallStats) {
+				for _, step := range model.Steps() {
+					all = append(all, statsUntil(t, s, org, step, day, now))
+				}
+				return all
+			}
+			want := counted()
+			require.Equal(t, model.Counts{Calls: fullPart + 6, Allowed: fullPart + 5, Denied: 1, WouldBe: 1}, want[0].Total)
+
+			require.NoError(t, runMigrations(t.Context(), owned, func(m *migrate.Migrate) error { return m.Migrate(version) }))
+			s = open(t, owned)
+			assert.Equal(t, want, counted())
+
+			require.NoError(t, s.AppendAudit(t.Context(), callsTo(org, now, "tool", maxUncounted)))
+			assert.Equal(t, model.Busy{Server: "lab", Name: "tool0", Calls: 3}, counted()[0].TopTools[0])
+		})
+	}
 }

@@ -16,7 +16,7 @@ import (
 var (
 	directoryOnly   = []string{"logins", "login_failures"}
 	directoryTables = append([]string{"users", "organizations", "members", "invitations", "api_tokens", "schedule"}, directoryOnly...)
-	drainTables     = []string{"organizations", "audit_log", "audit_chains", "audit_counts"}
+	drainTables     = []string{"organizations", "audit_log", "audit_chains", "audit_tallies"}
 	// operatorTables hold nothing of any organisation; TestOnlyTheOperatorWritesTheCatalog covers them.
 	operatorTables = []string{"catalog_entries", "catalog_syncs"}
 )

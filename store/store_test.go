@@ -119,7 +119,7 @@ func populate(t testing.TB, s *Store, name string) (made tenant) {
 	}))
 	require.NoError(t, s.AppendAudit(ctx, audit.Batch{Results: []audit.Result{{OrgID: made.org, CallID: newID()}}}))
 	require.NoError(t, s.transact(ctx, readWrite, made.org.String(), func(tx pgx.Tx) error {
-		_, err := tx.Exec(ctx, "INSERT INTO audit_counts VALUES ($1, 60, 'tool', 'epoch', '', '', '', 1, 0)", made.org)
+		_, err := tx.Exec(ctx, "INSERT INTO audit_tallies VALUES ($1, 60, 'tool', 'epoch', 0, '{}')", made.org)
 		return err
 	}))
 	return made

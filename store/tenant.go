@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -63,15 +64,17 @@ func (d Directory) Change(ctx context.Context, org uuid.UUID, author model.Autho
 
 // within narrows the transaction to one organisation while work runs.
 func (d Directory) within(ctx context.Context, org uuid.UUID, work func(Tenant) error) error {
-	if err := d.q.SetScope(ctx, org.String()); err != nil {
+	return Tenant{q: d.q, org: org, chainKeys: d.chainKeys}.visitFrom(ctx, directoryScope, work)
+}
+
+// visitFrom runs work in the tenant's scope, on a transaction that has another before and after.
+func (t Tenant) visitFrom(ctx context.Context, scope string, work func(Tenant) error) error {
+	if err := t.q.SetScope(ctx, t.org.String()); err != nil {
 		return err
 	}
-	workErr := work(Tenant{q: d.q, org: org, chainKeys: d.chainKeys})
+	workErr := work(t)
 	// Restored after a failure too, since the caller may carry on from one.
-	if err := d.q.SetScope(ctx, directoryScope); workErr == nil {
-		return err
-	}
-	return workErr
+	return cmp.Or(workErr, t.q.SetScope(ctx, scope))
 }
 
 func (t Tenant) change(ctx context.Context, author model.Author, edit Edit) error {

@@ -1,17 +1,23 @@
 -- The caller holds the chains' lock. The insert sees the chains as they were before the update.
 -- name: CountCalls :exec
 WITH counted AS (UPDATE audit_chains SET uncounted = 0 WHERE audit_chains.org_id = ANY (@org_ids::uuid[]) AND uncounted <> 0)
-INSERT INTO audit_counts AS c (org_id, span, subject, start, server, name, outcome, calls, would_be)
-SELECT n.org_id, n.span, n.subject, date_bin(n.span * interval '1 second', n.minute, 'epoch'), n.server, n.name, n.outcome, sum(n.calls), sum(n.would_be)
-FROM (SELECT u.*, unnest(@spans::integer[]) AS span FROM uncounted_calls u WHERE u.org_id = ANY (@org_ids::uuid[])) n
-GROUP BY 1, 2, 3, 4, 5, 6, 7
-ON CONFLICT (org_id, span, subject, start, server, name, outcome)
-DO UPDATE SET calls = c.calls + excluded.calls, would_be = c.would_be + excluded.would_be;
+INSERT INTO audit_tallies AS t (org_id, span, subject, start, part, counts)
+SELECT fresh.org_id, fresh.span, fresh.subject, fresh.start, coalesce((
+    SELECT last.part + (cardinality(last.counts) >= sqlc.arg(full_part)::integer)::integer FROM audit_tallies last
+    WHERE last.org_id = fresh.org_id AND last.span = fresh.span AND last.subject = fresh.subject AND last.start = fresh.start
+    ORDER BY last.part DESC LIMIT 1), 0), summed(fresh.counts)
+FROM (
+    SELECT n.org_id, n.span, n.subject, date_bin(n.span * interval '1 second', n.minute, 'epoch') AS start, array_agg(n.count) AS counts
+    FROM (
+        SELECT u.org_id, u.subject, u.minute, (u.server, u.name, u.outcome, u.calls, u.would_be)::call_count AS count, unnest(@spans::integer[]) AS span
+        FROM uncounted_calls u WHERE u.org_id = ANY (@org_ids::uuid[])) n
+    GROUP BY 1, 2, 3, 4) fresh
+ON CONFLICT (org_id, span, subject, start, part) DO UPDATE SET counts = summed(t.counts || excluded.counts);
 
 -- name: CountsOverTime :many
 SELECT n.start, n.outcome, sum(n.calls)::bigint AS calls, sum(n.would_be)::bigint AS would_be
 FROM (
-    SELECT c.org_id, c.subject, c.start, c.server, c.outcome, c.calls, c.would_be FROM audit_counts c WHERE c.span = @span::integer
+    SELECT c.org_id, c.subject, c.start, c.server, c.outcome, c.calls, c.would_be FROM counted_calls c WHERE c.span = @span::integer
     UNION ALL
     SELECT u.org_id, u.subject, date_bin(sqlc.arg(span)::integer * interval '1 second', u.minute, 'epoch'), u.server, u.outcome, u.calls, u.would_be FROM uncounted_calls u
 ) n
@@ -24,7 +30,7 @@ GROUP BY n.start, n.outcome;
 SELECT (CASE WHEN n.subject = 'tool' THEN n.server ELSE '' END)::text AS server, n.name, sum(n.calls)::bigint AS calls,
     coalesce(sum(n.calls) FILTER (WHERE n.outcome <> 'allowed'), 0)::bigint AS stopped, sum(n.would_be)::bigint AS would_be
 FROM (
-    SELECT c.org_id, c.subject, c.start, c.server, c.name, c.outcome, c.calls, c.would_be FROM audit_counts c WHERE c.span = @span::integer
+    SELECT c.org_id, c.subject, c.start, c.server, c.name, c.outcome, c.calls, c.would_be FROM counted_calls c WHERE c.span = @span::integer
     UNION ALL
     SELECT u.org_id, u.subject, u.minute, u.server, u.name, u.outcome, u.calls, u.would_be FROM uncounted_calls u
 ) n
@@ -33,4 +39,4 @@ WHERE n.org_id = @org_id::uuid AND n.subject = @subject::text AND n.start >= @si
 GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT @size::integer;
 
 -- name: DeleteOldCounts :exec
-DELETE FROM audit_counts WHERE org_id = @org_id AND span = @span AND subject IN ('tool', 'agent') AND start < @before;
+DELETE FROM audit_tallies WHERE org_id = @org_id AND span = @span AND subject IN ('tool', 'agent') AND start < @before;

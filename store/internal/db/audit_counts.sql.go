@@ -16,7 +16,7 @@ const busiest = `-- name: Busiest :many
 SELECT (CASE WHEN n.subject = 'tool' THEN n.server ELSE '' END)::text AS server, n.name, sum(n.calls)::bigint AS calls,
     coalesce(sum(n.calls) FILTER (WHERE n.outcome <> 'allowed'), 0)::bigint AS stopped, sum(n.would_be)::bigint AS would_be
 FROM (
-    SELECT c.org_id, c.subject, c.start, c.server, c.name, c.outcome, c.calls, c.would_be FROM audit_counts c WHERE c.span = $1::integer
+    SELECT c.org_id, c.subject, c.start, c.server, c.name, c.outcome, c.calls, c.would_be FROM counted_calls c WHERE c.span = $1::integer
     UNION ALL
     SELECT u.org_id, u.subject, u.minute, u.server, u.name, u.outcome, u.calls, u.would_be FROM uncounted_calls u
 ) n
@@ -79,25 +79,31 @@ func (q *Queries) Busiest(ctx context.Context, arg BusiestParams) ([]BusiestRow,
 }
 
 const countCalls = `-- name: CountCalls :exec
-WITH counted AS (UPDATE audit_chains SET uncounted = 0 WHERE audit_chains.org_id = ANY ($2::uuid[]) AND uncounted <> 0)
-INSERT INTO audit_counts AS c (org_id, span, subject, start, server, name, outcome, calls, would_be)
-SELECT n.org_id, n.span, n.subject, date_bin(n.span * interval '1 second', n.minute, 'epoch'), n.server, n.name, n.outcome, sum(n.calls), sum(n.would_be)
-FROM (SELECT u.org_id, u.subject, u.minute, u.server, u.name, u.outcome, u.calls, u.would_be, unnest($1::integer[]) AS span FROM uncounted_calls u WHERE u.org_id = ANY ($2::uuid[])) n
-GROUP BY 1, 2, 3, 4, 5, 6, 7
-ON CONFLICT (org_id, span, subject, start, server, name, outcome)
-DO UPDATE SET calls = c.calls + excluded.calls, would_be = c.would_be + excluded.would_be
+WITH counted AS (UPDATE audit_chains SET uncounted = 0 WHERE audit_chains.org_id = ANY ($3::uuid[]) AND uncounted <> 0)
+INSERT INTO audit_tallies AS t (org_id, span, subject, start, part, counts)
+SELECT fresh.org_id, fresh.span, fresh.subject, fresh.start, coalesce((
+    SELECT last.part + (cardinality(last.counts) >= $1::integer)::integer FROM audit_tallies last
+    WHERE last.org_id = fresh.org_id AND last.span = fresh.span AND last.subject = fresh.subject AND last.start = fresh.start
+    ORDER BY last.part DESC LIMIT 1), 0), summed(fresh.counts)
+FROM (
+    SELECT n.org_id, n.span, n.subject, date_bin(n.span * interval '1 second', n.minute, 'epoch') AS start, array_agg(n.count) AS counts
+    FROM (
+        SELECT u.org_id, u.subject, u.minute, (u.server, u.name, u.outcome, u.calls, u.would_be)::call_count AS count, unnest($2::integer[]) AS span
+        FROM uncounted_calls u WHERE u.org_id = ANY ($3::uuid[])) n
+    GROUP BY 1, 2, 3, 4) fresh
+ON CONFLICT (org_id, span, subject, start, part) DO UPDATE SET counts = summed(t.counts || excluded.counts)
 `
 
 // The caller holds the chains' lock. The insert sees the chains as they were before the update.
-func (q *Queries) CountCalls(ctx context.Context, spans []int, orgIds []uuid.UUID) error {
-	_, err := q.db.Exec(ctx, countCalls, spans, orgIds)
+func (q *Queries) CountCalls(ctx context.Context, fullPart int, spans []int, orgIds []uuid.UUID) error {
+	_, err := q.db.Exec(ctx, countCalls, fullPart, spans, orgIds)
 	return err
 }
 
 const countsOverTime = `-- name: CountsOverTime :many
 SELECT n.start, n.outcome, sum(n.calls)::bigint AS calls, sum(n.would_be)::bigint AS would_be
 FROM (
-    SELECT c.org_id, c.subject, c.start, c.server, c.outcome, c.calls, c.would_be FROM audit_counts c WHERE c.span = $1::integer
+    SELECT c.org_id, c.subject, c.start, c.server, c.outcome, c.calls, c.would_be FROM counted_calls c WHERE c.span = $1::integer
     UNION ALL
     SELECT u.org_id, u.subject, date_bin($1::integer * interval '1 second', u.minute, 'epoch'), u.server, u.outcome, u.calls, u.would_be FROM uncounted_calls u
 ) n
@@ -153,7 +159,7 @@ func (q *Queries) CountsOverTime(ctx context.Context, arg CountsOverTimeParams) 
 }
 
 const deleteOldCounts = `-- name: DeleteOldCounts :exec
-DELETE FROM audit_counts WHERE org_id = $1 AND span = $2 AND subject IN ('tool', 'agent') AND start < $3
+DELETE FROM audit_tallies WHERE org_id = $1 AND span = $2 AND subject IN ('tool', 'agent') AND start < $3
 `
 
 func (q *Queries) DeleteOldCounts(ctx context.Context, orgID uuid.UUID, span int, before time.Time) error {
