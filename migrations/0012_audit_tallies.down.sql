@@ -1,3 +1,4 @@
+-- uncounted_calls stays as it is, since its rows add up to the same.
 CREATE TABLE audit_counts (
     org_id   uuid NOT NULL REFERENCES organizations ON DELETE CASCADE,
     span     integer NOT NULL,

@@ -23,6 +23,8 @@ CREATE TABLE audit_tallies (
     counts  call_count[] NOT NULL,
     PRIMARY KEY (org_id, span, subject, start, part)
 );
+-- No plan depends on what is in the arrays, and sampling them costs more than writing them.
+ALTER TABLE audit_tallies ALTER counts SET STATISTICS 0;
 
 -- The lock keeps out a drain that would add to the counts while they are copied.
 LOCK TABLE audit_counts;
@@ -44,6 +46,19 @@ CREATE VIEW counted_calls WITH (security_invoker) AS
 SELECT t.org_id, t.span, t.subject, t.start, c.server::text AS server, c.name::text AS name, c.outcome::text AS outcome,
     c.calls::bigint AS calls, c.would_be::bigint AS would_be
 FROM audit_tallies t, unnest(t.counts) c;
+
+-- As before, but with one row for an agent however many tools it called.
+CREATE OR REPLACE VIEW uncounted_calls WITH (security_invoker) AS
+SELECT c.org_id, m.subject::text COLLATE "C" AS subject, m.minute::timestamptz AS minute, m.server::text AS server,
+    m.name::text AS name, m.outcome::text AS outcome, m.calls::bigint AS calls, m.would_be::bigint AS would_be
+FROM audit_chains c, LATERAL (
+    SELECT CASE WHEN tail.agent IS NULL THEN 'tool' ELSE 'agent' END AS subject, coalesce(tail.tool, tail.agent) AS name,
+        tail.minute, tail.server, tail.outcome, count(*) AS calls, count(*) FILTER (WHERE tail.would_be <> '') AS would_be
+    FROM (
+        SELECT a.kind, date_bin('1 minute', a.time, 'epoch') AS minute, a.server, a.tool, a.agent, a.outcome, a.would_be FROM audit_log a
+        WHERE a.org_id = c.org_id AND a.chain = c.id AND a.seq > c.head_seq - c.uncounted AND a.seq <= c.head_seq
+        ORDER BY a.seq OFFSET 0) tail
+    WHERE tail.kind = 'call' GROUP BY tail.minute, tail.server, tail.outcome, GROUPING SETS (tail.tool, tail.agent)) m;
 
 DO $$
 BEGIN

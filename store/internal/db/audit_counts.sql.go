@@ -84,13 +84,13 @@ INSERT INTO audit_tallies AS t (org_id, span, subject, start, part, counts)
 SELECT fresh.org_id, fresh.span, fresh.subject, fresh.start, coalesce((
     SELECT last.part + (cardinality(last.counts) >= $1::integer)::integer FROM audit_tallies last
     WHERE last.org_id = fresh.org_id AND last.span = fresh.span AND last.subject = fresh.subject AND last.start = fresh.start
-    ORDER BY last.part DESC LIMIT 1), 0), summed(fresh.counts)
+    ORDER BY last.part DESC LIMIT 1), 0), array_agg((fresh.server, fresh.name, fresh.outcome, fresh.calls, fresh.would_be)::call_count)
 FROM (
-    SELECT n.org_id, n.span, n.subject, date_bin(n.span * interval '1 second', n.minute, 'epoch') AS start, array_agg(n.count) AS counts
-    FROM (
-        SELECT u.org_id, u.subject, u.minute, (u.server, u.name, u.outcome, u.calls, u.would_be)::call_count AS count, unnest($2::integer[]) AS span
-        FROM uncounted_calls u WHERE u.org_id = ANY ($3::uuid[])) n
-    GROUP BY 1, 2, 3, 4) fresh
+    SELECT n.org_id, n.span, n.subject, date_bin(make_interval(secs => n.span), n.minute, 'epoch') AS start, n.server, n.name, n.outcome,
+        sum(n.calls) AS calls, sum(n.would_be) AS would_be
+    FROM (SELECT u.org_id, u.subject, u.minute, u.server, u.name, u.outcome, u.calls, u.would_be, unnest($2::integer[]) AS span FROM uncounted_calls u WHERE u.org_id = ANY ($3::uuid[])) n
+    GROUP BY 1, 2, 3, 4, 5, 6, 7) fresh
+GROUP BY 1, 2, 3, 4
 ON CONFLICT (org_id, span, subject, start, part) DO UPDATE SET counts = summed(t.counts || excluded.counts)
 `
 
