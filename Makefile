@@ -16,7 +16,7 @@ build: ## Build bin/toolgate
 	CGO_ENABLED=0 go build -trimpath -o bin/toolgate ./cmd/toolgate
 
 test: npm-packages ## Install what is missing, and run every test against the real servers
-	@deploy/install-deps.sh postgres redis chromium cc ps curl wget nginx pgbouncer compose
+	@deploy/install-deps.sh postgres redis chromium cc ps curl wget nginx pgbouncer compose promtool
 	CGO_ENABLED=1 go test -race -count=1 -timeout=30m ./...
 
 bench: build ## Measure speed, memory and outages on loopback (one scenario: ARGS="--run rate")

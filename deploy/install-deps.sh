@@ -2,7 +2,7 @@
 # Installs whichever of the named needs this machine lacks, with apt, dnf or Homebrew.
 # Where there is micromamba, Node, nginx and Docker Compose come from conda-forge instead, and go into .tools.
 #
-#   deploy/install-deps.sh postgres redis chromium cc make node ps curl wget nginx pgbouncer compose
+#   deploy/install-deps.sh postgres redis chromium cc make node ps curl wget nginx pgbouncer compose promtool
 #
 # To add a need, give it a have_NAME function and a line in `describe`.
 set -euo pipefail
@@ -42,6 +42,7 @@ have_ps() { have ps; }
 have_curl() { have curl; }
 have_wget() { have wget; }
 have_pgbouncer() { have pgbouncer /usr/sbin/pgbouncer; }
+have_promtool() { have promtool; }
 # No engine is needed: the tests only have it read the files.
 have_compose() { "$tools/compose/bin/docker-compose" version &>/dev/null || docker compose version &>/dev/null; }
 # The balancer's "resolve" came with 1.27.3.
@@ -98,6 +99,7 @@ describe() {
     wget) apt=wget dnf=wget brew=wget ;;
     nginx) apt=nginx dnf=nginx brew=nginx conda="nginx>=1.28" service=nginx ;;
     pgbouncer) apt=pgbouncer dnf=pgbouncer brew=pgbouncer service=pgbouncer ;;
+    promtool) apt=prometheus dnf=golang-github-prometheus brew=prometheus service=prometheus ;;
     compose) apt="docker-cli docker-compose" dnf="docker-cli docker-compose" brew="docker docker-compose" conda=docker-compose ;;
     *) die "unknown need '$1'" ;;
   esac
