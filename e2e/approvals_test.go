@@ -340,6 +340,19 @@ func TestNothingRunsAfterTheCallerHasLeft(t *testing.T) {
 	}
 }
 
+func TestACancelledCallIsHeldNoLonger(t *testing.T) {
+	t.Parallel()
+	bot := newStack(t, 2).signUp(t).protect(newRecorder(t).URL, longHold).newSession()
+	cancelled := bot.hold(deleteVM)
+	kept := bot.hold(strings.Replace(deleteVM, `"id":1`, `"id":2`, 1))
+	bot.on(1).post(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`).expect(http.StatusAccepted)
+
+	bot.awaitAudit(1, "outcome=pending_approval")
+	assert.Equal(t, "pending_approval", cancelled().outcome())
+	bot.decide(bot.awaitApproval().ID, "approve", "").expect(http.StatusOK)
+	assert.Equal(t, "allowed", kept().outcome())
+}
+
 func TestApprovalsOutliveProcesses(t *testing.T) {
 	database, upstream := testenv.PostgresServer(t), newRecorder(t)
 	s := newStackOn(t, database.URL, 3)

@@ -43,6 +43,7 @@ type Approvals interface {
 // Attendance knows whether the caller of a held call has given up, on whichever worker.
 type Attendance interface {
 	Arrive(ctx context.Context, caller admit.Caller, call uuid.UUID, requestID []byte) error
+	HasGivenUp(ctx context.Context, caller admit.Caller, call uuid.UUID) bool
 	Depart(ctx context.Context, caller admit.Caller, call uuid.UUID) (waiting bool, err error)
 	GiveUp(ctx context.Context, caller admit.Caller, requestID []byte) error
 }
@@ -128,9 +129,11 @@ func (h *hold) await(ctx context.Context) bool {
 			}
 			continue
 		case <-reassure.C:
-			h.reassure()
-			reassure.Reset(reassureInterval)
-			continue
+			if !h.Attendance.HasGivenUp(ctx, h.attendee(), h.call.ID) {
+				h.reassure()
+				reassure.Reset(reassureInterval)
+				continue
+			}
 		case <-deadline.C:
 			if outlasted && !catchingUp {
 				h.approval.Status = model.ApprovalExpired

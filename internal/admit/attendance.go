@@ -50,6 +50,14 @@ func (a Attendance) Arrive(ctx context.Context, caller Caller, call uuid.UUID, r
 	return nil
 }
 
+// HasGivenUp is false when Redis cannot say. Only Depart decides whether a call may run.
+func (a Attendance) HasGivenUp(ctx context.Context, caller Caller, call uuid.UUID) bool {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	waiting, err := a.Redis.HExists(ctx, caller.key(), call.String()).Result()
+	return err == nil && !waiting
+}
+
 // Depart ends a hold, and reports whether its caller was still waiting.
 func (a Attendance) Depart(ctx context.Context, caller Caller, call uuid.UUID) (waiting bool, err error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
