@@ -97,6 +97,9 @@ func (s *Store) VerifyAudit(ctx context.Context, org uuid.UUID, kept []audit.Hea
 		if err != nil {
 			return err
 		}
+		if err := t.q.KeepToIndexes(ctx); err != nil { // or the whole log is sorted in temporary files
+			return err
+		}
 		// One stream, since sqlc would gather it in memory, and a forged row could hide between pages.
 		rows, err := tx.Query(ctx, "SELECT * FROM audit_log WHERE org_id = $1 ORDER BY chain, seq", org)
 		if err != nil {

@@ -33,7 +33,7 @@ SELECT set_config('plan_cache_mode', 'force_custom_plan', true);
 -- name: ReadInIndexOrder :exec
 SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('enable_sort', 'off', true), set_config('jit', 'off', true);
 
--- The same for a transaction that writes, where a plan for each query would mean one for each row's foreign key.
+-- The same without a plan for each query, which in a transaction that writes would mean one for each row's foreign key.
 -- name: KeepToIndexes :exec
 SELECT set_config('enable_seqscan', 'off', true), set_config('enable_sort', 'off', true), set_config('jit', 'off', true);
 

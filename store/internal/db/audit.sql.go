@@ -316,7 +316,7 @@ const keepToIndexes = `-- name: KeepToIndexes :exec
 SELECT set_config('enable_seqscan', 'off', true), set_config('enable_sort', 'off', true), set_config('jit', 'off', true)
 `
 
-// The same for a transaction that writes, where a plan for each query would mean one for each row's foreign key.
+// The same without a plan for each query, which in a transaction that writes would mean one for each row's foreign key.
 func (q *Queries) KeepToIndexes(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, keepToIndexes)
 	return err
