@@ -35,6 +35,7 @@ const (
 type state struct {
 	SecretKey string
 	Upstream  string
+	Policy    string // that the organisations were given
 	Orgs      [][]route
 }
 
@@ -43,15 +44,18 @@ func (r *rig) statePath() string { return filepath.Join(r.Data, "bench.json") }
 func (r *rig) loadState(ctx context.Context) error {
 	saved, err := os.ReadFile(r.statePath())
 	if errors.Is(err, fs.ErrNotExist) {
-		r.state.SecretKey = secret.GenerateKey()
+		r.state.SecretKey, r.state.Policy = secret.GenerateKey(), policy
 		if r.state.Upstream, err = freeAddress(ctx); err == nil {
 			return r.saveState()
 		}
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		err = json.Unmarshal(saved, &r.state)
 	}
-	return json.Unmarshal(saved, &r.state)
+	if err == nil && r.state.Policy != policy {
+		return fmt.Errorf("the servers in %s have another policy than this benchmark's; use a new folder", r.Data)
+	}
+	return err
 }
 
 func (r *rig) saveState() error {
