@@ -34,6 +34,12 @@ func newSightings() *sightings {
 
 // Tool returns what the policy needs to know of the tool called name. One that was never seen counts as new.
 func (s *Server) Tool(name string) policy.Tool {
+	tool, _ := s.lookUp(name)
+	return tool
+}
+
+// lookUp is Tool, with the hash of the definition that was accepted.
+func (s *Server) lookUp(name string) (_ policy.Tool, accepted string) {
 	stored, known := s.tools.find(name)
 	s.sightings.mu.RLock()
 	suspected := s.sightings.suspects[name].storedIn > s.version
@@ -41,7 +47,7 @@ func (s *Server) Tool(name string) policy.Tool {
 	return policy.Tool{
 		Name: name, Category: stored.Category, Severity: stored.Severity,
 		Changed: !known || suspected || stored.Hash != stored.Accepted,
-	}
+	}, stored.Accepted
 }
 
 // DefinitionHash identifies the definition of a tool as last seen. It is empty for a tool that never was.
@@ -57,9 +63,8 @@ func (s *Server) DefinitionHash(name string) string {
 
 // Listed is Tool for a tool that is being listed with the definition that has this hash.
 func (s *Server) Listed(name, hash string) policy.Tool {
-	tool := s.Tool(name)
-	stored, _ := s.tools.find(name)
-	tool.Changed = tool.Changed || hash != stored.Accepted
+	tool, accepted := s.lookUp(name)
+	tool.Changed = tool.Changed || hash != accepted
 	return tool
 }
 
