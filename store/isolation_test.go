@@ -27,7 +27,7 @@ func TestRowSecurity(t *testing.T) {
 		"superuser": "SUPERUSER", "plain owner": "", "owner that bypasses and creates roles": "BYPASSRLS CREATEROLE",
 	} {
 		t.Run(name, func(t *testing.T) {
-			database := testenv.Postgres(t)
+			database := testenv.PostgresServer(t).URL // of its own, since only a role's creator may grant it
 			s, admin := open(t, handOver(t, database, attributes)), connect(t, database)
 			ours, theirs := populate(t, s, "ours"), populate(t, s, "theirs")
 			read := func(scope, sql string) (rows []string) {

@@ -10,6 +10,7 @@ import (
 	"github.com/golang-migrate/migrate/v4"
 	"github.com/golang-migrate/migrate/v4/database"
 	"github.com/golang-migrate/migrate/v4/source/iofs"
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/toolgate/toolgate/migrations"
@@ -50,14 +51,18 @@ func runMigrations(ctx context.Context, url string, direction func(*migrate.Migr
 	switch {
 	case err == nil || errors.Is(err, migrate.ErrNoChange):
 		return nil
+	case sqlState(err) == pgerrcode.LockNotAvailable:
+		return fmt.Errorf("cannot migrate while something long, such as a backup or an audit verify, reads the database; try again after it: %w", err)
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("the database's schema is newer than this Toolgate: %w", err)
 	}
 	return fmt.Errorf("migrate: %w", err)
 }
 
+// A migration waits for another as long as it takes, but not for a table: workers' queries would queue behind it.
 const prepareMigrations = `
 	SELECT pg_advisory_xact_lock(hashtext('toolgate.migrations'));
+	SET LOCAL lock_timeout = '5s';
 	CREATE TABLE IF NOT EXISTS schema_migrations (version bigint PRIMARY KEY, dirty boolean NOT NULL)`
 
 // migrationTx is a migration driver within one transaction. The library's own

@@ -91,8 +91,10 @@ var ErrUnconfined = errors.New("the database user bypasses row security and cann
 // confinedRole picks a role that row security binds.
 func confinedRole(ctx context.Context, pool *pgxpool.Pool) (string, error) {
 	var appUsable, ownUsable bool
+	// From PostgreSQL 16 on, whoever created a role is its member, and yet may not become it.
 	err := pool.QueryRow(ctx, `
-		SELECT coalesce(bool_or(rolname = $1 AND pg_has_role(oid, 'MEMBER')), false),
+		SELECT coalesce(bool_or(rolname = $1 AND pg_has_role(oid,
+		           CASE WHEN current_setting('server_version_num')::integer >= 160000 THEN 'SET' ELSE 'MEMBER' END)), false),
 		       coalesce(bool_or(rolname = session_user), false)
 		FROM pg_roles WHERE NOT rolsuper AND NOT rolbypassrls`, appRole).Scan(&appUsable, &ownUsable)
 	switch {

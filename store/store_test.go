@@ -136,6 +136,36 @@ func TestMigrationsGoUpDownAndUp(t *testing.T) {
 	populate(t, open(t, database), "acme")
 }
 
+// It is the kind of user that a managed service hands out.
+func TestAnOwnerThatCreatesTheRole(t *testing.T) {
+	for _, attributes := range []string{"CREATEROLE", "CREATEROLE BYPASSRLS"} {
+		t.Run(attributes, func(t *testing.T) {
+			s := open(t, handOver(t, testenv.PostgresServer(t).URL, attributes))
+			ours := populate(t, s, "ours")
+			populate(t, s, "theirs")
+			require.NoError(t, s.transact(t.Context(), readOnly, ours.org.String(), func(tx pgx.Tx) error {
+				assert.Equal(t, []string{"ours"}, column(t, tx, "SELECT slug::text FROM organizations"))
+				return nil
+			}))
+		})
+	}
+}
+
+func TestAMigrationDoesNotQueueWorkersBehindABackup(t *testing.T) {
+	database := testenv.Postgres(t)
+	const beforeTallies = 11
+	require.NoError(t, runMigrations(t.Context(), database, func(m *migrate.Migrate) error { return m.Migrate(beforeTallies) }))
+	backup, err := connect(t, database).Begin(t.Context())
+	require.NoError(t, err)
+	assert.Empty(t, column(t, backup, "SELECT slug::text FROM organizations"))
+
+	patient, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	require.ErrorContains(t, Migrate(patient, database), "such as a backup")
+	require.NoError(t, backup.Commit(t.Context()))
+	assert.NoError(t, Migrate(t.Context(), database))
+}
+
 func TestOnAClusterWithoutTheRole(t *testing.T) {
 	cluster := testenv.PostgresServer(t).URL
 	admin := connect(t, cluster)
