@@ -16,6 +16,7 @@ LOCK TABLE audit_tallies;
 SELECT set_config('toolgate.scope', 'drain', true);
 INSERT INTO audit_counts
 SELECT org_id, span, subject, start, server, name, outcome, sum(calls), sum(would_be) FROM counted_calls GROUP BY 1, 2, 3, 4, 5, 6, 7;
+SELECT set_config('toolgate.scope', '', true);
 
 DROP VIEW counted_calls;
 DROP TABLE audit_tallies;

@@ -31,8 +31,9 @@ LOCK TABLE audit_counts;
 SELECT set_config('toolgate.scope', 'drain', true);
 INSERT INTO audit_tallies
 SELECT org_id, span, subject, start, part, array_agg((server, name, outcome, calls, would_be)::call_count)
-FROM (SELECT *, (row_number() OVER (PARTITION BY org_id, span, subject, start) - 1) / 8192 AS part FROM audit_counts) c
+FROM (SELECT *, (row_number() OVER (PARTITION BY org_id, span, subject, start) - 1) / 4096 AS part FROM audit_counts) c
 GROUP BY org_id, span, subject, start, part;
+SELECT set_config('toolgate.scope', '', true);
 DROP TABLE audit_counts;
 
 CALL protect_table('audit_tallies', 'SELECT, INSERT, UPDATE, DELETE');

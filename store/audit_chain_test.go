@@ -297,3 +297,18 @@ func statsUntil(t testing.TB, s *Store, org uuid.UUID, step model.Step, period t
 	}))
 	return found
 }
+
+func TestVerifyingNeedsNoTemporaryFiles(t *testing.T) {
+	database := testenv.Postgres(t)
+	admin := connect(t, database)
+	// These make a short log look to the planner as a long one does.
+	for _, setting := range []string{"work_mem = '64kB'", "random_page_cost = 1000"} {
+		_, err := admin.Exec(t.Context(), "ALTER DATABASE "+admin.Config().Database+" SET "+setting)
+		require.NoError(t, err)
+	}
+	l := newLog(t, open(t, database), admin, make([]int, 1000)...)
+	l.sql("ANALYSE audit_log; ALTER DATABASE " + admin.Config().Database + " SET temp_file_limit = 0")
+
+	l.s = open(t, database)
+	assert.EqualValues(t, 1000, l.verify().Rows)
+}

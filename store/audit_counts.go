@@ -20,8 +20,8 @@ const (
 // maxUncounted is how many rows of a chain may wait to be counted. Each query of the counts reads them.
 const maxUncounted = 2048
 
-// fullPart is how many counts fill a row of a period's tally. It bounds the work of adding to one.
-const fullPart = 8192
+// partBytes fill one part of a period's tally, which is written anew with each addition. It is some 6,000 counts.
+const partBytes = 512 << 10
 
 // isDueForCounting holds once in maxUncounted rows. A chain's id sets where, so that equally busy ones do not all fall due together.
 func isDueForCounting(chain db.MoveHeadsRow) bool {
@@ -37,7 +37,7 @@ func countCalls(ctx context.Context, q *db.Queries, orgs ...uuid.UUID) error {
 	if len(orgs) == 0 {
 		return nil
 	}
-	return q.CountCalls(ctx, fullPart, mapRows(model.Steps(), span), orgs)
+	return q.CountCalls(ctx, partBytes, mapRows(model.Steps(), span), orgs)
 }
 
 // CallStats counts the calls of a range that begins and ends on its step, and names the top few tools and agents.

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -72,6 +73,7 @@ func TestEachCallIsCountedOnce(t *testing.T) {
 		}
 	}
 	assert.Positive(t, mostWaiting)
+	assert.Equal(t, []string{"0"}, column(t, admin, "SELECT max(part)::text FROM audit_tallies"), "a small tally is added to")
 	assert.LessOrEqual(t, mostWaiting, maxUncounted)
 }
 
@@ -89,22 +91,25 @@ func TestMadeUpToolNamesDoNotGrowATallyWithoutEnd(t *testing.T) {
 	database := testenv.Postgres(t)
 	s, admin := open(t, database), connect(t, database)
 	l, now := newLog(t, s, admin), time.Now()
-	const rounds = fullPart/maxUncounted + 2
+	// Few enough for one part, were they not so long.
+	long := strings.Repeat("x", maxKeyBytes-10)
+	const rounds = 3
 	for round := range rounds {
 		require.NoError(t, s.AppendAudit(t.Context(), callsTo(l.org, now, "real", 1)))
-		require.NoError(t, s.AppendAudit(t.Context(), callsTo(l.org, now, fmt.Sprint("junk", round, "-"), maxUncounted)))
+		require.NoError(t, s.AppendAudit(t.Context(), callsTo(l.org, now, fmt.Sprint(long, round, "-"), maxUncounted)))
 	}
 
-	assert.Equal(t, []string{"0: 8193", "1: 4097"},
+	assert.Equal(t, []string{"0: 2049", "1: 2049", "2: 2049"},
 		column(t, admin, l.scoped("SELECT part || ': ' || cardinality(counts) FROM audit_tallies WHERE ours AND span = 60 AND subject = 'tool' ORDER BY part")))
 	for _, step := range model.Steps() {
 		got := stats(t, s, l.org, step, day)
 		assert.EqualValues(t, rounds*(1+maxUncounted), got.Total.Calls, step)
-		assert.Equal(t, model.Busy{Server: "lab", Name: "real0", Calls: rounds}, got.TopTools[0], "its calls are in both parts")
+		assert.Equal(t, model.Busy{Server: "lab", Name: "real0", Calls: rounds}, got.TopTools[0], "its calls are in every part")
 	}
 }
 
 func TestCountsSurviveAMigrationEitherWay(t *testing.T) {
+	const tools = 5000 // more than the migration puts in one part
 	for name, version := range map[string]uint{"before calls waited": 10, "before tallies": 11} {
 		t.Run(name, func(t *testing.T) {
 			database := testenv.Postgres(t)
@@ -114,7 +119,7 @@ func TestCountsSurviveAMigrationEitherWay(t *testing.T) {
 			denied, spared := callAt(org, now.Add(-2*time.Hour)), callAt(org, now)
 			denied.Outcome, denied.Server, spared.WouldBe, spared.Agent = audit.Denied, "other", audit.Denied, "other"
 			require.NoError(t, s.AppendAudit(t.Context(), audit.Batch{Calls: []audit.Call{denied, spared}}))
-			require.NoError(t, s.AppendAudit(t.Context(), callsTo(org, now, "tool", fullPart+1)))
+			require.NoError(t, s.AppendAudit(t.Context(), callsTo(org, now, "tool", tools)))
 			require.NoError(t, s.AppendAudit(t.Context(), callsTo(org, now, "tool", 3))) // these wait
 			counted := func() (all []model.CallStats) {
 				for _, step := range model.Steps() {
@@ -123,7 +128,7 @@ func TestCountsSurviveAMigrationEitherWay(t *testing.T) {
 				return all
 			}
 			want := counted()
-			require.Equal(t, model.Counts{Calls: fullPart + 6, Allowed: fullPart + 5, Denied: 1, WouldBe: 1}, want[0].Total)
+			require.Equal(t, model.Counts{Calls: tools + 5, Allowed: tools + 4, Denied: 1, WouldBe: 1}, want[0].Total)
 
 			require.NoError(t, runMigrations(t.Context(), owned, func(m *migrate.Migrate) error { return m.Migrate(version) }))
 			s = open(t, owned)

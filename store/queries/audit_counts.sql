@@ -1,9 +1,10 @@
 -- The caller holds the chains' lock. The insert sees the chains as they were before the update.
+-- A slice of an array is unpacked, so its size is that of the work on it.
 -- name: CountCalls :exec
 WITH counted AS (UPDATE audit_chains SET uncounted = 0 WHERE audit_chains.org_id = ANY (@org_ids::uuid[]) AND uncounted <> 0)
 INSERT INTO audit_tallies AS t (org_id, span, subject, start, part, counts)
 SELECT fresh.org_id, fresh.span, fresh.subject, fresh.start, coalesce((
-    SELECT last.part + (cardinality(last.counts) >= sqlc.arg(full_part)::integer)::integer FROM audit_tallies last
+    SELECT last.part + (pg_column_size(last.counts[:]) >= sqlc.arg(part_bytes)::integer)::integer FROM audit_tallies last
     WHERE last.org_id = fresh.org_id AND last.span = fresh.span AND last.subject = fresh.subject AND last.start = fresh.start
     ORDER BY last.part DESC LIMIT 1), 0), array_agg((fresh.server, fresh.name, fresh.outcome, fresh.calls, fresh.would_be)::call_count)
 FROM (

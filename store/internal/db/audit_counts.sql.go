@@ -82,7 +82,7 @@ const countCalls = `-- name: CountCalls :exec
 WITH counted AS (UPDATE audit_chains SET uncounted = 0 WHERE audit_chains.org_id = ANY ($3::uuid[]) AND uncounted <> 0)
 INSERT INTO audit_tallies AS t (org_id, span, subject, start, part, counts)
 SELECT fresh.org_id, fresh.span, fresh.subject, fresh.start, coalesce((
-    SELECT last.part + (cardinality(last.counts) >= $1::integer)::integer FROM audit_tallies last
+    SELECT last.part + (pg_column_size(last.counts[:]) >= $1::integer)::integer FROM audit_tallies last
     WHERE last.org_id = fresh.org_id AND last.span = fresh.span AND last.subject = fresh.subject AND last.start = fresh.start
     ORDER BY last.part DESC LIMIT 1), 0), array_agg((fresh.server, fresh.name, fresh.outcome, fresh.calls, fresh.would_be)::call_count)
 FROM (
@@ -95,8 +95,9 @@ ON CONFLICT (org_id, span, subject, start, part) DO UPDATE SET counts = summed(t
 `
 
 // The caller holds the chains' lock. The insert sees the chains as they were before the update.
-func (q *Queries) CountCalls(ctx context.Context, fullPart int, spans []int, orgIds []uuid.UUID) error {
-	_, err := q.db.Exec(ctx, countCalls, fullPart, spans, orgIds)
+// A slice of an array is unpacked, so its size is that of the work on it.
+func (q *Queries) CountCalls(ctx context.Context, partBytes int, spans []int, orgIds []uuid.UUID) error {
+	_, err := q.db.Exec(ctx, countCalls, partBytes, spans, orgIds)
 	return err
 }
 
