@@ -43,6 +43,12 @@ func TestWarnings(t *testing.T) {
 		"{tools: {'*': deny}, categories: {read: allow}}":                                               "categories.read: this is never asked, because tools.* decides every call first",
 		"tools: {delete_vm: allow, delete_*: deny}":                                                     "tools.delete_*: no tool that the server has gets this far: more specific rules decide all that it matches",
 		"tools: {delete_vm: deny, list_vms: allow, run: deny, '*': deny}":                               "",
+
+		"{default: deny, tools: {run: {rate_limit: 1/s}}}":                                 `tools.run: a limit alone allows nothing, so the default denies every call; add "action: allow"`,
+		"{default: deny, tools: {run: {rate_limit: 1/s}, r*: {agents: a, action: allow}}}": "",
+		"{default: deny, tools: {list_vms: {rate_limit: 1/s}}, categories: {read: allow}}": "",
+		"{default: allow, tools: {run: {rate_limit: 1/s}}}":                                "",
+		"tools: {run: {rate_limit: 1/s}}":                                                  "",
 	} {
 		var got []string
 		for _, w := range mustLoad(t, src).Warnings(labTools) {

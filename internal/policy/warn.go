@@ -129,6 +129,8 @@ func (r *review) unreachableRules() {
 			r.warnf(Unreachable, e.key.at, field, "this is never asked, because hide covers it")
 		case IsGlob(name) && len(r.tools.tools) > 0 && !met[rules[0].name] && (!backstop || name != catchAll):
 			r.warnf(Unreachable, e.key.at, field, "no tool that the server has gets this far: more specific rules decide all that it matches")
+		case r.onlyLimited(name):
+			r.warnf(Unreachable, e.key.at, field, `a limit alone allows nothing, so the default denies every call; add "action: allow"`)
 		default:
 			r.overshadowed(rules)
 		}
@@ -140,6 +142,12 @@ func (r *review) unreachableRules() {
 			r.overshadowed(r.categories[e.key.text])
 		}
 	}
+}
+
+// onlyLimited reports whether the default denies a tool of the server's, for all that its rules add limits.
+func (r *review) onlyLimited(name string) bool {
+	return r.fallback != nil && r.fallback.action == Deny && r.tools.has(name) &&
+		!slices.ContainsFunc(r.candidates(r.tools.Tool(name)), func(candidate rule) bool { return candidate.decides })
 }
 
 // overshadowed warns of each rule in a list whose every call is decided further up.
