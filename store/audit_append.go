@@ -172,11 +172,11 @@ func (a appender) recorded(ctx context.Context, parts []*part) (map[callKey]bool
 			orgs, ids = append(orgs, call.OrgID), append(ids, call.ID)
 		}
 	}
+	found := make(map[callKey]bool, len(ids))
 	if len(ids) == 0 {
-		return nil, nil
+		return found, nil
 	}
 	rows, err := a.q.RecordedCalls(ctx, orgs, ids)
-	found := make(map[callKey]bool, len(ids))
 	for _, row := range rows {
 		found[callKey(row)] = true
 	}
