@@ -16,9 +16,7 @@ import (
 
 func promtool(t *testing.T, args ...string) {
 	t.Helper()
-	program, err := exec.LookPath("promtool")
-	require.NoError(t, err, "promtool is not installed: run make test")
-	output, err := exec.CommandContext(t.Context(), program, args...).CombinedOutput()
+	output, err := exec.CommandContext(t.Context(), installed(t, "promtool"), args...).CombinedOutput()
 	require.NoError(t, err, string(output))
 }
 

@@ -3,6 +3,7 @@ package store
 import (
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -110,7 +111,8 @@ func TestMadeUpToolNamesDoNotGrowATallyWithoutEnd(t *testing.T) {
 
 func TestCountsSurviveAMigrationEitherWay(t *testing.T) {
 	const tools = 5000 // more than the migration puts in one part
-	for name, version := range map[string]uint{"before calls waited": 10, "before tallies": 11} {
+	const beforeUncounted = 10
+	for name, version := range map[string]uint{"before calls waited": beforeUncounted, "before tallies": 11} {
 		t.Run(name, func(t *testing.T) {
 			database := testenv.Postgres(t)
 			owned := handOver(t, database, "")
@@ -131,6 +133,10 @@ func TestCountsSurviveAMigrationEitherWay(t *testing.T) {
 			require.Equal(t, model.Counts{Calls: tools + 5, Allowed: tools + 4, Denied: 1, WouldBe: 1}, want[0].Total)
 
 			require.NoError(t, runMigrations(t.Context(), owned, func(m *migrate.Migrate) error { return m.Migrate(version) }))
+			if version == beforeUncounted {
+				assert.Equal(t, slices.Repeat([]string{strconv.Itoa(tools + 4)}, 3),
+					column(t, connect(t, database), "SELECT sum(calls)::text FROM audit_counts WHERE name = 'bot' GROUP BY span"))
+			}
 			s = open(t, owned)
 			assert.Equal(t, want, counted())
 

@@ -25,6 +25,7 @@ var (
 func TestRowSecurity(t *testing.T) {
 	for name, attributes := range map[string]string{
 		"superuser": "SUPERUSER", "plain owner": "", "owner that bypasses and creates roles": "BYPASSRLS CREATEROLE",
+		"owner that creates roles, as on a managed service": "CREATEROLE",
 	} {
 		t.Run(name, func(t *testing.T) {
 			database := testenv.PostgresServer(t).URL // of its own, since only a role's creator may grant it

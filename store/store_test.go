@@ -136,21 +136,6 @@ func TestMigrationsGoUpDownAndUp(t *testing.T) {
 	populate(t, open(t, database), "acme")
 }
 
-// It is the kind of user that a managed service hands out.
-func TestAnOwnerThatCreatesTheRole(t *testing.T) {
-	for _, attributes := range []string{"CREATEROLE", "CREATEROLE BYPASSRLS"} {
-		t.Run(attributes, func(t *testing.T) {
-			s := open(t, handOver(t, testenv.PostgresServer(t).URL, attributes))
-			ours := populate(t, s, "ours")
-			populate(t, s, "theirs")
-			require.NoError(t, s.transact(t.Context(), readOnly, ours.org.String(), func(tx pgx.Tx) error {
-				assert.Equal(t, []string{"ours"}, column(t, tx, "SELECT slug::text FROM organizations"))
-				return nil
-			}))
-		})
-	}
-}
-
 func TestAMigrationDoesNotQueueWorkersBehindABackup(t *testing.T) {
 	database := testenv.Postgres(t)
 	const beforeTallies = 11
