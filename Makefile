@@ -1,9 +1,10 @@
 SQLC          := github.com/sqlc-dev/sqlc/cmd/sqlc@v1.31.1
 TEMPL         := github.com/a-h/templ/cmd/templ@v0.3.1118
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+OASDIFF       := github.com/oasdiff/oasdiff@v1.39.0
 
 .DEFAULT_GOAL := help
-.PHONY: help run build test screenshots bench conformance lint generate check-generated npm-packages FORCE
+.PHONY: help run build test screenshots bench conformance record-release lint generate check-generated npm-packages FORCE
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -15,7 +16,7 @@ run: build ## Install what is missing, build, and serve the demo (more flags: AR
 build: ## Build bin/toolgate
 	CGO_ENABLED=0 go build -trimpath -o bin/toolgate ./cmd/toolgate
 
-test: npm-packages ## Install what is missing, and run every test against the real servers
+test: npm-packages .tools/oasdiff ## Install what is missing, and run every test against the real servers
 	@deploy/install-deps.sh postgres redis chromium cc ps curl wget nginx pgbouncer compose promtool
 	CGO_ENABLED=1 go test -race -count=1 -timeout=30m ./...
 
@@ -30,6 +31,10 @@ conformance: npm-packages ## Run the official MCP conformance suite through the 
 screenshots: npm-packages ## Remake the manual's images from the demo
 	@deploy/install-deps.sh postgres redis chromium
 	go test -count=1 -run '^TestDashboardOfTheDemo$$' ./e2e -screenshots "$(CURDIR)/docs/images"
+
+record-release: ## In a release's checkout, record what later versions must keep (RELEASE=name)
+	@deploy/install-deps.sh postgres redis
+	go test -count=1 -run '^TestRecordRelease$$' ./e2e -release "$(or $(RELEASE),$(error Name it: RELEASE=v2))" $(ARGS)
 
 lint: .tools/golangci-lint ## Run go vet and golangci-lint, on tests too
 	go vet -tags conformance ./...
@@ -67,6 +72,7 @@ npm-packages:
 .tools/sqlc: TOOL := $(SQLC)
 .tools/templ: TOOL := $(TEMPL)
 .tools/golangci-lint: TOOL := $(GOLANGCI_LINT)
+.tools/oasdiff: TOOL := $(OASDIFF)
 .tools/%: FORCE
 	@built=$$(go version -m $@ 2>/dev/null | awk '$$1 == "path" {path = $$2} $$1 == "mod" {print path "@" $$3}'); \
 	if [ "$$built" != "$(TOOL)" ]; then \
