@@ -28,6 +28,7 @@ linters:
     - gocritic
     - gosec
     - govet
+    - importas
     - ineffassign
     - misspell
     - nilerr
@@ -75,7 +76,7 @@ linters:
           files: ["${base-path}/internal/control/**", "!$test"]
           deny: [*chi, *huma, *api, *web, *proxy]
         admit:
-          files: ["${base-path}/internal/admit/**", "!$test"]
+          files: ["${base-path}/internal/worker/admit/**", "!$test"]
           deny: [*store, *pgx]
         pure:
           files: ["${base-path}/internal/policy/**", "${base-path}/internal/risk/**", "!${base-path}/internal/risk/score/**", "!$test"]
@@ -103,6 +104,10 @@ linters:
         - {pattern: '^time\.(Now|Since|Until|Sleep|After|Tick)$', msg: a decision takes the time as an argument}
     govet:
       enable: [nilness, unusedwrite]
+    importas:
+      no-unaliased: true
+      alias: # "server" and "client" alone mean MCP's everywhere else
+        - {pkg: github.com/toolgate/toolgate/internal/oauth/(server|client), alias: oauth$1}
     misspell:
       locale: UK
       # Spelt as the protocols and the REST API spell them.
@@ -143,5 +148,5 @@ linters:
         path: _test\.go$
       # Its job is to run programs on the files of a folder that the operator names.
       - linters: [gosec]
-        path: ^internal/local/
+        path: ^internal/ops/local/
         text: "G(204|304|702|703)"

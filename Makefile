@@ -22,7 +22,7 @@ test: npm-packages .tools/oasdiff ## Install what is missing, and run every test
 
 bench: build ## Measure speed, memory and outages on loopback (one scenario: ARGS="--run rate")
 	@deploy/install-deps.sh postgres redis nginx
-	go run ./internal/bench $(ARGS)
+	go run ./internal/dev/bench $(ARGS)
 
 conformance: npm-packages ## Run the official MCP conformance suite through the proxy
 	@deploy/install-deps.sh postgres redis

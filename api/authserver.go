@@ -8,8 +8,8 @@ import (
 	"log/slog"
 	"net/http"
 
-	"github.com/toolgate/toolgate/internal/authserver"
 	"github.com/toolgate/toolgate/internal/control"
+	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
 )
 
 // issuerEndpoint answers for one server's issuer, or returns why it will not.
@@ -24,7 +24,7 @@ func MountAuthServer(mux *http.ServeMux, service *control.Service, log *slog.Log
 		mux.Handle(method+" "+path, handler)
 		mux.Handle(http.MethodOptions+" "+path, handler)
 	}
-	mount(http.MethodGet, authserver.IssuerMetadataPath+"/mcp/{org}/{server}", describeIssuer)
+	mount(http.MethodGet, oauthserver.IssuerMetadataPath+"/mcp/{org}/{server}", describeIssuer)
 	mount(http.MethodPost, "/oauth/{org}/{server}/register", registerClient)
 	mount(http.MethodPost, "/oauth/{org}/{server}/token", issueTokens)
 	mount(http.MethodPost, "/oauth/{org}/{server}/revoke", revokeToken)
@@ -32,14 +32,14 @@ func MountAuthServer(mux *http.ServeMux, service *control.Service, log *slog.Log
 
 func (s *server) serveIssuer(endpoint issuerEndpoint) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if authserver.AllowAnyOrigin(w.Header(), r) {
+		if oauthserver.AllowAnyOrigin(w.Header(), r) {
 			w.WriteHeader(http.StatusNoContent)
 			return
 		}
 		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 		defer cancel()
 		r = r.WithContext(ctx)
-		r.Body = http.MaxBytesReader(w, r.Body, authserver.MaxMetadataBytes)
+		r.Body = http.MaxBytesReader(w, r.Body, oauthserver.MaxMetadataBytes)
 		issuer, err := s.control.Issuer(ctx, r.PathValue("org"), r.PathValue("server"))
 		if err == nil {
 			err = endpoint(w, r, issuer)
@@ -52,15 +52,15 @@ func (s *server) serveIssuer(endpoint issuerEndpoint) http.HandlerFunc {
 
 func (s *server) refuseClient(w http.ResponseWriter, r *http.Request, err error) {
 	status := http.StatusBadRequest
-	refusal, ok := errors.AsType[*authserver.Error](err)
+	refusal, ok := errors.AsType[*oauthserver.Error](err)
 	switch {
 	case !ok:
 		p := s.problemFor(r.Context(), r.Pattern, err)
-		status, refusal = p.Status, &authserver.Error{Code: authserver.InvalidRequest, Description: p.Detail}
+		status, refusal = p.Status, &oauthserver.Error{Code: oauthserver.InvalidRequest, Description: p.Detail}
 		if status >= http.StatusInternalServerError {
-			refusal.Code = authserver.ServerError
+			refusal.Code = oauthserver.ServerError
 		}
-	case refusal.Code == authserver.InvalidClient && r.Header.Get("Authorization") != "":
+	case refusal.Code == oauthserver.InvalidClient && r.Header.Get("Authorization") != "":
 		status = http.StatusUnauthorized
 		w.Header().Set("WWW-Authenticate", `Basic realm="toolgate"`)
 	}
@@ -81,9 +81,9 @@ func describeIssuer(w http.ResponseWriter, _ *http.Request, issuer control.Issue
 func registerClient(w http.ResponseWriter, r *http.Request, _ control.Issuer) error {
 	request, err := io.ReadAll(r.Body)
 	if err != nil {
-		return authserver.Refuse(authserver.InvalidClientMetadata, fmt.Sprintf("the body must be whole, and at most %d bytes", authserver.MaxMetadataBytes))
+		return oauthserver.Refuse(oauthserver.InvalidClientMetadata, fmt.Sprintf("the body must be whole, and at most %d bytes", oauthserver.MaxMetadataBytes))
 	}
-	registration, err := authserver.Register(request)
+	registration, err := oauthserver.Register(request)
 	if err == nil {
 		answerClient(w, http.StatusCreated, registration)
 	}
@@ -91,7 +91,7 @@ func registerClient(w http.ResponseWriter, r *http.Request, _ control.Issuer) er
 }
 
 func issueTokens(w http.ResponseWriter, r *http.Request, issuer control.Issuer) error {
-	request, err := authserver.ReadTokenRequest(issuer.Resource, r)
+	request, err := oauthserver.ReadTokenRequest(issuer.Resource, r)
 	if err != nil {
 		return err
 	}
@@ -103,7 +103,7 @@ func issueTokens(w http.ResponseWriter, r *http.Request, issuer control.Issuer) 
 }
 
 func revokeToken(_ http.ResponseWriter, r *http.Request, issuer control.Issuer) error {
-	client, token, err := authserver.ReadRevocation(r)
+	client, token, err := oauthserver.ReadRevocation(r)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/model"
-	"github.com/toolgate/toolgate/internal/oauthclient"
+	oauthclient "github.com/toolgate/toolgate/internal/oauth/client"
 )
 
 // connectTimeout covers discovery, a token request and a scan.

@@ -24,7 +24,7 @@ have() {
   return 1
 }
 
-# The places that toolgate looks in (internal/local/binaries.go).
+# The places that toolgate looks in (internal/ops/local/binaries.go).
 have_postgres() {
   have postgres /usr/lib/postgresql/*/bin/postgres /usr/pgsql-*/bin/postgres /usr/libexec/postgresql*/postgres \
     {/opt/homebrew,/usr/local,/home/linuxbrew/.linuxbrew}/opt/postgresql*/bin/postgres

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/toolgate/toolgate/internal/demo"
+	"github.com/toolgate/toolgate/internal/dev/demo"
 )
 
 // statelessCall is a call under 2026-07-28; more is further members of its params.

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/toolgate/toolgate/internal/local"
+	"github.com/toolgate/toolgate/internal/ops/local"
 	"github.com/toolgate/toolgate/internal/secret"
 )
 

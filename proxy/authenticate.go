@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/toolgate/toolgate/internal/authserver"
+	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
 	"github.com/toolgate/toolgate/internal/secret"
-	"github.com/toolgate/toolgate/internal/snapshot"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/wire"
+	"github.com/toolgate/toolgate/internal/worker/snapshot"
 )
 
 const staleConfiguration = "Toolgate cannot reach its database to confirm that its rules are current."
@@ -21,7 +21,7 @@ const staleConfiguration = "Toolgate cannot reach its database to confirm that i
 type address struct {
 	orgSlug, serverSlug string
 	key                 secret.TokenHash
-	access              authserver.Access
+	access              oauthserver.Access
 	anonymous           bool // it has neither
 }
 
@@ -87,7 +87,7 @@ func (c caller) notGranted() *rejection {
 // originAllowed never looks at Host, which a DNS rebinding attack controls too.
 func originAllowed(origin string, ownURLs ...string) bool {
 	return slices.ContainsFunc(ownURLs, func(own string) bool {
-		return own != "" && upstream.SameOrigin(origin, own) || authserver.OnLoopback(origin) && authserver.OnLoopback(own)
+		return own != "" && upstream.SameOrigin(origin, own) || oauthserver.OnLoopback(origin) && oauthserver.OnLoopback(own)
 	})
 }
 

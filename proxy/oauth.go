@@ -9,20 +9,20 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 
-	"github.com/toolgate/toolgate/internal/authserver"
+	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
 	"github.com/toolgate/toolgate/internal/secret"
-	"github.com/toolgate/toolgate/internal/snapshot"
 	"github.com/toolgate/toolgate/internal/wire"
+	"github.com/toolgate/toolgate/internal/worker/snapshot"
 )
 
 // MetadataPattern is the route of [Proxy.ServeMetadata].
-const MetadataPattern = authserver.ResourceMetadataPath + PathPrefix + "{org}/{server}"
+const MetadataPattern = oauthserver.ResourceMetadataPath + PathPrefix + "{org}/{server}"
 
 // ServeMetadata tells a client where to get a token for a server that has OAuth switched on.
 func (p *Proxy) ServeMetadata(w http.ResponseWriter, req *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	to := address{orgSlug: req.PathValue("org"), serverSlug: req.PathValue("server")}
-	if authserver.AllowAnyOrigin(w.Header(), req) {
+	if oauthserver.AllowAnyOrigin(w.Header(), req) {
 		w.WriteHeader(http.StatusNoContent)
 		return
 	}
@@ -41,8 +41,8 @@ func takesOAuth(org *snapshot.Org, to address) bool {
 	return org != nil && org.Server(to.serverSlug) != nil && org.Server(to.serverSlug).ClientOAuth
 }
 
-func (p *Proxy) resource(to address) authserver.Resource {
-	return authserver.Resource{Site: p.Site, Org: to.orgSlug, Server: to.serverSlug}
+func (p *Proxy) resource(to address) oauthserver.Resource {
+	return oauthserver.Resource{Site: p.Site, Org: to.orgSlug, Server: to.serverSlug}
 }
 
 // withCredential adds a request's bearer token to its address. An access token's expiry is checked
@@ -108,7 +108,7 @@ func (x *exchange) admitBrowser(ctx context.Context, to address) *rejection {
 	if org, _ := x.Snapshots.Org(ctx, to.orgSlug); !takesOAuth(org, to) {
 		return x.checkOrigin()
 	}
-	if preflight := authserver.AllowAnyOrigin(x.out.w.Header(), x.req); preflight {
+	if preflight := oauthserver.AllowAnyOrigin(x.out.w.Header(), x.req); preflight {
 		return reject(http.StatusNoContent, plainText, "")
 	}
 	return nil

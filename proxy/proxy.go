@@ -18,15 +18,15 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/toolgate/toolgate/internal/admit"
 	"github.com/toolgate/toolgate/internal/audit"
-	"github.com/toolgate/toolgate/internal/authserver"
+	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
+	"github.com/toolgate/toolgate/internal/ops/telemetry"
 	"github.com/toolgate/toolgate/internal/policy"
-	"github.com/toolgate/toolgate/internal/quota"
 	"github.com/toolgate/toolgate/internal/secret"
-	"github.com/toolgate/toolgate/internal/snapshot"
-	"github.com/toolgate/toolgate/internal/telemetry"
 	"github.com/toolgate/toolgate/internal/wire"
+	"github.com/toolgate/toolgate/internal/worker/admit"
+	"github.com/toolgate/toolgate/internal/worker/quota"
+	"github.com/toolgate/toolgate/internal/worker/snapshot"
 )
 
 // PathPrefix is followed by {org}/{server}.
@@ -59,7 +59,7 @@ type Config struct {
 	Attendance      Attendance
 	Observer        Observer
 	Keys            *secret.Keyring
-	Site            authserver.Site
+	Site            oauthserver.Site
 	MaxRequestBytes int64
 	SessionsPerHour int64         // for each agent
 	ReadTimeout     time.Duration // for each stride of a request
@@ -71,7 +71,7 @@ type Config struct {
 type Proxy struct {
 	Config
 	sessions, continuations *secret.Sealer
-	accessTokens            *authserver.AccessTokens
+	accessTokens            *oauthserver.AccessTokens
 
 	accepting   context.Context // ends when the worker begins to shut down
 	stopStreams context.CancelFunc
@@ -80,7 +80,7 @@ type Proxy struct {
 // New returns a proxy.
 func New(config Config) *Proxy {
 	p := &Proxy{Config: config, sessions: config.Keys.Sealer(secret.AgentSessions), continuations: config.Keys.Sealer(secret.Continuations)}
-	p.accessTokens = authserver.NewAccessTokens(config.Keys)
+	p.accessTokens = oauthserver.NewAccessTokens(config.Keys)
 	p.accepting, p.stopStreams = context.WithCancel(context.Background())
 	return p
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/toolgate/toolgate/internal/admit"
 	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/worker/admit"
 )
 
 func (x *exchange) refuseUnrecorded(call *audit.Call, err error) {

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/toolgate/toolgate/internal/audit"
-	"github.com/toolgate/toolgate/internal/quota"
 	"github.com/toolgate/toolgate/internal/wire"
+	"github.com/toolgate/toolgate/internal/worker/quota"
 )
 
 const lingerTime = 2 * time.Second

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolgate/toolgate/internal/admit"
 	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/wire"
+	"github.com/toolgate/toolgate/internal/worker/admit"
 )
 
 // headerSessionName lets a client that has no protocol session name one.

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/toolgate/toolgate/internal/snapshot"
 	"github.com/toolgate/toolgate/internal/wire"
+	"github.com/toolgate/toolgate/internal/worker/snapshot"
 )
 
 // keepAliveInterval is well under the minute after which balancers drop a quiet connection.

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/dev/testenv"
 	"github.com/toolgate/toolgate/internal/model"
-	"github.com/toolgate/toolgate/internal/testenv"
 )
 
 const day = 24 * time.Hour

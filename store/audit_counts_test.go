@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/dev/testenv"
 	"github.com/toolgate/toolgate/internal/model"
-	"github.com/toolgate/toolgate/internal/testenv"
 )
 
 // Some calls are in the counts and the latest still wait, and no reader can tell.

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/dev/testenv"
 	"github.com/toolgate/toolgate/internal/model"
-	"github.com/toolgate/toolgate/internal/testenv"
 	"github.com/toolgate/toolgate/store/internal/db"
 )
 

@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/toolgate/toolgate/internal/dev/testenv"
 	"github.com/toolgate/toolgate/internal/secret"
-	"github.com/toolgate/toolgate/internal/testenv"
 )
 
 func TestEverySealedColumnIsResealed(t *testing.T) {

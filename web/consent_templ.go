@@ -10,8 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"github.com/toolgate/toolgate/internal/authserver"
 	"github.com/toolgate/toolgate/internal/control"
+	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
 )
 
 func consentView(v *visit, c control.Consent) templ.Component {
@@ -74,7 +74,7 @@ func consentView(v *visit, c control.Consent) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if authserver.HasDocument(c.Client.ID) {
+		if oauthserver.HasDocument(c.Client.ID) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<dt>Described by</dt><dd class=\"wrap\"><code>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -148,7 +148,7 @@ func consentView(v *visit, c control.Consent) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			if authserver.OnLoopback(c.RedirectURI) {
+			if oauthserver.OnLoopback(c.RedirectURI) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "Access goes to a program on this computer, and any program can claim this name. Allow it only if you have just started it yourself.")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

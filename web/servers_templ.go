@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"github.com/toolgate/toolgate/internal/control"
-	"github.com/toolgate/toolgate/internal/discover"
+	"github.com/toolgate/toolgate/internal/upstream/discover"
 )
 
 func addServerButton(v *visit) templ.Component {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/toolgate/toolgate/internal/control"
-	"github.com/toolgate/toolgate/internal/oauthclient"
+	oauthclient "github.com/toolgate/toolgate/internal/oauth/client"
 )
 
 // signOnCookie holds the ticket of a login in progress, a space, and the path to come back to.

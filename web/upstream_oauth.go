@@ -5,7 +5,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/model"
-	"github.com/toolgate/toolgate/internal/oauthclient"
+	oauthclient "github.com/toolgate/toolgate/internal/oauth/client"
 )
 
 func (s *server) upstreamOAuthRoutes() {

@@ -4,11 +4,11 @@ import (
 	"context"
 
 	"github.com/toolgate/toolgate/api"
-	"github.com/toolgate/toolgate/internal/admit"
 	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/control"
-	"github.com/toolgate/toolgate/internal/discover"
-	"github.com/toolgate/toolgate/internal/fleet"
+	"github.com/toolgate/toolgate/internal/upstream/discover"
+	"github.com/toolgate/toolgate/internal/worker/admit"
+	"github.com/toolgate/toolgate/internal/worker/fleet"
 	"github.com/toolgate/toolgate/web"
 )
 

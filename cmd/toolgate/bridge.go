@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolgate/toolgate/internal/bridge"
+	"github.com/toolgate/toolgate/internal/upstream/stdio"
 )
 
 type bridgeCommand struct {
@@ -31,7 +31,7 @@ func (c *bridgeCommand) Run(ctx context.Context) error {
 		return err
 	}
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
-	server, err := bridge.New(bridge.Config{
+	server, err := stdio.New(stdio.Config{
 		Command:      c.Command,
 		Token:        c.Token,
 		MaxChildren:  c.MaxChildren,

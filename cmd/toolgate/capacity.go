@@ -4,7 +4,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/toolgate/toolgate/internal/quota"
+	"github.com/toolgate/toolgate/internal/worker/quota"
 )
 
 // capacitySettings keep one organisation, or one slow client, from starving the rest.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/toolgate/toolgate/internal/control"
-	"github.com/toolgate/toolgate/internal/demo"
+	"github.com/toolgate/toolgate/internal/dev/demo"
 	"github.com/toolgate/toolgate/proxy"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/toolgate/toolgate/internal/local"
+	"github.com/toolgate/toolgate/internal/ops/local"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store"
 )

@@ -12,11 +12,11 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/toolgate/toolgate/internal/admit"
-	"github.com/toolgate/toolgate/internal/fleet"
-	"github.com/toolgate/toolgate/internal/quota"
-	"github.com/toolgate/toolgate/internal/snapshot"
-	"github.com/toolgate/toolgate/internal/telemetry"
+	"github.com/toolgate/toolgate/internal/ops/telemetry"
+	"github.com/toolgate/toolgate/internal/worker/admit"
+	"github.com/toolgate/toolgate/internal/worker/fleet"
+	"github.com/toolgate/toolgate/internal/worker/quota"
+	"github.com/toolgate/toolgate/internal/worker/snapshot"
 )
 
 type monitoringSettings struct {

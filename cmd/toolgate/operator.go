@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/toolgate/toolgate/internal/control"
-	"github.com/toolgate/toolgate/internal/local"
+	"github.com/toolgate/toolgate/internal/ops/local"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store"
 )

@@ -3,13 +3,13 @@ package main
 import (
 	"context"
 
-	"github.com/toolgate/toolgate/internal/admit"
-	"github.com/toolgate/toolgate/internal/authserver"
 	"github.com/toolgate/toolgate/internal/control"
-	"github.com/toolgate/toolgate/internal/legacysse"
-	"github.com/toolgate/toolgate/internal/quota"
-	"github.com/toolgate/toolgate/internal/snapshot"
+	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
 	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/upstream/legacysse"
+	"github.com/toolgate/toolgate/internal/worker/admit"
+	"github.com/toolgate/toolgate/internal/worker/quota"
+	"github.com/toolgate/toolgate/internal/worker/snapshot"
 	"github.com/toolgate/toolgate/proxy"
 )
 
@@ -70,7 +70,7 @@ func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 		Attendance:      admit.Attendance{Redis: s.redis},
 		Keys:            s.keys,
 		Observer:        calls,
-		Site:            authserver.Site{PublicURL: s.PublicURL, ProxyURL: s.ProxyURL},
+		Site:            oauthserver.Site{PublicURL: s.PublicURL, ProxyURL: s.ProxyURL},
 		MaxRequestBytes: settings.MaxRequestBytes,
 		ReadTimeout:     settings.ReadTimeout,
 		WriteTimeout:    settings.WriteTimeout,

@@ -17,13 +17,13 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/toolgate/toolgate/internal/bridge"
 	"github.com/toolgate/toolgate/internal/catalog"
 	"github.com/toolgate/toolgate/internal/control"
-	"github.com/toolgate/toolgate/internal/discover"
 	"github.com/toolgate/toolgate/internal/egress"
 	"github.com/toolgate/toolgate/internal/risk"
 	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/upstream/discover"
+	"github.com/toolgate/toolgate/internal/upstream/stdio"
 )
 
 type scanCommand struct {
@@ -154,7 +154,7 @@ func scanFile(path string) (discover.Result, error) {
 }
 
 func scanProgram(ctx context.Context, command []string) (discover.Result, error) {
-	server, err := bridge.New(bridge.Config{Command: command, Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))})
+	server, err := stdio.New(stdio.Config{Command: command, Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))})
 	if err != nil {
 		return discover.Result{}, err
 	}

@@ -3,7 +3,7 @@ package main
 import (
 	"fmt"
 
-	"github.com/toolgate/toolgate/internal/local"
+	"github.com/toolgate/toolgate/internal/ops/local"
 )
 
 type initSecretsCommand struct {

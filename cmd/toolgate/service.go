@@ -14,11 +14,11 @@ import (
 	"github.com/redis/go-redis/v9"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/toolgate/toolgate/internal/admit"
 	"github.com/toolgate/toolgate/internal/egress"
-	"github.com/toolgate/toolgate/internal/graceful"
+	"github.com/toolgate/toolgate/internal/ops/graceful"
+	"github.com/toolgate/toolgate/internal/ops/telemetry"
 	"github.com/toolgate/toolgate/internal/secret"
-	"github.com/toolgate/toolgate/internal/telemetry"
+	"github.com/toolgate/toolgate/internal/worker/admit"
 	"github.com/toolgate/toolgate/store"
 )
 

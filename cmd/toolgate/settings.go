@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolgate/toolgate/internal/snapshot"
+	"github.com/toolgate/toolgate/internal/worker/snapshot"
 )
 
 type databaseSettings struct {

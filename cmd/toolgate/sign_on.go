@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/toolgate/toolgate/internal/sso"
+	"github.com/toolgate/toolgate/internal/oauth/oidc"
 )
 
 type signOnSettings struct {
@@ -14,7 +14,7 @@ type signOnSettings struct {
 	OIDCClientSecretFile string `env:"TOOLGATE_OIDC_CLIENT_SECRET_FILE" help:"A file that holds it."                                    name:"oidc-client-secret-file" placeholder:"FILE"`
 	Passwords            string `default:"on" enum:"on,off" env:"TOOLGATE_PASSWORDS" help:"Whether people may sign up and log in with a password: on or off."`
 
-	provider *sso.Provider
+	provider *oidc.Provider
 }
 
 // prepare checks the settings, and makes the provider if they name one.
@@ -30,7 +30,7 @@ func (s *signOnSettings) prepare() (err error) {
 	case s.OIDCIssuer == "" || s.OIDCClientID == "":
 		return errors.New("single sign-on needs both TOOLGATE_OIDC_ISSUER and TOOLGATE_OIDC_CLIENT_ID")
 	}
-	if s.provider, err = sso.New(s.OIDCIssuer, s.OIDCClientID, s.OIDCClientSecret); err != nil {
+	if s.provider, err = oidc.New(s.OIDCIssuer, s.OIDCClientID, s.OIDCClientSecret); err != nil {
 		return fmt.Errorf("TOOLGATE_OIDC_ISSUER %w", err)
 	}
 	return nil

@@ -9,7 +9,7 @@ import (
 	"os"
 
 	"github.com/toolgate/toolgate/internal/egress"
-	"github.com/toolgate/toolgate/internal/local"
+	"github.com/toolgate/toolgate/internal/ops/local"
 )
 
 type dataSettings struct {

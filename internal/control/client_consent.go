@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/toolgate/toolgate/internal/authserver"
 	"github.com/toolgate/toolgate/internal/model"
+	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store"
 )
@@ -24,7 +24,7 @@ var errOAuthOff = refuse(CodeNotFound, "There is no such server, or an admin has
 
 // Consent is what a person is asked to agree to.
 type Consent struct {
-	authserver.Authorization
+	oauthserver.Authorization
 	Agents []string // that they may let the client act as
 }
 
@@ -45,7 +45,7 @@ func (s *Service) AskConsent(ctx context.Context, a Actor, slug string, request 
 		return consent, err
 	}
 	consent.Authorization, err = s.clients.Authorize(ctx, s.resource(a.org.Slug, slug), request)
-	if refusal, ok := errors.AsType[*authserver.Error](err); ok {
+	if refusal, ok := errors.AsType[*oauthserver.Error](err); ok {
 		err = refuse(CodeInvalid, "The client's request cannot be accepted: %s.", refusal.Description)
 	}
 	return consent, err
@@ -106,6 +106,6 @@ func oauthServer(ctx context.Context, t store.Tenant, slug string) (model.Server
 	return server, replace(err, model.ErrNotFound, errOAuthOff)
 }
 
-func (s *Service) resource(org, server string) authserver.Resource {
-	return authserver.Resource{Site: authserver.Site{PublicURL: s.publicURL, ProxyURL: s.proxyURL}, Org: org, Server: server}
+func (s *Service) resource(org, server string) oauthserver.Resource {
+	return oauthserver.Resource{Site: oauthserver.Site{PublicURL: s.publicURL, ProxyURL: s.proxyURL}, Org: org, Server: server}
 }

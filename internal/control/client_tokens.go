@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/toolgate/toolgate/internal/authserver"
 	"github.com/toolgate/toolgate/internal/model"
+	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store"
 )
@@ -20,14 +20,14 @@ const (
 )
 
 var (
-	errNoGrant = authserver.Refuse(authserver.InvalidGrant, "the code or refresh token is unknown, expired or revoked, or is not this client's")
-	errReused  = authserver.Refuse(authserver.InvalidGrant, "the code or refresh token has been used before, so its connection is now revoked")
+	errNoGrant = oauthserver.Refuse(oauthserver.InvalidGrant, "the code or refresh token is unknown, expired or revoked, or is not this client's")
+	errReused  = oauthserver.Refuse(oauthserver.InvalidGrant, "the code or refresh token has been used before, so its connection is now revoked")
 )
 
 // Issuer is the authorization server of one server that has OAuth switched on.
-// Its refusals of a client's request are of type [*authserver.Error].
+// Its refusals of a client's request are of type [*oauthserver.Error].
 type Issuer struct {
-	authserver.Resource
+	oauthserver.Resource
 	service         *Service
 	orgID, serverID uuid.UUID
 }
@@ -49,10 +49,10 @@ func (s *Service) Issuer(ctx context.Context, org, slug string) (Issuer, error) 
 
 // Exchange trades a code or a refresh token, once, for new tokens. A second
 // use means that two parties hold it, and nobody can tell which is the thief.
-func (i Issuer) Exchange(ctx context.Context, request authserver.TokenRequest) (authserver.TokenReply, error) {
-	reply := authserver.TokenReply{TokenType: "Bearer", ExpiresIn: int(authserver.AccessLifetime.Seconds())}
-	redeem, next := i.redeemCode, authserver.NewRefreshToken()
-	if request.GrantType == authserver.RefreshGrant {
+func (i Issuer) Exchange(ctx context.Context, request oauthserver.TokenRequest) (oauthserver.TokenReply, error) {
+	reply := oauthserver.TokenReply{TokenType: "Bearer", ExpiresIn: int(oauthserver.AccessLifetime.Seconds())}
+	redeem, next := i.redeemCode, oauthserver.NewRefreshToken()
+	if request.GrantType == oauthserver.RefreshGrant {
 		redeem, next = i.redeemRefreshToken, request.RefreshToken.Next()
 	}
 	var grant store.Grant
@@ -63,9 +63,9 @@ func (i Issuer) Exchange(ctx context.Context, request authserver.TokenRequest) (
 		case grant.Expired:
 			return errNoGrant
 		case grant.AgentExpired:
-			return authserver.Refuse(authserver.InvalidGrant, "the connection's agent has expired")
+			return oauthserver.Refuse(oauthserver.InvalidGrant, "the connection's agent has expired")
 		}
-		access := authserver.Access{Connection: grant.ID}
+		access := oauthserver.Access{Connection: grant.ID}
 		if access.OrgVersion, err = t.Version(ctx); err != nil {
 			return err
 		}
@@ -77,33 +77,33 @@ func (i Issuer) Exchange(ctx context.Context, request authserver.TokenRequest) (
 	})
 	if errors.Is(err, errReused) {
 		if err := i.revoke(ctx, grant.ID, request.ClientID, request.GrantType+" reused"); err != nil {
-			return authserver.TokenReply{}, err
+			return oauthserver.TokenReply{}, err
 		}
 	}
 	if err != nil {
-		return authserver.TokenReply{}, err
+		return oauthserver.TokenReply{}, err
 	}
 	return reply, nil
 }
 
 // redeemCode looks for reuse last: a code alone, as a browser's history has it, must not be enough to cut someone off.
-func (i Issuer) redeemCode(ctx context.Context, t store.Tenant, request authserver.TokenRequest) (store.Grant, error) {
+func (i Issuer) redeemCode(ctx context.Context, t store.Tenant, request oauthserver.TokenRequest) (store.Grant, error) {
 	grant, err := t.GrantByCode(ctx, i.serverID, secret.HashToken(request.Code))
 	switch {
 	case err != nil:
 	case grant.ClientID != request.ClientID:
 		err = errNoGrant
-	case !authserver.Proves(request.Verifier, grant.Challenge):
-		err = authserver.Refuse(authserver.InvalidGrant, "code_verifier does not match code_challenge")
+	case !oauthserver.Proves(request.Verifier, grant.Challenge):
+		err = oauthserver.Refuse(oauthserver.InvalidGrant, "code_verifier does not match code_challenge")
 	case request.RedirectURI != "" && request.RedirectURI != grant.RedirectURI:
-		err = authserver.Refuse(authserver.InvalidGrant, "redirect_uri is not the one that the code was sent to")
+		err = oauthserver.Refuse(oauthserver.InvalidGrant, "redirect_uri is not the one that the code was sent to")
 	case grant.RefreshHash != nil:
 		err = errReused
 	}
 	return grant, err
 }
 
-func (i Issuer) redeemRefreshToken(ctx context.Context, t store.Tenant, request authserver.TokenRequest) (store.Grant, error) {
+func (i Issuer) redeemRefreshToken(ctx context.Context, t store.Tenant, request oauthserver.TokenRequest) (store.Grant, error) {
 	grant, err := t.GrantByFamily(ctx, i.serverID, request.RefreshToken.Family())
 	switch hash := request.RefreshToken.Hash(); {
 	case err != nil:
@@ -120,7 +120,7 @@ func (i Issuer) Revoke(ctx context.Context, client, token string) error {
 	access, err := i.service.accessTokens.Verify(i.Resource, token)
 	if err != nil {
 		err = i.service.store.Maintain(ctx, i.orgID, func(t store.Tenant) error {
-			grant, err := t.GrantByFamily(ctx, i.serverID, authserver.RefreshToken(token).Family())
+			grant, err := t.GrantByFamily(ctx, i.serverID, oauthserver.RefreshToken(token).Family())
 			access.Connection = grant.ID
 			return err
 		})

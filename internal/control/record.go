@@ -4,10 +4,10 @@ import (
 	"context"
 
 	"github.com/toolgate/toolgate/internal/catalog"
-	"github.com/toolgate/toolgate/internal/discover"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/risk"
+	"github.com/toolgate/toolgate/internal/upstream/discover"
 	"github.com/toolgate/toolgate/store"
 )
 

@@ -8,12 +8,12 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/toolgate/toolgate/internal/discover"
 	"github.com/toolgate/toolgate/internal/model"
-	"github.com/toolgate/toolgate/internal/oauthclient"
+	oauthclient "github.com/toolgate/toolgate/internal/oauth/client"
 	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/risk"
 	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/upstream/discover"
 	"github.com/toolgate/toolgate/store"
 )
 

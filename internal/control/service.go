@@ -13,12 +13,12 @@ import (
 	"time"
 
 	"github.com/toolgate/toolgate/internal/auth"
-	"github.com/toolgate/toolgate/internal/authserver"
-	"github.com/toolgate/toolgate/internal/discover"
 	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/oauth/oidc"
+	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
 	"github.com/toolgate/toolgate/internal/secret"
-	"github.com/toolgate/toolgate/internal/sso"
 	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/upstream/discover"
 	"github.com/toolgate/toolgate/internal/webhook"
 	"github.com/toolgate/toolgate/store"
 )
@@ -35,7 +35,7 @@ type Config struct {
 	// OpenSignup lets anyone sign up; without it, only the first account can.
 	OpenSignup bool
 	// Provider, if set, logs people in. With PasswordsOff, nothing else does.
-	Provider     *sso.Provider
+	Provider     *oidc.Provider
 	PasswordsOff bool
 	// RescanInterval is how often each server is scanned unasked; an hour if zero.
 	RescanInterval time.Duration
@@ -52,14 +52,14 @@ type Service struct {
 	webhookSealer       *secret.Sealer
 	webhookSender       *webhook.Sender
 	tokens              *TokenKeeper
-	provider            *sso.Provider
+	provider            *oidc.Provider
 	signOnTickets       *secret.Sealer
 	passwordsOff        bool
 	fleet               Fleet
 	passwords           *auth.Passwords
 	logins              *auth.Logins
-	accessTokens        *authserver.AccessTokens
-	clients             *authserver.Clients
+	accessTokens        *oauthserver.AccessTokens
+	clients             *oauthserver.Clients
 	publicURL, proxyURL string
 	openSignup          bool
 	rescanInterval      time.Duration
@@ -87,8 +87,8 @@ func New(config Config) *Service {
 		fleet:             config.Fleet,
 		passwords:         auth.NewPasswords(),
 		logins:            auth.NewLogins(config.Keys),
-		accessTokens:      authserver.NewAccessTokens(config.Keys),
-		clients:           authserver.NewClients(config.Guard),
+		accessTokens:      oauthserver.NewAccessTokens(config.Keys),
+		clients:           oauthserver.NewClients(config.Guard),
 		publicURL:         strings.TrimRight(config.PublicURL, "/"),
 		proxyURL:          strings.TrimRight(cmp.Or(config.ProxyURL, config.PublicURL), "/"),
 		openSignup:        config.OpenSignup,

@@ -13,9 +13,9 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/model"
-	"github.com/toolgate/toolgate/internal/oauthclient"
+	oauthclient "github.com/toolgate/toolgate/internal/oauth/client"
+	"github.com/toolgate/toolgate/internal/oauth/oidc"
 	"github.com/toolgate/toolgate/internal/secret"
-	"github.com/toolgate/toolgate/internal/sso"
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -40,7 +40,7 @@ type SignOn struct {
 }
 
 type signOnTicket struct {
-	sso.Attempt
+	oidc.Attempt
 	Invitation secret.TokenHash `json:"invitation,omitzero"`
 	ExpiresAt  time.Time        `json:"expires_at"`
 }
@@ -116,7 +116,7 @@ func (s *Service) FinishSignOn(ctx context.Context, sealedTicket string, respons
 }
 
 func (s *Service) providerFailed(ctx context.Context, err error) error {
-	if refusal, ok := errors.AsType[*sso.RefusedError](err); ok {
+	if refusal, ok := errors.AsType[*oidc.RefusedError](err); ok {
 		return refuse(CodeOAuthFailed, "Single sign-on failed: %v. Log in again.", refusal)
 	}
 	s.log.ErrorContext(ctx, "single sign-on failed", "error", err)
@@ -124,7 +124,7 @@ func (s *Service) providerFailed(ctx context.Context, err error) error {
 }
 
 // accountOf finds an identity's account by its subject. Only the first login looks at the email.
-func (s *Service) accountOf(ctx context.Context, d store.Directory, identity sso.Identity, invited bool) (model.User, error) {
+func (s *Service) accountOf(ctx context.Context, d store.Directory, identity oidc.Identity, invited bool) (model.User, error) {
 	claimed, err := d.AnyUser(ctx) // which also makes first logins take turns
 	if err != nil {
 		return model.User{}, err
@@ -159,7 +159,7 @@ func foldsToASCII(r rune) bool { return r > unicode.MaxASCII && unicode.ToLower(
 // succeed hands the former account's memberships to heir, and deletes it. Nobody
 // ever proved that its email was theirs, so it may be an impostor's. As it gives way
 // to a new account, nothing that hung on it survives, not even a request in flight.
-func succeed(ctx context.Context, d store.Directory, former uuid.UUID, heir model.User, identity sso.Identity) error {
+func succeed(ctx context.Context, d store.Directory, former uuid.UUID, heir model.User, identity oidc.Identity) error {
 	orgs, err := d.Memberships(ctx, former)
 	if err != nil {
 		return err

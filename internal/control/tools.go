@@ -7,11 +7,11 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/toolgate/toolgate/internal/discover"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/risk"
 	"github.com/toolgate/toolgate/internal/textdiff"
+	"github.com/toolgate/toolgate/internal/upstream/discover"
 	"github.com/toolgate/toolgate/internal/wire"
 	"github.com/toolgate/toolgate/store"
 )

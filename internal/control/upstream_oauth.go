@@ -13,7 +13,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/model"
-	"github.com/toolgate/toolgate/internal/oauthclient"
+	oauthclient "github.com/toolgate/toolgate/internal/oauth/client"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/store"

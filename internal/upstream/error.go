@@ -9,8 +9,8 @@ import (
 	"syscall"
 
 	"github.com/toolgate/toolgate/internal/egress"
-	"github.com/toolgate/toolgate/internal/quota"
 	"github.com/toolgate/toolgate/internal/wire"
+	"github.com/toolgate/toolgate/internal/worker/quota"
 )
 
 // Error is a failed exchange with a server, in words that are safe to show to

@@ -1,0 +1,145 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/upstream"
+)
+
+// The ways to authenticate at a token endpoint.
+const (
+	authNone  = "none"
+	authBasic = "client_secret_basic"
+	authPost  = "client_secret_post"
+)
+
+// ErrNeedsClient means that only a client which an admin has registered will do.
+var ErrNeedsClient = errors.New("its authorization server does not register clients by itself")
+
+// Self is this Toolgate as authorization servers see it.
+type Self struct {
+	HomeURL, DocumentURL, RedirectURL string
+}
+
+// ClientDocument is a Client ID Metadata Document.
+type ClientDocument struct {
+	ClientID                string   `json:"client_id"`
+	ClientName              string   `json:"client_name"`
+	ClientURI               string   `json:"client_uri"`
+	RedirectURIs            []string `json:"redirect_uris"`
+	GrantTypes              []string `json:"grant_types"`
+	ResponseTypes           []string `json:"response_types"`
+	TokenEndpointAuthMethod string   `json:"token_endpoint_auth_method"`
+}
+
+// Document returns what must be served at DocumentURL.
+func (s Self) Document() ClientDocument {
+	return ClientDocument{
+		ClientID: s.DocumentURL, ClientName: "Toolgate", ClientURI: s.HomeURL, RedirectURIs: []string{s.RedirectURL},
+		GrantTypes: []string{model.AuthorizationCode, refreshToken}, ResponseTypes: []string{"code"}, TokenEndpointAuthMethod: authNone,
+	}
+}
+
+// Wish is how an admin wants to connect. Only Flow is required.
+type Wish struct {
+	Flow, Registration     string
+	ClientID, ClientSecret string
+	Scopes                 []string
+}
+
+// Identify returns a client at the authority: the admin's, or else our metadata document, or else a newly registered one.
+func (a Authority) Identify(ctx context.Context, web *http.Client, self Self, wish Wish) (model.OAuthClient, error) {
+	client := model.OAuthClient{
+		Flow: wish.Flow, Issuer: a.Issuer, TokenURL: a.TokenEndpoint, RevocationURL: a.RevocationEndpoint, Resource: a.Resource, Scopes: a.scopes(wish),
+	}
+	if wish.Flow == model.AuthorizationCode {
+		if err := a.checkCodeFlow(); err != nil {
+			return client, err
+		}
+	}
+	takesDocument := a.ClientIDMetadataDocumentSupported && strings.HasPrefix(self.DocumentURL, "https://")
+	switch {
+	case wish.ClientID != "":
+		client.Registration, client.ID, client.Secret = model.PreRegistered, wish.ClientID, wish.ClientSecret
+		client.BasicAuth = client.Secret != "" && a.secretMethod() == authBasic
+	case takesDocument && wish.Registration != model.DynamicRegistration:
+		client.Registration, client.ID = model.MetadataDocument, self.DocumentURL
+	case a.RegistrationEndpoint != "":
+		return a.register(ctx, web, self, client)
+	default:
+		return client, ErrNeedsClient
+	}
+	return client, nil
+}
+
+func (a Authority) checkCodeFlow() error {
+	switch {
+	case a.AuthorizationEndpoint == "":
+		return errors.New("its authorization server has no page on which to authorize; use client credentials")
+	case !slices.Contains(a.CodeChallengeMethodsSupported, "S256"):
+		return errors.New("its authorization server does not declare PKCE with S256")
+	}
+	return nil
+}
+
+func (a Authority) scopes(wish Wish) []string {
+	if len(wish.Scopes) > 0 {
+		return wish.Scopes
+	}
+	// Alone, it would take the place of the authorization server's default scopes.
+	if wish.Flow == model.AuthorizationCode && len(a.Scopes) > 0 && slices.Contains(a.ScopesSupported, offlineAccess) && !slices.Contains(a.Scopes, offlineAccess) {
+		return slices.Concat(a.Scopes, []string{offlineAccess})
+	}
+	return a.Scopes
+}
+
+// secretMethod is settled here, since trying both would send a single-use code or token twice.
+// The form comes first: servers disagree on how a secret is escaped in the header.
+func (a Authority) secretMethod() string {
+	if slices.Contains(a.TokenEndpointAuthMethodsSupported, authPost) {
+		return authPost
+	}
+	return authBasic
+}
+
+func (a Authority) register(ctx context.Context, web *http.Client, self Self, client model.OAuthClient) (model.OAuthClient, error) {
+	document := self.Document()
+	asked := &oauthex.ClientRegistrationMetadata{
+		ClientName: document.ClientName, RedirectURIs: document.RedirectURIs, GrantTypes: document.GrantTypes, ResponseTypes: document.ResponseTypes,
+		Scope: strings.Join(client.Scopes, " "), TokenEndpointAuthMethod: a.secretMethod(), ApplicationType: "web",
+	}
+	if slices.Contains(a.TokenEndpointAuthMethodsSupported, authNone) {
+		asked.TokenEndpointAuthMethod = authNone // a secret that is issued unasked often expires
+	}
+	if len(a.GrantTypesSupported) > 0 && !slices.Contains(a.GrantTypesSupported, refreshToken) {
+		asked.GrantTypes = []string{model.AuthorizationCode}
+	}
+	if redirect, err := url.Parse(self.RedirectURL); err == nil && upstream.IsLoopback(redirect.Hostname()) {
+		asked.ApplicationType = "native"
+	}
+	given, err := oauthex.RegisterClient(ctx, a.RegistrationEndpoint, asked, web)
+	if refusal, ok := errors.AsType[*oauthex.ClientRegistrationError](err); ok {
+		return client, fmt.Errorf("its authorization server would not register Toolgate: %s", describe(refusal.ErrorCode, refusal.ErrorDescription))
+	}
+	if _, unreachable := errors.AsType[*url.Error](err); unreachable {
+		return client, fmt.Errorf("its authorization server cannot be reached: %w", upstream.Explain(err))
+	}
+	if err != nil || CheckClient(given.ClientID) != nil || CheckClient(given.ClientSecret) != nil {
+		return client, ErrNeedsClient // the error quotes the reply, which may hold a secret
+	}
+	client.Registration, client.ID = model.DynamicRegistration, given.ClientID
+	if method := cmp.Or(given.TokenEndpointAuthMethod, asked.TokenEndpointAuthMethod); method != authNone {
+		client.Secret, client.BasicAuth = given.ClientSecret, method == authBasic && given.ClientSecret != ""
+	}
+	return client, nil
+}

@@ -1,0 +1,159 @@
+// Package discover asks a server what it is and which tools it has. It calls
+// no tool. It reads replies with package wire, as workers do, so that both see
+// a definition in the same way.
+package discover
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"path"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/upstream/legacysse"
+	"github.com/toolgate/toolgate/internal/wire"
+)
+
+// Limits on what one server may list.
+const (
+	MaxTools           = 5000
+	maxPages           = MaxTools + 1
+	maxDefinitionBytes = 1 << 20
+	maxTotalBytes      = 64 << 20
+)
+
+// Status says how much of the tool list a scan saw.
+type Status string
+
+// The outcomes of a scan.
+const (
+	OK         Status = "ok"
+	Incomplete Status = "incomplete"
+	Failed     Status = "failed"
+)
+
+// Result is what a scan learnt. Except for Probe, it is the server's own claim.
+type Result struct {
+	Status          Status
+	Error           string
+	Transport       string
+	ProtocolVersion string
+	ServerName      string
+	ServerVersion   string
+	Capabilities    jsontext.Value
+	Tools           []model.Definition
+	Probe           model.Probe
+
+	refused    bool     // the server answered 401 or 403
+	challenges []string // with these WWW-Authenticate headers
+}
+
+// Scanner scans servers through the guarded dialer.
+type Scanner struct {
+	pool *upstream.Pool
+}
+
+// NewScanner returns a scanner that connects through guard.
+func NewScanner(guard *egress.Guard) *Scanner {
+	return &Scanner{pool: upstream.NewPool(guard)}
+}
+
+// Scan finds a server's transport, lists its tools and probes it, until ctx ends. A failure is part of the result.
+func (s *Scanner) Scan(ctx context.Context, target upstream.Target) Result {
+	result := s.scanEither(ctx, target)
+	result.Probe = s.probe(ctx, target, result)
+	return result
+}
+
+func (s *Scanner) scanEither(ctx context.Context, target upstream.Target) Result {
+	transports := []string{model.StreamableHTTP, model.HTTPWithSSE}
+	// The likelier goes first, and stands if neither answers.
+	if target.Transport == model.HTTPWithSSE || target.Transport == "" && path.Base(target.URL) == "sse" {
+		slices.Reverse(transports)
+	}
+	result := s.scanAs(ctx, target, transports[0])
+	if result.Status == Failed && result.ProtocolVersion == "" && ctx.Err() == nil {
+		if other := s.scanAs(ctx, target, transports[1]); other.ProtocolVersion != "" {
+			return other
+		}
+	}
+	return result
+}
+
+func (s *Scanner) scanAs(ctx context.Context, target upstream.Target, transport string) (result Result) {
+	switch client, err := s.pool.Client(target); {
+	case err != nil:
+		result = Result{Status: Failed, Error: err.Error()}
+	case transport == model.HTTPWithSSE:
+		hub := legacysse.NewHub(slog.New(slog.DiscardHandler))
+		defer hub.Close()
+		result = ScanServer(ctx, hub.Adapt(uuid.Nil, client))
+	default:
+		result = ScanServer(ctx, client)
+	}
+	result.Transport = transport
+	return result
+}
+
+// ScanServer lists the tools of a server that is already within reach.
+func ScanServer(ctx context.Context, server upstream.Doer) Result {
+	conn := &connection{client: server}
+	defer conn.close(ctx)
+	result, err := conn.open(ctx)
+	if err == nil {
+		result.Tools, err = listTools(ctx, conn, result.Capabilities)
+	}
+	if failure, ok := errors.AsType[*upstream.Error](err); ok {
+		result.refused = failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden
+		result.challenges = failure.Challenges
+	}
+	switch {
+	case err == nil:
+		result.Status = OK
+	case len(result.Tools) > 0:
+		result.Status, result.Error = Incomplete, "The tool list is incomplete: "+err.Error()+"."
+	default:
+		result.Status, result.Error = Failed, "The server could not be scanned: "+err.Error()+"."
+	}
+	return result
+}
+
+func listTools(ctx context.Context, conn *connection, capabilities jsontext.Value) ([]model.Definition, error) {
+	var list toolList
+	params, cursors := wire.Object{}, map[string]bool{}
+	for range maxPages {
+		page, err := conn.call(ctx, wire.MethodToolsList, params)
+		if _, refused := errors.AsType[*refusalError](err); refused && len(cursors) == 0 && !offersTools(capabilities) {
+			return nil, nil
+		}
+		if err == nil {
+			err = list.add(page.Get("tools"))
+		}
+		if err != nil {
+			return list.tools, err
+		}
+		cursor, _ := page.Text("nextCursor")
+		if cursor == "" {
+			return list.tools, list.skipped
+		}
+		if cursors[cursor] {
+			return list.tools, errors.New("its page cursor does not advance")
+		}
+		cursors[cursor] = true
+		params = params.With("cursor", page.Get("nextCursor"))
+	}
+	return list.tools, fmt.Errorf("it has more than %d pages", maxPages)
+}
+
+func offersTools(capabilities jsontext.Value) bool {
+	offered, _ := wire.ParseObject(capabilities)
+	return offered.Get("tools") != nil
+}

@@ -1,0 +1,195 @@
+package legacysse
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/http"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/upstream/duplex"
+	"github.com/toolgate/toolgate/internal/wire"
+	"github.com/toolgate/toolgate/internal/worker/quota"
+)
+
+const maxHandshakeBytes = 16 << 10
+
+var (
+	errNoSession        = errors.New("no such session")
+	errHandshakeRefused = &upstream.Error{Cause: "it refused the session's handshake on a new stream"}
+)
+
+// adapter is one server, with the credentials of one snapshot.
+type adapter struct {
+	hub     *Hub
+	server  uuid.UUID
+	client  *upstream.Client
+	account *quota.Account
+}
+
+func (a *adapter) Do(ctx context.Context, req upstream.Request) (*http.Response, error) {
+	var msg wire.Message
+	if req.Method == http.MethodPost {
+		var invalid *wire.Error
+		if msg, invalid = wire.Parse(req.Body); invalid != nil {
+			return duplex.Refusal(http.StatusBadRequest, msg.ID, invalid), nil
+		}
+	}
+	if msg.IsRequest() && msg.Method == wire.MethodInitialize {
+		return a.initialize(ctx, &msg)
+	}
+	of := session{a.server, req.Header.Get(wire.HeaderSession)}
+	if of.ID == "" {
+		return duplex.SessionRequired(), nil
+	}
+	resp, err := a.inSession(ctx, of, req.Method, &msg)
+	if errors.Is(err, errNoSession) {
+		return duplex.SessionNotFound(), nil
+	}
+	return resp, err
+}
+
+func (a *adapter) initialize(ctx context.Context, msg *wire.Message) (*http.Response, error) {
+	handshake := msg.Params.Without("_meta")
+	if client := handshake.Child("clientInfo"); client != nil {
+		handshake = handshake.With("clientInfo", client.Without("icons").Bytes()) // they may be whole images
+	}
+	kept := handshake.Bytes()
+	if len(kept) > maxHandshakeBytes {
+		tooLarge := &wire.Error{Code: wire.CodeInvalidParams, Message: `Invalid params: the "params" of initialize must be at most 16 KiB for this server.`}
+		return duplex.Refusal(http.StatusBadRequest, msg.ID, tooLarge), nil
+	}
+	s, _, err := a.hub.claim(session{a.server, rand.Text()}, a.account)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := s.open(ctx, a.client, msg.ID, msg.Params)
+	if err == nil && answer.Result != nil && a.hub.peers != nil {
+		err = a.hub.peers.create(ctx, s.session, kept)
+	}
+	if err != nil {
+		s.end()
+		return nil, err
+	}
+	return duplex.Initialized(answer, s.ID), nil
+}
+
+func (a *adapter) inSession(ctx context.Context, of session, method string, msg *wire.Message) (*http.Response, error) {
+	if err := a.check(ctx, of); err != nil {
+		return nil, err
+	}
+	switch {
+	case method == http.MethodDelete:
+		return a.delete(ctx, of)
+	case method == http.MethodPost && !msg.IsRequest():
+		if err := a.tell(ctx, of, msg); err != nil {
+			return nil, err
+		}
+		return duplex.Accepted(), nil
+	}
+	resp, err := a.exchange(ctx, of, method, msg)
+	if errors.Is(err, duplex.ErrClosed) {
+		// The stream ended just before the message would have left.
+		return a.exchange(ctx, of, method, msg)
+	}
+	return resp, err
+}
+
+// check asks Redis every time, so that no worker serves a session after its DELETE.
+func (a *adapter) check(ctx context.Context, of session) error {
+	if a.hub.peers != nil {
+		return a.hub.peers.renew(ctx, of)
+	}
+	if s := a.hub.lookup(of); s == nil || s.ended() {
+		return errNoSession
+	}
+	return nil
+}
+
+func (a *adapter) exchange(ctx context.Context, of session, method string, msg *wire.Message) (*http.Response, error) {
+	conn, err := a.connect(ctx, of)
+	if err != nil {
+		return nil, err
+	}
+	if method == http.MethodPost {
+		return conn.Post(ctx, msg)
+	}
+	if a.hub.peers != nil {
+		if err := a.hub.peers.listen(ctx, of); err != nil {
+			return nil, err
+		}
+	}
+	return conn.Listen(ctx)
+}
+
+// connect returns this worker's connection for the session, and opens one if need be.
+func (a *adapter) connect(ctx context.Context, of session) (*duplex.Conn, error) {
+	s, isNew, err := a.hub.claim(of, a.account)
+	if err != nil {
+		return nil, err
+	}
+	s.client.Store(a.client)
+	if isNew {
+		if err := a.resume(ctx, s); err != nil {
+			s.end()
+			return nil, err
+		}
+	}
+	return s.await(ctx)
+}
+
+func (a *adapter) resume(ctx context.Context, s *stream) error {
+	if a.hub.peers == nil {
+		return errNoSession
+	}
+	params, err := a.hub.peers.join(ctx, s.session)
+	if err != nil {
+		return err
+	}
+	answer, err := s.open(ctx, a.client, jsontext.Value("0"), params)
+	if err == nil && answer.Result == nil {
+		err = errHandshakeRefused
+	}
+	if err != nil {
+		return notSent(err)
+	}
+	return nil
+}
+
+// tell gives a notification or an answer to each of the session's streams,
+// which takes only what is its own. It opens none: a new one has asked nothing.
+func (a *adapter) tell(ctx context.Context, of session, msg *wire.Message) error {
+	if msg.Method == wire.MethodInitialized {
+		return nil
+	}
+	var failed error
+	s := a.hub.lookup(of)
+	if conn := s.ready(); conn != nil && !s.ended() {
+		s.client.Store(a.client)
+		if failed = conn.Tell(ctx, msg); conn.Asked(msg) {
+			return failed
+		}
+	}
+	if a.hub.peers != nil {
+		if err := a.hub.peers.toServers(ctx, of, msg.Raw); err != nil {
+			return err
+		}
+	}
+	return failed
+}
+
+func (a *adapter) delete(ctx context.Context, of session) (*http.Response, error) {
+	if a.hub.peers != nil {
+		if err := a.hub.peers.end(ctx, of); err != nil {
+			return nil, err
+		}
+	}
+	if s := a.hub.lookup(of); s != nil {
+		s.end()
+		a.hub.forget(s)
+	}
+	return duplex.Deleted(), nil
+}

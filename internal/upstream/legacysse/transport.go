@@ -1,0 +1,129 @@
+package legacysse
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/wire"
+	"github.com/toolgate/toolgate/internal/worker/quota"
+)
+
+const (
+	// endpointTimeout leaves a scan time to try Streamable HTTP, whose GET stream names no endpoint.
+	endpointTimeout   = 4 * time.Second
+	maxEndpointLength = 4096
+	// maxAcknowledgement is how much of a POST's reply is read, so that its connection can be used again.
+	maxAcknowledgement = 4096
+)
+
+var errNoEndpoint = &upstream.Error{Cause: "it does not open an HTTP+SSE stream with an endpoint event"}
+
+// transport is one upstream session: a stream from the server, and the endpoint that it named.
+type transport struct {
+	client   func() *upstream.Client // with the newest credentials
+	endpoint string
+	body     io.Closer
+	held     quota.Reader // the event being read
+	events   *wire.EventReader
+	hangUp   context.CancelFunc
+}
+
+// dial opens a stream that lasts until life ends, which hangUp brings about.
+func dial(life context.Context, hangUp context.CancelFunc, client func() *upstream.Client, account *quota.Account) (*transport, error) {
+	opener := client()
+	resp, err := opener.Do(life, upstream.Request{Method: http.MethodGet, Header: http.Header{}})
+	if err != nil {
+		return nil, err
+	}
+	t := &transport{client: client, body: resp.Body, held: quota.NewReader(resp.Body, account), hangUp: hangUp}
+	t.events = wire.NewEventReader(&t.held)
+	endpoint, err := t.awaitEndpoint(resp)
+	if err == nil {
+		t.endpoint = opener.Reference(*endpoint)
+		_, err = opener.At(t.endpoint)
+	}
+	if err != nil {
+		_ = resp.Body.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *transport) awaitEndpoint(resp *http.Response) (*url.URL, error) {
+	if resp.StatusCode != http.StatusOK {
+		return nil, refused("the request for its stream", resp.StatusCode)
+	}
+	if wire.MediaType(resp.Header) != wire.TypeStream {
+		return nil, errNoEndpoint
+	}
+	patience := time.AfterFunc(endpointTimeout, t.hangUp)
+	defer patience.Stop()
+	for {
+		event, err := t.next()
+		if err != nil && !patience.Stop() {
+			return nil, errNoEndpoint
+		}
+		if err != nil {
+			return nil, err
+		}
+		if string(event.Type) != "endpoint" {
+			continue
+		}
+		// After a redirect, a relative endpoint is relative to where the stream is.
+		endpoint, err := resp.Request.URL.Parse(strings.TrimSpace(string(event.Data)))
+		if err != nil || len(event.Data) > maxEndpointLength {
+			return nil, errNoEndpoint
+		}
+		return endpoint, nil
+	}
+}
+
+func (t *transport) Send(ctx context.Context, message []byte) error {
+	endpoint, err := t.client().At(t.endpoint)
+	if err != nil {
+		return err
+	}
+	resp, err := endpoint.Do(ctx, upstream.Request{Method: http.MethodPost, Header: http.Header{}, Body: message})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = resp.Body.Close() }()
+	_, _ = io.CopyN(io.Discard, resp.Body, maxAcknowledgement)
+	if resp.StatusCode/100 == 2 {
+		return nil
+	}
+	if resp.StatusCode == http.StatusNotFound || resp.StatusCode == http.StatusGone {
+		t.hangUp() // it has lost the session, so the next request opens another
+	}
+	return refused("the message", resp.StatusCode)
+}
+
+func (t *transport) Receive() ([]byte, error) {
+	for {
+		event, err := t.next()
+		if err != nil {
+			_ = t.body.Close()
+			return nil, err
+		}
+		if len(event.Data) > 0 && (len(event.Type) == 0 || string(event.Type) == "message") {
+			return event.Data, nil
+		}
+	}
+}
+
+func (t *transport) next() (wire.Event, error) {
+	defer t.held.Release()
+	return t.events.Next()
+}
+
+func (t *transport) Close() { t.hangUp() }
+
+func refused(what string, status int) *upstream.Error {
+	return &upstream.Error{Cause: fmt.Sprintf("it answered %s with HTTP %d", what, status), Status: status}
+}

@@ -1,0 +1,144 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/worker/quota"
+)
+
+// How long after a load began a request still waits for it. A short wait on a
+// reload lets a call made right after a change see that change; it is counted
+// from the load's start, so a frozen database does not slow every call.
+const (
+	firstLoadWait = 5 * time.Second
+	reloadWait    = 250 * time.Millisecond
+)
+
+// slot is one organisation's place in the cache. It stays empty until first used.
+type slot struct {
+	cache *Cache
+	id    uuid.UUID
+	quota *quota.Account
+	heard time.Time // guarded by cache.mu
+
+	mu        sync.Mutex
+	org       *Org
+	stored    int64         // the version last heard of
+	confirmed time.Time     // org was the stored version at this time
+	loading   chan struct{} // closed when the load in progress ends
+	loadBegan time.Time
+	outdated  bool // a change was seen during that load
+	deleted   bool
+}
+
+func (s *slot) get(ctx context.Context) (*Org, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// After a failed first load, requests wait their turn rather than each query.
+	if s.org == nil && s.loading == nil && !s.deleted && time.Since(s.loadBegan) > time.Second {
+		s.startLoad()
+	}
+	s.awaitLoad(ctx)
+	switch {
+	case s.deleted:
+		return nil, ErrUnknownOrg
+	case s.org == nil || time.Since(s.confirmed) > s.cache.MaxAge:
+		return s.org, ErrStale
+	}
+	return s.org, nil
+}
+
+// awaitLoad lets go of the lock while it waits.
+func (s *slot) awaitLoad(ctx context.Context) {
+	if s.loading == nil {
+		return
+	}
+	patience := reloadWait
+	if s.org == nil {
+		patience = firstLoadWait
+	}
+	loading, giveUp := s.loading, s.loadBegan.Add(patience)
+	s.mu.Unlock()
+	defer s.mu.Lock()
+	select {
+	case <-loading:
+	case <-time.After(time.Until(giveUp)):
+	case <-ctx.Done():
+	}
+}
+
+func (s *slot) observe(version int64, asOf time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stored = version
+	switch {
+	case s.org != nil && s.org.Version == version:
+		s.confirmed = asOf
+	case s.loading != nil:
+		s.outdated = true
+	case s.org != nil:
+		// Any difference counts: a restored backup takes the version down.
+		s.startLoad()
+	}
+}
+
+func (s *slot) startLoad() {
+	done := make(chan struct{})
+	s.loading, s.loadBegan = done, time.Now()
+	s.cache.running.Go(func() {
+		defer close(done)
+		for s.load() {
+			continue
+		}
+	})
+}
+
+// load reads and compiles aside, then swaps. It reports whether to load again.
+func (s *slot) load() (again bool) {
+	s.mu.Lock()
+	previous := s.org
+	s.outdated = false
+	s.mu.Unlock()
+
+	ctx, cancel := context.WithTimeout(s.cache.life, queryTimeout)
+	defer cancel()
+	began, org := time.Now(), previous
+	config, err := s.cache.Source.OrgConfig(ctx, s.id)
+	switch {
+	case errors.Is(err, model.ErrNotFound):
+		s.retire()
+	case err != nil:
+		s.cache.Log.Warn("cannot load an organisation", "org_id", s.id, "error", err)
+	case previous == nil || previous.Version != config.Version:
+		org = s.cache.compile(config, previous, s.quota)
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err == nil && !s.deleted {
+		s.org, s.confirmed = org, began
+		if previous != nil && previous != org {
+			previous.retire()
+		}
+		again = s.outdated
+	}
+	if !again {
+		s.loading = nil
+	}
+	return again
+}
+
+func (s *slot) retire() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.deleted = true
+	if s.org != nil {
+		s.org.retire()
+	}
+}
