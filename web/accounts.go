@@ -2,132 +2,125 @@ package web
 
 import (
 	"cmp"
-	"net/http"
-	"net/url"
-	"strings"
 	"time"
 
 	"github.com/toolgate/toolgate/internal/control"
 )
 
-func (s *server) accountRoutes() {
-	s.get(anyone, "/", (*visit).home)
-	s.get(anyone, "/login", (*visit).loginPage)
-	s.post(anyone, "/login", (*visit).logIn)
-	s.get(anyone, "/signup", (*visit).signUpPage)
-	s.post(anyone, "/signup", (*visit).signUp)
-	s.get(anyone, "/invite/{token}", (*visit).invitationPage)
-	s.post(anyone, "/invite/{token}", (*visit).acceptInvitation)
-	s.post(anyAccount, "/logout", (*visit).logOut)
-	s.get(anyAccount, "/account", (*visit).accountPage)
-	s.post(anyAccount, "/account/password", (*visit).changePassword)
-	s.post(anyAccount, "/account/organizations", (*visit).createOrganization)
+// accountHandlers serves signing up, logging in, and a person's own account.
+type accountHandlers struct {
+	layout   layout
+	accounts *control.Service
 }
 
-func (v *visit) home() error {
-	if !v.loggedIn {
-		door, err := v.Control.Door(v.ctx)
-		if door.Unclaimed {
-			return v.redirect("/signup")
+func (h accountHandlers) routes(mux router) {
+	mux.get(anyone, "/", h.home)
+	mux.get(anyone, "/login", h.loginPage)
+	mux.post(anyone, "/login", h.logIn)
+	mux.get(anyone, "/signup", h.signUpPage)
+	mux.post(anyone, "/signup", h.signUp)
+	mux.get(anyone, "/invite/{token}", h.invitationPage)
+	mux.post(anyone, "/invite/{token}", h.acceptInvitation)
+	mux.post(anyAccount, "/logout", h.logOut)
+	mux.get(anyAccount, "/account", h.accountPage)
+	mux.post(anyAccount, "/account/password", h.changePassword)
+	mux.post(anyAccount, "/account/organizations", h.createOrganization)
+}
+
+func (h accountHandlers) home(r *request) error {
+	if !r.loggedIn {
+		options, err := h.accounts.Door(r.ctx)
+		if options.Unclaimed {
+			return r.redirect("/signup")
 		}
-		return v.done(err, "/login", "")
+		return r.done(err, "/login", "")
 	}
-	account, err := v.Control.Account(v.ctx, v.actor.Principal)
+	account, err := h.accounts.Account(r.ctx, r.actor.Principal)
 	if len(account.Organizations) == 0 {
-		return v.done(err, "/account", "")
+		return r.done(err, "/account", "")
 	}
-	return v.redirect(orgURL(account.Organizations[0].Slug))
+	return r.redirect(orgURL(account.Organizations[0].Slug))
 }
 
-// returnPath is the page to come back to after logging in.
-func (v *visit) returnPath() string {
-	if page, err := url.Parse(v.r.Header.Get("HX-Current-URL")); err == nil && v.fromScript() {
-		return page.RequestURI()
-	}
-	if v.r.Method == http.MethodGet {
-		return v.r.URL.RequestURI()
-	}
-	return ""
-}
-
-// localPath keeps a link to the login page from leading on to another site.
-func localPath(path string) string {
-	leavesOrigin := strings.HasPrefix(path, "//") || strings.ContainsFunc(path, func(r rune) bool { return r <= ' ' || r > '~' || r == '\\' })
-	if !strings.HasPrefix(path, "/") || leavesOrigin {
-		return "/"
-	}
-	return path
-}
-
-func (v *visit) enter(login control.Login, err error, to, notice string) error {
+// completeLogin sets the login cookie, unless err refuses the login, and ends as request.done does.
+func completeLogin(r *request, login control.Login, err error, to, notice string) error {
 	if err == nil {
-		v.setCookie(loginCookie, login.Token, time.Until(login.ExpiresAt))
+		r.setCookie(loginCookie, login.Token, time.Until(login.ExpiresAt))
 	}
-	return v.done(err, to, notice)
+	return r.done(err, to, notice)
 }
 
-func (v *visit) loginPage() error {
-	if v.loggedIn {
-		return v.redirect(localPath(v.raw("next")))
+// loginMethods says which ways to log in are switched on.
+type loginMethods struct {
+	password, signOn bool
+}
+
+func (h accountHandlers) loginMethods() loginMethods {
+	return loginMethods{password: h.accounts.OffersPasswords(), signOn: h.accounts.OffersSignOn()}
+}
+
+func (h accountHandlers) loginPage(r *request) error {
+	if r.loggedIn {
+		return r.redirect(localPath(r.form.raw("next")))
 	}
-	door, err := v.Control.Door(v.ctx)
+	options, err := h.accounts.Door(r.ctx)
 	if err != nil {
 		return err
 	}
-	return v.show("Log in", "login", loginView(v, door, localPath(v.raw("next"))))
+	return h.layout.show(r, "Log in", "login", loginView(h.loginMethods(), options, localPath(r.form.raw("next"))))
 }
 
-func (v *visit) logIn() error {
-	login, err := v.Control.LogIn(v.ctx, v.text("email"), v.raw("password"), v.address())
-	return v.enter(login, err, localPath(v.raw("next")), "")
+func (h accountHandlers) logIn(r *request) error {
+	login, err := h.accounts.LogIn(r.ctx, r.form.text("email"), r.form.raw("password"), r.address())
+	return completeLogin(r, login, err, localPath(r.form.raw("next")), "")
 }
 
-func (v *visit) signUpPage() error {
-	door, err := v.Control.Door(v.ctx)
+func (h accountHandlers) signUpPage(r *request) error {
+	options, err := h.accounts.Door(r.ctx)
 	if err != nil {
 		return err
 	}
-	return v.show("Sign up", "", signUpView(v, door))
+	return h.layout.show(r, "Sign up", "", signUpView(h.loginMethods(), options))
 }
 
-func (v *visit) signUp() error {
-	welcome, err := v.Control.SignUp(v.ctx, v.text("email"), v.raw("password"), v.text("organization"))
-	return v.enter(welcome.Login, err, orgURL(welcome.Organization.Slug), "")
+func (h accountHandlers) signUp(r *request) error {
+	result, err := h.accounts.SignUp(r.ctx, r.form.text("email"), r.form.raw("password"), r.form.text("organization"))
+	return completeLogin(r, result.Login, err, orgURL(result.Organization.Slug), "")
 }
 
-func (v *visit) invitationPage() error {
-	offer, err := v.Control.Offer(v.ctx, v.r.PathValue("token"))
+func (h accountHandlers) invitationPage(r *request) error {
+	offer, err := h.accounts.Offer(r.ctx, r.param("token"))
 	if err != nil {
 		return err
 	}
-	return v.show("Join "+offer.Organization, "login", invitationView(v, offer))
+	return h.layout.show(r, "Join "+offer.Organization, "login", invitationView(r, h.loginMethods(), offer))
 }
 
-func (v *visit) acceptInvitation() error {
-	welcome, err := v.Control.AcceptInvitation(v.ctx, v.r.PathValue("token"), v.raw("password"), v.address())
-	return v.enter(welcome.Login, err, orgURL(welcome.Organization.Slug), "Welcome to "+welcome.Organization.Name+".")
+func (h accountHandlers) acceptInvitation(r *request) error {
+	result, err := h.accounts.AcceptInvitation(r.ctx, r.param("token"), r.form.raw("password"), r.address())
+	return completeLogin(r, result.Login, err, orgURL(result.Organization.Slug), "Welcome to "+result.Organization.Name+".")
 }
 
-func (v *visit) logOut() error {
-	v.setCookie(loginCookie, "", 0)
-	return v.done(v.Control.LogOut(v.ctx, v.actor.Principal), "/login", "")
+func (h accountHandlers) logOut(r *request) error {
+	r.setCookie(loginCookie, "", 0)
+	return r.done(h.accounts.LogOut(r.ctx, r.actor.Principal), "/login", "")
 }
 
-func (v *visit) accountPage() error {
-	account, accountErr := v.Control.Account(v.ctx, v.actor.Principal)
-	mayFound, err := v.Control.MayCreateOrganization(v.ctx, v.actor.Principal)
+func (h accountHandlers) accountPage(r *request) error {
+	account, accountErr := h.accounts.Account(r.ctx, r.actor.Principal)
+	mayCreateOrg, err := h.accounts.MayCreateOrganization(r.ctx, r.actor.Principal)
 	if err := cmp.Or(accountErr, err); err != nil {
 		return err
 	}
-	return v.show("Account", "", accountView(account, mayFound, v.actor.HasPassword()))
+	return h.layout.show(r, "Account", "", accountView(account, mayCreateOrg, r.actor.HasPassword()))
 }
 
-func (v *visit) changePassword() error {
-	login, err := v.Control.ChangePassword(v.ctx, v.actor.Principal, v.raw("current_password"), v.raw("new_password"), v.address())
-	return v.enter(login, err, "/account", "Your password is changed, and your other logins have ended.")
+func (h accountHandlers) changePassword(r *request) error {
+	login, err := h.accounts.ChangePassword(r.ctx, r.actor.Principal, r.form.raw("current_password"), r.form.raw("new_password"), r.address())
+	return completeLogin(r, login, err, "/account", "Your password is changed, and your other logins have ended.")
 }
 
-func (v *visit) createOrganization() error {
-	org, err := v.Control.CreateOrganization(v.ctx, v.actor.Principal, v.text("name"))
-	return v.done(err, orgURL(org.Slug), "")
+func (h accountHandlers) createOrganization(r *request) error {
+	org, err := h.accounts.CreateOrganization(r.ctx, r.actor.Principal, r.form.text("name"))
+	return r.done(err, orgURL(org.Slug), "")
 }

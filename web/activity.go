@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"time"
 
 	"github.com/a-h/templ"
@@ -12,52 +11,57 @@ import (
 	"github.com/toolgate/toolgate/internal/model"
 )
 
-const (
-	recentCallCount = 10
-	exportTimeout   = time.Hour
-)
+const recentCallCount = 10
 
-func (s *server) activityRoutes() {
-	s.get(model.Viewer, orgPath+"/activity", (*visit).activityPage)
-	s.get(model.Viewer, orgPath+"/activity/export", (*visit).exportCalls)
-	s.get(model.Viewer, orgPath+"/activity/changes", (*visit).changeLogPage)
-	s.get(model.Viewer, orgPath+"/activity/changes/export", (*visit).exportChanges)
-	s.get(model.Viewer, orgPath+"/activity/{id}", (*visit).callPage)
+// activityHandlers serves the audit log.
+type activityHandlers struct {
+	layout   layout
+	agents   *control.Service
+	servers  *control.Service
+	auditlog *control.Service
 }
 
-func (v *visit) callFilter() (model.CallFilter, error) {
-	since, sinceErr := v.moment("since")
-	until, err := v.moment("until")
+func (h activityHandlers) routes(mux router) {
+	mux.get(model.Viewer, orgPath+"/activity", h.activityPage)
+	mux.get(model.Viewer, orgPath+"/activity/export", h.exportCalls)
+	mux.get(model.Viewer, orgPath+"/activity/changes", h.changeLogPage)
+	mux.get(model.Viewer, orgPath+"/activity/changes/export", h.exportChanges)
+	mux.get(model.Viewer, orgPath+"/activity/{id}", h.callPage)
+}
+
+func callFilter(f form) (model.CallFilter, error) {
+	since, sinceErr := f.dateTime("since")
+	until, err := f.dateTime("until")
 	filter := model.CallFilter{
-		Server: v.text("server"), Tool: v.text("tool"), Agent: v.text("agent"), Session: v.text("session"),
-		Outcome: v.text("outcome"), WouldBe: v.text("would_be"), Since: since, Until: until,
+		Server: f.text("server"), Tool: f.text("tool"), Agent: f.text("agent"), Session: f.text("session"),
+		Outcome: f.text("outcome"), WouldBe: f.text("would_be"), Since: since, Until: until,
 	}
-	if err = cmp.Or(sinceErr, err); err != nil || v.text("period") == "" {
+	if err = cmp.Or(sinceErr, err); err != nil || f.text("period") == "" {
 		return filter, err
 	}
-	last, err := v.period("")
+	last, err := f.period("")
 	if start := time.Now().Add(-last.length); start.After(since) {
 		filter.Since = start
 	}
 	return filter, err
 }
 
-func (v *visit) activityPage() error {
-	filter, err := v.callFilter()
+func (h activityHandlers) activityPage(r *request) error {
+	filter, err := callFilter(r.form)
 	if err != nil {
 		return err
 	}
-	calls, err := v.Control.Calls(v.ctx, v.actor, filter, v.page())
+	calls, err := h.auditlog.Calls(r.ctx, r.actor, filter, r.form.page())
 	if err != nil {
 		return err
 	}
 	var servers []control.Server
 	var agents []string
-	if !v.polling() {
-		if servers, err = everything(v, v.Control.Servers); err != nil {
+	if !r.polling() {
+		if servers, err = listAll(r, h.servers.Servers); err != nil {
 			return err
 		}
-		all, err := everything(v, v.Control.Agents)
+		all, err := listAll(r, h.agents.Agents)
 		if err != nil {
 			return err
 		}
@@ -65,25 +69,20 @@ func (v *visit) activityPage() error {
 			agents = append(agents, agent.Name)
 		}
 	}
-	return v.showLive("Activity", callLog(v, calls, filter != model.CallFilter{}), func(log templ.Component) templ.Component {
-		return activityView(v, slugsOf(servers), agents, log)
+	return h.layout.showLive(r, "Activity", callLog(r, calls, filter != model.CallFilter{}), func(log templ.Component) templ.Component {
+		return activityView(r, slugsOf(servers), agents, log)
 	})
 }
 
-func (v *visit) recentCalls(filter model.CallFilter) ([]model.CallRecord, error) {
-	calls, err := v.Control.Calls(v.ctx, v.actor, filter, control.PageRequest{Limit: recentCallCount})
-	return calls.Items, err
-}
-
-func (v *visit) callPage() error {
-	call, err := v.Control.Call(v.ctx, v.actor, v.r.PathValue("id"))
+func (h activityHandlers) callPage(r *request) error {
+	call, err := h.auditlog.Call(r.ctx, r.actor, r.param("id"))
 	if err != nil {
 		return err
 	}
-	_, serverErr := v.Control.Server(v.ctx, v.actor, call.Server)
-	_, toolErr := v.Control.Tool(v.ctx, v.actor, call.Server, call.Tool)
-	_, agentErr := v.Control.Agent(v.ctx, v.actor, call.Agent)
-	return v.show("Call", "Activity", callView(v, call, callLinks{server: serverErr == nil, tool: toolErr == nil, agent: agentErr == nil}))
+	_, serverErr := h.servers.Server(r.ctx, r.actor, call.Server)
+	_, toolErr := h.servers.Tool(r.ctx, r.actor, call.Server, call.Tool)
+	_, agentErr := h.agents.Agent(r.ctx, r.actor, call.Agent)
+	return h.layout.show(r, "Call", "Activity", callView(r, call, callLinks{server: serverErr == nil, tool: toolErr == nil, agent: agentErr == nil}))
 }
 
 // callLinks says which of a call's parties have a page. The log outlives them, and a tool may never have existed.
@@ -91,52 +90,34 @@ type callLinks struct {
 	server, tool, agent bool
 }
 
-func (v *visit) changeLogPage() error {
-	changes, err := v.Control.Changes(v.ctx, v.actor, v.page())
+func (h activityHandlers) changeLogPage(r *request) error {
+	changes, err := h.auditlog.Changes(r.ctx, r.actor, r.form.page())
 	if err != nil {
 		return err
 	}
-	return v.show("Changes", "Activity", changeLogView(v, changes))
+	return h.layout.show(r, "Changes", "Activity", changeLogView(r, changes))
 }
 
-func (v *visit) exportCalls() error {
-	filter, err := v.callFilter()
+func (h activityHandlers) exportCalls(r *request) error {
+	filter, err := callFilter(r.form)
 	if err != nil {
 		return err
 	}
-	return v.download(func(ctx context.Context) (control.Export, error) {
-		return v.Control.ExportCalls(ctx, v.actor, filter, control.ExportFormat(v.text("format")))
+	return r.download(func(ctx context.Context) (control.Export, error) {
+		return h.auditlog.ExportCalls(ctx, r.actor, filter, control.ExportFormat(r.form.text("format")))
 	})
 }
 
-func (v *visit) exportChanges() error {
-	return v.download(func(ctx context.Context) (control.Export, error) {
-		return v.Control.ExportChanges(ctx, v.actor, control.ExportFormat(v.text("format")))
+func (h activityHandlers) exportChanges(r *request) error {
+	return r.download(func(ctx context.Context) (control.Export, error) {
+		return h.auditlog.ExportChanges(ctx, r.actor, control.ExportFormat(r.form.text("format")))
 	})
-}
-
-// download streams an export, which may take longer than a page.
-func (v *visit) download(prepare func(context.Context) (control.Export, error)) error {
-	ctx, cancel := context.WithTimeout(v.r.Context(), exportTimeout)
-	defer cancel()
-	export, err := prepare(ctx)
-	if err != nil {
-		return err
-	}
-	v.w.Header().Set("Content-Type", export.ContentType)
-	v.w.Header().Set("Content-Disposition", `attachment; filename="`+export.Filename+`"`)
-	_ = http.NewResponseController(v.w).SetWriteDeadline(time.Now().Add(exportTimeout)) // not every writer has one
-	if err := export.Write(v.w); err != nil {
-		v.logFault(err)
-		panic(http.ErrAbortHandler) // a part must not pass for the whole
-	}
-	return nil
 }
 
 // explainDecision says in a sentence what became of a call.
 func explainDecision(call model.CallRecord) string {
 	if call.WouldBe != "" {
-		return "Shadow mode forwarded this call. Enforced, its outcome would have been: " + lookOf(call.WouldBe).label + "."
+		return "Shadow mode forwarded this call. Enforced, its outcome would have been: " + styleOf(call.WouldBe).label + "."
 	}
 	return map[string]string{
 		"allowed":          "The policy allowed this call.",

@@ -19,7 +19,7 @@ import (
 	"github.com/toolgate/toolgate/internal/model"
 )
 
-func activityTabs(v *visit, calls bool) templ.Component {
+func activityTabs(r *request, calls bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -44,11 +44,11 @@ func activityTabs(v *visit, calls bool) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = tab(v.at("activity"), "Calls", calls).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tab(r.at("activity"), "Calls", calls).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = tab(v.at("activity", "changes"), "Changes", !calls).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tab(r.at("activity", "changes"), "Changes", !calls).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -65,7 +65,7 @@ var shadowOptions = []option{
 	{value: "rate_limited", label: "Would have been limited"}, {value: "pending_approval", label: "Would have needed approval"},
 }
 
-func activityView(v *visit, servers, agents []string, log templ.Component) templ.Component {
+func activityView(r *request, servers, agents []string, log templ.Component) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -82,7 +82,7 @@ func activityView(v *visit, servers, agents []string, log templ.Component) templ
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = activityTabs(v, true).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = activityTabs(r, true).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -94,7 +94,7 @@ func activityView(v *visit, servers, agents []string, log templ.Component) templ
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.RenderAttributes(ctx, templ_7745c5c3_Buffer, templ_7745c5c3_ElementWriter, "form", filters(v.at("activity"), "#live"))
+			templ_7745c5c3_Err = templruntime.RenderAttributes(ctx, templ_7745c5c3_Buffer, templ_7745c5c3_ElementWriter, "form", filters(r.at("activity"), "#live"))
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -112,23 +112,23 @@ func activityView(v *visit, servers, agents []string, log templ.Component) templ
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = searchBox("tool", "Exact tool name", v.text("tool")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = searchBox("tool", "Exact tool name", r.form.text("tool")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = filterChoice("outcome", "All outcomes", outcomeOptions(), v.text("outcome")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = filterChoice("outcome", "All outcomes", outcomeOptions(), r.form.text("outcome")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = filterChoice("server", "All servers", optionsOf(servers, verbatim), v.text("server")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = filterChoice("server", "All servers", optionsOf(servers, verbatim), r.form.text("server")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = filterChoice("agent", "All agents", optionsOf(agents, verbatim), v.text("agent")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = filterChoice("agent", "All agents", optionsOf(agents, verbatim), r.form.text("agent")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = filterChoice("period", "Any time", periodOptions(), v.text("period")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = filterChoice("period", "Any time", periodOptions(), r.form.text("period")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -136,7 +136,7 @@ func activityView(v *visit, servers, agents []string, log templ.Component) templ
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if v.text("session")+v.text("since")+v.text("until")+v.text("would_be") != "" {
+		if r.form.text("session")+r.form.text("since")+r.form.text("until")+r.form.text("would_be") != "" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, " open")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -146,19 +146,19 @@ func activityView(v *visit, servers, agents []string, log templ.Component) templ
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = input(field{name: "session", label: "Session", value: v.text("session"), mono: true, lax: true}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = input(field{name: "session", label: "Session", value: r.form.text("session"), mono: true, optionalUnmarked: true}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = input(field{name: "since", label: "From (UTC)", kind: "datetime-local", value: v.text("since"), lax: true}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = input(field{name: "since", label: "From (UTC)", kind: "datetime-local", value: r.form.text("since"), optionalUnmarked: true}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = input(field{name: "until", label: "Until (UTC)", kind: "datetime-local", value: v.text("until"), lax: true}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = input(field{name: "until", label: "Until (UTC)", kind: "datetime-local", value: r.form.text("until"), optionalUnmarked: true}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = dropdown(field{name: "would_be", label: "Shadow mode", value: v.text("would_be"), lax: true}, append([]option{{label: "Any call"}}, shadowOptions...)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = dropdown(field{name: "would_be", label: "Shadow mode", value: r.form.text("would_be"), optionalUnmarked: true}, append([]option{{label: "Any call"}}, shadowOptions...)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -174,7 +174,7 @@ func activityView(v *visit, servers, agents []string, log templ.Component) templ
 	})
 }
 
-func exportLinks(v *visit, path string) templ.Component {
+func exportLinks(r *request, path string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -197,7 +197,7 @@ func exportLinks(v *visit, path string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var4 string
-			templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.sameFilters(path, "format", format.value)).ResolveURL(ctx)
+			templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(r.sameFilters(path, "format", format.value)).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `activity.templ`, Line: 54, Col: 78}
 			}
@@ -235,7 +235,7 @@ func exportLinks(v *visit, path string) templ.Component {
 	})
 }
 
-func callLog(v *visit, calls control.Page[model.CallRecord], filtered bool) templ.Component {
+func callLog(r *request, calls control.Page[model.CallRecord], filtered bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -261,7 +261,7 @@ func callLog(v *visit, calls control.Page[model.CallRecord], filtered bool) temp
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = exportLinks(v, v.at("activity", "export")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = exportLinks(r, r.at("activity", "export")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -269,11 +269,11 @@ func callLog(v *visit, calls control.Page[model.CallRecord], filtered bool) temp
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = callTable(v, calls.Items, true).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = callTable(r, calls.Items, true).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = pager(v, calls.NextCursor).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pager(r, calls.NextCursor).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -295,7 +295,7 @@ func callLog(v *visit, calls control.Page[model.CallRecord], filtered bool) temp
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var8 string
-				templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.at("activity")).ResolveURL(ctx)
+				templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(r.at("activity")).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `activity.templ`, Line: 72, Col: 45}
 				}
@@ -327,7 +327,7 @@ func callLog(v *visit, calls control.Page[model.CallRecord], filtered bool) temp
 	})
 }
 
-func callTable(v *visit, calls []model.CallRecord, roomy bool) templ.Component {
+func callTable(r *request, calls []model.CallRecord, roomy bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -363,7 +363,7 @@ func callTable(v *visit, calls []model.CallRecord, roomy bool) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = stamp(call.Time).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = timestamp(call.Time).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -385,7 +385,7 @@ func callTable(v *visit, calls []model.CallRecord, roomy bool) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var11 string
-			templ_7745c5c3_Var11, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.at("activity", call.ID.String())).ResolveURL(ctx)
+			templ_7745c5c3_Var11, templ_7745c5c3_Err = templruntime.NewAttributeExpression(r.at("activity", call.ID.String())).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `activity.templ`, Line: 100, Col: 106}
 			}
@@ -437,7 +437,7 @@ func callTable(v *visit, calls []model.CallRecord, roomy bool) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = stamp(call.Time).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = timestamp(call.Time).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -481,9 +481,9 @@ func callTable(v *visit, calls []model.CallRecord, roomy bool) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var16 string
-				templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(lookOf(call.WouldBe).label)
+				templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(styleOf(call.WouldBe).label)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `activity.templ`, Line: 118, Col: 61}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `activity.templ`, Line: 118, Col: 62}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 				if templ_7745c5c3_Err != nil {
@@ -503,7 +503,7 @@ func callTable(v *visit, calls []model.CallRecord, roomy bool) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = foreign(cmp.Or(describeResult(call.Result), call.Reason, call.Rule)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = untrusted(cmp.Or(describeResult(call.Result), call.Reason, call.Rule)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -525,7 +525,7 @@ func callTable(v *visit, calls []model.CallRecord, roomy bool) templ.Component {
 	})
 }
 
-func recentCalls(v *visit, calls []model.CallRecord, all string) templ.Component {
+func recentCalls(r *request, calls []model.CallRecord, all string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -560,7 +560,7 @@ func recentCalls(v *visit, calls []model.CallRecord, all string) templ.Component
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = callTable(v, calls, false).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = callTable(r, calls, false).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -627,7 +627,7 @@ func linkIf(exists bool, href, text string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = foreign(text).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = untrusted(text).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -636,7 +636,7 @@ func linkIf(exists bool, href, text string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = foreign(text).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = untrusted(text).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -645,7 +645,7 @@ func linkIf(exists bool, href, text string) templ.Component {
 	})
 }
 
-func callView(v *visit, call model.CallRecord, links callLinks) templ.Component {
+func callView(r *request, call model.CallRecord, links callLinks) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -662,7 +662,7 @@ func callView(v *visit, call model.CallRecord, links callLinks) templ.Component 
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = crumbs("Activity", v.at("activity")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = breadcrumbs("Activity", r.at("activity")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -718,7 +718,7 @@ func callView(v *visit, call model.CallRecord, links callLinks) templ.Component 
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = foreign(call.Rule).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = untrusted(call.Rule).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -744,7 +744,7 @@ func callView(v *visit, call model.CallRecord, links callLinks) templ.Component 
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = foreign(call.Reason).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = untrusted(call.Reason).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -767,7 +767,7 @@ func callView(v *visit, call model.CallRecord, links callLinks) templ.Component 
 				}
 				ctx = templ.InitializeContext(ctx)
 				version := strconv.Itoa(call.PolicyVersion)
-				templ_7745c5c3_Err = linkIf(links.server, withQuery(v.at("servers", call.Server, "history"), "version", version), "Version "+version).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = linkIf(links.server, withQuery(r.at("servers", call.Server, "history"), "version", version), "Version "+version).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -783,7 +783,7 @@ func callView(v *visit, call model.CallRecord, links callLinks) templ.Component 
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var27 string
-				templ_7745c5c3_Var27, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.at("approvals", call.ApprovalID.String())).ResolveURL(ctx)
+				templ_7745c5c3_Var27, templ_7745c5c3_Err = templruntime.NewAttributeExpression(r.at("approvals", call.ApprovalID.String())).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `activity.templ`, Line: 181, Col: 63}
 				}
@@ -802,7 +802,7 @@ func callView(v *visit, call model.CallRecord, links callLinks) templ.Component 
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var28 string
-				templ_7745c5c3_Var28, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.at("activity", call.Continues.String())).ResolveURL(ctx)
+				templ_7745c5c3_Var28, templ_7745c5c3_Err = templruntime.NewAttributeExpression(r.at("activity", call.Continues.String())).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `activity.templ`, Line: 185, Col: 61}
 				}
@@ -897,7 +897,7 @@ func callView(v *visit, call model.CallRecord, links callLinks) templ.Component 
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = arguments(call.Arguments, v.may(model.Approver) && call.Kept != model.KeepKeys).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = arguments(call.Arguments, r.may(model.Approver) && call.Kept != model.KeepKeys).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -956,7 +956,7 @@ func callView(v *visit, call model.CallRecord, links callLinks) templ.Component 
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = stamp(call.Time).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = timestamp(call.Time).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -978,7 +978,7 @@ func callView(v *visit, call model.CallRecord, links callLinks) templ.Component 
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = linkIf(links.server, v.at("servers", call.Server), call.Server).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = linkIf(links.server, r.at("servers", call.Server), call.Server).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -1000,7 +1000,7 @@ func callView(v *visit, call model.CallRecord, links callLinks) templ.Component 
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = linkIf(links.tool, v.toolURL(call.Server, call.Tool), call.Tool).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = linkIf(links.tool, r.toolURL(call.Server, call.Tool), call.Tool).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -1022,7 +1022,7 @@ func callView(v *visit, call model.CallRecord, links callLinks) templ.Component 
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = linkIf(links.agent, v.at("agents", call.Agent), call.Agent).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = linkIf(links.agent, r.at("agents", call.Agent), call.Agent).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -1076,7 +1076,7 @@ func callView(v *visit, call model.CallRecord, links callLinks) templ.Component 
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var41 string
-				templ_7745c5c3_Var41, templ_7745c5c3_Err = templruntime.NewAttributeExpression(withQuery(v.at("activity"), "session", call.Session)).ResolveURL(ctx)
+				templ_7745c5c3_Var41, templ_7745c5c3_Err = templruntime.NewAttributeExpression(withQuery(r.at("activity"), "session", call.Session)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `activity.templ`, Line: 229, Col: 80}
 				}
@@ -1088,7 +1088,7 @@ func callView(v *visit, call model.CallRecord, links callLinks) templ.Component 
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = foreign(call.Session).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = untrusted(call.Session).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -1155,7 +1155,7 @@ func callView(v *visit, call model.CallRecord, links callLinks) templ.Component 
 	})
 }
 
-func changeLogView(v *visit, changes control.Page[model.ChangeRecord]) templ.Component {
+func changeLogView(r *request, changes control.Page[model.ChangeRecord]) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -1172,7 +1172,7 @@ func changeLogView(v *visit, changes control.Page[model.ChangeRecord]) templ.Com
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = activityTabs(v, false).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = activityTabs(r, false).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -1180,7 +1180,7 @@ func changeLogView(v *visit, changes control.Page[model.ChangeRecord]) templ.Com
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = exportLinks(v, v.at("activity", "changes", "export")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = exportLinks(r, r.at("activity", "changes", "export")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -1225,7 +1225,7 @@ func changeLogView(v *visit, changes control.Page[model.ChangeRecord]) templ.Com
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = foreign(name+": "+change.Detail[name]).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = untrusted(name+": "+change.Detail[name]).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -1267,7 +1267,7 @@ func changeLogView(v *visit, changes control.Page[model.ChangeRecord]) templ.Com
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = stamp(change.Time).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = timestamp(change.Time).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -1286,7 +1286,7 @@ func changeLogView(v *visit, changes control.Page[model.ChangeRecord]) templ.Com
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = pager(v, changes.NextCursor).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = pager(r, changes.NextCursor).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -7,80 +7,105 @@ import (
 	"github.com/toolgate/toolgate/internal/model"
 )
 
-func (s *server) agentRoutes() {
-	const agentPath = orgPath + "/agents/{name}"
-	s.get(model.Viewer, orgPath+"/agents", (*visit).agentsPage)
-	s.post(model.Admin, orgPath+"/agents", (*visit).createAgent)
-	s.get(model.Viewer, agentPath, (*visit).agentPage)
-	s.post(model.Admin, agentPath, (*visit).updateAgent)
-	s.post(model.Admin, agentPath+"/rotate", (*visit).rotateAgentKey)
-	s.post(model.Admin, agentPath+"/revoke", (*visit).revokeAgent)
+// agentHandlers serves agents and their keys.
+type agentHandlers struct {
+	layout   layout
+	accounts *control.Service
+	agents   *control.Service
+	servers  *control.Service
+	auditlog *control.Service
 }
 
-func (v *visit) agentsPage() error {
-	agents, agentsErr := v.Control.Agents(v.ctx, v.actor, v.page())
-	servers, err := everything(v, v.Control.Servers)
+func (h agentHandlers) routes(mux router) {
+	const agentPath = orgPath + "/agents/{name}"
+	mux.get(model.Viewer, orgPath+"/agents", h.agentsPage)
+	mux.post(model.Admin, orgPath+"/agents", h.createAgent)
+	mux.get(model.Viewer, agentPath, h.agentPage)
+	mux.post(model.Admin, agentPath, h.updateAgent)
+	mux.post(model.Admin, agentPath+"/rotate", h.rotateAgentKey)
+	mux.post(model.Admin, agentPath+"/revoke", h.revokeAgent)
+	mux.post(model.Admin, agentPath+"/members", h.assignAgent)
+}
+
+func (h agentHandlers) agentsPage(r *request) error {
+	agents, agentsErr := h.agents.Agents(r.ctx, r.actor, r.form.page())
+	servers, err := listAll(r, h.servers.Servers)
 	if err := cmp.Or(agentsErr, err); err != nil {
 		return err
 	}
-	return v.show("Agents", "Agents", agentsView(v, agents, servers))
+	return h.layout.show(r, "Agents", "Agents", agentsView(r, agents, servers))
 }
 
-func (v *visit) createAgent() error {
-	expires, err := v.expiry()
+func (h agentHandlers) createAgent(r *request) error {
+	expires, err := r.form.expiry()
 	if err != nil {
 		return err
 	}
-	issued, err := v.Control.CreateAgent(v.ctx, v.actor, control.NewAgent{Name: v.text("name"), Servers: v.list("servers"), ExpiresAt: expires})
+	issued, err := h.agents.CreateAgent(r.ctx, r.actor, control.NewAgent{Name: r.form.text("name"), Servers: r.form.list("servers"), ExpiresAt: expires})
 	if err != nil {
 		return err
 	}
-	return v.showKey(issued, localPath(cmp.Or(v.raw("then"), v.at("agents"))))
+	return h.showKey(r, issued, localPath(cmp.Or(r.form.raw("then"), r.at("agents"))))
 }
 
 // showKey shows a key with the set-up that uses it, which nobody could put together later.
-func (v *visit) showKey(issued control.IssuedAgent, then string) error {
+func (h agentHandlers) showKey(r *request, issued control.IssuedAgent, then string) error {
 	var first *control.Dossier
 	if len(issued.Servers) > 0 {
 		// The key exists by now, and must be shown even if this fails.
-		if server, err := v.Control.Dossier(v.ctx, v.actor, issued.Servers[0]); err == nil {
+		if server, err := h.servers.Dossier(r.ctx, r.actor, issued.Servers[0]); err == nil {
 			first = &server
 		}
 	}
-	return v.popUp(keyDialog(issued, first, then))
+	return r.openDialog(keyDialog(issued, first, then))
 }
 
-func (v *visit) agentPage() error {
-	agent, agentErr := v.Control.Agent(v.ctx, v.actor, v.r.PathValue("name"))
-	servers, serversErr := everything(v, v.Control.Servers)
-	members, membersErr := v.assignees()
-	calls, err := v.recentCalls(model.CallFilter{Agent: v.r.PathValue("name")})
+func (h agentHandlers) agentPage(r *request) error {
+	agent, agentErr := h.agents.Agent(r.ctx, r.actor, r.param("name"))
+	servers, serversErr := listAll(r, h.servers.Servers)
+	members, membersErr := h.assignees(r)
+	calls, err := h.auditlog.Calls(r.ctx, r.actor, model.CallFilter{Agent: r.param("name")}, control.PageRequest{Limit: recentCallCount})
 	if err := cmp.Or(agentErr, serversErr, membersErr, err); err != nil {
 		return err
 	}
-	return v.show(agent.Name, "Agents", agentView(v, agent, servers, members, calls))
+	return h.layout.show(r, agent.Name, "Agents", agentView(r, agent, servers, members, calls.Items))
 }
 
-func (v *visit) updateAgent() error {
-	expires, err := v.expiry()
+func (h agentHandlers) updateAgent(r *request) error {
+	expires, err := r.form.expiry()
 	if err != nil {
 		return err
 	}
 	// The field holds only a day, so sending it back untouched must not move an expiry to that day's end.
-	update := control.AgentUpdate{Servers: v.list("servers"), SetExpiry: v.text("expires_at") != v.text("shown_expiry"), ExpiresAt: expires}
-	agent, err := v.Control.UpdateAgent(v.ctx, v.actor, v.r.PathValue("name"), update)
-	return v.done(err, v.at("agents", agent.Name), "Saved.")
+	update := control.AgentUpdate{Servers: r.form.list("servers"), SetExpiry: r.form.text("expires_at") != r.form.text("shown_expiry"), ExpiresAt: expires}
+	agent, err := h.agents.UpdateAgent(r.ctx, r.actor, r.param("name"), update)
+	return r.done(err, r.at("agents", agent.Name), "Saved.")
 }
 
-func (v *visit) rotateAgentKey() error {
-	issued, err := v.Control.RotateAgentKey(v.ctx, v.actor, v.r.PathValue("name"))
+func (h agentHandlers) rotateAgentKey(r *request) error {
+	issued, err := h.agents.RotateAgentKey(r.ctx, r.actor, r.param("name"))
 	if err != nil {
 		return err
 	}
-	return v.showKey(issued, v.at("agents", issued.Name))
+	return h.showKey(r, issued, r.at("agents", issued.Name))
 }
 
-func (v *visit) revokeAgent() error {
-	name := v.r.PathValue("name")
-	return v.done(v.Control.RevokeAgent(v.ctx, v.actor, name), v.at("agents"), name+" is revoked.")
+func (h agentHandlers) revokeAgent(r *request) error {
+	name := r.param("name")
+	return r.done(h.agents.RevokeAgent(r.ctx, r.actor, name), r.at("agents"), name+" is revoked.")
+}
+
+func (h agentHandlers) assignAgent(r *request) error {
+	agent, err := h.agents.AssignAgent(r.ctx, r.actor, r.param("name"), r.form.list("members"))
+	return r.done(err, r.at("agents", agent.Name), "Saved.")
+}
+
+// assignees offers every member: an admin's assignment counts once they are demoted.
+func (h agentHandlers) assignees(r *request) ([]option, error) {
+	members, err := listAll(r, h.accounts.Members)
+	options := make([]option, len(members))
+	for i, member := range members {
+		options[i] = option{value: member.Email, label: member.Email, about: sentence(member.Role)}
+	}
+	return options, err
 }

@@ -14,45 +14,51 @@ import (
 // inboxSize keeps the ids that an open inbox reports back within a URL.
 const inboxSize = 100
 
-func (s *server) approvalRoutes() {
+// approvalHandlers serves the inbox of approvals, and their history.
+type approvalHandlers struct {
+	layout    layout
+	approvals *control.Service
+}
+
+func (h approvalHandlers) routes(mux router) {
 	const approvalPath = orgPath + "/approvals/{id}"
-	s.get(model.Viewer, orgPath+"/approval-count", (*visit).approvalCount)
-	s.get(model.Viewer, orgPath+"/approval-news", (*visit).inboxNews)
-	s.get(model.Viewer, orgPath+"/approvals", (*visit).inboxPage)
-	s.get(model.Viewer, orgPath+"/approvals/history", (*visit).approvalHistoryPage)
-	s.get(model.Viewer, approvalPath, (*visit).approvalPage)
-	s.post(model.Approver, approvalPath+"/approve", func(v *visit) error { return v.decide(v.Control.Approve) })
-	s.post(model.Approver, approvalPath+"/deny", func(v *visit) error { return v.decide(v.Control.Deny) })
+	mux.get(model.Viewer, orgPath+"/approval-count", h.approvalCount)
+	mux.get(model.Viewer, orgPath+"/approval-news", h.inboxUpdates)
+	mux.get(model.Viewer, orgPath+"/approvals", h.inboxPage)
+	mux.get(model.Viewer, orgPath+"/approvals/history", h.approvalHistoryPage)
+	mux.get(model.Viewer, approvalPath, h.approvalPage)
+	mux.post(model.Approver, approvalPath+"/approve", func(r *request) error { return decideApproval(r, h.approvals.Approve) })
+	mux.post(model.Approver, approvalPath+"/deny", func(r *request) error { return decideApproval(r, h.approvals.Deny) })
 }
 
-func (v *visit) approvalCount() error {
-	pending, err := v.Control.PendingApprovals(v.ctx, v.actor)
+func (h approvalHandlers) approvalCount(r *request) error {
+	pending, err := h.approvals.PendingApprovals(r.ctx, r.actor)
 	if err != nil {
 		return err
 	}
-	return v.send(pendingCount(len(pending)))
+	return r.send(pendingCount(len(pending)))
 }
 
-func (v *visit) inboxPage() error {
-	cards, err := v.inboxChanges(nil)
+func (h approvalHandlers) inboxPage(r *request) error {
+	cards, err := h.inboxChanges(r, nil)
 	if err != nil {
 		return err
 	}
-	return v.show("Approvals", "Approvals", inboxView(v, cards))
+	return h.layout.show(r, "Approvals", "Approvals", inboxView(r, cards))
 }
 
-func (v *visit) inboxNews() error {
-	news, err := v.inboxChanges(v.list("shown"))
+func (h approvalHandlers) inboxUpdates(r *request) error {
+	updates, err := h.inboxChanges(r, r.form.list("shown"))
 	if err != nil {
 		return err
 	}
-	return v.send(news)
+	return r.send(updates)
 }
 
-// inboxChanges brings an inbox up to date without moving anything under a finger:
-// new calls join at the end, and one that is settled stays where it is, with its verdict in place of its buttons.
-func (v *visit) inboxChanges(shown []string) (templ.Component, error) {
-	pending, err := v.Control.PendingApprovals(v.ctx, v.actor)
+// inboxChanges brings an inbox up to date without moving what someone is about to press:
+// new calls join at the end, and one that is settled stays where it is, with its decision in place of its buttons.
+func (h approvalHandlers) inboxChanges(r *request, shown []string) (templ.Component, error) {
+	pending, err := h.approvals.PendingApprovals(r.ctx, r.actor)
 	if err != nil {
 		return nil, err
 	}
@@ -60,46 +66,46 @@ func (v *visit) inboxChanges(shown []string) (templ.Component, error) {
 	var changes []templ.Component
 	for _, id := range shown {
 		if !slices.ContainsFunc(pending, func(waiting uuid.UUID) bool { return waiting.String() == id }) {
-			approval, err := v.Control.Approval(v.ctx, v.actor, id)
+			approval, err := h.approvals.Approval(r.ctx, r.actor, id)
 			if err != nil {
 				return nil, err
 			}
-			changes = append(changes, verdict(v, approval, true))
+			changes = append(changes, approvalDecision(r, approval, true))
 		}
 	}
 	room := inboxSize - len(shown)
 	for _, id := range pending {
-		if room > 0 && v.raw("only") == "" && !slices.Contains(shown, id.String()) {
-			approval, err := v.Control.Approval(v.ctx, v.actor, id.String())
+		if room > 0 && r.form.raw("only") == "" && !slices.Contains(shown, id.String()) {
+			approval, err := h.approvals.Approval(r.ctx, r.actor, id.String())
 			if err != nil {
 				return nil, err
 			}
-			changes, room = append(changes, approvalCard(v, approval)), room-1
+			changes, room = append(changes, approvalCard(r, approval)), room-1
 		}
 	}
 	return templ.Join(changes...), nil
 }
 
-func (v *visit) approvalHistoryPage() error {
-	approvals, err := v.Control.Approvals(v.ctx, v.actor, model.ApprovalStatus(v.text("status")), v.page())
+func (h approvalHandlers) approvalHistoryPage(r *request) error {
+	approvals, err := h.approvals.Approvals(r.ctx, r.actor, model.ApprovalStatus(r.form.text("status")), r.form.page())
 	if err != nil {
 		return err
 	}
-	return v.show("Approvals", "Approvals", approvalHistoryView(v, approvals))
+	return h.layout.show(r, "Approvals", "Approvals", approvalHistoryView(r, approvals))
 }
 
-func (v *visit) approvalPage() error {
-	approval, err := v.Control.Approval(v.ctx, v.actor, v.r.PathValue("id"))
+func (h approvalHandlers) approvalPage(r *request) error {
+	approval, err := h.approvals.Approval(r.ctx, r.actor, r.param("id"))
 	if err != nil {
 		return err
 	}
-	return v.show("Approval", "Approvals", approvalView(v, approval))
+	return h.layout.show(r, "Approval", "Approvals", approvalView(r, approval))
 }
 
-func (v *visit) decide(decide func(context.Context, control.Actor, string, string) (model.Approval, error)) error {
-	approval, err := decide(v.ctx, v.actor, v.r.PathValue("id"), v.lines("note"))
+func decideApproval(r *request, decide func(context.Context, control.Actor, string, string) (model.Approval, error)) error {
+	approval, err := decide(r.ctx, r.actor, r.param("id"), r.form.lines("note"))
 	if err != nil {
 		return err
 	}
-	return v.send(verdict(v, approval, true))
+	return r.send(approvalDecision(r, approval, true))
 }

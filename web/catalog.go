@@ -14,72 +14,79 @@ import (
 	"github.com/toolgate/toolgate/internal/wire"
 )
 
-func (s *server) catalogRoutes() {
-	s.get(anyone, "/catalog", (*visit).catalogPage)
-	s.get(anyone, "/catalog/servers/{slug}", (*visit).catalogRecordPage)
-	s.get(anyone, "/catalog/servers/{slug}/tool", (*visit).catalogToolPage)
-	s.get(anyAccount, "/catalog/classify", func(v *visit) error { return v.show("Classify tools", "", classifyView()) })
-	s.post(anyAccount, "/catalog/classify", (*visit).classify)
-	s.get(anyAccount, "/catalog/export", (*visit).exportCatalog)
+// catalogHandlers serves the public catalogue.
+type catalogHandlers struct {
+	layout   layout
+	accounts *control.Service
+	catalog  *control.Service
+}
+
+func (h catalogHandlers) routes(mux router) {
+	mux.get(anyone, "/catalog", h.catalogPage)
+	mux.get(anyone, "/catalog/servers/{slug}", h.catalogRecordPage)
+	mux.get(anyone, "/catalog/servers/{slug}/tool", h.catalogToolPage)
+	mux.get(anyAccount, "/catalog/classify", func(r *request) error { return h.layout.show(r, "Classify tools", "", classifyView()) })
+	mux.post(anyAccount, "/catalog/classify", h.classify)
+	mux.get(anyAccount, "/catalog/export", h.exportCatalog)
 }
 
 func catalogURL(slug string) string { return "/catalog/servers/" + url.PathEscape(slug) }
 
-func (v *visit) catalogReader() (control.CatalogReader, error) {
-	if !v.loggedIn {
-		return control.CatalogReader{}, v.Control.AdmitVisitor(v.address())
+func (h catalogHandlers) catalogReader(r *request) (control.CatalogReader, error) {
+	if !r.loggedIn {
+		return control.CatalogReader{}, h.catalog.AdmitVisitor(r.address())
 	}
-	return v.Control.EnterCatalog(v.ctx, v.cookie(loginCookie))
+	return h.catalog.EnterCatalog(r.ctx, r.cookie(loginCookie))
 }
 
-func (v *visit) catalogRecord() (catalog.Record, error) {
-	if _, err := v.catalogReader(); err != nil {
+func (h catalogHandlers) catalogRecord(r *request) (catalog.Record, error) {
+	if _, err := h.catalogReader(r); err != nil {
 		return catalog.Record{}, err
 	}
-	return v.Control.CatalogRecord(v.ctx, v.r.PathValue("slug"))
+	return h.catalog.CatalogRecord(r.ctx, r.param("slug"))
 }
 
-func (v *visit) catalogPage() error {
-	reader, err := v.catalogReader()
+func (h catalogHandlers) catalogPage(r *request) error {
+	reader, err := h.catalogReader(r)
 	if err != nil {
 		return err
 	}
-	hits, err := v.Control.SearchCatalog(v.ctx, reader, v.text("q"), v.page())
+	hits, err := h.catalog.SearchCatalog(r.ctx, reader, r.form.text("q"), r.form.page())
 	if err != nil {
 		return err
 	}
-	return v.show("Catalogue", "", catalogView(v, hits))
+	return h.layout.show(r, "Catalogue", "", catalogView(r, hits))
 }
 
-func (v *visit) catalogRecordPage() error {
-	record, err := v.catalogRecord()
+func (h catalogHandlers) catalogRecordPage(r *request) error {
+	record, err := h.catalogRecord(r)
 	if err != nil {
 		return err
 	}
 	var account control.Account
-	if v.loggedIn {
-		if account, err = v.Control.Account(v.ctx, v.actor.Principal); err != nil {
+	if r.loggedIn {
+		if account, err = h.accounts.Account(r.ctx, r.actor.Principal); err != nil {
 			return err
 		}
 	}
-	return v.show(record.Name, "", catalogRecordView(record, account.Organizations))
+	return h.layout.show(r, record.Name, "", catalogRecordView(record, account.Organizations))
 }
 
-func (v *visit) catalogToolPage() error {
-	record, err := v.catalogRecord()
+func (h catalogHandlers) catalogToolPage(r *request) error {
+	record, err := h.catalogRecord(r)
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(record.Tools, func(tool risk.Tool) bool { return tool.Name == v.raw("name") })
+	i := slices.IndexFunc(record.Tools, func(tool risk.Tool) bool { return tool.Name == r.form.raw("name") })
 	if i < 0 {
-		return v.noSuchPage()
+		return noSuchPage(r)
 	}
-	return v.show(record.Tools[i].Name+" · "+record.Name, "", catalogToolView(record, record.Tools[i]))
+	return h.layout.show(r, record.Tools[i].Name+" · "+record.Name, "", catalogToolView(record, record.Tools[i]))
 }
 
 // classify takes a tools/list reply, its result, or only the array.
-func (v *visit) classify() error {
-	definitions := jsontext.Value(v.text("tools"))
+func (h catalogHandlers) classify(r *request) error {
+	definitions := jsontext.Value(r.form.text("tools"))
 	for _, wrapper := range []string{"result", "tools"} {
 		if object, err := wire.ParseObject(definitions); err == nil && len(object.Get(wrapper)) > 0 {
 			definitions = object.Get(wrapper)
@@ -93,16 +100,16 @@ func (v *visit) classify() error {
 	for _, tool := range classified.Items {
 		tools = append(tools, tool.Tool)
 	}
-	return v.send(classifiedTools(tools))
+	return r.send(classifiedTools(tools))
 }
 
-func (v *visit) exportCatalog() error {
-	reader, err := v.catalogReader()
+func (h catalogHandlers) exportCatalog(r *request) error {
+	reader, err := h.catalogReader(r)
 	if err != nil {
 		return err
 	}
-	return v.download(func(ctx context.Context) (control.Export, error) {
-		export, err := v.Control.ExportCatalog(ctx, reader)
+	return r.download(func(ctx context.Context) (control.Export, error) {
+		export, err := h.catalog.ExportCatalog(ctx, reader)
 		return control.Export{ContentType: "application/x-ndjson", Filename: "catalogue.ndjson", Write: func(w io.Writer) error {
 			for record, err := range export.Records {
 				if err == nil {

@@ -9,15 +9,15 @@ import (
 	"github.com/toolgate/toolgate/internal/model"
 )
 
-// share is the calls that had one outcome.
-type share struct {
+// outcomeCount is the calls that had one outcome.
+type outcomeCount struct {
 	outcome audit.Outcome
 	calls   int64
 }
 
-// shares lists every outcome, in the order in which a bar stacks them.
-func shares(c model.Counts) []share {
-	return []share{
+// outcomeCounts lists every outcome, in the order in which a bar stacks them.
+func outcomeCounts(c model.Counts) []outcomeCount {
+	return []outcomeCount{
 		{audit.Allowed, c.Allowed},
 		{audit.RateLimited, c.RateLimited},
 		{audit.PendingApproval, c.PendingApproval},
@@ -27,10 +27,10 @@ func shares(c model.Counts) []share {
 	}
 }
 
-func (s share) label() string { return lookOf(string(s.outcome)).label }
+func (s outcomeCount) label() string { return styleOf(string(s.outcome)).label }
 
 func outcomeOptions() (options []option) {
-	for _, s := range shares(model.Counts{}) {
+	for _, s := range outcomeCounts(model.Counts{}) {
 		options = append(options, option{value: string(s.outcome), label: s.label()})
 	}
 	return options
@@ -51,18 +51,18 @@ func chartTop(series []model.CountPoint) int64 {
 	}
 }
 
-// block is one outcome's part of a bar, in a drawing that is 100 high.
-type block struct {
+// barSegment is one outcome's part of a bar, in a drawing that is 100 high.
+type barSegment struct {
 	outcome   audit.Outcome
 	y, height string
 }
 
-func blocks(counts model.Counts, top int64) (stacked []block) {
+func barSegments(counts model.Counts, top int64) (stacked []barSegment) {
 	y := 100.0
-	for _, s := range shares(counts) {
+	for _, s := range outcomeCounts(counts) {
 		if height := 100 * float64(s.calls) / float64(top); s.calls > 0 {
 			y -= height
-			stacked = append(stacked, block{s.outcome, fmt.Sprintf("%.2f", y), fmt.Sprintf("%.2f", height)})
+			stacked = append(stacked, barSegment{s.outcome, fmt.Sprintf("%.2f", y), fmt.Sprintf("%.2f", height)})
 		}
 	}
 	return stacked
@@ -71,7 +71,7 @@ func blocks(counts model.Counts, top int64) (stacked []block) {
 // countList is what chart.js shows for a bar.
 func countList(counts model.Counts) string {
 	var list []string
-	for _, s := range shares(counts) {
+	for _, s := range outcomeCounts(counts) {
 		list = append(list, strconv.FormatInt(s.calls, 10))
 	}
 	return strings.Join(list, ",")

@@ -3,30 +3,37 @@ package web
 import (
 	"net/url"
 
+	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
-func (s *server) consentRoutes() {
-	s.get(model.Viewer, serverPath+"/authorize", (*visit).consentPage)
-	s.post(model.Viewer, serverPath+"/authorize", (*visit).answerConsent)
+// consentHandlers serves the page where a person lets an OAuth client connect.
+type consentHandlers struct {
+	layout      layout
+	connections *control.Service
 }
 
-func (v *visit) consentPage() error {
-	consent, err := v.Control.AskConsent(v.ctx, v.actor, v.slug(), v.r.URL.Query())
+func (h consentHandlers) routes(mux router) {
+	mux.get(model.Viewer, serverPath+"/authorize", h.consentPage)
+	mux.post(model.Viewer, serverPath+"/authorize", h.answerConsent)
+}
+
+func (h consentHandlers) consentPage(r *request) error {
+	consent, err := h.connections.AskConsent(r.ctx, r.actor, r.slug(), r.http.URL.Query())
 	if err != nil {
 		return err
 	}
-	return v.show("Connect a client", "Connections", consentView(v, consent))
+	return h.layout.show(r, "Connect a client", "Connections", consentView(r, consent))
 }
 
 // answerConsent takes the client's request from the query, and the person's answer only from the form.
-func (v *visit) answerConsent() error {
-	if v.r.PostForm.Get("decision") == "allow" {
-		withCode, err := v.Control.GiveConsent(v.ctx, v.actor, v.slug(), v.r.URL.Query(), v.r.PostForm.Get("agent"))
-		return v.done(err, withCode, "")
+func (h consentHandlers) answerConsent(r *request) error {
+	if r.http.PostForm.Get("decision") == "allow" {
+		withCode, err := h.connections.GiveConsent(r.ctx, r.actor, r.slug(), r.http.URL.Query(), r.http.PostForm.Get("agent"))
+		return r.done(err, withCode, "")
 	}
-	consent, err := v.Control.AskConsent(v.ctx, v.actor, v.slug(), v.r.URL.Query())
-	return v.done(err, consent.Declined(), "")
+	consent, err := h.connections.AskConsent(r.ctx, r.actor, r.slug(), r.http.URL.Query())
+	return r.done(err, consent.Declined(), "")
 }
 
 // siteOf is the part of a client's URL that a person can judge it by.

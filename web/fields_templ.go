@@ -23,7 +23,7 @@ type field struct {
 	complete           string // what a browser may fill it with
 	suggestions        string // the id of a datalist
 	optional, mono     bool
-	lax                bool // optional, with no need to say so
+	optionalUnmarked   bool // optional, with no need to say so
 	focus              bool
 }
 
@@ -145,7 +145,7 @@ func labelled(f field) templ.Component {
 }
 
 func (f field) attributes() templ.Attributes {
-	attributes := templ.Attributes{"id": "field-" + f.name, "name": f.name, "required": !f.optional && !f.lax, "autofocus": f.focus}
+	attributes := templ.Attributes{"id": "field-" + f.name, "name": f.name, "required": !f.optional && !f.optionalUnmarked, "autofocus": f.focus}
 	if f.hint != "" {
 		attributes["aria-describedby"] = "hint-" + f.name
 	}
@@ -738,8 +738,8 @@ func searchBox(name, label, value string) templ.Component {
 	})
 }
 
-// creator is a page's main button, and the dialog that it opens.
-func creator(label, action, submit string) templ.Component {
+// createButton is a page's main button, and the dialog that it opens.
+func createButton(label, action, submit string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -846,8 +846,8 @@ func creator(label, action, submit string) templ.Component {
 	})
 }
 
-// act is a button that makes a change. A question is asked first; its later lines say what follows from yes.
-func act(label, action, style, question string) templ.Component {
+// actionButton is a button that makes a change. A question is asked first; its later lines say what follows from yes.
+func actionButton(label, action, style, question string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -1027,8 +1027,8 @@ func setting(title, about string) templ.Component {
 	})
 }
 
-// deleter deletes something for good, once its name has been typed.
-func deleter(kind, name, consequence, action string) templ.Component {
+// deleteButton deletes something for good, once its name has been typed.
+func deleteButton(kind, name, consequence, action string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

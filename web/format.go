@@ -17,13 +17,13 @@ import (
 	"github.com/toolgate/toolgate/internal/wire"
 )
 
-// look is how a state is shown. It always has words, so that colour is never alone.
-type look struct {
+// style is how a state is shown. It always has words, so that colour is never alone.
+type style struct {
 	label, tone, icon string
 }
 
-// looks holds outcomes, actions, severities and statuses, whose names do not clash.
-var looks = map[string]look{
+// styles holds outcomes, actions, severities and statuses, whose names do not clash.
+var styles = map[string]style{
 	"allowed":          {"Allowed", "green", "check"},
 	"denied":           {"Denied", "red", "ban"},
 	"rate_limited":     {"Rate limited", "amber", "gauge"},
@@ -61,8 +61,8 @@ var looks = map[string]look{
 	"mismatch":   {"Mismatch", "red", "warning"},
 }
 
-func lookOf(state string) look {
-	return cmp.Or(looks[state], look{label: sentence(state), tone: "grey"})
+func styleOf(state string) style {
+	return cmp.Or(styles[state], style{label: sentence(state), tone: "grey"})
 }
 
 func gradeTone(grade string) string {
@@ -97,7 +97,7 @@ func countUnlessZero(n int) string {
 	return strconv.Itoa(n)
 }
 
-// span is part of a stranger's text.
+// span is part of untrusted text.
 type span struct {
 	text   string
 	marked bool // it spells out a character that would not show
@@ -164,7 +164,7 @@ func filters(page, element string) templ.Attributes {
 	}
 }
 
-// shellWord quotes a stranger's text for a command that someone will paste.
+// shellWord quotes untrusted text for a command that someone will paste.
 func shellWord(text string) string {
 	if plainWord.MatchString(text) {
 		return text

@@ -3,6 +3,7 @@ package web
 import (
 	"crypto/sha256"
 	"fmt"
+	"net/http"
 
 	"github.com/a-h/templ"
 )
@@ -12,21 +13,22 @@ const seenHeader = "Toolgate-Seen"
 
 // showLive is show for a page with a part that keeps itself up to date. That part asks for the same URL
 // again, and gets only itself, and only if it has changed.
-func (v *visit) showLive(title string, part templ.Component, page func(part templ.Component) templ.Component) error {
-	html, err := templ.ToGoHTML(v.ctx, part)
+func (l layout) showLive(r *request, title string, part templ.Component, page func(part templ.Component) templ.Component) error {
+	html, err := templ.ToGoHTML(r.ctx, part)
 	if err != nil {
 		return err
 	}
 	digest := fmt.Sprintf("%.8x", sha256.Sum256([]byte(html)))
-	region := liveRegion(v.r.URL.RequestURI(), digest, templ.Raw(html))
-	switch v.r.Header.Get(seenHeader) {
+	region := liveRegion(r.http.URL.RequestURI(), digest, templ.Raw(html))
+	switch r.http.Header.Get(seenHeader) {
 	case "":
-		return v.show(title, title, page(region))
+		return l.show(r, title, title, page(region))
 	case digest:
-		return v.unchanged()
+		r.w.WriteHeader(http.StatusNoContent)
+		return nil
 	default:
-		return v.send(region)
+		return r.send(region)
 	}
 }
 
-func (v *visit) polling() bool { return v.r.Header.Get(seenHeader) != "" }
+func (r *request) polling() bool { return r.http.Header.Get(seenHeader) != "" }

@@ -4,15 +4,22 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
-func (s *server) memberRoutes() {
-	s.get(model.Viewer, orgPath+"/members", (*visit).membersPage)
-	s.post(model.Admin, orgPath+"/members/{id}/role", (*visit).setRole)
-	s.post(model.Admin, orgPath+"/members/{id}/remove", (*visit).removeMember)
-	s.post(model.Admin, orgPath+"/invitations", (*visit).invite)
-	s.post(model.Admin, orgPath+"/invitations/{id}/revoke", (*visit).revokeInvitation)
+// memberHandlers serves members and invitations.
+type memberHandlers struct {
+	layout   layout
+	accounts *control.Service
+}
+
+func (h memberHandlers) routes(mux router) {
+	mux.get(model.Viewer, orgPath+"/members", h.membersPage)
+	mux.post(model.Admin, orgPath+"/members/{id}/role", h.setRole)
+	mux.post(model.Admin, orgPath+"/members/{id}/remove", h.removeMember)
+	mux.post(model.Admin, orgPath+"/invitations", h.invite)
+	mux.post(model.Admin, orgPath+"/invitations/{id}/revoke", h.revokeInvitation)
 }
 
 var roleMeanings = map[model.Role]string{
@@ -23,45 +30,45 @@ var roleMeanings = map[model.Role]string{
 }
 
 // roleOptions offers the roles up to the person's own.
-func (v *visit) roleOptions() []option {
-	options := optionsOf(slices.DeleteFunc(model.Roles(), func(role model.Role) bool { return !v.may(role) }), sentence)
+func roleOptions(r *request) []option {
+	options := optionsOf(slices.DeleteFunc(model.Roles(), func(role model.Role) bool { return !r.may(role) }), sentence)
 	for i, o := range options {
 		options[i].about = roleMeanings[model.Role(o.value)]
 	}
 	return options
 }
 
-func (v *visit) membersPage() error {
-	members, membersErr := v.Control.Members(v.ctx, v.actor, v.page())
+func (h memberHandlers) membersPage(r *request) error {
+	members, membersErr := h.accounts.Members(r.ctx, r.actor, r.form.page())
 	var invitations []model.Invitation
 	var err error
-	if v.admin() {
-		invitations, err = everything(v, v.Control.Invitations)
+	if r.admin() {
+		invitations, err = listAll(r, h.accounts.Invitations)
 	}
 	if err := cmp.Or(membersErr, err); err != nil {
 		return err
 	}
-	return v.show("Members", "Members", membersView(v, members, invitations))
+	return h.layout.show(r, "Members", "Members", membersView(r, members, invitations))
 }
 
-func (v *visit) setRole() error {
-	member, err := v.Control.SetRole(v.ctx, v.actor, v.r.PathValue("id"), model.Role(v.text("role")))
-	return v.done(err, v.at("members"), member.Email+" now has the "+string(member.Role)+" role.")
+func (h memberHandlers) setRole(r *request) error {
+	member, err := h.accounts.SetRole(r.ctx, r.actor, r.param("id"), model.Role(r.form.text("role")))
+	return r.done(err, r.at("members"), member.Email+" now has the "+string(member.Role)+" role.")
 }
 
-func (v *visit) removeMember() error {
-	return v.done(v.Control.RemoveMember(v.ctx, v.actor, v.r.PathValue("id")), v.at("members"), "The member is removed.")
+func (h memberHandlers) removeMember(r *request) error {
+	return r.done(h.accounts.RemoveMember(r.ctx, r.actor, r.param("id")), r.at("members"), "The member is removed.")
 }
 
-func (v *visit) invite() error {
-	issued, err := v.Control.Invite(v.ctx, v.actor, v.text("email"), model.Role(v.text("role")))
+func (h memberHandlers) invite(r *request) error {
+	issued, err := h.accounts.Invite(r.ctx, r.actor, r.form.text("email"), model.Role(r.form.text("role")))
 	if err != nil {
 		return err
 	}
-	return v.popUp(secretDialog("Invitation for "+issued.Email,
-		"Toolgate sends no mail, so pass this link on yourself. It works once, for 7 days.", issued.Link, v.at("members")))
+	return r.openDialog(secretDialog("Invitation for "+issued.Email,
+		"Toolgate sends no mail, so pass this link on yourself. It works once, for 7 days.", issued.Link, r.at("members")))
 }
 
-func (v *visit) revokeInvitation() error {
-	return v.done(v.Control.RevokeInvitation(v.ctx, v.actor, v.r.PathValue("id")), v.at("members"), "The invitation is revoked.")
+func (h memberHandlers) revokeInvitation(r *request) error {
+	return r.done(h.accounts.RevokeInvitation(r.ctx, r.actor, r.param("id")), r.at("members"), "The invitation is revoked.")
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/toolgate/toolgate/internal/model"
 )
 
-func membersView(v *visit, members control.Page[model.Member], invitations []model.Invitation) templ.Component {
+func membersView(r *request, members control.Page[model.Member], invitations []model.Invitation) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -43,7 +43,7 @@ func membersView(v *visit, members control.Page[model.Member], invitations []mod
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			if v.admin() {
+			if r.admin() {
 				templ_7745c5c3_Var3 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -60,20 +60,20 @@ func membersView(v *visit, members control.Page[model.Member], invitations []mod
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = choices(field{name: "role", label: "Role", kind: "radio"}, v.roleOptions(), string(model.Viewer)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = choices(field{name: "role", label: "Role", kind: "radio"}, roleOptions(r), string(model.Viewer)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = creator("Invite someone", v.at("invitations"), "Create invitation").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = createButton("Invite someone", r.at("invitations"), "Create invitation").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = heading("Members", "The people of "+v.org().Name+", and what each may do.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = heading("Members", "The people of "+r.org().Name+", and what each may do.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -82,7 +82,7 @@ func membersView(v *visit, members control.Page[model.Member], invitations []mod
 			return templ_7745c5c3_Err
 		}
 		for _, member := range members.Items {
-			self := member.ID == v.actor.UserID()
+			self := member.ID == r.actor.UserID()
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<li><div class=\"grow\"><b class=\"wrap\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -101,7 +101,7 @@ func membersView(v *visit, members control.Page[model.Member], invitations []mod
 				return templ_7745c5c3_Err
 			}
 			if self {
-				templ_7745c5c3_Err = badgeOf(look{label: "You", tone: "grey"}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = badgeOf(style{label: "You", tone: "grey"}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -127,7 +127,7 @@ func membersView(v *visit, members control.Page[model.Member], invitations []mod
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if v.actor.Manages(member.Role) {
+			if r.actor.Manages(member.Role) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<button class=\"button compact\" data-opens=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -196,7 +196,7 @@ func membersView(v *visit, members control.Page[model.Member], invitations []mod
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = templruntime.RenderAttributes(ctx, templ_7745c5c3_Buffer, templ_7745c5c3_ElementWriter, "form", posts(v.at("members", member.ID.String(), "role")))
+					templ_7745c5c3_Err = templruntime.RenderAttributes(ctx, templ_7745c5c3_Buffer, templ_7745c5c3_ElementWriter, "form", posts(r.at("members", member.ID.String(), "role")))
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -227,7 +227,7 @@ func membersView(v *visit, members control.Page[model.Member], invitations []mod
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = choices(field{name: "role", label: "Role", kind: "radio", hint: "Their API tokens are cut to match."}, v.roleOptions(), string(member.Role)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = choices(field{name: "role", label: "Role", kind: "radio", hint: "Their API tokens are cut to match."}, roleOptions(r), string(member.Role)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -236,7 +236,7 @@ func membersView(v *visit, members control.Page[model.Member], invitations []mod
 					return templ_7745c5c3_Err
 				}
 				if !self {
-					templ_7745c5c3_Err = act("Remove", v.at("members", member.ID.String(), "remove"), "compact danger", "Remove "+member.Email+"?\nTheir API tokens and open invitations end too.").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = actionButton("Remove", r.at("members", member.ID.String(), "remove"), "compact danger", "Remove "+member.Email+"?\nTheir API tokens and open invitations end too.").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -269,7 +269,7 @@ func membersView(v *visit, members control.Page[model.Member], invitations []mod
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = pager(v, members.NextCursor).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = pager(r, members.NextCursor).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -342,8 +342,8 @@ func membersView(v *visit, members control.Page[model.Member], invitations []mod
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if v.actor.Manages(invitation.Role) {
-						templ_7745c5c3_Err = act("Revoke", v.at("invitations", invitation.ID.String(), "revoke"), "compact danger", "").Render(ctx, templ_7745c5c3_Buffer)
+					if r.actor.Manages(invitation.Role) {
+						templ_7745c5c3_Err = actionButton("Revoke", r.at("invitations", invitation.ID.String(), "revoke"), "compact danger", "").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

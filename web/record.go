@@ -18,7 +18,7 @@ type parameter struct {
 	required          bool
 }
 
-// parametersOf reads what it can of a schema, which is a stranger's and may be anything.
+// parametersOf reads what it can of a schema, which is untrusted and may be anything.
 func parametersOf(schema jsontext.Value) (parameters []parameter) {
 	object, _ := wire.ParseObject(schema)
 	properties, _ := wire.ParseObject(object.Get("properties"))

@@ -218,7 +218,7 @@ func recordFacts(record risk.Record) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = foreign(evidence).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = untrusted(evidence).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -244,7 +244,7 @@ func recordFacts(record risk.Record) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = foreign(record.Auth.Evidence).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = untrusted(record.Auth.Evidence).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -252,7 +252,7 @@ func recordFacts(record risk.Record) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = foreign(listOrNone(capabilityNames(record.Capabilities))).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = untrusted(listOrNone(capabilityNames(record.Capabilities))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -278,7 +278,7 @@ func recordFacts(record risk.Record) templ.Component {
 				}
 				for _, category := range risk.Categories() {
 					if n := record.Summary.Categories[category]; n > 0 {
-						templ_7745c5c3_Err = badgeOf(look{label: digits(n) + " " + string(category), tone: "grey"}).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = badgeOf(style{label: digits(n) + " " + string(category), tone: "grey"}).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -388,7 +388,7 @@ func warnings(all []risk.Warning) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = foreign(warning.Message).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = untrusted(warning.Message).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -396,7 +396,7 @@ func warnings(all []risk.Warning) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = foreign(warning.Quote).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = untrusted(warning.Quote).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -437,7 +437,7 @@ func toolHeading(tool risk.Tool) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = foreign(tool.Name).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = untrusted(tool.Name).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -466,7 +466,7 @@ func toolHeading(tool risk.Tool) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = foreign(tool.Description).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = untrusted(tool.Description).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -518,7 +518,7 @@ func assessment(a risk.Assessment) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = foreign(a.Rationale).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = untrusted(a.Rationale).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -609,7 +609,7 @@ func assessment(a risk.Assessment) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = foreign(evidence.Quote).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = untrusted(evidence.Quote).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -617,7 +617,7 @@ func assessment(a risk.Assessment) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = foreign("In its "+evidence.Source+": "+evidence.Meaning).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = untrusted("In its "+evidence.Source+": "+evidence.Meaning).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -694,7 +694,7 @@ func assessment(a risk.Assessment) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = badgeOf(look{label: attack.OWASP, tone: "grey"}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = badgeOf(style{label: attack.OWASP, tone: "grey"}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -895,7 +895,7 @@ func toolList(tools []risk.Tool, url func(name string) string) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = foreign(tool.Name).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = untrusted(tool.Name).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -921,7 +921,7 @@ func toolList(tools []risk.Tool, url func(name string) string) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = foreign(tool.Name).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = untrusted(tool.Name).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -938,7 +938,7 @@ func toolList(tools []risk.Tool, url func(name string) string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = foreign(tool.Rationale).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = untrusted(tool.Rationale).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -1007,7 +1007,7 @@ func warningBadge(all []risk.Warning) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if len(all) > 0 {
-			templ_7745c5c3_Err = badgeOf(look{counted(len(all), "warning"), "red", "warning"}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badgeOf(style{counted(len(all), "warning"), "red", "warning"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

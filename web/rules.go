@@ -29,7 +29,7 @@ const (
 
 var ruleChoices = []choice{chooseAllow, chooseLimit, chooseApproval, chooseDeny, chooseHide}
 
-func (c choice) look() look { return lookOf(string(c)) }
+func (c choice) style() style { return styleOf(string(c)) }
 
 // callLimit is the one limit that a row edits.
 type callLimit struct {
@@ -45,13 +45,13 @@ type ruleRow struct {
 	choice choice
 	limit  callLimit
 	reason string // only what its own rule says
-	// intricate says that its own entry has conditions or is a list, even if every call gets the same.
-	intricate bool
+	// compound says that its own entry has conditions or is a list, even if every call gets the same.
+	compound bool
 }
 
 func newRuleRow(tool control.ToolPolicy, record risk.Tool) ruleRow {
-	own, intricate := plainRuleOf(tool)
-	row := ruleRow{ToolPolicy: tool, record: record, choice: choiceOf(tool), limit: callLimit{10, "1m", string(policy.PerAgent)}, reason: own.Reason, intricate: intricate}
+	own, compound := plainRuleOf(tool)
+	row := ruleRow{ToolPolicy: tool, record: record, choice: choiceOf(tool), limit: callLimit{10, "1m", string(policy.PerAgent)}, reason: own.Reason, compound: compound}
 	// Saving writes over the tool's own limit, so that is the one to show, if it has one.
 	i := slices.IndexFunc(tool.Charges, func(limit policy.Limit) bool { return countsToolCalls(limit) && limit.Rule == "tools."+tool.Name })
 	if i < 0 {
@@ -110,7 +110,7 @@ type plainRule struct {
 }
 
 // plainRuleOf is zero for a list or a rule with conditions, which a choice replaces whole.
-func plainRuleOf(tool control.ToolPolicy) (rule plainRule, intricate bool) {
+func plainRuleOf(tool control.ToolPolicy) (rule plainRule, compound bool) {
 	if json.Unmarshal(tool.Own.Value, &rule, json.RejectUnknownMembers(true)) != nil {
 		return plainRule{}, tool.Own.Kind() == '{' || tool.Own.Kind() == '['
 	}
@@ -151,40 +151,6 @@ func (rule plainRule) with(chosen choice, limit callLimit, reason string) (plain
 		next.RateLimit, err = json.Marshal(limits)
 	}
 	return next, err
-}
-
-// reviewRules turns the rows that were changed into a draft, and shows it.
-func (v *visit) reviewRules() error {
-	table, err := v.Control.PolicyTable(v.ctx, v.actor, v.slug())
-	if err != nil {
-		return err
-	}
-	tools, wanted := map[string]control.ToolPolicy{}, map[string]choice{}
-	for _, tool := range table.Tools {
-		tools[tool.Name] = tool
-	}
-	var edits []control.ToolEdit
-	err = v.eachRow([]string{"tool", "choice", "max", "window", "per", "reason"}, func(row []string) error {
-		name, chosen := row[0], choice(row[1])
-		own, _ := plainRuleOf(tools[name])
-		more, err := editsFor(name, own, chosen, row[2], callLimit{Window: row[3], Per: row[4]}, strings.TrimSpace(row[5]))
-		wanted[name], edits = chosen, append(edits, more...)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	preview, err := v.Control.DraftPolicy(v.ctx, v.actor, v.slug(), control.DraftEdits{Edits: edits})
-	if err != nil {
-		return err
-	}
-	r := review{PolicyPreview: preview, title: "Review " + counted(len(wanted), "change"), merged: true}
-	for _, tool := range preview.Tools {
-		if chosen, edited := wanted[tool.Name]; edited && chosen != choiceOf(tool) {
-			r.overruled = append(r.overruled, tool)
-		}
-	}
-	return v.showReview(r)
 }
 
 func editsFor(name string, own plainRule, chosen choice, most string, limit callLimit, reason string) (_ []control.ToolEdit, err error) {

@@ -56,7 +56,7 @@ func TestARowShowsWhatSavingItWouldReplace(t *testing.T) {
 		"hide: [get]\ntools: {get: {when: args.id > 1, action: allow}}":     true,
 		"tools: {get: [{agents: [a], rate_limit: 1/day}, {action: allow}]}": true,
 	} {
-		assert.Equal(t, warns, rowOf(text).intricate, text)
+		assert.Equal(t, warns, rowOf(text).compound, text)
 	}
 }
 

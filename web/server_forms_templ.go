@@ -54,7 +54,7 @@ func urlField(value string) field {
 	}
 }
 
-func addServerView(v *visit, picked catalog.Record, hits []control.CatalogHit) templ.Component {
+func addServerView(r *request, picked catalog.Record, hits []control.CatalogHit) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -71,7 +71,7 @@ func addServerView(v *visit, picked catalog.Record, hits []control.CatalogHit) t
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = crumbs("Servers", v.at("servers")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = breadcrumbs("Servers", r.at("servers")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -91,7 +91,7 @@ func addServerView(v *visit, picked catalog.Record, hits []control.CatalogHit) t
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.RenderAttributes(ctx, templ_7745c5c3_Buffer, templ_7745c5c3_ElementWriter, "form", posts(v.at("servers")))
+			templ_7745c5c3_Err = templruntime.RenderAttributes(ctx, templ_7745c5c3_Buffer, templ_7745c5c3_ElementWriter, "form", posts(r.at("servers")))
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -170,7 +170,7 @@ func addServerView(v *visit, picked catalog.Record, hits []control.CatalogHit) t
 			}
 		}
 		address := urlField(suggestedURL(picked.About))
-		address.focus = v.text("q") == ""
+		address.focus = r.form.text("q") == ""
 		templ_7745c5c3_Err = input(address).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -211,7 +211,7 @@ func addServerView(v *visit, picked catalog.Record, hits []control.CatalogHit) t
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.RenderAttributes(ctx, templ_7745c5c3_Buffer, templ_7745c5c3_ElementWriter, "form", filters(v.at("add-server"), "#picks"))
+				templ_7745c5c3_Err = templruntime.RenderAttributes(ctx, templ_7745c5c3_Buffer, templ_7745c5c3_ElementWriter, "form", filters(r.at("add-server"), "#picks"))
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -229,7 +229,7 @@ func addServerView(v *visit, picked catalog.Record, hits []control.CatalogHit) t
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = searchBox("q", "Search the catalogue", v.text("q")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = searchBox("q", "Search the catalogue", r.form.text("q")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -244,7 +244,7 @@ func addServerView(v *visit, picked catalog.Record, hits []control.CatalogHit) t
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var6 string
-					templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(withQuery(v.at("add-server"), "from", hit.Slug)).ResolveURL(ctx)
+					templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(withQuery(r.at("add-server"), "from", hit.Slug)).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
 						return templ.Error{Err: templ_7745c5c3_Err, FileName: `server_forms.templ`, Line: 83, Col: 64}
 					}
@@ -296,7 +296,7 @@ func addServerView(v *visit, picked catalog.Record, hits []control.CatalogHit) t
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var9 string
-					templ_7745c5c3_Var9, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.at("servers", hit.Slug)).ResolveURL(ctx)
+					templ_7745c5c3_Var9, templ_7745c5c3_Err = templruntime.NewAttributeExpression(r.at("servers", hit.Slug)).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
 						return templ.Error{Err: templ_7745c5c3_Err, FileName: `server_forms.templ`, Line: 88, Col: 42}
 					}
@@ -323,7 +323,7 @@ func addServerView(v *visit, picked catalog.Record, hits []control.CatalogHit) t
 					}
 				}
 			}
-			if len(hits) == 0 && v.text("q") != "" {
+			if len(hits) == 0 && r.form.text("q") != "" {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "<p class=\"muted\">Nothing matches. Any server can be added by its URL.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -547,11 +547,11 @@ func connectionFields(c model.Connection) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = input(field{name: "connect_timeout", label: "Seconds to connect", kind: "number", value: strconv.Itoa(cmp.Or(c.ConnectTimeout, 10)), lax: true}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = input(field{name: "connect_timeout", label: "Seconds to connect", kind: "number", value: strconv.Itoa(cmp.Or(c.ConnectTimeout, 10)), optionalUnmarked: true}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = input(field{name: "call_timeout", label: "Seconds for a call", kind: "number", value: strconv.Itoa(c.CallTimeout), hint: "0 is no limit.", lax: true}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = input(field{name: "call_timeout", label: "Seconds for a call", kind: "number", value: strconv.Itoa(c.CallTimeout), hint: "0 is no limit.", optionalUnmarked: true}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -577,7 +577,7 @@ var argumentModes = []option{
 	{string(model.KeepNone), "None", ""},
 }
 
-func serverSettingsTab(v *visit, server control.Server) templ.Component {
+func serverSettingsTab(r *request, server control.Server) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -599,12 +599,12 @@ func serverSettingsTab(v *visit, server control.Server) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if server.UpstreamOAuth != nil {
-			templ_7745c5c3_Err = upstreamCard(v, server).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = upstreamCard(r, server).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		if v.admin() {
+		if r.admin() {
 			templ_7745c5c3_Var21 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -625,7 +625,7 @@ func serverSettingsTab(v *visit, server control.Server) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = templruntime.RenderAttributes(ctx, templ_7745c5c3_Buffer, templ_7745c5c3_ElementWriter, "form", posts(v.atServer("connection")))
+					templ_7745c5c3_Err = templruntime.RenderAttributes(ctx, templ_7745c5c3_Buffer, templ_7745c5c3_ElementWriter, "form", posts(r.atServer("connection")))
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -690,7 +690,7 @@ func serverSettingsTab(v *visit, server control.Server) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if server.UpstreamOAuth == nil {
-				templ_7745c5c3_Err = upstreamCard(v, server).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = upstreamCard(r, server).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -719,7 +719,7 @@ func serverSettingsTab(v *visit, server control.Server) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = templruntime.RenderAttributes(ctx, templ_7745c5c3_Buffer, templ_7745c5c3_ElementWriter, "form", posts(v.atServer("audit")))
+					templ_7745c5c3_Err = templruntime.RenderAttributes(ctx, templ_7745c5c3_Buffer, templ_7745c5c3_ElementWriter, "form", posts(r.atServer("audit")))
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -768,7 +768,7 @@ func serverSettingsTab(v *visit, server control.Server) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = act("Switch off", v.atServer("switch-off"), "danger", "Switch off "+server.Slug+"?\nEvery request to it is refused until you switch it on.").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = actionButton("Switch off", r.atServer("switch-off"), "danger", "Switch off "+server.Slug+"?\nEvery request to it is refused until you switch it on.").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -791,7 +791,7 @@ func serverSettingsTab(v *visit, server control.Server) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = act("Switch on", v.atServer("switch-on"), "", "").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = actionButton("Switch on", r.atServer("switch-on"), "", "").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -802,7 +802,7 @@ func serverSettingsTab(v *visit, server control.Server) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = deleter("server", server.Slug, "Its policy, history and credentials are deleted. Its calls stay in the log.", v.atServer("delete")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = deleteButton("server", server.Slug, "Its policy, history and credentials are deleted. Its calls stay in the log.", r.atServer("delete")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -14,7 +14,7 @@ import (
 	"github.com/toolgate/toolgate/internal/upstream/discover"
 )
 
-func addServerButton(v *visit) templ.Component {
+func addServerButton(r *request) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -31,13 +31,13 @@ func addServerButton(v *visit) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if v.admin() {
+		if r.admin() {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<a class=\"button primary\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var2 string
-			templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.at("add-server")).ResolveURL(ctx)
+			templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(r.at("add-server")).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `servers.templ`, Line: 10, Col: 53}
 			}
@@ -62,7 +62,7 @@ func addServerButton(v *visit) templ.Component {
 	})
 }
 
-func serversView(v *visit, servers control.Page[control.Server]) templ.Component {
+func serversView(r *request, servers control.Page[control.Server]) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -91,7 +91,7 @@ func serversView(v *visit, servers control.Page[control.Server]) templ.Component
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = addServerButton(v).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = addServerButton(r).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -121,7 +121,7 @@ func serversView(v *visit, servers control.Page[control.Server]) templ.Component
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var5 string
-				templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.at("servers", server.Slug)).ResolveURL(ctx)
+				templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(r.at("servers", server.Slug)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `servers.templ`, Line: 32, Col: 64}
 				}
@@ -168,7 +168,7 @@ func serversView(v *visit, servers control.Page[control.Server]) templ.Component
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var8 string
-				templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.at("servers", server.Slug, "grades")).Resolve(ctx)
+				templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(r.at("servers", server.Slug, "grades")).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `servers.templ`, Line: 37, Col: 70}
 				}
@@ -206,7 +206,7 @@ func serversView(v *visit, servers control.Page[control.Server]) templ.Component
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = pager(v, servers.NextCursor).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pager(r, servers.NextCursor).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -290,18 +290,18 @@ func serverBadges(server control.Server) templ.Component {
 			}
 		}
 		if awaitsOAuth(server) {
-			templ_7745c5c3_Err = badgeOf(upstreamLooks[upstreamStatus(server)]).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badgeOf(upstreamStyles[upstreamStatus(server)]).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		} else if scanFailed(server) {
-			templ_7745c5c3_Err = badgeOf(look{"Scan failed", "red", "warning"}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badgeOf(style{"Scan failed", "red", "warning"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
 		if server.Scan.Changed > 0 {
-			templ_7745c5c3_Err = badgeOf(look{counted(server.Scan.Changed, "change"), "amber", "diff"}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badgeOf(style{counted(server.Scan.Changed, "change"), "amber", "diff"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -311,7 +311,7 @@ func serverBadges(server control.Server) templ.Component {
 }
 
 // serverFrame is what every tab of a server shares.
-func serverFrame(v *visit, server control.Server, tabName string, content templ.Component) templ.Component {
+func serverFrame(r *request, server control.Server, tabName string, content templ.Component) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -328,7 +328,7 @@ func serverFrame(v *visit, server control.Server, tabName string, content templ.
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = crumbs("Servers", v.at("servers")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = breadcrumbs("Servers", r.at("servers")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -374,8 +374,8 @@ func serverFrame(v *visit, server control.Server, tabName string, content templ.
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if v.admin() {
-			templ_7745c5c3_Err = act("Scan again", v.atServer("scan"), "", "").Render(ctx, templ_7745c5c3_Buffer)
+		if r.admin() {
+			templ_7745c5c3_Err = actionButton("Scan again", r.atServer("scan"), "", "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -384,19 +384,19 @@ func serverFrame(v *visit, server control.Server, tabName string, content templ.
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = tab(v.atServer(), "Tools", tabName == "Tools").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tab(r.atServer(), "Tools", tabName == "Tools").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = tab(v.atServer("record"), "Record", tabName == "Record").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tab(r.atServer("record"), "Record", tabName == "Record").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = tab(v.atServer("policy"), "Policy", tabName == "Policy").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tab(r.atServer("policy"), "Policy", tabName == "Policy").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = tab(v.atServer("history"), "History", tabName == "History").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tab(r.atServer("history"), "History", tabName == "History").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -431,15 +431,15 @@ func serverFrame(v *visit, server control.Server, tabName string, content templ.
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = tab(v.atServer("changes"), "Changes", tabName == "Changes").Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tab(r.atServer("changes"), "Changes", tabName == "Changes").Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = tab(v.atServer("connect"), "Connect", tabName == "Connect").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tab(r.atServer("connect"), "Connect", tabName == "Connect").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = tab(v.atServer("settings"), "Settings", tabName == "Settings").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tab(r.atServer("settings"), "Settings", tabName == "Settings").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -447,7 +447,7 @@ func serverFrame(v *visit, server control.Server, tabName string, content templ.
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = serverNotices(v, server).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = serverNotices(r, server).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -459,7 +459,7 @@ func serverFrame(v *visit, server control.Server, tabName string, content templ.
 	})
 }
 
-func serverNotices(v *visit, server control.Server) templ.Component {
+func serverNotices(r *request, server control.Server) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -501,7 +501,7 @@ func serverNotices(v *visit, server control.Server) templ.Component {
 			}
 		}
 		if awaitsOAuth(server) {
-			templ_7745c5c3_Err = upstreamNotice(v, server).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = upstreamNotice(r, server).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -533,17 +533,17 @@ func serverNotices(v *visit, server control.Server) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = foreign(" "+server.Scan.Error).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = untrusted(" "+server.Scan.Error).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if v.admin() {
+				if r.admin() {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 30, "<p>Check its URL and credentials under <a href=\"")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var20 string
-					templ_7745c5c3_Var20, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.atServer("settings")).ResolveURL(ctx)
+					templ_7745c5c3_Var20, templ_7745c5c3_Err = templruntime.NewAttributeExpression(r.atServer("settings")).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
 						return templ.Error{Err: templ_7745c5c3_Err, FileName: `servers.templ`, Line: 128, Col: 75}
 					}
@@ -581,7 +581,7 @@ func serverNotices(v *visit, server control.Server) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var22 string
-				templ_7745c5c3_Var22, templ_7745c5c3_Err = templruntime.NewAttributeExpression(withQuery(v.at("activity"), "server", server.Slug, "would_be", "any")).ResolveURL(ctx)
+				templ_7745c5c3_Var22, templ_7745c5c3_Err = templruntime.NewAttributeExpression(withQuery(r.at("activity"), "server", server.Slug, "would_be", "any")).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `servers.templ`, Line: 136, Col: 83}
 				}
@@ -604,7 +604,7 @@ func serverNotices(v *visit, server control.Server) templ.Component {
 	})
 }
 
-func recordTab(v *visit, d control.Dossier) templ.Component {
+func recordTab(r *request, details control.Dossier) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -625,11 +625,11 @@ func recordTab(v *visit, d control.Dossier) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = gradeCard("On its own", d.Record.Risk).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = gradeCard("On its own", details.Record.Risk).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = gradeCard("Under its policy", d.Record.RiskUnderPolicy).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = gradeCard("Under its policy", details.Record.RiskUnderPolicy).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -661,13 +661,13 @@ func recordTab(v *visit, d control.Dossier) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = foreign(d.Server.Profile.Name+" "+d.Server.Profile.Version).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = untrusted(details.Server.Profile.Name+" "+details.Server.Profile.Version).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = fact("Calls itself", d.Server.Profile.Name != "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var25), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Calls itself", details.Server.Profile.Name != "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var25), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -683,19 +683,19 @@ func recordTab(v *visit, d control.Dossier) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = foreign(d.Server.Profile.ProtocolVersion+", "+d.Server.Transport).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = untrusted(details.Server.Profile.ProtocolVersion+", "+details.Server.Transport).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = fact("Protocol", d.Server.Profile.ProtocolVersion != "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var26), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact("Protocol", details.Server.Profile.ProtocolVersion != "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var26), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = recordFacts(d.Record.Record).Render(templ.WithChildren(ctx, templ_7745c5c3_Var24), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = recordFacts(details.Record.Record).Render(templ.WithChildren(ctx, templ_7745c5c3_Var24), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -711,15 +711,15 @@ func recordTab(v *visit, d control.Dossier) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			if v.admin() {
-				templ_7745c5c3_Err = act("Review and use", v.atServer("policy", "recommended"), "", "").Render(ctx, templ_7745c5c3_Buffer)
+			if r.admin() {
+				templ_7745c5c3_Err = actionButton("Review and use", r.atServer("policy", "recommended"), "", "").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = recommendedPolicy(d.Record.Record).Render(templ.WithChildren(ctx, templ_7745c5c3_Var27), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = recommendedPolicy(details.Record.Record).Render(templ.WithChildren(ctx, templ_7745c5c3_Var27), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -7,37 +7,51 @@ import (
 	"github.com/toolgate/toolgate/internal/model"
 )
 
-func (s *server) settingsRoutes() {
-	s.get(model.Viewer, orgPath+"/settings", (*visit).settingsPage)
-	s.post(model.Owner, orgPath+"/settings/retention", (*visit).setRetention)
-	s.post(model.Viewer, orgPath+"/leave", (*visit).leave)
-	s.post(model.Owner, orgPath+"/delete", (*visit).deleteOrganization)
+// settingsHandlers serves an organisation's settings.
+type settingsHandlers struct {
+	layout    layout
+	accounts  *control.Service
+	approvals *control.Service
+	auditlog  *control.Service
 }
 
-func (v *visit) settingsPage() error {
-	settings, auditErr := v.Control.AuditSettings(v.ctx, v.actor)
-	approvals, err := v.Control.ApprovalSettings(v.ctx, v.actor)
+func (h settingsHandlers) routes(mux router) {
+	mux.get(model.Viewer, orgPath+"/settings", h.settingsPage)
+	mux.post(model.Owner, orgPath+"/settings/retention", h.setRetention)
+	mux.post(model.Owner, orgPath+"/settings/approvals", h.setApprovalSettings)
+	mux.post(model.Viewer, orgPath+"/leave", h.leave)
+	mux.post(model.Owner, orgPath+"/delete", h.deleteOrganization)
+}
+
+func (h settingsHandlers) settingsPage(r *request) error {
+	settings, auditErr := h.auditlog.AuditSettings(r.ctx, r.actor)
+	approvals, err := h.approvals.ApprovalSettings(r.ctx, r.actor)
 	if err := cmp.Or(auditErr, err); err != nil {
 		return err
 	}
-	return v.show("Settings", "Settings", settingsView(v, settings, approvals))
+	return h.layout.show(r, "Settings", "Settings", settingsView(r, settings, approvals))
 }
 
-func (v *visit) setRetention() error {
-	days, err := v.number("retention_days")
+func (h settingsHandlers) setRetention(r *request) error {
+	days, err := r.form.number("retention_days")
 	if err == nil {
-		_, err = v.Control.SetAuditSettings(v.ctx, v.actor, control.AuditSettings{RetentionDays: *cmp.Or(days, new(0))})
+		_, err = h.auditlog.SetAuditSettings(r.ctx, r.actor, control.AuditSettings{RetentionDays: *cmp.Or(days, new(0))})
 	}
-	return v.done(err, v.at("settings"), "Saved.")
+	return r.done(err, r.at("settings"), "Saved.")
 }
 
-func (v *visit) leave() error {
-	return v.done(v.Control.Leave(v.ctx, v.actor), "/account", "You have left "+v.org().Name+".")
+func (h settingsHandlers) setApprovalSettings(r *request) error {
+	_, err := h.approvals.SetApprovalSettings(r.ctx, r.actor, control.ApprovalSettings{RequireOtherApprover: r.form.raw("require_other_approver") != ""})
+	return r.done(err, r.at("settings"), "Saved.")
 }
 
-func (v *visit) deleteOrganization() error {
-	if err := v.confirmed(v.org().Slug); err != nil {
+func (h settingsHandlers) leave(r *request) error {
+	return r.done(h.accounts.Leave(r.ctx, r.actor), "/account", "You have left "+r.org().Name+".")
+}
+
+func (h settingsHandlers) deleteOrganization(r *request) error {
+	if err := r.form.confirmed(r.org().Slug); err != nil {
 		return err
 	}
-	return v.done(v.Control.DeleteOrganization(v.ctx, v.actor), "/account", v.org().Name+" is deleted.")
+	return r.done(h.accounts.DeleteOrganization(r.ctx, r.actor), "/account", r.org().Name+" is deleted.")
 }

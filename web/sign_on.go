@@ -14,34 +14,39 @@ const signOnCookie = "toolgate_sign_on"
 // maxReturnPath leaves room for the ticket in the 4,096 bytes beyond which a browser drops a cookie.
 const maxReturnPath = 3000
 
-func (s *server) signOnRoutes() {
-	s.post(anyone, "/sso", (*visit).beginSignOn)
-	s.get(anyone, control.SignOnCallbackPath, (*visit).finishSignOn)
+// signOnHandlers serves logging in through an OpenID provider.
+type signOnHandlers struct {
+	accounts *control.Service
+}
+
+func (h signOnHandlers) routes(mux router) {
+	mux.post(anyone, "/sso", h.beginSignOn)
+	mux.get(anyone, control.SignOnCallbackPath, h.finishSignOn)
 }
 
 // beginSignOn is a POST, so that another site cannot have someone accept an invitation unawares.
-func (v *visit) beginSignOn() error {
-	begun, err := v.Control.BeginSignOn(v.ctx, v.text("invitation"))
+func (h signOnHandlers) beginSignOn(r *request) error {
+	begun, err := h.accounts.BeginSignOn(r.ctx, r.form.text("invitation"))
 	if err != nil {
 		return err
 	}
-	next := localPath(v.raw("next"))
+	next := localPath(r.form.raw("next"))
 	if len(url.QueryEscape(next)) > maxReturnPath {
 		next = "/"
 	}
-	v.setCookie(signOnCookie, begun.Ticket+" "+next, control.SignOnLifetime)
-	return v.redirect(begun.URL)
+	r.setCookie(signOnCookie, begun.Ticket+" "+next, control.SignOnLifetime)
+	return r.redirect(begun.URL)
 }
 
-func (v *visit) finishSignOn() error {
-	ticket, next, _ := strings.Cut(v.cookie(signOnCookie), " ")
-	welcome, err := v.Control.FinishSignOn(v.ctx, ticket, oauthclient.ParseResponse(v.r.Form))
+func (h signOnHandlers) finishSignOn(r *request) error {
+	ticket, next, _ := strings.Cut(r.cookie(signOnCookie), " ")
+	result, err := h.accounts.FinishSignOn(r.ctx, ticket, oauthclient.ParseResponse(r.http.Form))
 	if err != nil {
 		return err
 	}
-	v.setCookie(signOnCookie, "", 0)
-	if joined := welcome.Organization; joined.Slug != "" {
-		return v.enter(welcome.Login, nil, orgURL(joined.Slug), "Welcome to "+joined.Name+".")
+	r.setCookie(signOnCookie, "", 0)
+	if joined := result.Organization; joined.Slug != "" {
+		return completeLogin(r, result.Login, nil, orgURL(joined.Slug), "Welcome to "+joined.Name+".")
 	}
-	return v.enter(welcome.Login, nil, localPath(next), "")
+	return completeLogin(r, result.Login, nil, localPath(next), "")
 }

@@ -7,42 +7,48 @@ import (
 	"github.com/toolgate/toolgate/internal/model"
 )
 
-func (s *server) tokenRoutes() {
-	s.get(model.Viewer, orgPath+"/tokens", (*visit).tokensPage)
-	s.post(model.Viewer, orgPath+"/tokens", (*visit).createToken)
-	s.post(model.Viewer, orgPath+"/tokens/{id}/revoke", (*visit).revokeToken)
+// tokenHandlers serves API tokens.
+type tokenHandlers struct {
+	layout   layout
+	accounts *control.Service
 }
 
-func (v *visit) tokensPage() error {
-	tokens, tokensErr := v.Control.APITokens(v.ctx, v.actor, v.page())
-	members, err := everything(v, v.Control.Members)
+func (h tokenHandlers) routes(mux router) {
+	mux.get(model.Viewer, orgPath+"/tokens", h.tokensPage)
+	mux.post(model.Viewer, orgPath+"/tokens", h.createToken)
+	mux.post(model.Viewer, orgPath+"/tokens/{id}/revoke", h.revokeToken)
+}
+
+func (h tokenHandlers) tokensPage(r *request) error {
+	tokens, tokensErr := h.accounts.APITokens(r.ctx, r.actor, r.form.page())
+	members, err := listAll(r, h.accounts.Members)
 	if err := cmp.Or(tokensErr, err); err != nil {
 		return err
 	}
 	revocable := map[string]bool{}
 	for _, member := range members {
-		revocable[member.Email] = member.ID == v.actor.UserID() || v.actor.Manages(member.Role)
+		revocable[member.Email] = member.ID == r.actor.UserID() || r.actor.Manages(member.Role)
 	}
-	return v.show("API tokens", "API tokens", tokensView(v, tokens, revocable))
+	return h.layout.show(r, "API tokens", "API tokens", tokensView(r, tokens, revocable))
 }
 
-func (v *visit) createToken() error {
-	expires, expiryErr := v.expiry()
-	quota, quotaErr := v.number("quota")
+func (h tokenHandlers) createToken(r *request) error {
+	expires, expiryErr := r.form.expiry()
+	quota, quotaErr := r.form.number("quota")
 	if err := cmp.Or(expiryErr, quotaErr); err != nil {
 		return err
 	}
-	draft := control.NewAPIToken{Name: v.text("name"), Role: model.Role(v.text("role")), ExpiresAt: expires}
-	if v.text("role") == model.CatalogScope {
+	draft := control.NewAPIToken{Name: r.form.text("name"), Role: model.Role(r.form.text("role")), ExpiresAt: expires}
+	if r.form.text("role") == model.CatalogScope {
 		draft.Role, draft.Scope, draft.Quota = "", model.CatalogScope, quota
 	}
-	issued, err := v.Control.CreateAPIToken(v.ctx, v.actor, draft)
+	issued, err := h.accounts.CreateAPIToken(r.ctx, r.actor, draft)
 	if err != nil {
 		return err
 	}
-	return v.popUp(secretDialog("The token for "+issued.Name, "Send it to the REST API as a bearer token.", issued.Token, v.at("tokens")))
+	return r.openDialog(secretDialog("The token for "+issued.Name, "Send it to the REST API as a bearer token.", issued.Token, r.at("tokens")))
 }
 
-func (v *visit) revokeToken() error {
-	return v.done(v.Control.RevokeAPIToken(v.ctx, v.actor, v.r.PathValue("id")), v.at("tokens"), "The token is revoked.")
+func (h tokenHandlers) revokeToken(r *request) error {
+	return r.done(h.accounts.RevokeAPIToken(r.ctx, r.actor, r.param("id")), r.at("tokens"), "The token is revoked.")
 }

@@ -16,7 +16,7 @@ import (
 
 var catalogOnly = option{model.CatalogScope, "Catalogue only", "Reads public records, within a daily quota."}
 
-func tokensView(v *visit, tokens control.Page[model.APIToken], revocable map[string]bool) templ.Component {
+func tokensView(r *request, tokens control.Page[model.APIToken], revocable map[string]bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -61,7 +61,7 @@ func tokensView(v *visit, tokens control.Page[model.APIToken], revocable map[str
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = choices(field{name: "role", label: "Access", kind: "radio"}, append(v.roleOptions(), catalogOnly), string(model.Viewer)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = choices(field{name: "role", label: "Access", kind: "radio"}, append(roleOptions(r), catalogOnly), string(model.Viewer)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -83,7 +83,7 @@ func tokensView(v *visit, tokens control.Page[model.APIToken], revocable map[str
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = creator("New token", v.at("tokens"), "Create token").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = createButton("New token", r.at("tokens"), "Create token").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -188,7 +188,7 @@ func tokensView(v *visit, tokens control.Page[model.APIToken], revocable map[str
 					return templ_7745c5c3_Err
 				}
 				if revocable[token.Member] {
-					templ_7745c5c3_Err = act("Revoke", v.at("tokens", token.ID.String(), "revoke"), "compact danger", "Revoke "+token.Name+"?\nWhatever uses it is refused from now on.").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = actionButton("Revoke", r.at("tokens", token.ID.String(), "revoke"), "compact danger", "Revoke "+token.Name+"?\nWhatever uses it is refused from now on.").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -202,7 +202,7 @@ func tokensView(v *visit, tokens control.Page[model.APIToken], revocable map[str
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = pager(v, tokens.NextCursor).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pager(r, tokens.NextCursor).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -9,74 +9,76 @@ import (
 	"github.com/toolgate/toolgate/internal/risk"
 )
 
-func (s *server) toolRoutes() {
-	s.get(model.Viewer, serverPath, (*visit).toolsPage)
-	s.post(model.Admin, serverPath+"/rules", (*visit).reviewRules)
-	s.get(model.Viewer, serverPath+"/tool", (*visit).toolPage)
-	s.post(model.Admin, serverPath+"/tool/override", (*visit).overrideTool)
-	s.post(model.Admin, serverPath+"/tool/restore", func(v *visit) error { return v.classTool(nil) })
-	s.get(model.Viewer, serverPath+"/changes", (*visit).changedToolsPage)
-	s.post(model.Admin, serverPath+"/changes", (*visit).acceptTools)
+// toolHandlers serves a server's tools.
+type toolHandlers struct {
+	layout   layout
+	servers  *control.Service
+	policies *control.Service
+	auditlog *control.Service
 }
 
-// toolURL has the name in its query, since a name may be anything, even "..".
-func (v *visit) toolURL(server, tool string) string {
-	return withQuery(v.at("servers", server, "tool"), "name", tool)
+func (h toolHandlers) routes(mux router) {
+	mux.get(model.Viewer, serverPath, h.toolsPage)
+	mux.get(model.Viewer, serverPath+"/tool", h.toolPage)
+	mux.post(model.Admin, serverPath+"/tool/override", h.overrideTool)
+	mux.post(model.Admin, serverPath+"/tool/restore", func(r *request) error { return h.setOverride(r, nil) })
+	mux.get(model.Viewer, serverPath+"/changes", h.changedToolsPage)
+	mux.post(model.Admin, serverPath+"/changes", h.acceptTools)
 }
 
-func (v *visit) toolsPage() error {
-	d, dossierErr := v.dossier()
-	table, err := v.Control.PolicyTable(v.ctx, v.actor, v.slug())
-	if err := cmp.Or(dossierErr, err); err != nil {
+func (h toolHandlers) toolsPage(r *request) error {
+	details, detailsErr := h.servers.Dossier(r.ctx, r.actor, r.slug())
+	table, err := h.policies.PolicyTable(r.ctx, r.actor, r.slug())
+	if err := cmp.Or(detailsErr, err); err != nil {
 		return err
 	}
-	records := make(map[string]risk.Tool, len(d.Tools))
-	for _, tool := range d.Tools {
+	records := make(map[string]risk.Tool, len(details.Tools))
+	for _, tool := range details.Tools {
 		records[tool.Name] = tool.Tool
 	}
 	rows := make([]ruleRow, len(table.Tools))
 	for i, tool := range table.Tools {
 		rows[i] = newRuleRow(tool, records[tool.Name])
 	}
-	return v.showTab(d.Server, "Tools", toolsTab(v, d, table.Version, rows))
+	return h.layout.showServerTab(r, details.Server, "Tools", toolsTab(r, details, table.Version, rows))
 }
 
-func (v *visit) toolPage() error {
-	server, serverErr := v.Control.Server(v.ctx, v.actor, v.slug())
-	tool, toolErr := v.Control.Tool(v.ctx, v.actor, v.slug(), v.raw("name"))
-	calls, err := v.recentCalls(model.CallFilter{Server: v.slug(), Tool: v.raw("name")})
+func (h toolHandlers) toolPage(r *request) error {
+	server, serverErr := h.servers.Server(r.ctx, r.actor, r.slug())
+	tool, toolErr := h.servers.Tool(r.ctx, r.actor, r.slug(), r.form.raw("name"))
+	calls, err := h.auditlog.Calls(r.ctx, r.actor, model.CallFilter{Server: r.slug(), Tool: r.form.raw("name")}, control.PageRequest{Limit: recentCallCount})
 	if err := cmp.Or(serverErr, toolErr, err); err != nil {
 		return err
 	}
-	return v.show(tool.Name, "Servers", toolView(v, server, tool, calls))
+	return h.layout.show(r, tool.Name, "Servers", toolView(r, server, tool, calls.Items))
 }
 
-func (v *visit) overrideTool() error {
-	return v.classTool(&control.ToolOverride{Category: risk.Category(v.text("category")), Severity: risk.Severity(v.text("severity")), Note: v.text("note")})
+func (h toolHandlers) overrideTool(r *request) error {
+	return h.setOverride(r, &control.ToolOverride{Category: risk.Category(r.form.text("category")), Severity: risk.Severity(r.form.text("severity")), Note: r.form.text("note")})
 }
 
-func (v *visit) classTool(ruling *control.ToolOverride) error {
-	name := v.raw("name")
-	return v.done(v.Control.OverrideTool(v.ctx, v.actor, v.slug(), name, ruling), v.toolURL(v.slug(), name), "Saved.")
+func (h toolHandlers) setOverride(r *request, override *control.ToolOverride) error {
+	name := r.form.raw("name")
+	return r.done(h.servers.OverrideTool(r.ctx, r.actor, r.slug(), name, override), r.toolURL(r.slug(), name), "Saved.")
 }
 
-func (v *visit) changedToolsPage() error {
-	d, err := v.dossier()
+func (h toolHandlers) changedToolsPage(r *request) error {
+	details, err := h.servers.Dossier(r.ctx, r.actor, r.slug())
 	if err != nil {
 		return err
 	}
-	changed := slices.DeleteFunc(d.Tools, func(tool control.Tool) bool { return tool.Status == model.Accepted })
-	return v.showTab(d.Server, "Changes", changedToolsTab(v, changed))
+	changed := slices.DeleteFunc(details.Tools, func(tool control.Tool) bool { return tool.Status == model.Accepted })
+	return h.layout.showServerTab(r, details.Server, "Changes", changedToolsTab(r, changed))
 }
 
-func (v *visit) acceptTools() error {
+func (h toolHandlers) acceptTools(r *request) error {
 	var shown []control.ShownTool
-	err := v.eachRow([]string{"tool", "hash"}, func(row []string) error {
+	err := r.form.eachRow([]string{"tool", "hash"}, func(row []string) error {
 		shown = append(shown, control.ShownTool{Name: row[0], Hash: row[1]})
 		return nil
 	})
 	if err == nil {
-		err = v.Control.AcceptTools(v.ctx, v.actor, v.slug(), shown)
+		err = h.servers.AcceptTools(r.ctx, r.actor, r.slug(), shown)
 	}
-	return v.done(err, v.atServer("changes"), counted(len(shown), "tool")+" accepted.")
+	return r.done(err, r.atServer("changes"), counted(len(shown), "tool")+" accepted.")
 }

@@ -8,10 +8,15 @@ import (
 	oauthclient "github.com/toolgate/toolgate/internal/oauth/client"
 )
 
-func (s *server) upstreamOAuthRoutes() {
-	s.post(model.Admin, serverPath+"/upstream-oauth", (*visit).connectUpstream)
-	s.post(model.Admin, serverPath+"/upstream-oauth/disconnect", (*visit).disconnectUpstream)
-	s.get(anyAccount, control.UpstreamCallbackPath, (*visit).finishConnectingUpstream)
+// upstreamOAuthHandlers serves connecting Toolgate to a server with OAuth.
+type upstreamOAuthHandlers struct {
+	servers *control.Service
+}
+
+func (h upstreamOAuthHandlers) routes(mux router) {
+	mux.post(model.Admin, serverPath+"/upstream-oauth", h.connectUpstream)
+	mux.post(model.Admin, serverPath+"/upstream-oauth/disconnect", h.disconnectUpstream)
+	mux.get(anyAccount, control.UpstreamCallbackPath, h.finishConnectingUpstream)
 }
 
 // upstreamStatus is empty for a server that is not known to take OAuth.
@@ -28,22 +33,22 @@ func awaitsOAuth(server control.Server) bool {
 	return status == model.ReconnectNeeded || status == model.NotConnected && scanFailed(server) && len(server.HeaderNames) == 0
 }
 
-func (v *visit) connectUpstream() error {
-	connecting, err := v.Control.ConnectServer(v.ctx, v.actor, v.slug(), control.Connect{
-		Flow: v.text("flow"), ClientID: v.text("client_id"), ClientSecret: v.text("client_secret"),
-		Scopes: strings.Fields(v.raw("scopes")), Registration: v.text("registration"),
+func (h upstreamOAuthHandlers) connectUpstream(r *request) error {
+	connecting, err := h.servers.ConnectServer(r.ctx, r.actor, r.slug(), control.Connect{
+		Flow: r.form.text("flow"), ClientID: r.form.text("client_id"), ClientSecret: r.form.text("client_secret"),
+		Scopes: strings.Fields(r.form.raw("scopes")), Registration: r.form.text("registration"),
 	})
 	if connecting.AuthorizationURL != "" {
-		return v.done(err, connecting.AuthorizationURL, "")
+		return r.done(err, connecting.AuthorizationURL, "")
 	}
-	return v.done(err, v.atServer(), "Connected. "+scanNotice(connecting.Server))
+	return r.done(err, r.atServer(), "Connected. "+scanNotice(connecting.Server))
 }
 
-func (v *visit) finishConnectingUpstream() error {
-	org, server, err := v.Control.FinishConnecting(v.ctx, v.actor.Principal, oauthclient.ParseResponse(v.r.Form))
-	return v.done(err, orgURL(org, "servers", server.Slug), "Connected. "+scanNotice(server))
+func (h upstreamOAuthHandlers) finishConnectingUpstream(r *request) error {
+	org, server, err := h.servers.FinishConnecting(r.ctx, r.actor.Principal, oauthclient.ParseResponse(r.http.Form))
+	return r.done(err, orgURL(org, "servers", server.Slug), "Connected. "+scanNotice(server))
 }
 
-func (v *visit) disconnectUpstream() error {
-	return v.done(v.Control.DisconnectServer(v.ctx, v.actor, v.slug()), v.atServer("settings"), "Disconnected.")
+func (h upstreamOAuthHandlers) disconnectUpstream(r *request) error {
+	return r.done(h.servers.DisconnectServer(r.ctx, r.actor, r.slug()), r.atServer("settings"), "Disconnected.")
 }

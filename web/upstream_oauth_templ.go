@@ -18,7 +18,7 @@ import (
 	"github.com/toolgate/toolgate/internal/model"
 )
 
-var upstreamLooks = map[string]look{
+var upstreamStyles = map[string]style{
 	model.NotConnected:    {"Not connected", "amber", "key"},
 	model.Connected:       {"Connected", "green", "check"},
 	model.ReconnectNeeded: {"Reconnect needed", "red", "key"},
@@ -36,7 +36,7 @@ var upstreamRegistrations = map[string]string{
 }
 
 // upstreamNotice takes the place of the failed scan that it explains.
-func upstreamNotice(v *visit, server control.Server) templ.Component {
+func upstreamNotice(r *request, server control.Server) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -74,7 +74,7 @@ func upstreamNotice(v *visit, server control.Server) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = foreign(" "+server.UpstreamOAuth.Problem+".").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = untrusted(" "+server.UpstreamOAuth.Problem+".").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -88,13 +88,13 @@ func upstreamNotice(v *visit, server control.Server) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if v.admin() {
+			if r.admin() {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<p>Connect it under <a href=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var3 string
-				templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.atServer("settings") + "#upstream-oauth").ResolveURL(ctx)
+				templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(r.atServer("settings") + "#upstream-oauth").ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `upstream_oauth.templ`, Line: 41, Col: 75}
 				}
@@ -109,7 +109,7 @@ func upstreamNotice(v *visit, server control.Server) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = notice(upstreamLooks[upstreamStatus(server)].tone, "key").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = notice(upstreamStyles[upstreamStatus(server)].tone, "key").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -117,7 +117,7 @@ func upstreamNotice(v *visit, server control.Server) templ.Component {
 	})
 }
 
-func upstreamCard(v *visit, server control.Server) templ.Component {
+func upstreamCard(r *request, server control.Server) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -167,8 +167,8 @@ func upstreamCard(v *visit, server control.Server) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			if v.admin() {
-				templ_7745c5c3_Err = upstreamForm(v, oauth, offer).Render(ctx, templ_7745c5c3_Buffer)
+			if r.admin() {
+				templ_7745c5c3_Err = upstreamForm(r, oauth, offer).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -177,12 +177,12 @@ func upstreamCard(v *visit, server control.Server) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if v.admin() && oauth.ConnectedBy != "" {
+			if r.admin() && oauth.ConnectedBy != "" {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<footer><p class=\"muted grow\">Disconnecting deletes its tokens and client.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = act("Disconnect", v.atServer("upstream-oauth", "disconnect"), "danger", "Disconnect "+server.Slug+"?\nIts calls fail until it is connected again.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = actionButton("Disconnect", r.atServer("upstream-oauth", "disconnect"), "danger", "Disconnect "+server.Slug+"?\nIts calls fail until it is connected again.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -238,7 +238,7 @@ func upstreamFacts(oauth control.UpstreamOAuth, offer model.OAuthOffer) templ.Co
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = badgeOf(upstreamLooks[oauth.Status]).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = badgeOf(upstreamStyles[oauth.Status]).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -260,7 +260,7 @@ func upstreamFacts(oauth control.UpstreamOAuth, offer model.OAuthOffer) templ.Co
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = foreign(cmp.Or(oauth.Problem, offer.Problem)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = untrusted(cmp.Or(oauth.Problem, offer.Problem)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -286,7 +286,7 @@ func upstreamFacts(oauth control.UpstreamOAuth, offer model.OAuthOffer) templ.Co
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = foreign(cmp.Or(oauth.Issuer, offer.Issuer)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = untrusted(cmp.Or(oauth.Issuer, offer.Issuer)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -422,7 +422,7 @@ func upstreamFacts(oauth control.UpstreamOAuth, offer model.OAuthOffer) templ.Co
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = stamp(oauth.ExpiresAt).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = timestamp(oauth.ExpiresAt).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -440,7 +440,7 @@ func upstreamFacts(oauth control.UpstreamOAuth, offer model.OAuthOffer) templ.Co
 	})
 }
 
-func upstreamForm(v *visit, oauth control.UpstreamOAuth, offer model.OAuthOffer) templ.Component {
+func upstreamForm(r *request, oauth control.UpstreamOAuth, offer model.OAuthOffer) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -466,7 +466,7 @@ func upstreamForm(v *visit, oauth control.UpstreamOAuth, offer model.OAuthOffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.RenderAttributes(ctx, templ_7745c5c3_Buffer, templ_7745c5c3_ElementWriter, "form", posts(v.atServer("upstream-oauth")))
+			templ_7745c5c3_Err = templruntime.RenderAttributes(ctx, templ_7745c5c3_Buffer, templ_7745c5c3_ElementWriter, "form", posts(r.atServer("upstream-oauth")))
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -498,7 +498,7 @@ func upstreamForm(v *visit, oauth control.UpstreamOAuth, offer model.OAuthOffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		id := field{name: "client_id", label: "Client id", mono: true, optional: true, hint: "Register it with the redirect URI " + v.PublicURL + control.UpstreamCallbackPath}
+		id := field{name: "client_id", label: "Client id", mono: true, optional: true, hint: "Register it with the redirect URI " + r.publicURL + control.UpstreamCallbackPath}
 		secret := field{name: "client_secret", label: "Client secret", kind: "password", complete: "new-password", optional: true}
 		if ownClient {
 			id.value, secret.hint = oauth.ClientID, "Left empty, the stored one stays."
@@ -515,7 +515,7 @@ func upstreamForm(v *visit, oauth control.UpstreamOAuth, offer model.OAuthOffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if !ownClient && v.usesTLS() && slices.Contains(offer.Registrations, model.MetadataDocument) && slices.Contains(offer.Registrations, model.DynamicRegistration) {
+		if !ownClient && r.usesTLS() && slices.Contains(offer.Registrations, model.MetadataDocument) && slices.Contains(offer.Registrations, model.DynamicRegistration) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "<label class=\"choice\"><input type=\"checkbox\" name=\"registration\" value=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -90,16 +90,16 @@ func (s *site) request(login, method, path string, form url.Values, headers ...s
 	return w
 }
 
-// eachRoute visits every route, with its path filled in.
-func (s *site) eachRoute(visit func(method, pattern, path string)) {
+// eachRoute calls check for every route, with its path filled in.
+func (s *site) eachRoute(check func(method, pattern, path string)) {
 	parameter := regexp.MustCompile(`\{\w+\}`)
 	require.NoError(s.t, chi.Walk(newRouter(s.config), func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-		visit(method, pattern, parameter.ReplaceAllString(strings.Replace(pattern, "{org}", "lab", 1), uuid.NewString()))
+		check(method, pattern, parameter.ReplaceAllString(strings.Replace(pattern, "{org}", "lab", 1), uuid.NewString()))
 		return nil
 	}))
 }
 
-// leastToPost is stated here, apart from the routes, so that none can lower its own bar unnoticed.
+// leastToPost is stated here, apart from the routes, so that none can ask for a lower role unnoticed.
 func leastToPost(pattern string) model.Role {
 	switch strings.TrimPrefix(strings.TrimPrefix(pattern, serverPath+"/policy"), orgPath) {
 	case "/check", "/explain", "/replay", "/suggest", "/tokens", "/tokens/{id}/revoke", "/leave":
@@ -191,12 +191,12 @@ func useCasesIn(t *testing.T, glob, call string) (names []string) {
 }
 
 func TestTheDashboardCanDoWhatTheAPICan(t *testing.T) {
-	standIns := map[string]string{
+	substitutes := map[string]string{
 		"Organizations": "Account", "Policy": "Dossier", "Tools": "Dossier", "SetRule": "DraftPolicy", "DeleteRule": "SetPolicy",
 		"CatalogChanges": "ExportCatalog", // the feed keeps a program's copy up to date
 	}
-	ours := append(useCasesIn(t, "*.go", `v\.Control`), "Issuer", "ClientDocument") // which only describe the OAuth endpoints
+	ours := append(useCasesIn(t, "*.go", `\b(?:h\.\w+|mux\.accounts)`), "Issuer", "ClientDocument") // which only describe the OAuth endpoints
 	for _, useCase := range useCasesIn(t, "../api/*.go", `s\.control`) {
-		assert.True(t, slices.Contains(ours, useCase) || slices.Contains(ours, standIns[useCase]), "no page uses %s", useCase)
+		assert.True(t, slices.Contains(ours, useCase) || slices.Contains(ours, substitutes[useCase]), "no page uses %s", useCase)
 	}
 }

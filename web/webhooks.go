@@ -7,15 +7,21 @@ import (
 	"github.com/toolgate/toolgate/internal/model"
 )
 
-func (s *server) webhookRoutes() {
+// webhookHandlers serves webhooks and their deliveries.
+type webhookHandlers struct {
+	layout   layout
+	webhooks *control.Service
+}
+
+func (h webhookHandlers) routes(mux router) {
 	const webhookPath = orgPath + "/webhooks/{id}"
-	s.get(model.Admin, orgPath+"/webhooks", (*visit).webhooksPage)
-	s.post(model.Admin, orgPath+"/webhooks", (*visit).createWebhook)
-	s.get(model.Admin, webhookPath, (*visit).webhookPage)
-	s.post(model.Admin, webhookPath, (*visit).updateWebhook)
-	s.post(model.Admin, webhookPath+"/test", (*visit).testWebhook)
-	s.post(model.Admin, webhookPath+"/rotate", (*visit).rotateWebhookSecret)
-	s.post(model.Admin, webhookPath+"/delete", (*visit).deleteWebhook)
+	mux.get(model.Admin, orgPath+"/webhooks", h.webhooksPage)
+	mux.post(model.Admin, orgPath+"/webhooks", h.createWebhook)
+	mux.get(model.Admin, webhookPath, h.webhookPage)
+	mux.post(model.Admin, webhookPath, h.updateWebhook)
+	mux.post(model.Admin, webhookPath+"/test", h.testWebhook)
+	mux.post(model.Admin, webhookPath+"/rotate", h.rotateWebhookSecret)
+	mux.post(model.Admin, webhookPath+"/delete", h.deleteWebhook)
 }
 
 func converted[To, From ~string](values []From) []To {
@@ -26,58 +32,61 @@ func converted[To, From ~string](values []From) []To {
 	return result
 }
 
-func (v *visit) webhooksPage() error {
-	hooks, err := v.Control.Webhooks(v.ctx, v.actor, v.page())
+func (h webhookHandlers) webhooksPage(r *request) error {
+	hooks, err := h.webhooks.Webhooks(r.ctx, r.actor, r.form.page())
 	if err != nil {
 		return err
 	}
-	return v.show("Webhooks", "Webhooks", webhooksView(v, hooks))
+	return h.layout.show(r, "Webhooks", "Webhooks", webhooksView(r, hooks))
 }
 
-func (v *visit) createWebhook() error {
-	return v.showSigningSecret(v.Control.CreateWebhook(v.ctx, v.actor, control.NewWebhook{
-		Name: v.text("name"), URL: v.text("url"), Format: model.WebhookFormat(v.text("format")), Events: converted[model.EventType](v.list("events")),
-	}))
+func (h webhookHandlers) createWebhook(r *request) error {
+	hook, err := h.webhooks.CreateWebhook(r.ctx, r.actor, control.NewWebhook{
+		Name: r.form.text("name"), URL: r.form.text("url"), Format: model.WebhookFormat(r.form.text("format")), Events: converted[model.EventType](r.form.list("events")),
+	})
+	return showSigningSecret(r, hook, err)
 }
 
-func (v *visit) showSigningSecret(hook control.Webhook, err error) error {
-	page := v.at("webhooks", hook.ID.String())
+func showSigningSecret(r *request, hook control.Webhook, err error) error {
+	page := r.at("webhooks", hook.ID.String())
 	if err != nil || hook.Secret == "" {
-		return v.done(err, page, "Saved. Send a test to see that it arrives.")
+		return r.done(err, page, "Saved. Send a test to see that it arrives.")
 	}
-	return v.popUp(secretDialog("The signing secret of "+hook.Name, "Any Standard Webhooks library verifies a request with it.", hook.Secret, page))
+	return r.openDialog(secretDialog("The signing secret of "+hook.Name, "Any Standard Webhooks library verifies a request with it.", hook.Secret, page))
 }
 
-func (v *visit) webhookPage() error {
-	hook, hookErr := v.Control.Webhook(v.ctx, v.actor, v.r.PathValue("id"))
-	deliveries, err := v.Control.Deliveries(v.ctx, v.actor, v.r.PathValue("id"), v.page())
+func (h webhookHandlers) webhookPage(r *request) error {
+	hook, hookErr := h.webhooks.Webhook(r.ctx, r.actor, r.param("id"))
+	deliveries, err := h.webhooks.Deliveries(r.ctx, r.actor, r.param("id"), r.form.page())
 	if err := cmp.Or(hookErr, err); err != nil {
 		return err
 	}
-	return v.show(hook.Name, "Webhooks", webhookView(v, hook, deliveries))
+	return h.layout.show(r, hook.Name, "Webhooks", webhookView(r, hook, deliveries))
 }
 
-func (v *visit) updateWebhook() error {
-	update := control.WebhookUpdate{Name: new(v.text("name")), Events: converted[model.EventType](v.list("events")), Enabled: new(v.raw("enabled") != "")}
-	if address := v.text("url"); address != "" {
+func (h webhookHandlers) updateWebhook(r *request) error {
+	update := control.WebhookUpdate{Name: new(r.form.text("name")), Events: converted[model.EventType](r.form.list("events")), Enabled: new(r.form.raw("enabled") != "")}
+	if address := r.form.text("url"); address != "" {
 		update.URL = &address
 	}
-	return v.showSigningSecret(v.Control.UpdateWebhook(v.ctx, v.actor, v.r.PathValue("id"), update))
+	hook, err := h.webhooks.UpdateWebhook(r.ctx, r.actor, r.param("id"), update)
+	return showSigningSecret(r, hook, err)
 }
 
-func (v *visit) testWebhook() error {
-	delivery, err := v.Control.TestWebhook(v.ctx, v.actor, v.r.PathValue("id"))
+func (h webhookHandlers) testWebhook(r *request) error {
+	delivery, err := h.webhooks.TestWebhook(r.ctx, r.actor, r.param("id"))
 	notice := "" // a failure stands at the top of the log, with its cause
 	if delivery.Status == model.Delivered {
 		notice = "The test event was delivered."
 	}
-	return v.done(err, v.at("webhooks", v.r.PathValue("id")), notice)
+	return r.done(err, r.at("webhooks", r.param("id")), notice)
 }
 
-func (v *visit) rotateWebhookSecret() error {
-	return v.showSigningSecret(v.Control.RotateWebhookSecret(v.ctx, v.actor, v.r.PathValue("id")))
+func (h webhookHandlers) rotateWebhookSecret(r *request) error {
+	hook, err := h.webhooks.RotateWebhookSecret(r.ctx, r.actor, r.param("id"))
+	return showSigningSecret(r, hook, err)
 }
 
-func (v *visit) deleteWebhook() error {
-	return v.done(v.Control.DeleteWebhook(v.ctx, v.actor, v.r.PathValue("id")), v.at("webhooks"), "The webhook is deleted.")
+func (h webhookHandlers) deleteWebhook(r *request) error {
+	return r.done(h.webhooks.DeleteWebhook(r.ctx, r.actor, r.param("id")), r.at("webhooks"), "The webhook is deleted.")
 }

@@ -46,7 +46,7 @@ func eventChoices(chosen []model.EventType) templ.Component {
 	})
 }
 
-func webhooksView(v *visit, hooks control.Page[control.Webhook]) templ.Component {
+func webhooksView(r *request, hooks control.Page[control.Webhook]) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -105,7 +105,7 @@ func webhooksView(v *visit, hooks control.Page[control.Webhook]) templ.Component
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = creator("New webhook", v.at("webhooks"), "Create webhook").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = createButton("New webhook", r.at("webhooks"), "Create webhook").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -135,7 +135,7 @@ func webhooksView(v *visit, hooks control.Page[control.Webhook]) templ.Component
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var5 string
-				templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(v.at("webhooks", hook.ID.String())).ResolveURL(ctx)
+				templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(r.at("webhooks", hook.ID.String())).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `webhooks.templ`, Line: 38, Col: 69}
 				}
@@ -214,7 +214,7 @@ func webhooksView(v *visit, hooks control.Page[control.Webhook]) templ.Component
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = pager(v, hooks.NextCursor).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pager(r, hooks.NextCursor).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -227,7 +227,7 @@ func webhooksView(v *visit, hooks control.Page[control.Webhook]) templ.Component
 	})
 }
 
-func webhookView(v *visit, hook control.Webhook, deliveries control.Page[model.Delivery]) templ.Component {
+func webhookView(r *request, hook control.Webhook, deliveries control.Page[model.Delivery]) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -245,7 +245,7 @@ func webhookView(v *visit, hook control.Webhook, deliveries control.Page[model.D
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		id := hook.ID.String()
-		templ_7745c5c3_Err = crumbs("Webhooks", v.at("webhooks")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = breadcrumbs("Webhooks", r.at("webhooks")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -261,7 +261,7 @@ func webhookView(v *visit, hook control.Webhook, deliveries control.Page[model.D
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = act("Send a test", v.at("webhooks", id, "test"), "primary", "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = actionButton("Send a test", r.at("webhooks", id, "test"), "primary", "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -339,7 +339,7 @@ func webhookView(v *visit, hook control.Webhook, deliveries control.Page[model.D
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = stamp(delivery.CreatedAt).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = timestamp(delivery.CreatedAt).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -407,7 +407,7 @@ func webhookView(v *visit, hook control.Webhook, deliveries control.Page[model.D
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = pager(v, deliveries.NextCursor).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = pager(r, deliveries.NextCursor).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -441,7 +441,7 @@ func webhookView(v *visit, hook control.Webhook, deliveries control.Page[model.D
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.RenderAttributes(ctx, templ_7745c5c3_Buffer, templ_7745c5c3_ElementWriter, "form", posts(v.at("webhooks", id)))
+				templ_7745c5c3_Err = templruntime.RenderAttributes(ctx, templ_7745c5c3_Buffer, templ_7745c5c3_ElementWriter, "form", posts(r.at("webhooks", id)))
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -508,7 +508,7 @@ func webhookView(v *visit, hook control.Webhook, deliveries control.Page[model.D
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = act("Rotate", v.at("webhooks", id, "rotate"), "", "Rotate the signing secret?\nThe receiver needs the new one.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = actionButton("Rotate", r.at("webhooks", id, "rotate"), "", "Rotate the signing secret?\nThe receiver needs the new one.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -531,7 +531,7 @@ func webhookView(v *visit, hook control.Webhook, deliveries control.Page[model.D
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = act("Delete", v.at("webhooks", id, "delete"), "danger", "Delete "+hook.Name+"?\nEvents that are still waiting are not sent.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = actionButton("Delete", r.at("webhooks", id, "delete"), "danger", "Delete "+hook.Name+"?\nEvents that are still waiting are not sent.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

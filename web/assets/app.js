@@ -40,10 +40,10 @@ function showRefusal(form, { message, fields }) {
   if (placed.length > 0) return;
   const notice = fromTemplate("failure");
   notice.querySelector("div").append(message);
-  const home = form?.matches(".stack") ? form : form?.querySelector(".stack") ?? form?.closest("dialog")?.querySelector(".stack");
-  if (!home) return toast(notice);
+  const container = form?.matches(".stack") ? form : form?.querySelector(".stack") ?? form?.closest("dialog")?.querySelector(".stack");
+  if (!container) return toast(notice);
   notice.classList.add("refusal");
-  home.insertBefore(notice, home.querySelector(":scope > .actions"));
+  container.insertBefore(notice, container.querySelector(":scope > .actions"));
   notice.scrollIntoView({ block: "nearest" });
 }
 
@@ -82,24 +82,24 @@ document.addEventListener("htmx:beforeSwap", (event) => {
 
 const isLoggedOut = (xhr) => xhr.getResponseHeader("Toolgate-Logged-Out") !== null;
 
-function troubleWith(xhr) {
+function pollError(xhr) {
   if (isLoggedOut(xhr)) return fromTemplate("logged-out");
   if (xhr.getResponseHeader("Toolgate-Refusal")) return new Text(JSON.parse(xhr.responseText).message);
   if (xhr.status === 0 || xhr.status >= 400) return new Text("Toolgate is not answering. Trying again…");
 }
 
 // Why each of the page's polls is failing, if it is.
-const troubles = new Map();
+const pollErrors = new Map();
 
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
   const { xhr, requestConfig: { elt } } = detail;
   pressed(detail)?.removeAttribute("aria-busy");
   if (!isPoll(elt)) return;
-  troubles.set(elt.id, troubleWith(xhr));
-  const trouble = [...troubles.values()].find(Boolean);
+  pollErrors.set(elt.id, pollError(xhr));
+  const error = [...pollErrors.values()].find(Boolean);
   const cause = document.querySelector("#stale span");
-  document.getElementById("stale").hidden = !trouble;
-  if (trouble && trouble.textContent !== cause.textContent) cause.replaceChildren(trouble.cloneNode(true));
+  document.getElementById("stale").hidden = !error;
+  if (error && error.textContent !== cause.textContent) cause.replaceChildren(error.cloneNode(true));
 });
 
 for (const failure of ["htmx:sendError", "htmx:timeout", "htmx:responseError"]) {

@@ -1,0 +1,82 @@
+package web
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/risk"
+	"github.com/toolgate/toolgate/internal/wire"
+)
+
+const keyPlaceholder = "tga_YOUR_KEY"
+
+// clientSetup is how to point one MCP client at a server.
+type clientSetup struct {
+	name, where, text string
+}
+
+var clientSetups = []clientSetup{
+	{"Claude Code", "Run this in your project.", `claude mcp add --transport http <name> \
+  <url> \
+  --header "Authorization: Bearer <key>"`},
+	{"Claude Desktop", "Add this to claude_desktop_config.json and restart the app. It needs Node, for the third-party mcp-remote.", `{
+  "mcpServers": {
+    "<name>": {
+      "command": "npx",
+      "args": [
+        "-y", "mcp-remote@0.15.1", "<url>",
+        "--transport", "http-only",<http>
+        "--header", "Authorization:${TOOLGATE_AUTHORIZATION}"
+      ],
+      "env": {"TOOLGATE_AUTHORIZATION": "Bearer <key>"}
+    }
+  }
+}`},
+	{"Cursor", "Add this to ~/.cursor/mcp.json.", `{
+  "mcpServers": {
+    "<name>": {
+      "url": "<url>",
+      "headers": {"Authorization": "Bearer <key>"}
+    }
+  }
+}`},
+	{"VS Code", "Run “MCP: Open User Configuration”, and add this.", `{
+  "servers": {
+    "<name>": {
+      "type": "http",
+      "url": "<url>",
+      "headers": {"Authorization": "Bearer <key>"}
+    }
+  }
+}`},
+	{"Codex", "Add this to ~/.codex/config.toml.", `[mcp_servers.<name>]
+url = "<url>"
+http_headers = { Authorization = "Bearer <key>" }`},
+	{"curl", "Paste this to make one harmless call, then find it in Activity.", `curl <url> \
+  -H 'Authorization: Bearer <key>' \
+  -H 'Content-Type: application/json' \
+  -H 'Accept: application/json, text/event-stream' \
+  -d <call>`},
+}
+
+func (c clientSetup) snippet(details control.Dossier, key string) string {
+	allowHTTP := ""
+	if strings.HasPrefix(details.Server.ProxyURL, "http://") {
+		allowHTTP = ` "--allow-http",`
+	}
+	call := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":` + string(wire.Quote(harmlessTool(details.Tools))) + `}}`
+	return strings.NewReplacer("<name>", details.Server.Slug, "<url>", details.Server.ProxyURL, "<key>", key, "<http>", allowHTTP, "<call>", shellWord(call)).Replace(c.text)
+}
+
+// harmlessTool names a plain read that needs no arguments, or else a tool that does not exist.
+func harmlessTool(tools []control.Tool) string {
+	for _, tool := range tools {
+		plainRead := tool.Category == risk.Read && tool.Severity == risk.Low && tool.Status == model.Accepted && len(tool.Warnings) == 0
+		if plainRead && !slices.ContainsFunc(parametersOf(tool.InputSchema), func(p parameter) bool { return p.required }) {
+			return tool.Name
+		}
+	}
+	return "toolgate_hello"
+}

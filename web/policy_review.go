@@ -1,0 +1,162 @@
+package web
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/model"
+)
+
+// reviewHandlers serves changes to a policy: each is shown as a diff, then saved.
+type reviewHandlers struct {
+	servers  *control.Service
+	policies *control.Service
+}
+
+func (h reviewHandlers) routes(mux router) {
+	mux.post(model.Admin, serverPath+"/rules", h.reviewRules)
+	mux.post(model.Admin, policyPath+"/review", h.reviewDraft)
+	mux.post(model.Admin, policyPath+"/mode", h.reviewMode)
+	mux.post(model.Admin, policyPath+"/recommended", h.reviewRecommended)
+	mux.post(model.Admin, policyPath+"/rollback", h.reviewRollback)
+	mux.post(model.Admin, policyPath, h.savePolicy)
+}
+
+// review is a draft as it is shown before saving.
+type review struct {
+	control.PolicyPreview
+	title     string
+	merged    bool                 // it was made from the version in force, so it undoes nobody's edit unseen
+	rollback  int                  // the version that it brings back, if any
+	overruled []control.ToolPolicy // tools for which another rule outranks the one that was chosen
+
+	// Set if someone has saved since the page was opened.
+	theirs    control.PolicyRevision
+	theirDiff string
+}
+
+func (h reviewHandlers) showReview(r *request, draft review) error {
+	if len(draft.Errors) > 0 {
+		first := draft.Errors[0]
+		return &control.Error{Code: control.CodeInvalidPolicy, Message: "Nothing was saved: the policy would have " + counted(len(draft.Errors), "mistake") + ". " + describeMistake(first)}
+	}
+	opened, err := r.form.number("version")
+	if err != nil {
+		return err
+	}
+	if opened != nil && *opened != draft.BaseVersion {
+		theirs, theirsErr := h.policies.PolicyAt(r.ctx, r.actor, r.slug(), draft.BaseVersion)
+		diff, err := h.policies.DiffPolicy(r.ctx, r.actor, r.slug(), *opened, draft.BaseVersion)
+		if err := cmp.Or(theirsErr, err); err != nil {
+			return err
+		}
+		draft.theirs, draft.theirDiff = theirs, diff.Diff
+	}
+	return r.openDialog(reviewDialog(r, draft))
+}
+
+func describeMistake(mistake control.FieldError) string {
+	if mistake.Field == "" {
+		return sentenceCase(mistake.Message)
+	}
+	return mistake.Field + ": " + mistake.Message
+}
+
+func (h reviewHandlers) reviewSource(r *request, source string, draft review) (err error) {
+	if draft.PolicyPreview, err = h.policies.CheckPolicy(r.ctx, r.actor, r.slug(), []byte(source)); err != nil {
+		return err
+	}
+	return h.showReview(r, draft)
+}
+
+func (h reviewHandlers) reviewDraft(r *request) error {
+	return h.reviewSource(r, r.form.lines("source"), review{title: "Review your changes"})
+}
+
+func (h reviewHandlers) reviewRecommended(r *request) error {
+	record, err := h.servers.Record(r.ctx, r.actor, r.slug())
+	if err != nil {
+		return err
+	}
+	return h.reviewSource(r, record.RecommendedPolicy, review{title: "Use the recommended policy"})
+}
+
+func (h reviewHandlers) reviewRollback(r *request) error {
+	to, err := r.form.number("to")
+	if err != nil {
+		return err
+	}
+	earlier, err := h.policies.PolicyAt(r.ctx, r.actor, r.slug(), *cmp.Or(to, new(0)))
+	if err != nil {
+		return err
+	}
+	return h.reviewSource(r, earlier.Source, review{title: "Roll back to version " + strconv.Itoa(earlier.Version), rollback: earlier.Version})
+}
+
+// reviewMode goes on from the editor's draft, so that switching loses nothing that was typed.
+func (h reviewHandlers) reviewMode(r *request) error {
+	preview, err := h.policies.DraftPolicy(r.ctx, r.actor, r.slug(), control.DraftEdits{Source: r.form.lines("source"), Mode: r.form.text("mode")})
+	if err != nil {
+		return err
+	}
+	return h.showReview(r, review{PolicyPreview: preview, title: "Switch to " + r.form.text("mode") + " mode"})
+}
+
+// reviewRules turns the rows that were changed into a draft, and shows it.
+func (h reviewHandlers) reviewRules(r *request) error {
+	table, err := h.policies.PolicyTable(r.ctx, r.actor, r.slug())
+	if err != nil {
+		return err
+	}
+	tools, wanted := map[string]control.ToolPolicy{}, map[string]choice{}
+	for _, tool := range table.Tools {
+		tools[tool.Name] = tool
+	}
+	var edits []control.ToolEdit
+	err = r.form.eachRow([]string{"tool", "choice", "max", "window", "per", "reason"}, func(row []string) error {
+		name, chosen := row[0], choice(row[1])
+		own, _ := plainRuleOf(tools[name])
+		more, err := editsFor(name, own, chosen, row[2], callLimit{Window: row[3], Per: row[4]}, strings.TrimSpace(row[5]))
+		wanted[name], edits = chosen, append(edits, more...)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	preview, err := h.policies.DraftPolicy(r.ctx, r.actor, r.slug(), control.DraftEdits{Edits: edits})
+	if err != nil {
+		return err
+	}
+	draft := review{PolicyPreview: preview, title: "Review " + counted(len(wanted), "change"), merged: true}
+	for _, tool := range preview.Tools {
+		if chosen, edited := wanted[tool.Name]; edited && chosen != choiceOf(tool) {
+			draft.overruled = append(draft.overruled, tool)
+		}
+	}
+	return h.showReview(r, draft)
+}
+
+// savePolicy saves only over the version whose diff was shown.
+func (h reviewHandlers) savePolicy(r *request) error {
+	base, baseErr := r.form.number("base")
+	to, err := r.form.number("to")
+	if err := cmp.Or(baseErr, err); err != nil {
+		return err
+	}
+	var saved control.SavedPolicy
+	if expected := (control.Expected{*cmp.Or(base, new(0))}); to != nil {
+		saved, err = h.policies.RollBackPolicy(r.ctx, r.actor, r.slug(), *to, expected)
+	} else {
+		saved, err = h.policies.SetPolicy(r.ctx, r.actor, r.slug(), []byte(r.form.lines("source")), expected)
+	}
+	if refusal := refusalIn(err); refusal != nil && refusal.Code == control.CodeStaleVersion {
+		return &control.Error{Code: refusal.Code, Message: "Someone saved this policy while you were reading the diff, so yours was not saved. Close this and review again: your changes are kept."}
+	}
+	back := localPath(cmp.Or(r.returnPath(), r.atServer("policy")))
+	if to != nil {
+		back = r.atServer("history")
+	}
+	return r.done(err, back, "Version "+strconv.Itoa(saved.Version)+" is saved, and in force within moments.")
+}

@@ -1,0 +1,103 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/model"
+)
+
+const (
+	orgPath    = "/o/{org}"
+	serverPath = orgPath + "/servers/{server}"
+
+	requestTimeout = 30 * time.Second
+)
+
+// The least that a route can ask for, below any role in an organisation.
+const (
+	anyone     model.Role = "none"
+	anyAccount model.Role = "account"
+)
+
+// handler answers a request, or returns why it will not.
+type handler func(*request) error
+
+// router registers handlers, each behind the least role that may reach it.
+type router struct {
+	chi       chi.Router
+	accounts  *control.Service
+	publicURL string
+	log       *slog.Logger
+}
+
+func (mux router) get(least model.Role, path string, handle handler) {
+	mux.chi.Get(path, mux.serve(least, handle))
+}
+
+func (mux router) post(least model.Role, path string, handle handler) {
+	mux.chi.Post(path, mux.serve(least, handle))
+}
+
+// serve checks who is asking before it reads what they ask.
+func (mux router) serve(least model.Role, handle handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, incoming *http.Request) {
+		ctx, cancel := context.WithTimeout(incoming.Context(), requestTimeout)
+		defer cancel()
+		r := &request{w: w, http: incoming, ctx: ctx, log: mux.log, publicURL: mux.publicURL}
+		defer func() {
+			if cause := recover(); cause == http.ErrAbortHandler { //nolint:errorlint // net/http compares it so
+				panic(cause)
+			} else if cause != nil {
+				r.fail(fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+			}
+		}()
+		err := mux.authorize(r, least)
+		if err == nil {
+			err = r.readForm()
+		}
+		if err == nil {
+			err = handle(r)
+		}
+		if err != nil {
+			r.fail(err)
+		}
+	}
+}
+
+// authorize sets the request's actor, and refuses one whose role is below least.
+func (mux router) authorize(r *request, least model.Role) error {
+	token := r.cookie(loginCookie)
+	if token == "" && least == anyone {
+		return nil
+	}
+	principal, err := mux.accounts.Authenticate(r.ctx, token)
+	if err == nil {
+		err = principal.RequireLogin()
+	}
+	switch {
+	case refusalIn(err) != nil && least == anyone:
+		return nil
+	case refusalIn(err) != nil:
+		return errLoggedOut
+	case err != nil:
+		return err
+	}
+	r.loggedIn, r.actor.Principal = true, principal
+	if !least.Valid() {
+		return nil
+	}
+	actor, err := mux.accounts.Enter(r.ctx, principal, r.param("org"))
+	if err != nil {
+		return err
+	}
+	r.actor = actor
+	return actor.Require(least)
+}

@@ -1,0 +1,125 @@
+package web
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/toolgate/toolgate/internal/catalog"
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/model"
+)
+
+const pickerSize = 6
+
+// serverFormHandlers serves adding a server, and its settings.
+type serverFormHandlers struct {
+	layout  layout
+	servers *control.Service
+	catalog *control.Service
+}
+
+func (h serverFormHandlers) routes(mux router) {
+	mux.get(model.Admin, orgPath+"/add-server", h.addServerPage)
+	mux.post(model.Admin, orgPath+"/servers", h.registerServer)
+	mux.get(model.Viewer, serverPath+"/settings", h.serverSettingsPage)
+	mux.post(model.Admin, serverPath+"/connection", h.updateConnection)
+	mux.post(model.Admin, serverPath+"/audit", h.setAuditArguments)
+	mux.post(model.Admin, serverPath+"/switch-on", func(r *request) error { return h.switchServer(r, true, "Calls are served again.") })
+	mux.post(model.Admin, serverPath+"/switch-off", func(r *request) error { return h.switchServer(r, false, "Every call is refused from now on.") })
+	mux.post(model.Admin, serverPath+"/delete", h.deleteServer)
+}
+
+func (h serverFormHandlers) addServerPage(r *request) error {
+	var picked catalog.Record
+	var hits control.Page[control.CatalogHit]
+	var err error
+	if slug := r.form.text("from"); slug != "" {
+		picked, err = h.catalog.CatalogRecord(r.ctx, slug)
+	}
+	if err == nil && r.form.text("q") != "" {
+		hits, err = h.catalog.SearchOwnCatalog(r.ctx, r.actor, r.form.text("q"), control.PageRequest{Limit: pickerSize})
+	}
+	if err != nil {
+		return err
+	}
+	return h.layout.show(r, "Add a server", "Servers", addServerView(r, picked, hits.Items))
+}
+
+func (h serverFormHandlers) registerServer(r *request) error {
+	headers, headersErr := headersIn(r.form)
+	connection, err := connectionIn(r.form)
+	if err := cmp.Or(headersErr, err); err != nil {
+		return err
+	}
+	server, err := h.servers.RegisterServer(r.ctx, r.actor, control.NewServer{
+		Slug: r.form.text("slug"), URL: r.form.text("url"), Headers: headers, ConnectionUpdate: connection,
+	})
+	return r.done(err, withQuery(r.at("servers", server.Slug), "added", "1"), "")
+}
+
+func (h serverFormHandlers) serverSettingsPage(r *request) error {
+	server, err := h.servers.Server(r.ctx, r.actor, r.slug())
+	if err != nil {
+		return err
+	}
+	return h.layout.showServerTab(r, server, "Settings", serverSettingsTab(r, server))
+}
+
+func (h serverFormHandlers) updateConnection(r *request) error {
+	headers, headersErr := headersIn(r.form)
+	connection, err := connectionIn(r.form)
+	if err := cmp.Or(headersErr, err); err != nil {
+		return err
+	}
+	if headers == nil && r.form.raw("forget_headers") != "" {
+		headers = map[string]string{}
+	}
+	server, err := h.servers.UpdateServer(r.ctx, r.actor, r.slug(), control.ServerUpdate{URL: new(r.form.text("url")), Headers: headers, ConnectionUpdate: connection})
+	return r.done(err, r.atServer("settings"), "Saved. "+scanNotice(server))
+}
+
+func (h serverFormHandlers) setAuditArguments(r *request) error {
+	_, err := h.servers.UpdateServer(r.ctx, r.actor, r.slug(), control.ServerUpdate{AuditArguments: new(model.ArgumentMode(r.form.text("audit_arguments")))})
+	return r.done(err, r.atServer("settings"), "Saved.")
+}
+
+func (h serverFormHandlers) switchServer(r *request, on bool, notice string) error {
+	_, err := h.servers.UpdateServer(r.ctx, r.actor, r.slug(), control.ServerUpdate{Enabled: &on})
+	return r.done(err, r.atServer("settings"), notice)
+}
+
+func (h serverFormHandlers) deleteServer(r *request) error {
+	if err := r.form.confirmed(r.slug()); err != nil {
+		return err
+	}
+	return r.done(h.servers.DeleteServer(r.ctx, r.actor, r.slug()), r.at("servers"), r.slug()+" is deleted.")
+}
+
+// headersIn is nil if no row has a value.
+func headersIn(f form) (map[string]string, error) {
+	var headers map[string]string
+	names := f.list("headers")
+	for i, value := range f.list("header_values") {
+		if value = strings.TrimSpace(value); value == "" {
+			continue
+		}
+		if i >= len(names) || strings.TrimSpace(names[i]) == "" {
+			return nil, invalid("headers", "each value needs a header's name")
+		}
+		name := strings.TrimSpace(names[i])
+		if _, repeated := headers[name]; repeated {
+			return nil, invalid("headers", name+" is given twice")
+		}
+		if headers == nil {
+			headers = map[string]string{}
+		}
+		headers[name] = value
+	}
+	return headers, nil
+}
+
+func connectionIn(f form) (control.ConnectionUpdate, error) {
+	connect, connectErr := f.number("connect_timeout")
+	call, err := f.number("call_timeout")
+	return control.ConnectionUpdate{CACertificate: new(f.lines("ca_certificate")), ConnectTimeout: connect, CallTimeout: call}, cmp.Or(connectErr, err)
+}
