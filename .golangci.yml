@@ -89,6 +89,22 @@ linters:
             - {pkg: log, desc: this package does no I/O}
             - {pkg: database/sql, desc: this package does no I/O}
             - {pkg: github.com/redis, desc: this package does no I/O}
+        policy-syntax:
+          files: ["${base-path}/internal/policy/syntax/**", "${base-path}/internal/policy/expr/**", "!$test"]
+          deny:
+            - {pkg: github.com/toolgate/toolgate/internal/policy, desc: syntax and expr are what the other policy packages build on}
+        policy-parts:
+          files: ["${base-path}/internal/policy/**", "${base-path}/internal/worker/**", "${base-path}/internal/risk/**", "${base-path}/proxy/**", "!$test"]
+          deny:
+            - {pkg: github.com/toolgate/toolgate/internal/policy/edit, desc: &authoring "deciding a call needs none of the tools for a policy's author, and they do not need each other"}
+            - {pkg: github.com/toolgate/toolgate/internal/policy/analyze, desc: *authoring}
+            - {pkg: github.com/toolgate/toolgate/internal/policy/simulate, desc: *authoring}
+            - {pkg: github.com/toolgate/toolgate/internal/policy/importer, desc: *authoring}
+        policy-libraries:
+          files: ["${base-path}/internal/policy/**", "!${base-path}/internal/policy/syntax/**", "!${base-path}/internal/policy/expr/**", "!$test"]
+          deny:
+            - {pkg: github.com/goccy/go-yaml, desc: only syntax reads YAML}
+            - {pkg: cel.dev, desc: only expr knows CEL}
         wire:
           files: ["${base-path}/internal/wire/**", "!$test"]
           deny:

@@ -14,6 +14,8 @@ import (
 
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/internal/policy/analyze"
+	"github.com/toolgate/toolgate/internal/policy/simulate"
 )
 
 // chance makes random policies and calls out of few parts, so that they often meet.
@@ -112,7 +114,7 @@ func TestEnforcementExplainTestAndReplayAgree(t *testing.T) {
 			suite += fmt.Sprintf("  - {agent: %s, session: %s, tool: %s, arguments: %s, expect: %s, rule: %q}\n",
 				call.agent, call.session, call.tool, strings.ReplaceAll(call.arguments, ":", ": "), truth.Outcome, truth.Rule)
 			if truth.Outcome != first.Outcome {
-				changes[control.ReplayChange{Tool: call.tool, From: policy.Outcome(first.Outcome), To: policy.Outcome(truth.Outcome), Rule: truth.Rule}]++
+				changes[control.ReplayChange{Tool: call.tool, From: simulate.Outcome(first.Outcome), To: simulate.Outcome(truth.Outcome), Rule: truth.Rule}]++
 			}
 
 			explained := decode[control.Explanation](org.rest(http.MethodPost, path+"/explain",
@@ -148,7 +150,7 @@ func TestEnforcementExplainTestAndReplayAgree(t *testing.T) {
 func TestNoLooseningGoesUnreported(t *testing.T) {
 	t.Parallel()
 	random, looser := chance{rand.New(rand.NewPCG(3, 4))}, 0
-	tools := policy.NewToolset([]policy.KnownTool{
+	tools := policy.NewServerTools([]policy.KnownTool{
 		{Tool: policy.Tool{Name: "pve_list_vms", Category: "read"}}, {Tool: policy.Tool{Name: "pve_delete_vm", Category: "destructive"}},
 	})
 	for range 150 {
@@ -158,8 +160,8 @@ func TestNoLooseningGoesUnreported(t *testing.T) {
 		after, err := policy.Parse([]byte(sources[1]))
 		require.NoError(t, err)
 		reported := map[string]bool{}
-		for _, loosening := range policy.Loosenings(before, after, tools) {
-			reported[loosening.Tool] = reported[loosening.Tool] || loosening.Kind == policy.LooserAction
+		for _, loosening := range analyze.Loosenings(before, after, tools) {
+			reported[loosening.Tool] = reported[loosening.Tool] || loosening.Kind == analyze.LooserAction
 		}
 		for range 20 {
 			call := policy.Call{

@@ -9,6 +9,10 @@ import (
 
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/internal/policy/analyze"
+	"github.com/toolgate/toolgate/internal/policy/importer"
+	"github.com/toolgate/toolgate/internal/policy/simulate"
+	"github.com/toolgate/toolgate/internal/policy/syntax"
 	"github.com/toolgate/toolgate/internal/textdiff"
 )
 
@@ -27,7 +31,7 @@ type policyCheckCommand struct {
 }
 
 func (c *policyCheckCommand) Run() error {
-	tools, err := readToolset(c.Tools)
+	tools, err := readServerTools(c.Tools)
 	if err != nil {
 		return err
 	}
@@ -39,7 +43,7 @@ func (c *policyCheckCommand) Run() error {
 			failed++
 			continue
 		}
-		warnings := source.Warnings(tools)
+		warnings := analyze.Warnings(source, tools)
 		if printWarnings(file, warnings); c.Strict && len(warnings) > 0 {
 			failed++
 		} else {
@@ -79,8 +83,8 @@ func (c *policyTestCommand) Run() error {
 	return nil
 }
 
-func (c *policyTestCommand) runFile(file string) ([]policy.CaseResult, error) {
-	suite, err := parseFile(file, policy.ParseSuite)
+func (c *policyTestCommand) runFile(file string) ([]simulate.CaseResult, error) {
+	suite, err := parseFile(file, simulate.ParseSuite)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +102,7 @@ func (c *policyTestCommand) runFile(file string) ([]policy.CaseResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	tools, err := readToolset(cmp.Or(c.Tools, beside(suite.Tools)))
+	tools, err := readServerTools(cmp.Or(c.Tools, beside(suite.Tools)))
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +114,7 @@ type policyImportCommand struct {
 }
 
 func (c *policyImportCommand) Run() error {
-	imported, err := parseFile(c.File, policy.ImportIntercept)
+	imported, err := parseFile(c.File, importer.Intercept)
 	if err != nil {
 		return err
 	}
@@ -128,7 +132,7 @@ func parseFile[T any](file string, parse func([]byte) (T, error)) (parsed T, err
 		return parsed, err
 	}
 	parsed, err = parse(text)
-	if mistakes, ok := errors.AsType[policy.Errors](err); ok {
+	if mistakes, ok := errors.AsType[syntax.Errors](err); ok {
 		for _, m := range mistakes {
 			printFinding(file, "error", control.FieldError{Field: m.Path, Message: m.Message, Line: m.Line, Column: m.Column})
 		}
@@ -137,7 +141,7 @@ func parseFile[T any](file string, parse func([]byte) (T, error)) (parsed T, err
 	return parsed, err
 }
 
-func printWarnings(file string, warnings []policy.Warning) {
+func printWarnings(file string, warnings []analyze.Warning) {
 	for _, w := range warnings {
 		printFinding(file, "warning", control.FieldError{Field: w.Field, Message: w.Message, Line: w.Line, Column: w.Column})
 	}
@@ -151,17 +155,17 @@ func printFinding(file, level string, f control.FieldError) {
 	fmt.Fprintf(os.Stderr, "%s:%d:%d: %s: %s\n", file, f.Line, f.Column, level, textdiff.Reveal(f.Message))
 }
 
-// readToolset classes the tools in a tools/list result as a scan would. With no file it knows of none.
-func readToolset(file string) (policy.Toolset, error) {
+// readServerTools classes the tools in a tools/list result as a scan would. With no file it knows of none.
+func readServerTools(file string) (policy.ServerTools, error) {
 	if file == "" {
-		return policy.Toolset{}, nil
+		return policy.ServerTools{}, nil
 	}
 	result, err := scanFile(file)
 	if err != nil {
-		return policy.Toolset{}, err
+		return policy.ServerTools{}, err
 	}
 	if result.Error != "" {
-		return policy.Toolset{}, fmt.Errorf("%s: %s", file, result.Error)
+		return policy.ServerTools{}, fmt.Errorf("%s: %s", file, result.Error)
 	}
 	var known []policy.KnownTool
 	for _, tool := range control.Assess(result.Tools) {
@@ -169,5 +173,5 @@ func readToolset(file string) (policy.Toolset, error) {
 			Tool: policy.Tool{Name: tool.Name, Category: string(tool.Category), Severity: string(tool.Severity)}, Definition: tool.Definition,
 		})
 	}
-	return policy.NewToolset(known), nil
+	return policy.NewServerTools(known), nil
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/internal/policy/edit"
+	"github.com/toolgate/toolgate/internal/policy/syntax"
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -41,7 +43,7 @@ func (s *Service) SetRule(ctx context.Context, a Actor, slug, tool string, ruleJ
 		if tool == "" || !printable(tool) {
 			return nil, invalid("tool", "must be a tool's name or a glob, in printable characters")
 		}
-		return policy.SetRule(current, tool, ruleJSON)
+		return edit.SetRule(current, tool, ruleJSON)
 	})
 }
 
@@ -49,8 +51,8 @@ func (s *Service) SetRule(ctx context.Context, a Actor, slug, tool string, ruleJ
 func (s *Service) DeleteRule(ctx context.Context, a Actor, slug, tool string, expected Expected) (SavedPolicy, error) {
 	change := model.Change{Action: "policy.rule_deleted", Detail: map[string]string{"tool": tool}}
 	return s.revise(ctx, a, slug, expected, change, func(_ store.Tenant, current []byte) ([]byte, error) {
-		revised, err := policy.DeleteRule(current, tool)
-		return revised, replace(err, policy.ErrNoRule, notFound("rule"))
+		revised, err := edit.DeleteRule(current, tool)
+		return revised, replace(err, edit.ErrNoRule, notFound("rule"))
 	})
 }
 
@@ -86,14 +88,14 @@ func (s *Service) revise(ctx context.Context, a Actor, slug string, expected Exp
 
 // refusePolicy words a policy's mistakes, and passes any other error on.
 func refusePolicy(consequence string, err error) error {
-	mistakes, ok := errors.AsType[policy.Errors](err)
+	mistakes, ok := errors.AsType[syntax.Errors](err)
 	if !ok {
 		return err
 	}
 	return &Error{Code: CodeInvalidPolicy, Message: consequence + ": " + strings.ReplaceAll(mistakes.Error(), "\n", "; "), Fields: placeMistakes(mistakes)}
 }
 
-func placeMistakes(mistakes policy.Errors) (fields []FieldError) {
+func placeMistakes(mistakes syntax.Errors) (fields []FieldError) {
 	for _, m := range mistakes {
 		fields = append(fields, FieldError{Field: m.Path, Message: m.Message, Line: m.Line, Column: m.Column})
 	}

@@ -10,15 +10,18 @@ import (
 
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/internal/policy/analyze"
+	"github.com/toolgate/toolgate/internal/policy/edit"
+	"github.com/toolgate/toolgate/internal/policy/syntax"
 	"github.com/toolgate/toolgate/internal/textdiff"
 	"github.com/toolgate/toolgate/store"
 )
 
 // PolicyReview is what to know before a valid policy replaces the one in force.
 type PolicyReview struct {
-	Mode       string             `json:"mode,omitzero" enum:"enforce,shadow"`
-	Warnings   []policy.Warning   `json:"warnings" doc:"Parts that probably do not do what was meant"`
-	Loosenings []policy.Loosening `json:"loosenings" doc:"What it may let through that the version before it stops"`
+	Mode       string              `json:"mode,omitzero" enum:"enforce,shadow"`
+	Warnings   []analyze.Warning   `json:"warnings" doc:"Parts that probably do not do what was meant"`
+	Loosenings []analyze.Loosening `json:"loosenings" doc:"What it may let through that the version before it stops"`
 }
 
 // PolicyPreview is a draft held against the policy in force. Nothing was saved.
@@ -109,27 +112,27 @@ func (s *Service) DraftPolicy(ctx context.Context, a Actor, slug string, in Draf
 	if err != nil {
 		return PolicyPreview{}, err
 	}
-	source, err := policy.Edit([]byte(cmp.Or(in.Source, now.Source)), edits)
+	source, err := edit.Apply([]byte(cmp.Or(in.Source, now.Source)), edits)
 	if err != nil {
 		return now.faulty(err)
 	}
 	return now.preview(source)
 }
 
-func (in DraftEdits) gather() (policy.Edits, error) {
-	edits := policy.Edits{Rules: map[string][]byte{}, Hide: map[string]bool{}, Mode: in.Mode}
-	for i, edit := range in.Edits {
+func (in DraftEdits) gather() (edit.Edits, error) {
+	edits := edit.Edits{Rules: map[string][]byte{}, Hide: map[string]bool{}, Mode: in.Mode}
+	for i, e := range in.Edits {
 		switch field := fmt.Sprintf("edits[%d].", i); {
-		case edit.Tool == "" || !printable(edit.Tool):
+		case e.Tool == "" || !printable(e.Tool):
 			return edits, invalid(field+"tool", "must be a tool's name or a glob, in printable characters")
-		case (edit.Op == OpSetRule) != (len(edit.Rule.Value) > 0):
+		case (e.Op == OpSetRule) != (len(e.Rule.Value) > 0):
 			return edits, invalid(field+"rule", "must be given with set_rule, and only with it")
-		case edit.Op == OpSetRule:
-			edits.Rules[edit.Tool] = edit.Rule.Value
-		case edit.Op == OpRemoveRule:
-			edits.Rules[edit.Tool] = nil
-		case edit.Op == OpHide, edit.Op == OpUnhide:
-			edits.Hide[edit.Tool] = edit.Op == OpHide
+		case e.Op == OpSetRule:
+			edits.Rules[e.Tool] = e.Rule.Value
+		case e.Op == OpRemoveRule:
+			edits.Rules[e.Tool] = nil
+		case e.Op == OpHide, e.Op == OpUnhide:
+			edits.Hide[e.Tool] = e.Op == OpHide
 		default:
 			return edits, invalid(field+"op", "must be set_rule, remove_rule, hide or unhide")
 		}
@@ -140,9 +143,9 @@ func (in DraftEdits) gather() (policy.Edits, error) {
 // standing is a server's policy in force and its tools, as of one instant.
 type standing struct {
 	model.PolicyVersion
-	rules   *policy.Source
-	tools   []model.Tool
-	toolset policy.Toolset
+	rules *policy.Source
+	tools []model.Tool
+	known policy.ServerTools
 }
 
 func (s *Service) standing(ctx context.Context, a Actor, slug string) (standing, error) {
@@ -156,7 +159,7 @@ func loadStanding(ctx context.Context, t store.Tenant, slug string) (now standin
 	if now.tools, err = t.AllTools(ctx, now.ServerID); err != nil {
 		return now, err
 	}
-	now.toolset = toolset(now.tools)
+	now.known = knownTools(now.tools)
 	if now.rules, err = policy.Load([]byte(now.Source)); err != nil {
 		// Workers deny every call under a policy that they cannot read, and it must stay possible to replace it.
 		now.rules, err = policy.Load([]byte("{}"))
@@ -164,12 +167,12 @@ func loadStanding(ctx context.Context, t store.Tenant, slug string) (now standin
 	return now, err
 }
 
-func toolset(tools []model.Tool) policy.Toolset {
+func knownTools(tools []model.Tool) policy.ServerTools {
 	known := make([]policy.KnownTool, len(tools))
 	for i, tool := range tools {
 		known[i] = policy.KnownTool{Tool: policyTool(tool), Definition: tool.JSON}
 	}
-	return policy.NewToolset(known)
+	return policy.NewServerTools(known)
 }
 
 // draft is a valid policy that is not in force.
@@ -188,7 +191,7 @@ func readDraft(source []byte) (draft, error) {
 }
 
 func (now standing) review(d draft) PolicyReview {
-	return PolicyReview{Mode: d.Mode(), Warnings: d.Warnings(now.toolset), Loosenings: policy.Loosenings(now.rules.Policy, d.Policy, now.toolset)}
+	return PolicyReview{Mode: d.Mode(), Warnings: analyze.Warnings(d.Source, now.known), Loosenings: analyze.Loosenings(now.rules.Policy, d.Policy, now.known)}
 }
 
 func (now standing) preview(source []byte) (PolicyPreview, error) {
@@ -203,7 +206,7 @@ func (now standing) preview(source []byte) (PolicyPreview, error) {
 }
 
 func (now standing) faulty(err error) (PolicyPreview, error) {
-	mistakes, ok := errors.AsType[policy.Errors](err)
+	mistakes, ok := errors.AsType[syntax.Errors](err)
 	if !ok {
 		return PolicyPreview{}, err
 	}
@@ -214,7 +217,7 @@ func (now standing) table(source *policy.Source) []ToolPolicy {
 	rules, entries := source.Enforced(), source.Entries()
 	rows := make([]ToolPolicy, len(now.tools))
 	for i, stored := range now.tools {
-		tool := now.toolset.Tool(stored.Name)
+		tool := now.known.Tool(stored.Name)
 		reach := rules.Reach(tool)
 		rows[i] = ToolPolicy{
 			Name: tool.Name, Category: tool.Category, Severity: tool.Severity, Status: stored.Status(),

@@ -75,8 +75,8 @@ func (s *Service) ExplainCall(ctx context.Context, a Actor, slug string, call Tr
 		return out, refusePolicy(msgBadDraft, err)
 	}
 
-	e := now.toolset.Explain(rules, policy.Call{
-		Agent: call.Agent, Tool: now.toolset.Tool(call.Tool), Arguments: call.Arguments, Now: cmp.Or(call.Time, time.Now()),
+	e := now.known.Explain(rules, policy.Call{
+		Agent: call.Agent, Tool: now.known.Tool(call.Tool), Arguments: call.Arguments, Now: cmp.Or(call.Time, time.Now()),
 	})
 	out.Action, out.Rule, out.Reason, out.Shadow = e.Action.String(), e.Rule, e.Reason, e.Shadow
 	for _, l := range e.Limits {
@@ -116,14 +116,14 @@ func (c TrialCall) check() error {
 	return nil
 }
 
-// loadHistoricStanding is loadStanding with a toolset like a worker's, which still knows the tools that are gone.
+// loadHistoricStanding is loadStanding with the tools that a worker knows, which include those that are gone.
 func loadHistoricStanding(ctx context.Context, t store.Tenant, slug string) (standing, error) {
 	now, err := loadStanding(ctx, t, slug)
 	if err != nil {
 		return now, err
 	}
 	tools, err := t.ToolsEverSeen(ctx, now.ServerID)
-	now.toolset = toolset(tools)
+	now.known = knownTools(tools)
 	return now, err
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/policy/expr"
+	"github.com/toolgate/toolgate/internal/policy/simulate"
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -53,10 +54,10 @@ type ReplayItem struct {
 
 // ReplayChange is a way for a call to change.
 type ReplayChange struct {
-	Tool string         `json:"tool"`
-	From policy.Outcome `json:"from" enum:"allowed,denied,rate_limited,pending_approval"`
-	To   policy.Outcome `json:"to" enum:"allowed,denied,rate_limited,pending_approval,undecidable"`
-	Rule string         `json:"rule" doc:"In the draft"`
+	Tool string           `json:"tool"`
+	From simulate.Outcome `json:"from" enum:"allowed,denied,rate_limited,pending_approval"`
+	To   simulate.Outcome `json:"to" enum:"allowed,denied,rate_limited,pending_approval,undecidable"`
+	Rule string           `json:"rule" doc:"In the draft"`
 }
 
 // ReplayExample is a recorded call, and why the draft answers it as it does.
@@ -82,14 +83,14 @@ func (s *Service) ReplayPolicy(ctx context.Context, a Actor, slug string, source
 		return Replay{}, refusePolicy(msgBadDraft, err)
 	}
 	report, items := Replay{Period: period}, map[ReplayChange]*ReplayItem{}
-	simulation := rules.Simulate(now.toolset)
+	simulation := simulate.New(rules, now.known)
 	// Calls from before the period still count against its first windows.
 	span := model.CallSpan{
-		ServerID: now.ServerID, Server: slug, Since: period.Since.Add(-rules.LongestWindow()), Until: period.Until,
+		ServerID: now.ServerID, Server: slug, Since: period.Since.Add(-simulate.LongestWindow(rules)), Until: period.Until,
 		WithArguments: rules.ReadsArguments(),
 	}
 	err = s.eachJudgedCall(ctx, a, span, func(call model.JudgedCall) {
-		if verdict := simulation.Try(a.attempt(call, now.toolset)); !call.Time.Before(period.Since) {
+		if verdict := simulation.Try(a.attempt(call, now.known)); !call.Time.Before(period.Since) {
 			report.count(items, call, verdict)
 		}
 	})
@@ -132,7 +133,7 @@ var omissionMarks = []string{audit.MaskedMark, audit.TruncatedMark}
 
 // attempt is a recorded call as far as the actor may know it. Values that they may not see are out of the draft's
 // reach too, or its conditions could ask for them one guess at a time.
-func (a Actor) attempt(call model.JudgedCall, tools policy.Toolset) policy.Attempt {
+func (a Actor) attempt(call model.JudgedCall, tools policy.ServerTools) simulate.Attempt {
 	omitted := expr.Omitted{
 		All:    call.Kept != model.KeepRedacted && call.Kept != model.KeepKeys,
 		Values: call.Kept != model.KeepRedacted,
@@ -145,7 +146,7 @@ func (a Actor) attempt(call model.JudgedCall, tools policy.Toolset) policy.Attem
 	}
 	tool := tools.Tool(call.Tool)
 	tool.Changed = tool.Changed || call.Rule == "on_change"
-	return policy.Attempt{
+	return simulate.Attempt{
 		Call:    policy.Call{Agent: call.Agent, Tool: tool, Arguments: call.Arguments, Now: call.Time, Omitted: omitted},
 		Session: call.Session, Unsent: call.Unsent, Approved: call.Held && reachedLimits(call),
 	}
@@ -155,19 +156,19 @@ func reachedLimits(call model.JudgedCall) bool {
 	return call.Outcome == string(audit.Allowed) || call.Outcome == string(audit.RateLimited)
 }
 
-func (r *Replay) count(items map[ReplayChange]*ReplayItem, call model.JudgedCall, verdict policy.Verdict) {
+func (r *Replay) count(items map[ReplayChange]*ReplayItem, call model.JudgedCall, verdict simulate.Verdict) {
 	// Of a call that needed approval, the policy's part is compared, and not what a person made of it.
-	change := ReplayChange{Tool: call.Tool, From: policy.Outcome(call.Outcome), To: verdict.Outcome, Rule: verdict.Rule}
-	if call.Held && change.From != policy.RateLimited || call.Rule == "approvals" {
-		change.From = policy.PendingApproval
+	change := ReplayChange{Tool: call.Tool, From: simulate.Outcome(call.Outcome), To: verdict.Outcome, Rule: verdict.Rule}
+	if call.Held && change.From != simulate.RateLimited || call.Rule == "approvals" {
+		change.From = simulate.PendingApproval
 	}
 	if verdict.Approved {
-		change.To = policy.PendingApproval
+		change.To = simulate.PendingApproval
 	}
 	switch r.Replayed++; change.To {
 	case change.From:
 		return
-	case policy.Undecidable:
+	case simulate.Undecidable:
 		r.Undecidable++
 	default:
 		r.Changed++

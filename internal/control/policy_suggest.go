@@ -5,7 +5,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/model"
-	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/internal/policy/simulate"
 )
 
 // Suggestion is a least-privilege draft. Nothing was saved.
@@ -24,7 +24,7 @@ func (s *Service) SuggestPolicy(ctx context.Context, a Actor, slug string, perio
 	if out.Period, err = period.complete(); err != nil {
 		return out, err
 	}
-	traffic := policy.NewTraffic(now.toolset)
+	traffic := simulate.NewTraffic(now.known)
 	span := model.CallSpan{ServerID: now.ServerID, Server: slug, Since: out.Since, Until: out.Until}
 	err = s.eachJudgedCall(ctx, a, span, func(call model.JudgedCall) {
 		if call.Outcome == string(audit.Allowed) {
@@ -33,7 +33,7 @@ func (s *Service) SuggestPolicy(ctx context.Context, a Actor, slug string, perio
 		}
 	})
 	if err == nil {
-		out.PolicyPreview, err = now.preview(now.rules.Suggest(traffic, out.Until))
+		out.PolicyPreview, err = now.preview(simulate.Suggest(now.rules, traffic, out.Until))
 	}
 	return out, err
 }

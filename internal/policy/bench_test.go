@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/toolgate/toolgate/internal/policy/syntax"
 )
 
 // largePolicy is just under MaxSize at 5,000 tools.
@@ -38,7 +40,7 @@ func BenchmarkParseFaulty(b *testing.B) {
 	for name, unit := range map[string]string{
 		"keys": "a: b\n", "empty values": "a:\n", "items": "- a\n", "brackets": "[", "documents": "---\na\n", "tabs": "\"\t",
 	} {
-		src := []byte(strings.Repeat(unit, MaxSize/len(unit)))
+		src := []byte(strings.Repeat(unit, syntax.MaxSize/len(unit)))
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				_, err := Parse(src)
@@ -61,25 +63,5 @@ func BenchmarkDecide(b *testing.B) {
 				p.Decide(call)
 			}
 		})
-	}
-}
-
-// BenchmarkDraft is a preview's work when each of 1,000 tools gets another rule.
-func BenchmarkDraft(b *testing.B) {
-	src := "tools:\n" + repeat(1000, "  tool_%d: deny # Why.\n")
-	edits := Edits{Rules: map[string][]byte{}}
-	var known []KnownTool
-	for name := range mustParse(b, src).exact {
-		edits.Rules[name], known = []byte(`{"action":"allow","rate_limit":"10/minute"}`), append(known, KnownTool{Tool: Tool{Name: name}})
-	}
-	for tools := NewToolset(known); b.Loop(); {
-		edited, err := Edit([]byte(src), edits)
-		if err != nil {
-			b.Fatal(err)
-		}
-		draft := mustLoad(b, string(edited))
-		if len(draft.Warnings(tools)) != 0 || len(Loosenings(mustParse(b, src), draft.Policy, tools)) != len(known) {
-			b.Fatal("the review is wrong")
-		}
 	}
 }

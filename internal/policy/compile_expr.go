@@ -1,6 +1,9 @@
 package policy
 
-import "github.com/toolgate/toolgate/internal/policy/expr"
+import (
+	"github.com/toolgate/toolgate/internal/policy/expr"
+	"github.com/toolgate/toolgate/internal/policy/syntax"
+)
 
 // maxExpressionBytes bounds the time that one policy can take to compile.
 const maxExpressionBytes = 256 << 10
@@ -11,24 +14,24 @@ type expressions struct {
 }
 
 // expression compiles a value into the set, and returns its spelling.
-func (c *compiler) expression(n *node, path string, set *expressions, compile func(string) (*expr.Expr, error)) string {
-	source, ok := c.text(n, path)
+func (c *compiler) expression(n *syntax.Node, path string, set *expressions, compile func(string) (*expr.Expr, error)) string {
+	source, ok := c.Text(n, path)
 	switch compiled := set.bySource[source]; {
 	case !ok || c.expressionBytes > maxExpressionBytes:
 		return ""
 	case compiled != nil:
 		return compiled.String()
 	case source == "":
-		c.addf(n.at, path, "the expression is empty")
+		c.Addf(n.At, path, "the expression is empty")
 		return ""
 	}
 	if c.expressionBytes += len(source); c.expressionBytes > maxExpressionBytes {
-		c.addf(n.at, path, "the policy's expressions are more than 256 KiB together")
+		c.Addf(n.At, path, "the policy's expressions are more than 256 KiB together")
 		return ""
 	}
 	compiled, err := compile(source)
 	if err != nil {
-		c.addf(n.at, path, "%v", err)
+		c.Addf(n.At, path, "%v", err)
 		return ""
 	}
 	if set.bySource == nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/toolgate/toolgate/internal/policy/expr"
+	"github.com/toolgate/toolgate/internal/wire"
 )
 
 // maxCallLimits bounds what one call can ask of the counter store, however many rules match it.
@@ -20,88 +21,94 @@ const (
 )
 
 var (
-	hiddenByName   = &rule{name: "hide", decides: true, action: Hide}
-	hiddenByChange = &rule{name: "on_change", decides: true, action: Hide, reason: reasonChanged}
-	defaultLeftOut = &rule{name: "default", decides: true, action: Deny, reason: reasonDefaultLeftOut}
+	hiddenByName   = &Rule{Name: "hide", Decides: true, Action: Hide}
+	hiddenByChange = &Rule{Name: "on_change", Decides: true, Action: Hide, reason: reasonChanged}
+	defaultLeftOut = &Rule{Name: "default", Decides: true, Action: Deny, reason: reasonDefaultLeftOut}
 )
 
 // Decide answers a call. It asks hide, on_change, methods, the rules under the exact name, under globs and under the
 // category, and the default, in that order, and stops at the first that gives an action.
 func (p *Policy) Decide(call Call) Decision {
-	w := walk{policy: p, call: call}
-	return w.decide()
+	e := evaluation{policy: p, call: call}
+	return e.decide()
 }
 
-// walk takes one call through the rules, and gathers the limits of those that select it.
-type walk struct {
+// DecideAssuming is Decide for a call that is known only by which rules select it. It works out no costs.
+func (p *Policy) DecideAssuming(tool Tool, selects func(Selector) bool) Decision {
+	e := evaluation{policy: p, call: Call{Tool: tool}, assume: selects}
+	return e.decide()
+}
+
+// evaluation takes one call through the rules, and gathers the limits of those that select it.
+type evaluation struct {
 	policy *Policy
 	call   Call
 	limits []Limit
 	scope  *expr.Scope // nil until an expression is evaluated
 
-	// suppose, if set, says whether a rule selects the call, in place of the call's agent and arguments.
-	suppose func(selector) bool
+	// assume, if set, says whether a rule selects the call, in place of the call's agent and arguments.
+	assume func(Selector) bool
 
 	traced bool
 	steps  []Step
 }
 
-func (w *walk) decide() Decision {
-	decider := w.decider()
-	forwards := func() bool { return decider.action == Allow || decider.action == RequireApproval }
+func (e *evaluation) decide() Decision {
+	decider := e.decider()
+	forwards := func() bool { return decider.Action == Allow || decider.Action == RequireApproval }
 	if forwards() {
-		w.charge(w.policy.limits, "")
-		if refusal := w.price(decider); refusal != nil {
+		e.charge(e.policy.Limits, "")
+		if refusal := e.price(decider); refusal != nil {
 			decider = refusal
-			w.trace(refusal, Failed)
+			e.trace(refusal, Failed)
 		}
 	}
 	d := decider.decision()
-	d.Shadow = w.policy.shadow && d.Action != Hide
+	d.Shadow = e.policy.shadow && d.Action != Hide
 	if forwards() {
-		d.Limits = w.limits
+		d.Limits = e.limits
 	}
 	return d
 }
 
-func (w *walk) decider() *rule {
-	p, tool := w.policy, w.call.Tool
-	switch method := p.methodRule(methodToolsCall); {
-	case p.hidesByName(tool):
-		return w.matched(hiddenByName)
+func (e *evaluation) decider() *Rule {
+	p, tool := e.policy, e.call.Tool
+	switch method := p.methodRule(wire.MethodToolsCall); {
+	case p.HidesByName(tool):
+		return e.matched(hiddenByName)
 	case p.Hides(tool):
-		return w.matched(hiddenByChange)
-	case method != nil && method.action == Deny:
-		return w.matched(method)
+		return e.matched(hiddenByChange)
+	case method != nil && method.Action == Deny:
+		return e.matched(method)
 	}
-	decider, limiter := w.try(p.exact[tool.Name], "")
-	for i := 0; decider == nil && i < len(p.globs); i++ {
-		decider = w.tryTied(p.globs[i])
+	decider, limiter := e.try(p.Exact[tool.Name], "")
+	for i := 0; decider == nil && i < len(p.Globs); i++ {
+		decider = e.tryTied(p.Globs[i])
 	}
 	if decider == nil {
-		decider, _ = w.try(p.categories[tool.category()], tool.Name)
+		decider, _ = e.try(p.Categories[tool.category()], tool.Name)
 	}
 	switch {
 	case decider != nil:
 		return decider
-	case p.fallback != nil:
-		return w.matched(p.fallback)
+	case p.Default != nil:
+		return e.matched(p.Default)
 	case limiter != nil:
 		// The one block that a limit lifts is the one that nobody wrote.
-		return w.matched(&rule{name: limiter.name, decides: true, action: Allow})
+		return e.matched(&Rule{Name: limiter.Name, Decides: true, Action: Allow})
 	default:
-		return w.matched(defaultLeftOut)
+		return e.matched(defaultLeftOut)
 	}
 }
 
-func (w *walk) matched(r *rule) *rule {
-	w.trace(r, Matched)
+func (e *evaluation) matched(r *Rule) *Rule {
+	e.trace(r, Matched)
 	return r
 }
 
-func (r *rule) decision() Decision {
-	d := Decision{Action: r.action, Rule: r.name, Reason: r.reason, Undecidable: r.undecidable}
-	if r.action == RequireApproval {
+func (r *Rule) decision() Decision {
+	d := Decision{Action: r.Action, Rule: r.Name, Reason: r.reason, Undecidable: r.undecidable}
+	if r.Action == RequireApproval {
 		d.Approval = r.approval
 	}
 	return d
@@ -109,24 +116,24 @@ func (r *rule) decision() Decision {
 
 // try goes through one list of rules. It returns the rule that decides, and the first one before it that only added
 // limits; either may be nil. The suffix completes the rules' counters.
-func (w *walk) try(rules []rule, suffix string) (decider, limiter *rule) {
+func (e *evaluation) try(rules []Rule, suffix string) (decider, limiter *Rule) {
 	for i := range rules {
 		r := &rules[i]
-		switch result, err := w.selects(r.selector); {
+		switch result, err := e.selects(r.Selector); {
 		case err != nil:
-			refusal := unevaluable(r.name, "rule's condition", err)
-			refusal.when = r.when
-			w.trace(refusal, Failed)
+			refusal := unevaluable(r.Name, "rule's condition", err)
+			refusal.When = r.When
+			e.trace(refusal, Failed)
 			return refusal, nil
 		case result != Matched:
-			w.trace(r, result)
+			e.trace(r, result)
 			continue
 		}
-		w.charge(r.limits, suffix)
-		if r.decides {
-			return w.matched(r), limiter
+		e.charge(r.Limits, suffix)
+		if r.Decides {
+			return e.matched(r), limiter
 		}
-		w.trace(r, Limited)
+		e.trace(r, Limited)
 		if limiter == nil {
 			limiter = r
 		}
@@ -135,16 +142,16 @@ func (w *walk) try(rules []rule, suffix string) (decider, limiter *rule) {
 }
 
 // selects gives Matched, OtherAgent or NotMet, unless the condition cannot be evaluated.
-func (w *walk) selects(s selector) (Result, error) {
+func (e *evaluation) selects(s Selector) (Result, error) {
 	holds := true
 	var err error
 	switch {
-	case w.suppose != nil:
-		holds = w.suppose(s)
-	case s.agents != nil && !s.agents.match(w.call.Agent):
+	case e.assume != nil:
+		holds = e.assume(s)
+	case s.Agents != nil && !s.Agents.Match(e.call.Agent):
 		return OtherAgent, nil
-	case s.when != "":
-		holds, err = w.expressions().Holds(w.policy.conditions[s.when])
+	case s.When != "":
+		holds, err = e.expressions().Holds(e.policy.Conditions[s.When])
 	}
 	if !holds {
 		return NotMet, err
@@ -154,56 +161,56 @@ func (w *walk) selects(s selector) (Result, error) {
 
 // tryTied asks every one of equally specific globs, so that their order in the file means nothing: the strictest
 // wins, and the limits of all of them hold.
-func (w *walk) tryTied(globs []globRules) *rule {
-	var strictest *rule
+func (e *evaluation) tryTied(globs []GlobRules) *Rule {
+	var strictest *Rule
 	for _, g := range globs {
-		if !matchGlob(g.pattern, w.call.Tool.Name) {
+		if !MatchGlob(g.Pattern, e.call.Tool.Name) {
 			continue
 		}
-		if r, _ := w.try(g.rules, w.call.Tool.Name); r != nil && (strictest == nil || r.stricterThan(strictest)) {
+		if r, _ := e.try(g.Rules, e.call.Tool.Name); r != nil && (strictest == nil || r.stricterThan(strictest)) {
 			strictest = r
 		}
 	}
 	return strictest
 }
 
-func (r *rule) stricterThan(other *rule) bool {
-	return r.action < other.action || r.action == other.action && other.undecidable && !r.undecidable
+func (r *Rule) stricterThan(other *Rule) bool {
+	return r.Action < other.Action || r.Action == other.Action && other.undecidable && !r.undecidable
 }
 
 // charge adds limits to the call's. Two limits on one counter would charge it twice, so the lower stands for both.
-func (w *walk) charge(limits []Limit, suffix string) {
+func (e *evaluation) charge(limits []Limit, suffix string) {
 next:
 	for _, l := range limits {
-		if len(w.limits) > maxCallLimits {
+		if len(e.limits) > maxCallLimits {
 			return
 		}
 		l.Counter += suffix
-		for i := range w.limits {
-			if held := &w.limits[i]; held.Counter == l.Counter {
+		for i := range e.limits {
+			if held := &e.limits[i]; held.Counter == l.Counter {
 				if l.Max < held.Max {
 					*held = l
 				}
 				continue next
 			}
 		}
-		w.limits = append(w.limits, l)
+		e.limits = append(e.limits, l)
 	}
 }
 
 // price sets the cost of each limit that has an expression for it. It returns the denial of a call that cannot be
 // charged, or nil.
-func (w *walk) price(decider *rule) *rule {
-	if len(w.limits) > maxCallLimits {
-		return denial(decider.name, reasonTooManyLimits)
+func (e *evaluation) price(decider *Rule) *Rule {
+	if len(e.limits) > maxCallLimits {
+		return denial(decider.Name, reasonTooManyLimits)
 	}
-	for i := range w.limits {
-		l := &w.limits[i]
-		if l.Measure == "" || w.suppose != nil {
+	for i := range e.limits {
+		l := &e.limits[i]
+		if l.Measure == "" || e.assume != nil {
 			continue
 		}
 		var err error
-		if l.Cost, err = w.expressions().Amount(w.policy.costs[l.Measure]); err != nil {
+		if l.Cost, err = e.expressions().Amount(e.policy.Costs[l.Measure]); err != nil {
 			return unevaluable(l.Rule, "cost "+l.Measure, err)
 		}
 		if l.Cost > l.Max {
@@ -214,21 +221,21 @@ func (w *walk) price(decider *rule) *rule {
 	return nil
 }
 
-func (w *walk) expressions() *expr.Scope {
-	if call := &w.call; w.scope == nil {
-		w.scope = expr.NewScope(expr.Input{
+func (e *evaluation) expressions() *expr.Scope {
+	if call := &e.call; e.scope == nil {
+		e.scope = expr.NewScope(expr.Input{
 			Agent: call.Agent, Tool: call.Tool.Name, Category: call.Tool.category(), Severity: call.Tool.severity(),
 			Now: call.Now, Arguments: call.Arguments, Omitted: call.Omitted,
 		})
 	}
-	return w.scope
+	return e.scope
 }
 
-func denial(name, reason string) *rule {
-	return &rule{name: name, decides: true, action: Deny, reason: reason}
+func denial(name, reason string) *Rule {
+	return &Rule{Name: name, Decides: true, Action: Deny, reason: reason}
 }
 
-func unevaluable(name, what string, err error) *rule {
+func unevaluable(name, what string, err error) *Rule {
 	r := denial(name, fmt.Sprintf("The %s cannot be evaluated: %v.", what, err))
 	r.undecidable = errors.Is(err, expr.ErrOmitted)
 	return r

@@ -11,6 +11,8 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/toolgate/toolgate/internal/policy/syntax"
 )
 
 type engineCase struct {
@@ -84,7 +86,7 @@ func TestDecide(t *testing.T) {
 
 func TestNothingWrittenDenies(t *testing.T) {
 	assert.Equal(t, Deny, Decision{}.Action)
-	for _, p := range []*Policy{{}, mustParse(t, starter), mustParse(t, "{}"), mustParse(t, "tools:\nhide:")} {
+	for _, p := range []*Policy{{}, mustParse(t, "# Nothing yet.\nversion: 1\ntools: {}\n"), mustParse(t, "{}"), mustParse(t, "tools:\nhide:")} {
 		assert.Equal(t, Deny, decide(p, "bot", "anything").Action)
 	}
 }
@@ -149,8 +151,8 @@ func TestDecisionDoesNotShareThePolicysLimits(t *testing.T) {
 
 func TestDecideBoundsItsWork(t *testing.T) {
 	p := mustParse(t, "default: allow")
-	assert.Equal(t, Allow, decide(p, "", strings.Repeat("x", maxNameSize)).Action)
-	assert.Equal(t, Hide, decide(p, "", strings.Repeat("x", maxNameSize+1)).Action)
+	assert.Equal(t, Allow, decide(p, "", strings.Repeat("x", syntax.MaxNameSize)).Action)
+	assert.Equal(t, Hide, decide(p, "", strings.Repeat("x", syntax.MaxNameSize+1)).Action)
 
 	src := "tools:\n  x:\n" + repeat(maxCallLimits, "  - rate_limit: 1/1%ds\n")
 	assert.Len(t, decide(mustParse(t, src), "", "x").Limits, maxCallLimits)
@@ -183,7 +185,7 @@ func TestMatchGlobAgreesWithRegexp(t *testing.T) {
 	for _, glob := range words("a", "é", "*", "?") {
 		re := regexp.MustCompile("^" + strings.NewReplacer("*", ".*", "?", ".").Replace(glob) + "$")
 		for _, name := range names {
-			require.Equal(t, re.MatchString(name), matchGlob(glob, name), "%q on %q", glob, name)
+			require.Equal(t, re.MatchString(name), MatchGlob(glob, name), "%q on %q", glob, name)
 		}
 	}
 }

@@ -30,18 +30,18 @@ type Explanation struct {
 
 // Explain is Decide, with each rule that it tried.
 func (p *Policy) Explain(call Call) Explanation {
-	w := walk{policy: p, call: call, traced: true}
-	decision := w.decide()
-	return Explanation{Decision: decision, Steps: w.steps}
+	e := evaluation{policy: p, call: call, traced: true}
+	decision := e.decide()
+	return Explanation{Decision: decision, Steps: e.steps}
 }
 
-func (w *walk) trace(r *rule, result Result) {
-	if !w.traced {
+func (e *evaluation) trace(r *Rule, result Result) {
+	if !e.traced {
 		return
 	}
-	step := Step{Rule: r.name, When: r.when, Result: result}
-	if r.decides && (result == Matched || result == Failed) {
-		step.Action, step.Reason = r.action, r.reason
+	step := Step{Rule: r.Name, When: r.When, Result: result}
+	if r.Decides && (result == Matched || result == Failed) {
+		step.Action, step.Reason = r.Action, r.reason
 	}
-	w.steps = append(w.steps, step)
+	e.steps = append(e.steps, step)
 }

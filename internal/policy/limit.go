@@ -4,11 +4,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/toolgate/toolgate/internal/policy/expr"
+	"github.com/toolgate/toolgate/internal/policy/syntax"
 )
 
 // Scope says who shares a count.
@@ -41,11 +41,11 @@ type Limit struct {
 
 // String reads as "10 calls per minute per session", or "500 of args.amount per day per server".
 func (l Limit) String() string {
-	most := plural(l.Max, "call")
+	most := syntax.Plural(l.Max, "call")
 	if l.Measure != "" {
 		most = FormatAmount(l.Max) + " of " + l.Measure
 	}
-	return fmt.Sprintf("%s per %s per %s", most, describeWindow(l.Window), l.Per)
+	return fmt.Sprintf("%s per %s per %s", most, syntax.FormatDuration(l.Window), l.Per)
 }
 
 // FormatAmount writes millionths as a decimal number.
@@ -53,27 +53,8 @@ func FormatAmount(millionths int64) string {
 	return strings.TrimSuffix(strings.TrimRight(fmt.Sprintf("%d.%06d", millionths/expr.Unit, millionths%expr.Unit), "0"), ".")
 }
 
-func describeWindow(window time.Duration) string {
-	for _, u := range windowUnits {
-		switch {
-		case window == u.length:
-			return u.name
-		case window%u.length == 0:
-			return plural(int64(window/u.length), u.name)
-		}
-	}
-	return window.String()
-}
-
-func plural(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.FormatInt(n, 10) + " " + noun
-}
-
-// ruleAllTools is the Rule of the limits across all tools.
-const ruleAllTools = "rate_limit"
+// RuleAllTools is the Rule of the limits across all tools.
+const RuleAllTools = "rate_limit"
 
 // Selectors that are not digests. No selector holds a colon, and the tool's name comes last, so no two different
 // counts can spell the same counter.
@@ -103,4 +84,19 @@ func agentSelector(agents []string) string {
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return fmt.Sprintf("%x", sum[:12])
+}
+
+var scopeWidths = map[Scope]int{PerSession: 0, PerAgent: 1, PerServer: 2}
+
+// KeptBy reports whether traffic that keeps to other cannot pass l.
+func (l Limit) KeptBy(other Limit) bool {
+	mine, theirs := l.selector(), other.selector()
+	countsAsMuch := theirs == mine || theirs == selectAllTools || theirs == selectAllAgents && mine != selectAllTools
+	windows := int64((l.Window + other.Window - 1) / other.Window)
+	return countsAsMuch && other.Measure == l.Measure && scopeWidths[other.Per] >= scopeWidths[l.Per] && other.Max <= l.Max/windows
+}
+
+// selector is the part of the counter that says which calls it counts.
+func (l Limit) selector() string {
+	return l.Counter[:strings.IndexAny(l.Counter, "$:")]
 }

@@ -4,19 +4,19 @@ import (
 	"cmp"
 	"math"
 	"slices"
-)
 
-const methodToolsCall = "tools/call"
+	"github.com/toolgate/toolgate/internal/policy/syntax"
+)
 
 var (
-	methodKeys    = vocabulary{"key", []string{"action", "reason"}}
-	methodActions = vocabulary{"action", []string{"allow", "deny"}}
+	methodKeys    = syntax.Keys("action", "reason")
+	methodActions = syntax.Words("action", "allow", "deny")
 )
 
-// methodRule is one entry under methods.
-type methodRule struct {
-	rule
-	pattern  string // folded
+// MethodRule is one entry under methods.
+type MethodRule struct {
+	Rule
+	Pattern  string // folded
 	literals int    // an exact name outranks every glob
 }
 
@@ -33,62 +33,62 @@ func (p *Policy) DecideMethod(method string) Decision {
 }
 
 // methodRule returns the entry that decides a method, or nil.
-func (p *Policy) methodRule(method string) *rule {
-	if len(p.methods) > 0 {
+func (p *Policy) methodRule(method string) *Rule {
+	if len(p.Methods) > 0 {
 		method = fold(method)
 	}
-	for i := range p.methods {
-		if m := &p.methods[i]; matchGlob(m.pattern, method) {
-			return &m.rule
+	for i := range p.Methods {
+		if m := &p.Methods[i]; MatchGlob(m.Pattern, method) {
+			return &m.Rule
 		}
 	}
 	return nil
 }
 
 // methods returns the entries in the order to ask them: the most specific first, and among equals the denials.
-func (c *compiler) methods(n *node, path string) []methodRule {
-	if n.kind != kindMap && n.kind != kindNull {
-		c.addf(n.at, path, `expected a map from methods to actions, such as "resources/read: deny", found %s`, n.describe())
+func (c *compiler) methods(n *syntax.Node, path string) []MethodRule {
+	if n.Kind != syntax.Map && n.Kind != syntax.Null {
+		c.Addf(n.At, path, `expected a map from methods to actions, such as "resources/read: deny", found %s`, n.Describe())
 	}
-	var rules []methodRule
+	var rules []MethodRule
 	written := map[string]string{}
-	for _, e := range n.entries {
-		name, methodPath := e.key.text, fieldPath(path, e.key.text)
-		m := methodRule{rule: c.methodRule(e.value, methodPath), pattern: fold(name), literals: math.MaxInt}
+	for _, e := range n.Entries {
+		name, methodPath := e.Key.Text, syntax.FieldPath(path, e.Key.Text)
+		m := MethodRule{Rule: c.methodRule(e.Value, methodPath), Pattern: fold(name), literals: math.MaxInt}
 		if IsGlob(name) {
-			m.literals = countLiterals(m.pattern)
+			m.literals = countLiterals(m.Pattern)
 		}
-		switch earlier, repeated := written[m.pattern]; {
-		case !c.name(e.key, methodPath):
-		case m.pattern == "":
-			c.addf(e.key.at, methodPath, "the name is empty")
+		switch earlier, repeated := written[m.Pattern]; {
+		case !c.Name(e.Key, methodPath):
+		case m.Pattern == "":
+			c.Addf(e.Key.At, methodPath, "the name is empty")
 		case repeated:
-			c.addf(e.key.at, methodPath, "this repeats %s; letter case and surrounding spaces do not count in a method", quote(earlier))
+			c.Addf(e.Key.At, methodPath, "this repeats %s; letter case and surrounding spaces do not count in a method", syntax.Quote(earlier))
 		}
-		written[m.pattern] = name
+		written[m.Pattern] = name
 		rules = append(rules, m)
 	}
-	slices.SortFunc(rules, func(a, b methodRule) int {
-		return cmp.Or(cmp.Compare(b.literals, a.literals), cmp.Compare(a.action, b.action), cmp.Compare(a.pattern, b.pattern))
+	slices.SortFunc(rules, func(a, b MethodRule) int {
+		return cmp.Or(cmp.Compare(b.literals, a.literals), cmp.Compare(a.Action, b.Action), cmp.Compare(a.Pattern, b.Pattern))
 	})
 	return rules
 }
 
-func (c *compiler) methodRule(n *node, path string) rule {
-	r := rule{name: path, decides: true}
-	set := func(key string, value *node, path string) {
+func (c *compiler) methodRule(n *syntax.Node, path string) Rule {
+	r := Rule{Name: path, Decides: true}
+	set := func(key string, value *syntax.Node, path string) {
 		switch {
 		case key == "action":
-			r.action = actionsByName[c.word(value, path, methodActions)]
-		case value.kind != kindNull:
-			r.reason, _ = c.text(value, path)
+			r.Action = actionsByName[c.Word(value, path, methodActions)]
+		case value.Kind != syntax.Null:
+			r.reason, _ = c.Text(value, path)
 		}
 	}
 	switch {
-	case n.kind == kindScalar:
+	case n.Kind == syntax.Scalar:
 		set("action", n, path)
-	case n.isEmpty(), c.fields(n, path, methodKeys, set) && n.get("action") == nil:
-		c.addf(n.at, path, "the method needs an action: allow or deny")
+	case n.IsEmpty(), c.Fields(n, path, methodKeys, set) && n.Get("action") == nil:
+		c.Addf(n.At, path, "the method needs an action: allow or deny")
 	}
 	return r
 }

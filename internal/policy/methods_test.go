@@ -5,6 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/toolgate/toolgate/internal/policy/syntax"
 )
 
 func TestDecideMethod(t *testing.T) {
@@ -62,7 +64,7 @@ func TestMethodErrors(t *testing.T) {
 		"methods: {“ping”: deny}":                        "the name holds",
 	} {
 		_, err := Parse([]byte(src))
-		var errs Errors
+		var errs syntax.Errors
 		require.ErrorAs(t, err, &errs, src)
 		assert.Len(t, errs, 1, src)
 		assert.ErrorContains(t, err, want, src)

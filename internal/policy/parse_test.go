@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/toolgate/toolgate/internal/policy/syntax"
 )
 
 // faulty maps a policy to the start of its only error.
@@ -92,7 +94,7 @@ func TestParseErrors(t *testing.T) {
 	for src, want := range faulty {
 		p, err := Parse([]byte(src))
 		assert.Nil(t, p, src)
-		var errs Errors
+		var errs syntax.Errors
 		if assert.ErrorAs(t, err, &errs, src) && assert.Len(t, errs, 1, src) {
 			assert.True(t, strings.HasPrefix(errs[0].Error(), want), "%q\nwant %s\n got %s", src, want, err)
 		}
@@ -101,12 +103,12 @@ func TestParseErrors(t *testing.T) {
 
 func TestErrorsComeAtOnceInOrder(t *testing.T) {
 	_, err := Parse([]byte("defaul: deny\ntools:\n  a: {rate_limit: {max: x, window: y}}\n  a: allow\nmode: shady\n"))
-	var errs Errors
+	var errs syntax.Errors
 	require.ErrorAs(t, err, &errs)
 	for i := range errs {
 		errs[i].Message = ""
 	}
-	assert.Equal(t, Errors{
+	assert.Equal(t, syntax.Errors{
 		{Line: 1, Column: 1, Path: "defaul"},
 		{Line: 3, Column: 25, Path: "tools.a.rate_limit.max"},
 		{Line: 3, Column: 36, Path: "tools.a.rate_limit.window"},
@@ -116,18 +118,19 @@ func TestErrorsComeAtOnceInOrder(t *testing.T) {
 }
 
 func TestBounds(t *testing.T) {
+	const tooDeep, longName = "the policy is nested more than 16 levels deep", "this name is longer than 1,024 bytes"
 	bomb := "a0: &a0 [x, x, x, x, x, x, x, x]\n"
 	for _, name := range "123456" {
 		bomb += "a" + string(name) + ": &a" + string(name) + " [" + strings.Repeat("*a"+string(name-1)+", ", 8) + "]\n"
 	}
 	for _, c := range []struct{ src, want string }{
-		{"tools: {}\n#" + strings.Repeat("x", MaxSize), "larger than 1 MiB"},
+		{"tools: {}\n#" + strings.Repeat("x", syntax.MaxSize), "larger than 1 MiB"},
 		{bomb, "aliases make the policy too large"},
-		{strings.Repeat("[", 100), msgTooDeep},
-		{strings.Repeat("- ", 100), msgTooDeep},
-		{strings.Repeat("[", 100) + strings.Repeat("]", 100), msgTooDeep},
-		{"tools:\n  " + strings.Repeat("x", 1025) + ": deny", msgLongName},
-		{`{"` + strings.Repeat("x", 1025) + `": 1}`, msgLongName},
+		{strings.Repeat("[", 100), tooDeep},
+		{strings.Repeat("- ", 100), tooDeep},
+		{strings.Repeat("[", 100) + strings.Repeat("]", 100), tooDeep},
+		{"tools:\n  " + strings.Repeat("x", 1025) + ": deny", longName},
+		{`{"` + strings.Repeat("x", 1025) + `": 1}`, longName},
 		{strings.Repeat(strings.Repeat("x", 600)+": {", 2), "the keys that lead here are too long"},
 		{"tools:\n  a:\n" + repeat(100, "    k%d: v\n"), "more than 64 keys"},
 		{"tools: {" + repeat(200, "k%d, ") + "}", "values are missing"},
@@ -144,20 +147,11 @@ func TestBounds(t *testing.T) {
 	}
 }
 
-func TestWideMapsAreParsedInPieces(t *testing.T) {
-	doc := document{text: "version: 1\ntools:\n" + repeat(1000, "  t%d:\n    action: allow\n    reason: x\n")}
-	tokens, err := doc.scan()
-	require.NoError(t, err)
-	pieces, err := cutIntoPieces(tokens)
-	require.NoError(t, err)
-	assert.Len(t, pieces, 1001)
-}
-
 func TestLimitForms(t *testing.T) {
 	for form, want := range map[string]time.Duration{
 		"10/minute": time.Minute, "10 / Min": time.Minute, "10/90s": 90 * time.Second, "10 per hour": time.Hour,
-		"10 calls per 2 weeks per session": 14 * day, "{max: 1_0, window: 0.1}": 100 * time.Millisecond,
-		"{max: 10.0, window: 1h 30m}": 90 * time.Minute, "{max: 010, window: 366d}": 366 * day,
+		"10 calls per 2 weeks per session": 14 * syntax.Day, "{max: 1_0, window: 0.1}": 100 * time.Millisecond,
+		"{max: 10.0, window: 1h 30m}": 90 * time.Minute, "{max: 010, window: 366d}": 366 * syntax.Day,
 		"{max: ' 10', window: 250ms}": 250 * time.Millisecond, "{max: 10, window: 1.5H}": 90 * time.Minute,
 	} {
 		l := decide(mustParse(t, "default: allow\nrate_limit: "+form), "", "x").Limits[0]
@@ -176,6 +170,15 @@ func TestLimitForms(t *testing.T) {
 	}
 }
 
+// normalize returns the text that would be stored.
+func normalize(src []byte) ([]byte, error) {
+	source, err := Load(src)
+	if err != nil {
+		return nil, err
+	}
+	return source.YAML()
+}
+
 func TestFilesAsEditorsSaveThem(t *testing.T) {
 	const src = "# Règles 🔒\ntools:\n  a:\n    action: deny # why\n    reason: |\n      One.\n      Two.\n"
 	encode := func(text string, order binary.AppendByteOrder) string {
@@ -191,7 +194,7 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 		"UTF-16LE": encode("\ufeff"+crlf, binary.LittleEndian), "UTF-16LE without BOM": encode(src, binary.LittleEndian),
 		"UTF-16BE": encode("\ufeff"+src, binary.BigEndian), "UTF-16BE without BOM": encode(src, binary.BigEndian),
 	} {
-		stored, err := Normalize([]byte(saved))
+		stored, err := normalize([]byte(saved))
 		require.NoError(t, err, name)
 		assert.Equal(t, src, string(stored), name)
 	}
@@ -220,16 +223,16 @@ func TestConversions(t *testing.T) {
 hide: []
 version: 1
 `
-	stored, err := Normalize([]byte(asJSON))
+	stored, err := normalize([]byte(asJSON))
 	require.NoError(t, err)
 	assert.Equal(t, asYAML, string(stored))
 	back, err := ToJSON(stored)
 	require.NoError(t, err)
 	assert.Equal(t, asJSON, string(back))
 
-	_, err = Normalize([]byte("default: maybe"))
+	_, err = normalize([]byte("default: maybe"))
 	require.ErrorContains(t, err, "unknown action")
-	_, err = ToJSON([]byte("tools:\n  a: &r {action: deny, reason: " + strings.Repeat("x", MaxSize/2) + "}\n  b: *r"))
+	_, err = ToJSON([]byte("tools:\n  a: &r {action: deny, reason: " + strings.Repeat("x", syntax.MaxSize/2) + "}\n  b: *r"))
 	require.ErrorContains(t, err, "larger than 1 MiB when written as JSON")
 }
 
@@ -252,67 +255,6 @@ func TestAmountForms(t *testing.T) {
 // meaning drops the compiled programs, which cannot be compared. The rules hold their text.
 func meaning(p *Policy) Policy {
 	plain := *p
-	plain.conditions, plain.costs = nil, nil
+	plain.Conditions, plain.Costs = nil, nil
 	return plain
-}
-
-// FuzzParse checks that any text gives positioned errors or a policy, and that a policy means the same after it has
-// been stored, converted, or edited and put back.
-func FuzzParse(f *testing.F) {
-	for _, c := range engineCases(f) {
-		f.Add([]byte(c.Policy))
-	}
-	for _, c := range edits {
-		f.Add([]byte(c.src))
-	}
-	for src := range faulty {
-		f.Add([]byte(src))
-	}
-	f.Add(readFile(f, "testdata/intercept/shop.yaml"))
-	f.Add(readFile(f, "testdata/intercept/shop.cases.yaml"))
-	f.Fuzz(func(t *testing.T, src []byte) {
-		positioned := func(err error) {
-			if err != nil {
-				var errs Errors
-				require.ErrorAs(t, err, &errs)
-				require.NotEmpty(t, errs)
-				require.Positive(t, errs[0].Line)
-			}
-		}
-		_, err := ImportIntercept(src)
-		positioned(err)
-		_, err = ParseSuite(src)
-		positioned(err)
-		_, err = Edit(src, Edits{Hide: map[string]bool{"a": false, "b": true}, Mode: ModeShadow})
-		positioned(err)
-		source, err := Load(src)
-		if positioned(err); err != nil {
-			return
-		}
-		p := source.Policy
-		for _, w := range source.Warnings(labTools) {
-			require.Positive(t, w.Line)
-		}
-		require.Empty(t, Loosenings(p, p, labTools))
-		for tool := range p.exact {
-			call := Call{Tool: Tool{Name: tool}, Arguments: []byte(`{"vmid":100,"amount":0.5,"node":"pve1"}`)}
-			require.Equal(t, p.Decide(call), p.Explain(call).Decision)
-		}
-		stored, err := Normalize(src)
-		require.NoError(t, err)
-		asJSON, err := ToJSON(src)
-		require.NoError(t, err)
-		fromJSON, err := Normalize(asJSON)
-		require.NoError(t, err)
-		for _, form := range [][]byte{stored, asJSON, fromJSON} {
-			require.Equal(t, meaning(p), meaning(mustParse(t, string(form))), "%s", form)
-		}
-
-		const added = "added by the test"
-		if edited, err := SetRule(src, added, []byte(`"deny"`)); err == nil && !p.named[added] {
-			restored, err := DeleteRule(edited, added)
-			require.NoError(t, err)
-			require.Equal(t, meaning(p), meaning(mustParse(t, string(restored))), "%s", restored)
-		}
-	})
 }

@@ -1,6 +1,10 @@
 package policy
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/toolgate/toolgate/internal/wire"
+)
 
 // Reach is the most that a policy lets any agent do with a tool, whatever the arguments.
 type Reach struct {
@@ -21,23 +25,23 @@ func (p *Policy) Reach(tool Tool) Reach {
 	if p.shadow {
 		return Reach{Action: Allow, Rule: "mode"}
 	}
-	if method := p.DecideMethod(methodToolsCall); method.Action == Deny {
+	if method := p.DecideMethod(wire.MethodToolsCall); method.Action == Deny {
 		return Reach{Action: Deny, Rule: method.Rule, Reason: method.Reason}
 	}
-	s := survey{limits: slices.Clone(p.limits), ceiling: Allow}
-	s.add(p.exact[tool.Name])
+	s := reachSearch{limits: slices.Clone(p.Limits), ceiling: Allow}
+	s.add(p.Exact[tool.Name])
 	limiter := s.limiter
-	for _, tied := range p.globs {
+	for _, tied := range p.Globs {
 		s.addTied(tied, tool.Name)
 	}
-	s.add(p.categories[tool.category()])
+	s.add(p.Categories[tool.category()])
 	switch {
-	case p.fallback != nil:
-		s.add([]rule{*p.fallback})
+	case p.Default != nil:
+		s.add([]Rule{*p.Default})
 	case limiter != nil:
-		s.add([]rule{{name: limiter.name, selector: limiter.selector, decides: true, action: Allow}, *defaultLeftOut})
+		s.add([]Rule{{Name: limiter.Name, Selector: limiter.Selector, Decides: true, Action: Allow}, *defaultLeftOut})
 	default:
-		s.add([]rule{*defaultLeftOut})
+		s.add([]Rule{*defaultLeftOut})
 	}
 
 	widest := s.possible[0]
@@ -54,97 +58,47 @@ func (p *Policy) Reach(tool Tool) Reach {
 	return widest
 }
 
-// survey gathers every decision that a tool could get.
-type survey struct {
+// reachSearch gathers every decision that a tool could get.
+type reachSearch struct {
 	possible []Reach
 	limits   []Limit // of the rules so far that select every call
-	limiter  *rule   // the widest rule so far that only adds limits
+	limiter  *Rule   // the widest rule so far that only adds limits
 	ceiling  Action  // among tied globs, the widest action that is not sure to be overruled
 	mayFail  bool    // a rule so far has a condition, which denies a call that it cannot read
 	settled  bool    // a rule so far decides every call
 }
 
-func (s *survey) add(rules []rule) {
+func (s *reachSearch) add(rules []Rule) {
 	for i := 0; i < len(rules) && !s.settled; i++ {
-		s.mayFail = s.mayFail || rules[i].when != ""
+		s.mayFail = s.mayFail || rules[i].When != ""
 		switch r := &rules[i]; {
-		case r.decides:
-			if r.action <= s.ceiling {
-				s.possible = append(s.possible, Reach{Action: r.action, Rule: r.name, Reason: r.reason, Limits: slices.Concat(r.limits, s.limits)})
+		case r.Decides:
+			if r.Action <= s.ceiling {
+				s.possible = append(s.possible, Reach{Action: r.Action, Rule: r.Name, Reason: r.reason, Limits: slices.Concat(r.Limits, s.limits)})
 			}
 			s.settled = r.selectsAll()
 		case r.selectsAll():
-			s.limits, s.limiter = slices.Concat(r.limits, s.limits), r
+			s.limits, s.limiter = slices.Concat(r.Limits, s.limits), r
 		case s.limiter == nil:
 			s.limiter = r
 		}
 	}
 }
 
-func (s *survey) addTied(globs []globRules, tool string) {
+func (s *reachSearch) addTied(globs []GlobRules, tool string) {
 	if s.settled {
 		return
 	}
-	matching := slices.DeleteFunc(slices.Clone(globs), func(g globRules) bool { return !matchGlob(g.pattern, tool) })
+	matching := slices.DeleteFunc(slices.Clone(globs), func(g GlobRules) bool { return !MatchGlob(g.Pattern, tool) })
 	for _, g := range matching {
-		if i := slices.IndexFunc(g.rules, func(r rule) bool { return r.decides }); i >= 0 && g.rules[i].selectsAll() {
-			s.ceiling = min(s.ceiling, g.rules[i].action)
+		if i := slices.IndexFunc(g.Rules, func(r Rule) bool { return r.Decides }); i >= 0 && g.Rules[i].selectsAll() {
+			s.ceiling = min(s.ceiling, g.Rules[i].Action)
 		}
 	}
 	settled := false
 	for _, g := range matching {
-		s.add(g.rules)
+		s.add(g.Rules)
 		settled, s.settled = settled || s.settled, false
 	}
 	s.settled = settled
-}
-
-// tier is the lists of rules that a call meets at one step: one list, or those of tied globs.
-type tier [][]rule
-
-// tiers returns the rules that some call to a tool could meet, in Decide's order. It ends with the first tier that
-// decides every call, and reports whether there was one.
-func (p *Policy) tiers(tool Tool) (tiers []tier, settled bool) {
-	add := func(lists ...[]rule) {
-		var t tier
-		for _, rules := range lists {
-			if last := slices.IndexFunc(rules, rule.settles); last >= 0 {
-				rules, settled = rules[:last+1], true
-			}
-			if len(rules) > 0 {
-				t = append(t, rules)
-			}
-		}
-		if t != nil {
-			tiers = append(tiers, t)
-		}
-	}
-	add(p.exact[tool.Name])
-	for i := 0; !settled && i < len(p.globs); i++ {
-		var tied [][]rule
-		for _, g := range p.globs[i] {
-			if matchGlob(g.pattern, tool.Name) {
-				tied = append(tied, g.rules)
-			}
-		}
-		add(tied...)
-	}
-	if !settled {
-		add(p.categories[tool.category()])
-	}
-	return tiers, settled
-}
-
-// candidates is tiers as one list.
-func (p *Policy) candidates(tool Tool) (rules []rule) {
-	tiers, _ := p.tiers(tool)
-	for _, t := range tiers {
-		rules = append(rules, slices.Concat(t...)...)
-	}
-	return rules
-}
-
-// settles reports whether the rule decides every call that meets it.
-func (r rule) settles() bool {
-	return r.decides && r.selectsAll()
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/toolgate/toolgate/internal/policy/syntax"
 )
 
 func TestSchemaAgreesWithTheParser(t *testing.T) {
@@ -29,10 +31,10 @@ func TestSchemaAgreesWithTheParser(t *testing.T) {
 	for _, wrong := range []string{`{"tool":{}}`, `{"tools":{"a":"dney"}}`, `{"rate_limit":{"max":1,"window":1,"cost":"1"}}`} {
 		assert.Error(t, validate([]byte(wrong)), wrong)
 	}
-	for keys, properties := range map[*vocabulary]*jsonschema.Schema{
-		&policyKeys: &schema, &categories: schema.Properties["categories"],
+	for keys, properties := range map[*syntax.Vocabulary]*jsonschema.Schema{
+		&policyKeys: &schema, &Categories: schema.Properties["categories"],
 		&ruleKeys: schema.Definitions["rule"].AnyOf[1], &limitKeys: schema.Definitions["limit"].AnyOf[1],
 	} {
-		assert.ElementsMatch(t, keys.known, slices.Collect(maps.Keys(properties.Properties)))
+		assert.ElementsMatch(t, keys.Words, slices.Collect(maps.Keys(properties.Properties)))
 	}
 }

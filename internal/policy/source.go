@@ -1,46 +1,65 @@
 package policy
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolgate/toolgate/internal/policy/syntax"
+)
 
 // Source is a policy that still knows its text, and so can say where a rule stands and how it was written.
 type Source struct {
 	*Policy
-	doc   *document
-	rules map[string]*node // by the rule's name
+	Document  *syntax.Document
+	RuleNodes map[string]*syntax.Node // by the rule's name
 }
 
-// Load is Parse for those who need the text too. Its error is always an Errors.
+// Load is Parse for those who need the text too. Its error is always a syntax.Errors.
 func Load(src []byte) (*Source, error) {
-	doc, p, err := load(src)
+	doc, err := syntax.Read(src)
 	if err != nil {
 		return nil, err
 	}
-	s := &Source{Policy: p, doc: doc, rules: map[string]*node{}}
+	p, err := Compile(doc.Root)
+	if err != nil {
+		return nil, err
+	}
+	s := &Source{Policy: p, Document: doc, RuleNodes: map[string]*syntax.Node{}}
 	for _, section := range []string{"tools", "categories"} {
-		for _, e := range s.entries(section) {
-			oneOrMany(e.value, fieldPath(section, e.key.text), func(rule *node, name string) { s.rules[name] = rule })
+		for _, e := range s.Section(section) {
+			syntax.OneOrMany(e.Value, syntax.FieldPath(section, e.Key.Text), func(rule *syntax.Node, name string) { s.RuleNodes[name] = rule })
 		}
 	}
 	return s, nil
 }
 
-func (s *Source) entries(section string) []entry {
-	return orEmptyMap(s.doc.root.get(section)).entries
+// Section returns the entries under a top-level key, in the order written.
+func (s *Source) Section(section string) []syntax.Entry {
+	return syntax.OrEmptyMap(s.Document.Root.Get(section)).Entries
 }
 
-// YAML returns the text to store, as Normalize does.
+// YAML returns the text to store: UTF-8 with LF line ends. YAML keeps its comments and layout, and JSON becomes
+// block YAML in the same key order.
 func (s *Source) YAML() ([]byte, error) {
-	if !s.doc.isJSON {
-		return []byte(s.doc.text), nil
+	if !s.Document.IsJSON {
+		return []byte(s.Document.Text), nil
 	}
-	return withinSize([]byte(blockYAML(s.doc.root, 0)), "YAML")
+	return syntax.WithinSize([]byte(syntax.BlockYAML(s.Document.Root, 0)), "YAML")
 }
 
-// Entries returns what tools says under each name or glob, in the form that SetRule takes.
+// Entries returns what tools says under each name or glob, in the form that edit.SetRule takes.
 func (s *Source) Entries() map[string]jsontext.Value {
 	entries := map[string]jsontext.Value{}
-	for _, e := range s.entries("tools") {
-		entries[e.key.text] = appendJSON(nil, e.value)
+	for _, e := range s.Section("tools") {
+		entries[e.Key.Text] = syntax.JSON(e.Value)
 	}
 	return entries
+}
+
+// ToJSON validates a policy and returns it as JSON, with aliases written out and without comments.
+func ToJSON(src []byte) ([]byte, error) {
+	s, err := Load(src)
+	if err != nil {
+		return nil, err
+	}
+	return syntax.WithinSize(syntax.JSON(s.Document.Root), "JSON")
 }

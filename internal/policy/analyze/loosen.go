@@ -1,0 +1,261 @@
+package analyze
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/internal/wire"
+)
+
+// LooseningKind says how a Loosening lets more through.
+type LooseningKind string
+
+// The kinds of loosening.
+const (
+	LooserMode     LooseningKind = "mode"
+	LooserOnChange LooseningKind = "on_change"
+	LooserMethod   LooseningKind = "method"
+	LooserAction   LooseningKind = "action"
+	LooserLimit    LooseningKind = "limit"
+	NotCompared    LooseningKind = "not_compared"
+)
+
+// Loosening is one way in which a policy may let through what another stops.
+type Loosening struct {
+	Kind    LooseningKind `json:"kind" enum:"mode,on_change,method,action,limit,not_compared"`
+	Tool    string        `json:"tool,omitzero" doc:"Absent unless it is about one tool by name"`
+	Message string        `json:"message"`
+}
+
+// These bound a comparison, in rules tried. What they cut short is reported as not compared.
+const (
+	maxToolComparison = 1 << 18
+	maxComparison     = 1 << 24
+)
+
+// Loosenings lists what after may let through that before stops. It takes differently written conditions and agent
+// globs to be unrelated, so it errs towards reporting. It passes over calls on which a condition cannot be evaluated.
+func Loosenings(before, after *policy.Policy, tools policy.ServerTools) []Loosening {
+	c := comparison{before: before.Enforced(), after: after.Enforced(), said: map[string]bool{}}
+	if after.Shadow() && !before.Shadow() {
+		c.report(LooserMode, "", "Shadow mode is turned on: rules and limits will stop nothing.")
+	}
+	if before.BlocksChanges && !after.BlocksChanges {
+		c.report(LooserOnChange, "", "Tools that are new or changed are no longer blocked.")
+	}
+	for _, m := range slices.Concat(before.Methods, after.Methods) {
+		if before.DecideMethod(m.Pattern).Action == policy.Deny && after.DecideMethod(m.Pattern).Action == policy.Allow {
+			c.report(LooserMethod, "", fmt.Sprintf("The method %s goes from denied to allowed.", m.Pattern))
+		}
+	}
+	c.globs = len(slices.Concat(before.Globs...)) + len(slices.Concat(after.Globs...)) + len(before.Hide.Globs) + len(after.Hide.Globs)
+	for _, s := range subjects(before, after, tools) {
+		if c.work > maxComparison {
+			c.report(NotCompared, "", "The policies are too large to compare in full.")
+			break
+		}
+		c.compare(s)
+	}
+	return c.found
+}
+
+// subject is a tool to compare two policies on, or a stand-in for tools that neither names and the server may gain.
+type subject struct {
+	policy.Tool
+	standsFor string
+}
+
+func subjects(before, after *policy.Policy, tools policy.ServerTools) (all []subject) {
+	for _, tool := range tools.All() {
+		// What a changed tool gets once it is accepted is the most that it can get by name.
+		accepted := tool.Tool
+		accepted.Changed = false
+		all = append(all, subject{Tool: accepted})
+	}
+	names, globs := map[string]bool{}, map[string]bool{}
+	for _, p := range []*policy.Policy{before, after} {
+		maps.Copy(names, p.Hide.Exact)
+		for name := range p.Exact {
+			names[name] = true
+		}
+		for _, g := range slices.Concat(p.Globs...) {
+			globs[g.Pattern] = true
+		}
+		for _, glob := range p.Hide.Globs {
+			globs[glob] = true
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		if !tools.Has(name) {
+			all = append(all, subject{Tool: policy.Tool{Name: name}})
+		}
+	}
+	const unnamed = "\x00" // no rule can spell it
+	for _, category := range slices.Backward(policy.Categories.Words) {
+		label := "Any other " + category + " tool"
+		if category == policy.UnknownCategory {
+			label = "Any other tool"
+		}
+		all = append(all, subject{policy.Tool{Name: unnamed, Category: category}, label})
+	}
+	for _, glob := range slices.Sorted(maps.Keys(globs)) {
+		name := strings.NewReplacer("*", unnamed, "?", unnamed).Replace(glob)
+		all = append(all, subject{policy.Tool{Name: name}, "Any other tool that matches " + glob})
+	}
+	return all
+}
+
+// comparison holds two policies against each other, tool by tool.
+type comparison struct {
+	before, after *policy.Policy
+	globs, work   int
+	found         []Loosening
+	said          map[string]bool
+}
+
+func (c *comparison) report(kind LooseningKind, tool, message string) {
+	if c.first(message) {
+		c.found = append(c.found, Loosening{Kind: kind, Tool: tool, Message: message})
+	}
+}
+
+func (c *comparison) first(key string) bool {
+	seen := c.said[key]
+	c.said[key] = true
+	return !seen
+}
+
+// compare tries a tool for each agent that a rule names and for any other, with conditions going every way.
+func (c *comparison) compare(s subject) {
+	was, is := c.before.Candidates(s.Tool), c.after.Candidates(s.Tool)
+	step := 1 + c.globs + len(was) + len(is)
+	if c.work += step; reflect.DeepEqual(inputsOf(c.before, s.Tool), inputsOf(c.after, s.Tool)) {
+		return
+	}
+	agents := map[string]bool{"": true}
+	for _, r := range slices.Concat(was, is) {
+		if r.Agents != nil {
+			maps.Copy(agents, r.Agents.Exact)
+		}
+	}
+	name, label := s.Name, cmp.Or(s.standsFor, s.Name)
+	if s.standsFor != "" {
+		name = ""
+	}
+	var findings []finding
+	tried, budget := 0, c.work+maxToolComparison
+	for _, agent := range slices.Sorted(maps.Keys(agents)) {
+		for guess := (scenario{agent: agent}); ; {
+			if c.work += step; c.work > budget {
+				c.report(NotCompared, name, label+" has too many rules to compare in full.")
+				return
+			}
+			findings = append(findings, looser(c.before.DecideAssuming(s.Tool, guess.selects), c.after.DecideAssuming(s.Tool, guess.selects))...)
+			if tried++; !guess.next() {
+				break
+			}
+		}
+	}
+	times := map[string]int{}
+	for _, f := range findings {
+		times[f.text]++
+	}
+	for _, f := range findings {
+		switch {
+		case f.allTools:
+			c.report(f.kind, "", "Across all tools: "+f.text+".")
+		case s.standsFor != "" && !c.first(f.rules+f.text):
+		case times[f.text] < tried:
+			c.report(f.kind, name, label+", for some agents or arguments: "+f.text+".")
+		default:
+			c.report(f.kind, name, label+": "+f.text+".")
+		}
+	}
+}
+
+// toolInputs is all that a policy's answers about one tool depend on.
+type toolInputs struct {
+	hidden   bool
+	method   policy.Decision
+	fallback *policy.Rule
+	exact    int
+	tiers    []policy.Tier
+	limits   []policy.Limit
+}
+
+func inputsOf(p *policy.Policy, tool policy.Tool) toolInputs {
+	tiers, _ := p.Tiers(tool)
+	return toolInputs{p.Hides(tool), p.DecideMethod(wire.MethodToolsCall), p.Default, len(p.Exact[tool.Name]), tiers, p.Limits}
+}
+
+// scenario is one way for a call to go: who makes it, and the answers to the questions that rules have asked.
+type scenario struct {
+	agent     string // empty for one that no rule names
+	questions []string
+	answers   map[string]bool
+}
+
+func (s *scenario) selects(sel policy.Selector) bool {
+	switch {
+	case sel.Agents == nil:
+	case s.agent != "" && !sel.Agents.Match(s.agent):
+		return false
+	case s.agent == "" && !slices.ContainsFunc(sel.Agents.Globs, func(glob string) bool { return glob == "*" || s.ask("agent "+glob) }):
+		return false
+	}
+	return sel.When == "" || s.ask("when "+sel.When)
+}
+
+func (s *scenario) ask(question string) bool {
+	if _, asked := s.answers[question]; !asked {
+		if s.answers == nil {
+			s.answers = map[string]bool{}
+		}
+		s.questions, s.answers[question] = append(s.questions, question), false
+	}
+	return s.answers[question]
+}
+
+// next turns the latest no into a yes and forgets what was asked after it. It reports false once all are yes.
+func (s *scenario) next() bool {
+	for i, question := range slices.Backward(s.questions) {
+		if !s.answers[question] {
+			s.questions, s.answers[question] = s.questions[:i+1], true
+			return true
+		}
+		delete(s.answers, question)
+	}
+	return false
+}
+
+type finding struct {
+	kind        LooseningKind
+	rules, text string
+	allTools    bool
+}
+
+var (
+	permissiveness = map[policy.Action]int{policy.Hide: 0, policy.Deny: 1, policy.RequireApproval: 2, policy.Allow: 3}
+	actionStates   = map[policy.Action]string{policy.Hide: "hidden", policy.Deny: "denied", policy.RequireApproval: "held for approval", policy.Allow: "allowed"}
+)
+
+func looser(was, is policy.Decision) (findings []finding) {
+	if permissiveness[is.Action] > permissiveness[was.Action] {
+		text := "was " + actionStates[was.Action] + ", is now " + actionStates[is.Action]
+		findings = append(findings, finding{kind: LooserAction, rules: was.Rule + " " + is.Rule, text: text})
+	}
+	if permissiveness[is.Action] < permissiveness[policy.RequireApproval] {
+		return findings
+	}
+	for _, l := range was.Limits {
+		if !slices.ContainsFunc(is.Limits, l.KeptBy) {
+			findings = append(findings, finding{LooserLimit, l.Rule, "the limit of " + l.String() + " is raised or gone", l.Rule == policy.RuleAllTools})
+		}
+	}
+	return findings
+}

@@ -1,0 +1,90 @@
+package policy
+
+import (
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolgate/toolgate/internal/policy/expr"
+)
+
+// Action is what happens to a call. Those that a rule can name come strictest first.
+type Action uint8
+
+const (
+	// Deny refuses the call. The tool stays listed, so that the agent learns the reason.
+	Deny Action = iota
+	// RequireApproval forwards the call once a person has approved it, if all its limits then have room.
+	RequireApproval
+	// Allow forwards the call if all its limits have room.
+	Allow
+	// Hide answers as if the tool did not exist.
+	Hide
+)
+
+func (a Action) String() string {
+	switch a {
+	case Allow:
+		return "allow"
+	case RequireApproval:
+		return "require_approval"
+	case Hide:
+		return "hide"
+	default:
+		return "deny"
+	}
+}
+
+// Tool is what a policy knows of a tool.
+type Tool struct {
+	Name               string
+	Category, Severity string // empty if the tool has never been seen
+	Changed            bool   // it is new, or its definition is not the one last accepted
+}
+
+// UnknownCategory is the category of a tool that is not classed, or not accepted.
+const UnknownCategory = "unknown"
+
+// category does not trust the class of a definition that nobody has accepted.
+func (t Tool) category() string {
+	if t.Changed || t.Category == "" {
+		return UnknownCategory
+	}
+	return t.Category
+}
+
+func (t Tool) severity() string {
+	if t.Changed || t.Severity == "" {
+		return "unknown"
+	}
+	return t.Severity
+}
+
+// Call is one attempt by an agent to run a tool.
+type Call struct {
+	Agent     string
+	Tool      Tool
+	Arguments jsontext.Value
+	Now       time.Time
+	// Omitted is set only for a call that is read back from the audit log.
+	Omitted expr.Omitted
+}
+
+// Decision is a policy's answer to a call.
+type Decision struct {
+	Action Action
+	// Rule says what decided: "tools.NAME", "tools.NAME[1]" in a list, "categories.NAME",
+	// "hide", "on_change", "default" or "methods.NAME".
+	Rule string
+	// Reason is the author's text, or a sentence of ours when no rule matched. It may be empty.
+	Reason string
+	// Limits must be charged all together or not at all. A denied call has none. Each has its own Counter.
+	Limits []Limit
+	// Approval is set under RequireApproval.
+	Approval Approval
+	// Shadow says to forward the call whatever Action and Limits say, and to record what they would have done.
+	// It is never set under Hide.
+	Shadow bool
+	// Undecidable marks a denial that stands in for an answer which depends on what Call.Omitted left out.
+	Undecidable bool
+}

@@ -1,0 +1,248 @@
+// Package edit changes parts of a policy's text, and leaves its comments, order and layout as they were.
+//
+// Every result is read back. If it does not say just what was asked for, the edit fails.
+package edit
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/internal/policy/syntax"
+)
+
+// ErrNoRule is DeleteRule's answer when tools has no entry of that name.
+var ErrNoRule = errors.New("the policy has no rule for this tool")
+
+// Edits is a set of changes to a policy. Tools are given by name or glob.
+type Edits struct {
+	// Rules sets entries in tools. Each value is JSON: one rule, a list of rules or an action. Nil removes the entry.
+	Rules map[string][]byte
+	// Hide adds a name to hide if true, and takes it out if false.
+	Hide map[string]bool
+	// Mode is enforce or shadow, or empty to leave it.
+	Mode string
+}
+
+// SetRule is Apply for one entry in tools.
+func SetRule(src []byte, tool string, ruleJSON []byte) ([]byte, error) {
+	return Apply(src, Edits{Rules: map[string][]byte{tool: append([]byte{}, ruleJSON...)}})
+}
+
+// DeleteRule is Apply for removing one entry in tools. Its error is ErrNoRule or a syntax.Errors.
+func DeleteRule(src []byte, tool string) ([]byte, error) {
+	doc, err := readForEdit(src)
+	if err != nil {
+		return nil, err
+	}
+	if doc.Root.Get("tools").Get(tool) == nil {
+		return nil, ErrNoRule
+	}
+	return apply(doc, Edits{Rules: map[string][]byte{tool: nil}})
+}
+
+// Apply returns the policy, as YAML, with all the edits made. Comments, order and the meaning of everything else stay
+// as they were. An edit that asks for what is already so changes nothing.
+//
+// Its error is a syntax.Errors. For a fault in a rule's JSON, the position is within that JSON.
+func Apply(src []byte, edits Edits) ([]byte, error) {
+	doc, err := readForEdit(src)
+	if err != nil {
+		return nil, err
+	}
+	return apply(doc, edits)
+}
+
+func apply(doc *syntax.Document, edits Edits) ([]byte, error) {
+	p := plan{want: doc.Root}
+	if err := p.changeRules(edits.Rules); err != nil {
+		return nil, err
+	}
+	if err := p.changeHide(edits.Hide); err != nil {
+		return nil, err
+	}
+	p.changeMode(edits.Mode)
+	if _, err := policy.Compile(p.want); err != nil {
+		return nil, err
+	}
+
+	// Each pass is read back, and the last must say just what was wanted. So a layout that the editor misjudges
+	// gives an error, never a different policy.
+	for _, pass := range p.passes {
+		e := newEditor(doc)
+		pass(e)
+		edited, err := syntax.WithinSize(e.result(), "YAML")
+		if err != nil {
+			return nil, err
+		}
+		if doc, err = readForEdit(edited); err != nil {
+			return nil, p.refusal()
+		}
+	}
+	withTools := func(root *syntax.Node) *syntax.Node {
+		return syntax.With(root, syntax.EntryOf("tools", syntax.OrEmptyMap(root.Get("tools"))))
+	}
+	if !sameValue(withTools(p.want), withTools(doc.Root)) {
+		return nil, p.refusal()
+	}
+	return []byte(doc.Text), nil
+}
+
+// plan is what a policy is to say, and the passes over its text that get there. No two splices of one pass meet.
+type plan struct {
+	want   *syntax.Node
+	passes []func(*editor)
+	paths  []string // of what changes
+}
+
+func (p *plan) refusal() error {
+	var f syntax.Checker
+	what, path := "these entries cannot be changed by themselves", ""
+	if len(p.paths) == 1 {
+		what, path = "this entry cannot be changed by itself", p.paths[0]
+	}
+	f.Addf(p.want.At, path, "%s, because of a merge or an unusual layout; edit the whole policy", what)
+	return f.Err()
+}
+
+func (p *plan) changeRules(rules map[string][]byte) error {
+	tools := p.want.Get("tools")
+	var set, removals []syntax.Entry
+	removed := map[string]bool{}
+	for _, tool := range slices.Sorted(maps.Keys(rules)) {
+		p.paths = append(p.paths, syntax.FieldPath("tools", tool))
+		if rules[tool] != nil {
+			value, err := readRule(tool, rules[tool])
+			if err != nil {
+				return err
+			}
+			set = append(set, syntax.EntryOf(tool, value))
+		} else if tools.Get(tool) != nil {
+			removed[tool], removals = true, append(removals, syntax.EntryOf(tool, nil))
+		}
+	}
+	if set == nil && removals == nil {
+		return nil
+	}
+	p.want = syntax.With(p.want, syntax.EntryOf("tools", syntax.With(tools, slices.Concat(set, removals)...)))
+	if set != nil {
+		p.passes = append(p.passes, func(e *editor) {
+			if tools != nil && tools.Kind == syntax.Map && !tools.IsEmpty() {
+				e.set(e.child(e.root(), "tools"), set...)
+			} else {
+				e.set(e.root(), syntax.EntryOf("tools", syntax.MapOf(set...)))
+			}
+		})
+	}
+	if removals != nil {
+		p.passes = append(p.passes, func(e *editor) { e.remove(e.child(e.root(), "tools"), removed) })
+	}
+	return nil
+}
+
+func (p *plan) changeHide(changes map[string]bool) error {
+	names, listed, changed := syntax.ListOf(), map[string]bool{}, false
+	var globs []*syntax.Node
+	syntax.EachName(p.want.Get("hide"), func(name *syntax.Node) {
+		if hide, given := changes[name.Text]; given && !hide {
+			changed = true
+			return
+		}
+		if names.Items, listed[name.Text] = append(names.Items, name), true; policy.IsGlob(name.Text) {
+			globs = append(globs, name)
+		}
+	})
+	var f syntax.Checker
+	for _, name := range slices.Sorted(maps.Keys(changes)) {
+		switch glob := slices.IndexFunc(globs, func(g *syntax.Node) bool { return policy.MatchGlob(g.Text, name) }); {
+		case !utf8.ValidString(name):
+			f.Addf(syntax.Start, "hide", msgNameNotUTF8)
+		case !changes[name] && glob >= 0:
+			f.Addf(globs[glob].At, "hide", "%s stays hidden by %s; narrow or remove that glob", syntax.Quote(name), syntax.Quote(globs[glob].Text))
+		case changes[name] && !listed[name]:
+			names.Items, changed = append(names.Items, syntax.StringOf(name)), true
+		}
+	}
+	if changed {
+		p.want, p.paths = syntax.With(p.want, syntax.EntryOf("hide", names)), append(p.paths, "hide")
+		p.passes = append(p.passes, func(e *editor) { e.setNames("hide", names) })
+	}
+	return f.Err()
+}
+
+func (p *plan) changeMode(mode string) {
+	now := policy.ModeEnforce
+	if written := p.want.Get("mode"); written != nil {
+		now = syntax.Keyword(written.Text)
+	}
+	if mode = syntax.Keyword(mode); mode != "" && mode != now {
+		change := syntax.EntryOf("mode", syntax.StringOf(mode))
+		p.want, p.paths = syntax.With(p.want, change), append(p.paths, "mode")
+		p.passes = append(p.passes, func(e *editor) { e.setOption(change) })
+	}
+}
+
+const msgNameNotUTF8 = "the tool's name is not valid UTF-8"
+
+func readRule(tool string, ruleJSON []byte) (*syntax.Node, error) {
+	if !utf8.ValidString(tool) {
+		return nil, syntax.ErrorAt(syntax.Start, msgNameNotUTF8)
+	}
+	value, err := syntax.ReadJSON(ruleJSON)
+	if err != nil {
+		return nil, err
+	}
+	// Checked alone, so that the positions in an error are all within this rule's JSON.
+	_, err = policy.Compile(syntax.MapOf(syntax.EntryOf("tools", syntax.MapOf(syntax.EntryOf(tool, value)))))
+	return value, err
+}
+
+// readForEdit asks only that the policy be well formed, so that an edit can mend a faulty rule.
+func readForEdit(src []byte) (*syntax.Document, error) {
+	doc, err := syntax.Read(src)
+	if err != nil {
+		return nil, err
+	}
+	var f syntax.Checker
+	f.Flatten(doc.Root, "")
+	if err := f.Err(); err != nil {
+		return nil, err
+	}
+	switch {
+	case doc.Root.Kind != syntax.Map && doc.Root.Kind != syntax.Null:
+		return nil, syntax.ErrorAt(doc.Root.At, "expected a map with a tools key, found %s", doc.Root.Describe())
+	case !doc.IsJSON:
+		return doc, nil
+	case doc.Root.IsEmpty():
+		return readForEdit(nil)
+	default:
+		return readForEdit([]byte(syntax.BlockYAML(doc.Root, 0)))
+	}
+}
+
+// sameValue compares two flattened values, whatever their layout and key order.
+func sameValue(a, b *syntax.Node) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	if a.Kind != b.Kind || a.Text != b.Text || len(a.Items) != len(b.Items) || len(a.Entries) != len(b.Entries) {
+		return false
+	}
+	for i := range a.Items {
+		if !sameValue(a.Items[i], b.Items[i]) {
+			return false
+		}
+	}
+	values := make(map[string]*syntax.Node, len(b.Entries))
+	for _, e := range b.Entries {
+		values[e.Key.Text] = e.Value
+	}
+	for _, e := range a.Entries {
+		if !sameValue(e.Value, values[e.Key.Text]) {
+			return false
+		}
+	}
+	return true
+}

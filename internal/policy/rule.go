@@ -1,0 +1,35 @@
+package policy
+
+// GlobRules is the rules that stand under one glob.
+type GlobRules struct {
+	Pattern string
+	Rules   []Rule
+}
+
+// Selector says which calls a rule is about.
+type Selector struct {
+	Agents *Patterns // nil selects every agent
+	When   string    // a key of Policy.Conditions, or empty
+}
+
+func (s Selector) selectsAll() bool {
+	return s.Agents == nil && s.When == ""
+}
+
+// Rule is a compiled rule.
+type Rule struct {
+	Name string // as in Decision.Rule
+	Selector
+	Decides  bool // false for a rule that only adds limits
+	Action   Action
+	reason   string
+	approval Approval
+	Limits   []Limit // under a glob, each Counter still lacks the tool's name
+
+	undecidable bool // only in a denial that stands in for a rule
+}
+
+// DecidesAll reports whether the rule decides every call that meets it.
+func (r Rule) DecidesAll() bool {
+	return r.Decides && r.selectsAll()
+}

@@ -1,0 +1,168 @@
+// Package simulate runs a series of calls through a policy, with no server and with counts of its own.
+//
+// A Simulation replays recorded calls, a Suite runs a file of test cases, and Suggest drafts a policy from traffic.
+package simulate
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/toolgate/toolgate/internal/policy"
+)
+
+// Outcome is what becomes of a call once its limits are counted. All but Undecidable are spelt as in the audit log.
+type Outcome string
+
+// The outcomes of a simulated call.
+const (
+	Allowed         Outcome = "allowed"
+	Denied          Outcome = "denied"
+	RateLimited     Outcome = "rate_limited"
+	PendingApproval Outcome = "pending_approval"
+	Undecidable     Outcome = "undecidable"
+)
+
+const reasonCountInDoubt = "Whether the limit has room depends on earlier calls that could not be decided."
+
+// outcomeOf is what an enforced decision comes to if its limits have room.
+func outcomeOf(d policy.Decision) Outcome {
+	switch {
+	case d.Undecidable:
+		return Undecidable
+	case d.Action == policy.Allow:
+		return Allowed
+	case d.Action == policy.RequireApproval:
+		return PendingApproval
+	default:
+		return Denied
+	}
+}
+
+// Attempt is a call to simulate.
+type Attempt struct {
+	policy.Call
+	Session  string
+	Approved bool // a person approved it, should it need that
+	Unsent   bool // it never left the worker, so its costs came back
+}
+
+// Verdict is a simulation's answer to a call.
+type Verdict struct {
+	Outcome      Outcome
+	Rule, Reason string
+	Hidden       bool // it is denied as if the tool did not exist
+	Approved     bool // it is allowed only because a person approved it
+}
+
+// Simulation enforces a policy on a series of calls as workers would, with counts of its own and the calls' own
+// times, which must not go back. It takes no notice of shadow mode.
+//
+// An undecidable call may or may not have been charged. So each count is kept as a least and a most, and a later
+// call whose fate lies between the two is undecidable too.
+type Simulation struct {
+	policy  *policy.Policy
+	tools   policy.ServerTools
+	counts  map[countKey]*slidingCount
+	sweepAt int
+}
+
+type countKey struct {
+	counter, agent, session string
+}
+
+// New starts a simulation with every count at zero.
+func New(p *policy.Policy, tools policy.ServerTools) *Simulation {
+	return &Simulation{policy: p.Enforced(), tools: tools, counts: map[countKey]*slidingCount{}}
+}
+
+// Try decides a call, and charges its limits if it goes through.
+func (s *Simulation) Try(a Attempt) Verdict {
+	s.sweep(a.Now)
+	d := s.tools.Decide(s.policy, a.Call)
+	v := Verdict{Outcome: outcomeOf(d), Rule: d.Rule, Reason: d.Reason, Hidden: d.Action == policy.Hide}
+	if v.Outcome == PendingApproval && a.Approved {
+		v.Outcome, v.Approved = Allowed, true
+	}
+	switch v.Outcome {
+	case Undecidable:
+		s.charge(a, s.policy.PossibleLimits(a.Call), false)
+	case Allowed:
+		if v = s.admit(a, d.Limits, v); v.Outcome != RateLimited {
+			s.charge(a, d.Limits, v.Outcome == Allowed)
+		}
+	default:
+	}
+	return v
+}
+
+// admit names, as workers do, the full limit that takes longest to free.
+func (s *Simulation) admit(a Attempt, limits []policy.Limit, v Verdict) Verdict {
+	var longest time.Time
+	for _, l := range limits {
+		switch c := s.count(a, l); {
+		case c.total.least+l.Cost > l.Max:
+			if frees := c.frees(c.total.least + l.Cost - l.Max); frees.After(longest) {
+				longest, v = frees, Verdict{Outcome: RateLimited, Rule: l.Rule, Reason: "The limit is " + l.String() + "."}
+			}
+		case c.total.most+l.Cost > l.Max && v.Outcome == Allowed:
+			v = Verdict{Outcome: Undecidable, Rule: l.Rule, Reason: reasonCountInDoubt}
+		}
+	}
+	return v
+}
+
+func (s *Simulation) charge(a Attempt, limits []policy.Limit, surely bool) {
+	for _, l := range limits {
+		switch {
+		case a.Unsent && l.Measure != "":
+		case surely:
+			s.count(a, l).add(a.Now, amount{least: l.Cost, most: l.Cost})
+		default:
+			s.count(a, l).add(a.Now, amount{most: l.Cost})
+		}
+	}
+}
+
+func (s *Simulation) count(a Attempt, l policy.Limit) *slidingCount {
+	key := countKey{counter: l.Counter}
+	if l.Per != policy.PerServer {
+		key.agent = a.Agent
+	}
+	if l.Per == policy.PerSession {
+		key.session = a.Session
+	}
+	c := s.counts[key]
+	if c == nil {
+		c = &slidingCount{window: l.Window}
+		s.counts[key] = c
+	}
+	c.expire(a.Now)
+	return c
+}
+
+// sweep drops the counts that have run out, so that memory follows the live sessions and not all that ever were.
+func (s *Simulation) sweep(now time.Time) {
+	const least = 4096
+	if len(s.counts) > s.sweepAt {
+		maps.DeleteFunc(s.counts, func(_ countKey, c *slidingCount) bool {
+			c.expire(now)
+			return len(c.slots) == 0
+		})
+		s.sweepAt = max(least, 2*len(s.counts))
+	}
+}
+
+// LongestWindow returns how far back a call can bear on a later one.
+func LongestWindow(p *policy.Policy) (longest time.Duration) {
+	lists := slices.AppendSeq(slices.Collect(maps.Values(p.Exact)), maps.Values(p.Categories))
+	for _, g := range slices.Concat(p.Globs...) {
+		lists = append(lists, g.Rules)
+	}
+	for _, r := range append(slices.Concat(lists...), policy.Rule{Limits: p.Limits}) {
+		for _, l := range r.Limits {
+			longest = max(longest, l.Window)
+		}
+	}
+	return longest
+}

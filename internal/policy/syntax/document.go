@@ -1,0 +1,113 @@
+// Package syntax reads YAML or JSON into a tree of nodes that know their positions, and writes nodes back as text.
+//
+// It knows no key of a policy. Those who do walk the tree with a Checker, which gathers every error with its line and
+// column. Reading is bounded in size, depth and time, because all tenants' policies are read in shared processes.
+package syntax
+
+import (
+	"bytes"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+	textunicode "golang.org/x/text/encoding/unicode"
+)
+
+// MaxSize is the size of the largest policy, in bytes.
+const MaxSize = 1 << 20
+
+// MaxNameSize bounds the work of matching a name, and the size of a counter. MCP advises 128 characters.
+const MaxNameSize = 1024
+
+const msgTooLarge = "the policy is larger than 1 MiB"
+
+// Document is a policy's text and the values in it.
+type Document struct {
+	Text   string // UTF-8, with LF line ends
+	Root   *Node
+	IsJSON bool
+
+	// What an edit needs to know of YAML text.
+	Comments []Comment
+	Aliases  []Alias
+	End      Position // of the ... marker, if there is one
+}
+
+// Comment runs to the end of its line.
+type Comment struct {
+	Line int
+	Text string // with its #
+}
+
+// Alias is one use of an anchor, with a copy of the value that it stands for.
+type Alias struct {
+	Name       string
+	At, Anchor Position
+	Value      *Node
+}
+
+// Read reads YAML or JSON. Its maps have no Entries until Checker.Flatten has run. Its error is always an Errors.
+func Read(src []byte) (*Document, error) {
+	text, err := decodeText(src)
+	if err != nil {
+		return nil, err
+	}
+	doc := &Document{Text: text}
+	// The YAML scanner stumbles on some JSON, such as a line break before a colon, so JSON has its own reader.
+	if doc.IsJSON = jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)); doc.IsJSON {
+		doc.Root, err = readJSON(text)
+	} else {
+		err = doc.readYAML()
+	}
+	return doc, err
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// decodeText undoes what editors do to a file: byte order marks, UTF-16 and other line ends.
+func decodeText(src []byte) (string, error) {
+	if len(src) > MaxSize {
+		return "", ErrorAt(Start, msgTooLarge)
+	}
+	order, isUTF16 := detectUTF16(src)
+	if isUTF16 {
+		var err error
+		if src, err = textunicode.UTF16(order, textunicode.UseBOM).NewDecoder().Bytes(src); err != nil {
+			return "", ErrorAt(Start, "the text is not valid UTF-16; save it as UTF-8")
+		}
+	}
+	text := lineEnds.Replace(strings.TrimLeft(string(src), "\ufeff"))
+	if len(text) > MaxSize {
+		return "", ErrorAt(Start, msgTooLarge)
+	}
+	for i, r := range text {
+		switch {
+		// The UTF-16 decoder puts U+FFFD in place of what it cannot read.
+		case r == utf8.RuneError && (isUTF16 || !strings.HasPrefix(text[i:], "\ufffd")):
+			return "", ErrorAt(Start.after(text[:i]), "the text is not valid UTF-8 or UTF-16; save it as UTF-8")
+		case r < ' ' && r != '\n' && r != '\t':
+			return "", ErrorAt(Start.after(text[:i]), "the text holds the control character %U; remove it, and save as UTF-8", r)
+		}
+	}
+	return text, nil
+}
+
+// detectUTF16 goes by the byte order mark, or else by the zero half of an ASCII first character.
+func detectUTF16(src []byte) (textunicode.Endianness, bool) {
+	switch {
+	case len(src) < 2:
+		return textunicode.BigEndian, false
+	case bytes.HasPrefix(src, []byte{0xff, 0xfe}), src[1] == 0:
+		return textunicode.LittleEndian, true
+	default:
+		return textunicode.BigEndian, bytes.HasPrefix(src, []byte{0xfe, 0xff}) || src[0] == 0
+	}
+}
+
+// WithinSize refuses a converted policy that Read would not read back.
+func WithinSize(out []byte, format string) ([]byte, error) {
+	if len(out) > MaxSize {
+		return nil, ErrorAt(Start, "the policy is larger than 1 MiB when written as %s", format)
+	}
+	return out, nil
+}
