@@ -69,25 +69,27 @@ var faulty = map[string]string{
 	"rate_limit: {cost: now, max: 1, window: 1, per: agent}":   `line 1, column 20: rate_limit.cost: the expression gives a time, where a number is needed`,
 	"rate_limit: {max: 1.500, cost: 1, window: 1, per: agent}": `line 1, column 19: rate_limit.max: countries read "1.500" differently; write 1500, or 1.5000`,
 
-	"tools:\n\ta: deny":                  `line 2, column 1: this line is indented with a tab`,
-	"tools:\n \u00a0a: deny":             `line 2, column 2: this line is indented with a special space (U+00A0)`,
-	"tools:\n  'a\tb': deny":             `line 2, column 3: this quoted text holds a tab`,
-	"# caf\xe9\ntools: {}":               `line 1, column 6: the text is not valid UTF-8`,
-	"tools: {}\n# \x00":                  `line 2, column 3: the text holds the control character U+0000`,
-	"default: allow\n---\ndefault: deny": `line 2, column 1: a second YAML document starts here`,
-	"---\n---\ndefault: allow":           `line 2, column 1: a second YAML document starts here`,
-	"default: allow\n...\ndefault: deny": `line 3, column 1: a second YAML document starts here`,
-	"default: !!str allow":               `line 1, column 10: YAML gives "!!str" a meaning`,
-	"tools: {a: deny":                    `line 1, column 8: not valid YAML`,
-	"default: 'deny":                     `line 1, column 10: not valid YAML`,
-	"tools:\n    a: deny\n  b: deny":     `line 3, column 3: not valid YAML`,
-	"tools: {\n  a: deny\n  b: deny\n}":  `line 3, column 3: not valid YAML: a comma is missing`,
-	"tools:\n  a<<: {b: allow}":          `line 2, column 4: put a name that ends in << in quotes`,
-	"```yaml\ntools: {}\n```":            `line 1, column 1: this line is a Markdown fence`,
-	"// Mine.\n{\"tools\":{}}":           `line 1, column 1: JSON has no comments`,
-	"// Mine.\n{\"tools\": {}}":          `line 1, column 1: JSON has no comments`,
-	"version:\u00a01\ntools: {}":         `line 1, column 1: a no-break space (U+00A0) follows the colon`,
-	"tools: &t {a: *t}":                  `line 1, column 15: the alias "*t" stands inside its own anchor`,
+	"tools:\n\ta: deny":                      `line 2, column 1: this line is indented with a tab`,
+	"tools:\n \u00a0a: deny":                 `line 2, column 2: this line is indented with a special space (U+00A0)`,
+	"tools:\n  a: deny\n  \u00a0\n  b: deny": `line 3, column 3: this line is indented with a special space (U+00A0)`,
+	"\ufeff\ufeff# Mine.\ntools: {}":         `line 1, column 1: not valid YAML: unexpected key name; this line holds the invisible character U+FEFF`,
+	"tools:\n  'a\tb': deny":                 `line 2, column 3: this quoted text holds a tab`,
+	"# caf\xe9\ntools: {}":                   `line 1, column 6: the text is not valid UTF-8`,
+	"tools: {}\n# \x00":                      `line 2, column 3: the text holds the control character U+0000`,
+	"default: allow\n---\ndefault: deny":     `line 2, column 1: a second YAML document starts here`,
+	"---\n---\ndefault: allow":               `line 2, column 1: a second YAML document starts here`,
+	"default: allow\n...\ndefault: deny":     `line 3, column 1: a second YAML document starts here`,
+	"default: !!str allow":                   `line 1, column 10: YAML gives "!!str" a meaning`,
+	"tools: {a: deny":                        `line 1, column 8: not valid YAML`,
+	"default: 'deny":                         `line 1, column 10: not valid YAML`,
+	"tools:\n    a: deny\n  b: deny":         `line 3, column 3: not valid YAML`,
+	"tools: {\n  a: deny\n  b: deny\n}":      `line 3, column 3: not valid YAML: a comma is missing`,
+	"tools:\n  a<<: {b: allow}":              `line 2, column 4: put a name that ends in << in quotes`,
+	"```yaml\ntools: {}\n```":                "line 1, column 1: not valid YAML: '`' is a reserved character",
+	"// Mine.\n{\"tools\":{}}":               `line 1, column 1: expected a map with keys such as version`,
+	"// Mine.\n{\"tools\": {}}":              `line 1, column 1: JSON has no comments`,
+	"version:\u00a01\ntools: {}":             `line 1, column 1: not valid YAML: unexpected key name; this line holds the invisible character U+00A0`,
+	"tools: &t {a: *t}":                      `line 1, column 15: the alias "*t" stands inside its own anchor`,
 }
 
 func TestParseErrors(t *testing.T) {
@@ -191,12 +193,16 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 	crlf := strings.ReplaceAll(src, "\n", "\r\n")
 	for name, saved := range map[string]string{
 		"BOM": "\ufeff" + src, "CRLF": crlf, "CR": strings.ReplaceAll(src, "\n", "\r"),
-		"UTF-16LE": encode("\ufeff"+crlf, binary.LittleEndian), "UTF-16LE without BOM": encode(src, binary.LittleEndian),
-		"UTF-16BE": encode("\ufeff"+src, binary.BigEndian), "UTF-16BE without BOM": encode(src, binary.BigEndian),
+		"UTF-16LE": encode("\ufeff"+crlf, binary.LittleEndian),
+		"UTF-16BE": encode("\ufeff"+src, binary.BigEndian),
 	} {
 		stored, err := normalize([]byte(saved))
 		require.NoError(t, err, name)
 		assert.Equal(t, src, string(stored), name)
+	}
+	for _, order := range []binary.AppendByteOrder{binary.LittleEndian, binary.BigEndian} {
+		_, err := Parse([]byte(encode(src, order)))
+		assert.ErrorContains(t, err, "UTF-16 with no byte order mark, save it as UTF-8", order)
 	}
 	want := mustParse(t, "tools: {a: deny}")
 	assert.Equal(t, want, mustParse(t, `{"tools": {"a": {"action": "deny", "reason": null}}}`))

@@ -5,12 +5,12 @@
 package syntax
 
 import (
-	"bytes"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
-	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // MaxSize is the size of the largest policy, in bytes.
@@ -19,7 +19,10 @@ const MaxSize = 1 << 20
 // MaxNameSize bounds the work of matching a name, and the size of a counter. MCP advises 128 characters.
 const MaxNameSize = 1024
 
-const msgTooLarge = "the policy is larger than 1 MiB"
+const (
+	msgTooLarge = "the policy is larger than 1 MiB"
+	msgNotUTF8  = "the text is not valid UTF-8 or UTF-16; save it as UTF-8"
+)
 
 // Document is a policy's text and the values in it.
 type Document struct {
@@ -69,39 +72,24 @@ func decodeText(src []byte) (string, error) {
 	if len(src) > MaxSize {
 		return "", ErrorAt(Start, msgTooLarge)
 	}
-	order, isUTF16 := detectUTF16(src)
-	if isUTF16 {
-		var err error
-		if src, err = textunicode.UTF16(order, textunicode.UseBOM).NewDecoder().Bytes(src); err != nil {
-			return "", ErrorAt(Start, "the text is not valid UTF-16; save it as UTF-8")
-		}
+	src, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), src)
+	if err != nil {
+		return "", ErrorAt(Start, msgNotUTF8)
 	}
-	text := lineEnds.Replace(strings.TrimLeft(string(src), "\ufeff"))
+	text := lineEnds.Replace(string(src))
 	if len(text) > MaxSize {
 		return "", ErrorAt(Start, msgTooLarge)
 	}
 	for i, r := range text {
 		switch {
-		// The UTF-16 decoder puts U+FFFD in place of what it cannot read.
-		case r == utf8.RuneError && (isUTF16 || !strings.HasPrefix(text[i:], "\ufffd")):
-			return "", ErrorAt(Start.after(text[:i]), "the text is not valid UTF-8 or UTF-16; save it as UTF-8")
+		case r == utf8.RuneError && !strings.HasPrefix(text[i:], string(r)):
+			return "", ErrorAt(Start.after(text[:i]), msgNotUTF8)
 		case r < ' ' && r != '\n' && r != '\t':
-			return "", ErrorAt(Start.after(text[:i]), "the text holds the control character %U; remove it, and save as UTF-8", r)
+			return "", ErrorAt(Start.after(text[:i]),
+				"the text holds the control character %U; remove it, or if this is UTF-16 with no byte order mark, save it as UTF-8", r)
 		}
 	}
 	return text, nil
-}
-
-// detectUTF16 goes by the byte order mark, or else by the zero half of an ASCII first character.
-func detectUTF16(src []byte) (textunicode.Endianness, bool) {
-	switch {
-	case len(src) < 2:
-		return textunicode.BigEndian, false
-	case bytes.HasPrefix(src, []byte{0xff, 0xfe}), src[1] == 0:
-		return textunicode.LittleEndian, true
-	default:
-		return textunicode.BigEndian, bytes.HasPrefix(src, []byte{0xfe, 0xff}) || src[0] == 0
-	}
 }
 
 // WithinSize refuses a converted policy that Read would not read back.

@@ -7,6 +7,9 @@ import (
 // The YAML parser's time is quadratic in three things: the keys of a block map, the empty values in a document, and
 // the length of the path to a value. A policy is only ever wide in its first two levels, so those are cut into one
 // piece an entry, each parsed by itself. The rest is bounded here, far above what a valid policy holds.
+//
+// Left to itself, the parser takes 13 s over a valid policy of 1 MiB, and 400 MiB of memory for 32 KiB of brackets: see
+// BenchmarkLibraryAlone.
 const (
 	piecesDepth    = 2
 	maxInnerKeys   = 64

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -12,7 +13,8 @@ import (
 	"github.com/goccy/go-yaml/token"
 )
 
-// The scanner's time is quadratic in a run of <, and in the blank lines that end a block of text.
+// The scanner's time is quadratic in a run of <, and in the blank lines that end a block of text. Without these bounds
+// 128 KiB of either takes it seconds: see BenchmarkLibraryAlone.
 const (
 	maxAngleRun = 256
 	maxBlankRun = 50
@@ -27,7 +29,8 @@ func (doc *Document) scan() (token.Tokens, error) {
 		return nil, ErrorAt(Start.after(doc.Text[:i]), "too many < in a row")
 	}
 	// The scanner miscounts columns after a tab, drops some tabs, and slows down on others. It also loses the last
-	// character of some texts that lack a final line break.
+	// character of some texts that lack a final line break. Stored policies were read this way, so it is part of
+	// their meaning: see TestStoredTextKeepsItsMeaning.
 	var s scanner.Scanner
 	s.Init(strings.TrimSuffix(strings.ReplaceAll(doc.Text, "\t", " "), "\n") + "\n")
 	var all token.Tokens
@@ -50,7 +53,8 @@ func (doc *Document) scan() (token.Tokens, error) {
 	return doc.body(all)
 }
 
-// checkQuotedTabs refuses the tabs that may be part of a name, and so must not be read as spaces.
+// checkQuotedTabs refuses the tabs that may be part of a name, and so must not be read as spaces: see
+// TestParseErrors.
 func checkQuotedTabs(text string, tokens token.Tokens) error {
 	if !strings.Contains(text, "\t") {
 		return nil
@@ -95,8 +99,8 @@ func (doc *Document) body(tokens token.Tokens) (token.Tokens, error) {
 	return body, nil
 }
 
-// checkLines bounds runs of blank lines, and names the characters that look like indentation but are not, which the
-// parser would report as something else, somewhere else.
+// checkLines bounds runs of blank lines, and names the characters that look like indentation but are not. Without it
+// a tab would be read as one space, and a no-break space as part of a key: see TestParseErrors.
 func checkLines(text string) error {
 	indentationCounts := !strings.HasPrefix(strings.TrimSpace(text), "{")
 	var f Checker
@@ -124,21 +128,19 @@ func checkLines(text string) error {
 	return f.Err()
 }
 
-// blamePasting rewords a syntax error whose line shows the marks of having been copied from elsewhere.
-func blamePasting(text string, err error) error {
+// withHint adds what the library's message leaves out. Of a JSON comment or a no-break space it says only "unexpected
+// key name": see TestParseErrors.
+func withHint(text string, err error) error {
 	errs, ok := errors.AsType[Errors](err)
-	if !ok {
+	if !ok || !strings.HasPrefix(errs[0].Message, "not valid YAML") {
 		return err
 	}
-	g := NewLineIndex(text)
-	start := g.Offset(Position{Line: errs[0].Line, Column: 1})
-	switch line := strings.TrimSpace(string(g.Chars[start:g.LineEnd(start)])); {
-	case strings.HasPrefix(line, "```"):
-		errs[0].Message = "this line is a Markdown fence; remove it"
-	case strings.HasPrefix(line, "//"), strings.HasPrefix(line, "/*"):
+	lines := strings.Split(text, "\n")
+	line := strings.Trim(lines[min(errs[0].Line, len(lines))-1], " \t")
+	if strings.HasPrefix(line, "//") || strings.HasPrefix(line, "/*") {
 		errs[0].Message = "JSON has no comments; remove this one, or start it with #"
-	case strings.Contains(line, ":\u00a0"):
-		errs[0].Message = "a no-break space (U+00A0) follows the colon; YAML needs a plain space"
+	} else if i := strings.IndexFunc(line, func(r rune) bool { return !unicode.IsPrint(r) && r != '\t' }); i >= 0 {
+		errs[0].Message += fmt.Sprintf("; this line holds the invisible character %U", []rune(line[i:])[0])
 	}
 	return errs
 }

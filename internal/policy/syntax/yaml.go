@@ -23,9 +23,7 @@ func (doc *Document) readYAML() (err error) {
 		if recover() != nil {
 			err = ErrorAt(Start, "not valid YAML")
 		}
-		if err != nil {
-			err = blamePasting(doc.Text, err)
-		}
+		err = withHint(doc.Text, err)
 	}()
 	tokens, err := doc.scan()
 	if err != nil {
@@ -41,10 +39,6 @@ func (doc *Document) readYAML() (err error) {
 		if err := r.addPiece(p); err != nil {
 			return err
 		}
-	}
-	// With compact JSON under it, a // comment is sound YAML: one long string.
-	if doc.Root.Kind == Scalar && strings.HasPrefix(doc.Root.Text, "/") {
-		return ErrorAt(doc.Root.At, "expected a map, found %s", doc.Root.Describe())
 	}
 	return nil
 }
