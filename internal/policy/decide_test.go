@@ -164,6 +164,7 @@ func TestLookalike(t *testing.T) {
 	for name, want := range map[string]string{
 		"Delete_VM": "delete_vm", "\tdelete_vm\n": "delete_vm", "delete_vm\u00a0": "delete_vm", "ſecret": "secret", "STOP": "Stop",
 		"delete_vm": "", "Stop": "", "stop": "", "secret": "", "delete_vms": "", "GET_*": "", "OLD_*": "",
+		"delete\u200b_vm": "delete_vm", "sec\u00adret": "secret", "delete _vm": "delete_vm", "secret\ufe0f": "secret", "secret\u3164": "secret",
 	} {
 		got, ok := p.Lookalike(name)
 		assert.Equal(t, want, got, name)

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/toolgate/toolgate/internal/policy/syntax"
+	"github.com/toolgate/toolgate/internal/wire"
 )
 
 var (
@@ -16,13 +19,12 @@ var (
 // MethodRule is one entry under methods.
 type MethodRule struct {
 	Rule
-	Pattern  string // folded
+	Pattern  string // its methodKey
 	literals int    // an exact name outranks every glob
 }
 
-// DecideMethod answers a JSON-RPC method as a whole: Allow unless an entry under methods denies it. Letter case and
-// surrounding white space do not count, since a lenient server would ignore them too. Allowing tools/call allows no
-// tool: Decide still judges each call.
+// DecideMethod answers a JSON-RPC method as a whole: Allow unless an entry under methods denies it. Allowing tools/call
+// allows no tool: Decide still judges each call.
 func (p *Policy) DecideMethod(method string) Decision {
 	d := Decision{Action: Allow}
 	if r := p.methodRule(method); r != nil {
@@ -32,11 +34,25 @@ func (p *Policy) DecideMethod(method string) Decision {
 	return d
 }
 
-// methodRule returns the entry that decides a method, or nil.
+// methodRule returns the entry that decides a method, or nil. A lenient server might take the method for its folded
+// form, so a denial of that holds too. Entries are not folded, since that would widen those that allow.
 func (p *Policy) methodRule(method string) *Rule {
-	if len(p.Methods) > 0 {
-		method = fold(method)
+	if len(p.Methods) == 0 {
+		return nil
 	}
+	if r := p.firstMethodRule(wire.Fold(method)); r != nil && r.Action == Deny {
+		return r
+	}
+	return p.firstMethodRule(methodKey(method))
+}
+
+// methodKey is a method without what the format says does not count: letter case and surrounding white space.
+func methodKey(method string) string {
+	// JavaScript's trim also takes the byte order mark for white space.
+	return wire.FoldCase(strings.TrimFunc(method, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }))
+}
+
+func (p *Policy) firstMethodRule(method string) *Rule {
 	for i := range p.Methods {
 		if m := &p.Methods[i]; MatchGlob(m.Pattern, method) {
 			return &m.Rule
@@ -54,7 +70,7 @@ func (c *compiler) methods(n *syntax.Node, path string) []MethodRule {
 	written := map[string]string{}
 	for _, e := range n.Entries {
 		name, methodPath := e.Key.Text, syntax.FieldPath(path, e.Key.Text)
-		m := MethodRule{Rule: c.methodRule(e.Value, methodPath), Pattern: fold(name), literals: math.MaxInt}
+		m := MethodRule{Rule: c.methodRule(e.Value, methodPath), Pattern: methodKey(name), literals: math.MaxInt}
 		if IsGlob(name) {
 			m.literals = countLiterals(m.Pattern)
 		}

@@ -30,6 +30,9 @@ methods:
 		"resources/read":             read,
 		"\tResources/READ\n":         read,
 		"\uFEFFreſources/read\u00a0": read,
+		"resources/re\u200bad":       read,
+		"logging/set\u200bLevel":     {Action: Deny, Rule: "methods.logging/setLevel"},
+		"\u200bresources/read":       read,
 		"resources/subscribe":        {Action: Deny, Rule: "methods.resources/*"},
 		"resources/list":             {Action: Allow, Rule: "methods.resources/list"},
 		"resources/templates/list":   {Action: Allow, Rule: "methods.resources/templates/*"},
@@ -40,6 +43,16 @@ methods:
 		"prompts/get":                {Action: Allow},
 	} {
 		assert.Equal(t, want, p.DecideMethod(method), "%q", method)
+	}
+}
+
+// Names that only an invisible character or an inner space tells apart are different entries, and may be stored so.
+func TestFoldingAMethodAllowsNothingMore(t *testing.T) {
+	p := mustParse(t, `methods: {"*": deny, ping: allow, "pi ng": deny, "\u200b": deny, "resources/read\u200b": allow}`)
+	for method, want := range map[string]Action{
+		"ping": Allow, "pi ng": Deny, "pi\u200bng": Deny, "resources/read": Deny, "resources/read\u200b": Deny,
+	} {
+		assert.Equal(t, want, p.DecideMethod(method).Action, "%q", method)
 	}
 }
 

@@ -2,6 +2,8 @@ package policy
 
 import (
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolgate/toolgate/internal/wire"
 )
 
 // KnownTool is a tool that a server has.
@@ -21,7 +23,7 @@ type ServerTools struct {
 func NewServerTools(tools []KnownTool) ServerTools {
 	ts := ServerTools{tools: tools, byName: make(map[string]int, len(tools)), folded: make(map[string]string, len(tools))}
 	for i, tool := range tools {
-		ts.byName[tool.Name], ts.folded[fold(tool.Name)] = i, tool.Name
+		ts.byName[tool.Name], ts.folded[wire.Fold(tool.Name)] = i, tool.Name
 	}
 	return ts
 }

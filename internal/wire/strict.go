@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -142,35 +139,6 @@ func (s *nameSet) add(name []byte) (isNew bool) {
 		s.many = map[string]struct{}{}
 	}
 	before := len(s.many)
-	s.many[strings.Map(foldRune, string(name))] = struct{}{}
+	s.many[FoldCase(string(name))] = struct{}{}
 	return len(s.many) > before
-}
-
-// foldRune goes through both cases, since parsers differ in which they
-// compare: the Kelvin sign lowers to k, and the long s uppers to S.
-func foldRune(r rune) rune {
-	return unicode.ToLower(unicode.ToUpper(r))
-}
-
-func sameFolded(a, b []byte) bool {
-	for len(a) > 0 && len(b) > 0 {
-		ra, sizeA := utf8.DecodeRune(a)
-		rb, sizeB := utf8.DecodeRune(b)
-		if ra != rb && foldRune(ra) != foldRune(rb) {
-			return false
-		}
-		a, b = a[sizeA:], b[sizeB:]
-	}
-	return len(a) == len(b)
-}
-
-// Fold reduces a method or tool name to what a careless server might match it
-// by: no letter case, white space or invisible characters.
-func Fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || !unicode.IsGraphic(r) {
-			return -1
-		}
-		return foldRune(r)
-	}, name)
 }

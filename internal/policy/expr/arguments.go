@@ -4,14 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"reflect"
-	"strings"
 	"sync"
-	"unicode"
 
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolgate/toolgate/internal/wire"
 )
 
 // omitted stands for a value that a record left out. CEL carries it through every operation that depends on it.
@@ -117,7 +117,7 @@ func (d *decoder) object() (ref.Val, error) {
 			return nil, err
 		}
 		o.partial = o.partial || d.scope.input.Omitted.marks(name)
-		o.index[fold(name)] = len(o.names)
+		o.index[wire.FoldCase(name)] = len(o.names)
 		if o.names, o.values = append(o.names, name), append(o.values, value); len(o.index) < len(o.names) {
 			return nil, errors.New("repeated key")
 		}
@@ -125,11 +125,6 @@ func (d *decoder) object() (ref.Val, error) {
 	o.weight = d.weight - before
 	_, err := d.ReadToken()
 	return o, err
-}
-
-// fold goes through upper case so that letters such as ſ and ı meet s and i.
-func fold(name string) string {
-	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, name)
 }
 
 // object is a JSON object in the arguments.
@@ -148,7 +143,7 @@ func (o *object) Find(key ref.Val) (ref.Val, bool) {
 	if !isText {
 		return faultf("a key is %s, not a string", kindOf(key)), false
 	}
-	switch i, found := o.index[fold(string(name))]; {
+	switch i, found := o.index[wire.FoldCase(string(name))]; {
 	case !found:
 		o.needsAllMembers()
 		return nil, false

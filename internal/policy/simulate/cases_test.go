@@ -43,6 +43,13 @@ tools:
 	}, failures)
 }
 
+func TestASuiteRefusesALookalikeAsAWorkerDoes(t *testing.T) {
+	suite, err := ParseSuite([]byte(`cases: [{tool: "delete\u200b_vm", expect: hidden, rule: lookalike}]`))
+	require.NoError(t, err)
+	tools := policy.NewServerTools([]policy.KnownTool{{Tool: policy.Tool{Name: "delete_vm"}}})
+	assert.Empty(t, suite.Run(mustLoad(t, "default: allow").Policy, tools)[0].Failure)
+}
+
 func TestASuiteThatCouldNotFailIsRefused(t *testing.T) {
 	for src, want := range map[string]string{
 		"policy: p.yaml":     "there are no cases",
