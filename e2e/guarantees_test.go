@@ -12,7 +12,7 @@ import (
 )
 
 func TestEveryGuaranteeNamesTestsThatExist(t *testing.T) {
-	page, err := os.ReadFile("../docs/guarantees.md")
+	page, err := os.ReadFile("../docs/develop/guarantees.md")
 	require.NoError(t, err)
 	declares := func(pkg, test string) bool {
 		files, err := filepath.Glob(filepath.Join("..", pkg, "*_test.go"))

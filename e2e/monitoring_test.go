@@ -87,7 +87,7 @@ func TestMonitoring(t *testing.T) {
 
 	t.Run("every metric that the alerts, the dashboard and the manual name exists", func(t *testing.T) {
 		exposed := send(t, http.MethodGet, metrics+"/metrics", "").body
-		for _, file := range []string{"../deploy/monitoring/alerts.yml", "../deploy/monitoring/dashboard.json", "../docs/monitoring.md"} {
+		for _, file := range []string{"../deploy/monitoring/alerts.yml", "../deploy/monitoring/dashboard.json", "../docs/operate/monitoring.md"} {
 			content := strings.ReplaceAll(readFile(t, file), `\"`, `"`)
 			named := regexp.MustCompile(`\b((?:toolgate|go|process)_\w+)(\{(?:outcome|status|name)="\w+"\})?`).FindAllString(content, -1)
 			require.NotEmpty(t, named, file)
