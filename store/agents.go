@@ -11,45 +11,66 @@ import (
 	"github.com/toolgate/toolgate/store/internal/db"
 )
 
-// CreateAgent adds an agent with no servers, or returns model.ErrExists.
-func (t Tenant) CreateAgent(ctx context.Context, name string, hash secret.TokenHash, expires *time.Time) (uuid.UUID, error) {
+// Agents holds an organisation's agents, with their servers and members.
+type Agents orgQueries
+
+// Create adds an agent with no servers, or returns model.ErrExists.
+func (a Agents) Create(ctx context.Context, name string, hash secret.TokenHash, expires *time.Time) (uuid.UUID, error) {
 	id := newID()
-	return id, translate(t.q.InsertAgent(ctx, db.InsertAgentParams{
-		OrgID: t.org, ID: id, Name: name, KeyHash: hash[:], ExpiresAt: expires,
+	return id, translate(a.q.InsertAgent(ctx, db.InsertAgentParams{
+		OrgID: a.org, ID: id, Name: name, KeyHash: hash[:], ExpiresAt: expires,
 	}))
 }
 
-// Agent finds an agent.
-func (t Tenant) Agent(ctx context.Context, name string) (model.Agent, error) {
-	row, err := t.q.Agent(ctx, t.org, key(name))
+// Get finds an agent.
+func (a Agents) Get(ctx context.Context, name string) (model.Agent, error) {
+	row, err := a.q.Agent(ctx, a.org, key(name))
 	return model.Agent(row), translate(err)
 }
 
-// Agents lists agents by name.
-func (t Tenant) Agents(ctx context.Context, after string, limit int) ([]model.Agent, error) {
-	rows, err := t.q.Agents(ctx, t.org, key(after), limit)
+// List lists agents by name.
+func (a Agents) List(ctx context.Context, after string, limit int) ([]model.Agent, error) {
+	rows, err := a.q.Agents(ctx, a.org, key(after), limit)
 	return mapRows(rows, func(row db.AgentsRow) model.Agent { return model.Agent(row) }), err
 }
 
 // SetGrants replaces the servers that an agent may call. Unknown slugs grant nothing.
-func (t Tenant) SetGrants(ctx context.Context, agent uuid.UUID, servers []string) error {
-	if err := t.q.DeleteGrants(ctx, t.org, agent); err != nil {
+func (a Agents) SetGrants(ctx context.Context, agent uuid.UUID, servers []string) error {
+	if err := a.q.DeleteGrants(ctx, a.org, agent); err != nil {
 		return err
 	}
-	return t.q.InsertGrants(ctx, agent, t.org, mapRows(servers, key))
+	return a.q.InsertGrants(ctx, agent, a.org, mapRows(servers, key))
 }
 
-// SetAgentKey replaces an agent's key.
-func (t Tenant) SetAgentKey(ctx context.Context, agent uuid.UUID, hash secret.TokenHash) error {
-	return t.q.SetAgentKey(ctx, hash[:], t.org, agent)
+// SetKey replaces an agent's key.
+func (a Agents) SetKey(ctx context.Context, agent uuid.UUID, hash secret.TokenHash) error {
+	return a.q.SetAgentKey(ctx, hash[:], a.org, agent)
 }
 
-// SetAgentExpiry sets when an agent's key stops working; nil is never.
-func (t Tenant) SetAgentExpiry(ctx context.Context, agent uuid.UUID, expires *time.Time) error {
-	return t.q.SetAgentExpiry(ctx, expires, t.org, agent)
+// SetExpiry sets when an agent's key stops working; nil is never.
+func (a Agents) SetExpiry(ctx context.Context, agent uuid.UUID, expires *time.Time) error {
+	return a.q.SetAgentExpiry(ctx, expires, a.org, agent)
 }
 
-// DeleteAgent revokes an agent and frees its name.
-func (t Tenant) DeleteAgent(ctx context.Context, name string) error {
-	return affected(t.q.DeleteAgent(ctx, t.org, key(name)))
+// Delete revokes an agent and frees its name.
+func (a Agents) Delete(ctx context.Context, name string) error {
+	return affected(a.q.DeleteAgent(ctx, a.org, key(name)))
+}
+
+// SetAssignments replaces the members that an agent is assigned to. An email of no member assigns nothing.
+func (a Agents) SetAssignments(ctx context.Context, agent uuid.UUID, emails []string) error {
+	if err := a.q.DeleteAssignments(ctx, a.org, agent); err != nil {
+		return err
+	}
+	return a.q.InsertAssignments(ctx, agent, a.org, mapRows(emails, key))
+}
+
+// Connectable returns by name the ids of the agents that a member may connect a client to a server as.
+func (a Agents) Connectable(ctx context.Context, user, server uuid.UUID) (map[string]uuid.UUID, error) {
+	rows, err := a.q.ConnectableAgents(ctx, server, a.org, user)
+	agents := make(map[string]uuid.UUID, len(rows))
+	for _, row := range rows {
+		agents[row.Name] = row.ID
+	}
+	return agents, err
 }

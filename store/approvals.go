@@ -12,7 +12,10 @@ import (
 	"github.com/toolgate/toolgate/store/internal/db"
 )
 
-// NewApproval is what CreateApproval stores.
+// Approvals holds an organisation's calls that need, or needed, a person's decision.
+type Approvals orgQueries
+
+// NewApproval is what [Approvals.Create] stores.
 type NewApproval struct {
 	model.ApprovalRequest
 	ID              uuid.UUID
@@ -28,46 +31,46 @@ type PendingApproval struct {
 	TimeLeft    time.Duration
 }
 
-// StandingApproval finds the approval that a repeat of a call joins. An agent's
+// Standing finds the approval that a repeat of a call joins. An agent's
 // callers take turns until their transactions end, so only one can find none and create it.
-func (t Tenant) StandingApproval(ctx context.Context, agent uuid.UUID, fingerprints [][]byte) (uuid.UUID, error) {
-	if err := t.q.LockAgentApprovals(ctx, agent); err != nil {
+func (a Approvals) Standing(ctx context.Context, agent uuid.UUID, fingerprints [][]byte) (uuid.UUID, error) {
+	if err := a.q.LockAgentApprovals(ctx, agent); err != nil {
 		return uuid.Nil, err
 	}
-	id, err := t.q.StandingApproval(ctx, t.org, fingerprints)
+	id, err := a.q.StandingApproval(ctx, a.org, fingerprints)
 	return id, translate(err)
 }
 
-// PendingApprovals lists what awaits a decision, the first to expire first.
-func (t Tenant) PendingApprovals(ctx context.Context) ([]PendingApproval, error) {
-	rows, err := t.q.PendingApprovals(ctx, t.org)
+// Pending lists what awaits a decision, the first to expire first.
+func (a Approvals) Pending(ctx context.Context) ([]PendingApproval, error) {
+	rows, err := a.q.PendingApprovals(ctx, a.org)
 	return mapRows(rows, func(row db.PendingApprovalsRow) PendingApproval {
 		return PendingApproval{ID: row.ID, AgentID: row.AgentID, TimeLeft: fromSeconds(row.SecondsLeft)}
 	}), err
 }
 
-// CreateApproval adds a pending approval.
-func (t Tenant) CreateApproval(ctx context.Context, in NewApproval) error {
+// Create adds a pending approval.
+func (a Approvals) Create(ctx context.Context, in NewApproval) error {
 	record, err := encode(&in.Risk)
 	if err != nil {
 		return fmt.Errorf("encode the record of %q: %w", in.Tool, err)
 	}
-	return t.q.InsertApproval(ctx, db.InsertApprovalParams{
-		OrgID: t.org, ID: in.ID, Fingerprints: in.Fingerprints, SealedIdentity: in.SealedIdentity, ServerID: in.ServerID, Server: in.Server,
+	return a.q.InsertApproval(ctx, db.InsertApprovalParams{
+		OrgID: a.org, ID: in.ID, Fingerprints: in.Fingerprints, SealedIdentity: in.SealedIdentity, ServerID: in.ServerID, Server: in.Server,
 		AgentID: in.AgentID, Agent: in.Agent, Person: in.Person, Tool: storable(in.Tool), SealedArguments: in.SealedArguments,
 		Rule: storable(in.Rule), Reason: storable(in.Reason), Risk: record, Lifetime: in.Lifetime.Seconds(),
 	})
 }
 
-// LockApproval keeps others from deciding, using or cancelling an approval until the transaction ends.
-func (t Tenant) LockApproval(ctx context.Context, id uuid.UUID) error {
-	_, err := t.q.LockApproval(ctx, t.org, id)
+// Lock keeps others from deciding, using or cancelling an approval until the transaction ends.
+func (a Approvals) Lock(ctx context.Context, id uuid.UUID) error {
+	_, err := a.q.LockApproval(ctx, a.org, id)
 	return translate(err)
 }
 
-// ApprovalState says where an approval stands.
-func (t Tenant) ApprovalState(ctx context.Context, id uuid.UUID) (model.ApprovalState, error) {
-	row, err := t.q.ApprovalState(ctx, t.org, id)
+// State says where an approval stands.
+func (a Approvals) State(ctx context.Context, id uuid.UUID) (model.ApprovalState, error) {
+	row, err := a.q.ApprovalState(ctx, a.org, id)
 	state := model.ApprovalState{
 		ID: row.ID, Status: model.ApprovalStatus(row.Status), ExpiresAt: row.ExpiresAt, TimeLeft: fromSeconds(row.SecondsLeft),
 		DecidedBy: row.DecidedBy, Note: row.Note, OrgVersion: row.Version,
@@ -78,18 +81,18 @@ func (t Tenant) ApprovalState(ctx context.Context, id uuid.UUID) (model.Approval
 	return state, translate(err)
 }
 
-// Approval finds an approval, with its arguments still sealed.
-func (t Tenant) Approval(ctx context.Context, id uuid.UUID) (model.Approval, error) {
-	rows, err := t.q.Approvals(ctx, db.ApprovalsParams{OrgID: t.org, Least: id, Greatest: id, Size: 1})
+// Get finds an approval, with its arguments still sealed.
+func (a Approvals) Get(ctx context.Context, id uuid.UUID) (model.Approval, error) {
+	rows, err := a.q.Approvals(ctx, db.ApprovalsParams{OrgID: a.org, Least: id, Greatest: id, Size: 1})
 	if err := affected(int64(len(rows)), err); err != nil {
 		return model.Approval{}, err
 	}
 	return approval(rows[0])
 }
 
-// Approvals lists those before an id, newest first. An empty status selects all.
-func (t Tenant) Approvals(ctx context.Context, status model.ApprovalStatus, before uuid.UUID, limit int) ([]model.Approval, error) {
-	rows, err := t.q.Approvals(ctx, db.ApprovalsParams{OrgID: t.org, Greatest: before, ExceptID: before, Status: string(status), Size: limit})
+// List lists those before an id, newest first. An empty status selects all.
+func (a Approvals) List(ctx context.Context, status model.ApprovalStatus, before uuid.UUID, limit int) ([]model.Approval, error) {
+	rows, err := a.q.Approvals(ctx, db.ApprovalsParams{OrgID: a.org, Greatest: before, ExceptID: before, Status: string(status), Size: limit})
 	return decodeRows(rows, err, approval)
 }
 
@@ -114,26 +117,37 @@ func run(call *uuid.UUID, at *time.Time) *model.Run {
 	return &model.Run{CallID: *call, Time: *at}
 }
 
-// DecideApproval approves or denies. It returns model.ErrNotFound unless the approval is pending.
-func (t Tenant) DecideApproval(ctx context.Context, id uuid.UUID, status model.ApprovalStatus, by, note string) error {
-	return affected(t.q.DecideApproval(ctx, db.DecideApprovalParams{OrgID: t.org, ID: id, Status: string(status), DecidedBy: by, Note: note}))
+// Decide approves or denies. It returns model.ErrNotFound unless the approval is pending.
+func (a Approvals) Decide(ctx context.Context, id uuid.UUID, status model.ApprovalStatus, by, note string) error {
+	return affected(a.q.DecideApproval(ctx, db.DecideApprovalParams{OrgID: a.org, ID: id, Status: string(status), DecidedBy: by, Note: note}))
 }
 
-// UseApproval gives an approval to one call. It returns model.ErrNotFound unless it is approved and unused.
-func (t Tenant) UseApproval(ctx context.Context, id, call uuid.UUID) error {
-	return affected(t.q.UseApproval(ctx, &call, t.org, id))
+// Use gives an approval to one call. It returns model.ErrNotFound unless it is approved and unused.
+func (a Approvals) Use(ctx context.Context, id, call uuid.UUID) error {
+	return affected(a.q.UseApproval(ctx, &call, a.org, id))
 }
 
-// CancelApprovals withdraws the pending and approved ones of a server or an agent.
-func (t Tenant) CancelApprovals(ctx context.Context, serverOrAgent uuid.UUID) error {
-	return t.q.CancelApprovals(ctx, t.org, serverOrAgent)
+// Cancel withdraws the pending and approved ones of a server or an agent.
+func (a Approvals) Cancel(ctx context.Context, serverOrAgent uuid.UUID) error {
+	return a.q.CancelApprovals(ctx, a.org, serverOrAgent)
 }
 
-// DeleteApproval forgets an approval and its arguments.
-func (t Tenant) DeleteApproval(ctx context.Context, id uuid.UUID) error {
-	return t.q.DeleteApproval(ctx, t.org, id)
+// Delete forgets an approval and its arguments.
+func (a Approvals) Delete(ctx context.Context, id uuid.UUID) error {
+	return a.q.DeleteApproval(ctx, a.org, id)
 }
 
 func fromSeconds(seconds float64) time.Duration {
 	return time.Duration(seconds * float64(time.Second))
+}
+
+// RequiresOtherApprover reports whether nobody may decide a call of their own.
+func (a Approvals) RequiresOtherApprover(ctx context.Context) (bool, error) {
+	required, err := a.q.RequiresOtherApprover(ctx, a.org)
+	return required, translate(err)
+}
+
+// SetRequireOtherApprover changes that.
+func (a Approvals) SetRequireOtherApprover(ctx context.Context, required bool) error {
+	return a.q.SetRequireOtherApprover(ctx, required, a.org)
 }

@@ -123,8 +123,8 @@ func (a appender) lockChains(ctx context.Context, orgs []uuid.UUID) ([]*part, er
 
 // restartChain steps into the organisation's own scope, since the drain's may not start a chain.
 func (a appender) restartChain(ctx context.Context, org uuid.UUID) (chain *audit.Chain, err error) {
-	err = Tenant{q: a.q, org: org, chainKeys: a.chainKeys}.visitFrom(ctx, drainScope, func(t Tenant) error {
-		chain, err = t.chainToExtend(ctx)
+	err = Tenant{orgQueries: orgQueries{a.q, org}, chainKeys: a.chainKeys}.switchScope(ctx, drainScope, func(t Tenant) error {
+		chain, err = t.AuditLog().chainToExtend(ctx)
 		return err
 	})
 	return chain, err

@@ -10,20 +10,27 @@ import (
 
 	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store/internal/db"
 )
+
+// AuditLog holds an organisation's recorded calls and changes, and the hash chains over them.
+type AuditLog struct {
+	orgQueries
+	chainKeys *secret.Sealer
+}
 
 var errNoKeys = errors.New("the audit log cannot be used without the secret key")
 
 // chains returns the organisation's chains as they are stored, and those that can be used, the one to extend first.
-func (t Tenant) chains(ctx context.Context) (stored []audit.ChainState, usable []*audit.Chain, err error) {
-	if t.chainKeys == nil {
+func (l AuditLog) chains(ctx context.Context) (stored []audit.ChainState, usable []*audit.Chain, err error) {
+	if l.chainKeys == nil {
 		return nil, nil, errNoKeys
 	}
-	rows, err := t.q.Chains(ctx, []uuid.UUID{t.org})
+	rows, err := l.q.Chains(ctx, []uuid.UUID{l.org})
 	for _, row := range rows {
 		stored = append(stored, audit.ChainState(row))
-		if chain, err := audit.OpenChain(t.chainKeys, audit.ChainState(row)); err == nil {
+		if chain, err := audit.OpenChain(l.chainKeys, audit.ChainState(row)); err == nil {
 			usable = append(usable, chain)
 		}
 	}
@@ -31,34 +38,34 @@ func (t Tenant) chains(ctx context.Context) (stored []audit.ChainState, usable [
 }
 
 // lockChains is chains for their one writer, until the transaction ends.
-func (t Tenant) lockChains(ctx context.Context) (stored []audit.ChainState, usable []*audit.Chain, err error) {
-	if _, err := t.q.LockChains(ctx, []uuid.UUID{t.org}); err != nil {
+func (l AuditLog) lockChains(ctx context.Context) (stored []audit.ChainState, usable []*audit.Chain, err error) {
+	if _, err := l.q.LockChains(ctx, []uuid.UUID{l.org}); err != nil {
 		return nil, nil, err
 	}
-	return t.chains(ctx)
+	return l.chains(ctx)
 }
 
 // chainToExtend locks the organisation's chain, or returns model.ErrNotFound if the organisation is gone.
 //
 // Extending a chain that was tampered with would vouch for it, and stopping would
 // soon stop every call. So a new one is started, marked as such, beside the evidence.
-func (t Tenant) chainToExtend(ctx context.Context) (*audit.Chain, error) {
-	stored, usable, err := t.lockChains(ctx)
+func (l AuditLog) chainToExtend(ctx context.Context) (*audit.Chain, error) {
+	stored, usable, err := l.lockChains(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if len(usable) > 0 {
 		return usable[0], nil
 	}
-	slug, err := t.Slug(ctx)
+	slug, err := l.slug(ctx)
 	if err != nil {
 		return nil, err
 	}
-	chain, err := t.startChain(ctx, false, inheritedRetention(stored))
+	chain, err := l.startChain(ctx, false, inheritedRetention(stored))
 	if err != nil {
 		return nil, err
 	}
-	return chain, t.appendChange(ctx, chain, model.Author{Actor: "toolgate"}, model.Change{Action: "audit.chain_restarted", Target: slug})
+	return chain, l.appendChange(ctx, chain, model.Author{Actor: "toolgate"}, model.Change{Action: "audit.chain_restarted", Target: slug})
 }
 
 // inheritedRetention lets what cannot be trusted lengthen the retention, but not shorten it.
@@ -70,19 +77,19 @@ func inheritedRetention(stored []audit.ChainState) int {
 	return days
 }
 
-func (t Tenant) startChain(ctx context.Context, original bool, retentionDays int) (*audit.Chain, error) {
-	if t.chainKeys == nil {
+func (l AuditLog) startChain(ctx context.Context, original bool, retentionDays int) (*audit.Chain, error) {
+	if l.chainKeys == nil {
 		return nil, errNoKeys
 	}
-	chain := audit.NewChain(t.chainKeys, t.org, time.Now(), original, retentionDays)
-	if err := t.Schedule(ctx, RetentionJob, t.org, RetentionInterval); err != nil {
+	chain := audit.NewChain(l.chainKeys, l.org, time.Now(), original, retentionDays)
+	if err := Jobs(l.orgQueries).Schedule(ctx, RetentionJob, l.org, RetentionInterval); err != nil {
 		return nil, err
 	}
-	return chain, t.saveChain(ctx, chain)
+	return chain, l.saveChain(ctx, chain)
 }
 
-func (t Tenant) saveChain(ctx context.Context, chain *audit.Chain) error {
-	return t.q.SaveChain(ctx, db.SaveChainParams(chain.State()))
+func (l AuditLog) saveChain(ctx context.Context, chain *audit.Chain) error {
+	return l.q.SaveChain(ctx, db.SaveChainParams(chain.State()))
 }
 
 // VerifyAudit checks an organisation's whole log as of one instant, while it goes on being written.
@@ -93,7 +100,7 @@ func (s *Store) VerifyAudit(ctx context.Context, org uuid.UUID, kept []audit.Hea
 		if err != nil {
 			return err
 		}
-		stored, _, err := t.chains(ctx)
+		stored, _, err := t.AuditLog().chains(ctx)
 		if err != nil {
 			return err
 		}

@@ -35,7 +35,7 @@ func newLog(t testing.TB, s *Store, admin *pgx.Conn, ages ...int) *testLog {
 	l := &testLog{t: t, s: s, admin: admin, org: populate(t, s, rand.Text()).org}
 	l.sql("DELETE FROM audit_log WHERE ours; DELETE FROM audit_chains WHERE ours; DELETE FROM audit_results WHERE ours; DELETE FROM audit_tallies WHERE ours")
 	require.NoError(t, s.Maintain(t.Context(), l.org, func(tx Tenant) error {
-		_, err := tx.startChain(t.Context(), true, audit.DefaultRetention)
+		_, err := tx.AuditLog().startChain(t.Context(), true, audit.DefaultRetention)
 		return err
 	}))
 	l.add(ages...)
@@ -91,7 +91,7 @@ func (l *testLog) finds(report audit.Report, patterns ...string) {
 func (l *testLog) expire(now time.Time) {
 	for more := true; more; {
 		require.NoError(l.t, l.s.Maintain(l.t.Context(), l.org, func(tx Tenant) (err error) {
-			more, err = tx.ExpireAudit(l.t.Context(), now)
+			more, err = tx.AuditLog().Expire(l.t.Context(), now)
 			return err
 		}))
 	}
@@ -292,7 +292,7 @@ func stats(t testing.TB, s *Store, org uuid.UUID, step model.Step, period time.D
 func statsUntil(t testing.TB, s *Store, org uuid.UUID, step model.Step, period time.Duration, now time.Time) (found model.CallStats) {
 	now = now.Truncate(step.Duration())
 	require.NoError(t, s.Read(t.Context(), org, func(tx Tenant) (err error) {
-		found, err = tx.CallStats(t.Context(), model.StatsRange{Since: now.Add(-period), Until: now.Add(step.Duration()), Step: step}, 10)
+		found, err = tx.AuditLog().CallStats(t.Context(), model.StatsRange{Since: now.Add(-period), Until: now.Add(step.Duration()), Step: step}, 10)
 		return err
 	}))
 	return found

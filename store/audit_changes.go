@@ -12,30 +12,30 @@ import (
 )
 
 // record adds a change to the audit log.
-func (t Tenant) record(ctx context.Context, author model.Author, change model.Change) error {
-	chain, err := t.chainToExtend(ctx)
+func (l AuditLog) record(ctx context.Context, author model.Author, change model.Change) error {
+	chain, err := l.chainToExtend(ctx)
 	if err != nil {
 		return err
 	}
-	return t.appendChange(ctx, chain, author, change)
+	return l.appendChange(ctx, chain, author, change)
 }
 
-func (t Tenant) appendChange(ctx context.Context, chain *audit.Chain, author model.Author, change model.Change) error {
+func (l AuditLog) appendChange(ctx context.Context, chain *audit.Chain, author model.Author, change model.Change) error {
 	detail, err := json.Marshal(change.Detail, lenient)
 	if err != nil {
 		return err
 	}
 	row := audit.Row{
 		// Not the database's clock: whoever controls that could have retention remove the log early.
-		OrgID: t.org, ID: newID(), Time: time.Now().Truncate(time.Microsecond), Kind: audit.ChangeKind,
+		OrgID: l.org, ID: newID(), Time: time.Now().Truncate(time.Microsecond), Kind: audit.ChangeKind,
 		Actor: author.Actor, TokenID: author.TokenID, Action: change.Action, Target: change.Target, Detail: string(detail),
 	}
 	chain.Append(&row)
-	if err := t.q.InsertChange(ctx, db.InsertChangeParams{
-		OrgID: t.org, ID: row.ID, Time: row.Time, Actor: row.Actor, TokenID: row.TokenID, Action: row.Action, Target: row.Target,
+	if err := l.q.InsertChange(ctx, db.InsertChangeParams{
+		OrgID: l.org, ID: row.ID, Time: row.Time, Actor: row.Actor, TokenID: row.TokenID, Action: row.Action, Target: row.Target,
 		Detail: row.Detail, Chain: row.Chain, Seq: row.Seq, Hash: row.Hash,
 	}); err != nil {
 		return err
 	}
-	return t.saveChain(ctx, chain)
+	return l.saveChain(ctx, chain)
 }

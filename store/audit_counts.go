@@ -41,15 +41,15 @@ func countCalls(ctx context.Context, q *db.Queries, orgs ...uuid.UUID) error {
 }
 
 // CallStats counts the calls of a range that begins and ends on its step, and names the top few tools and agents.
-func (t Tenant) CallStats(ctx context.Context, r model.StatsRange, top int) (model.CallStats, error) {
+func (l AuditLog) CallStats(ctx context.Context, r model.StatsRange, top int) (model.CallStats, error) {
 	stats, step := model.CallStats{StatsRange: r}, r.Step.Duration()
 	for at := r.Since; at.Before(r.Until); at = at.Add(step) {
 		stats.Series = append(stats.Series, model.CountPoint{Time: at})
 	}
-	if err := t.q.ReadInIndexOrder(ctx); err != nil {
+	if err := l.q.ReadInIndexOrder(ctx); err != nil {
 		return stats, err
 	}
-	rows, err := t.q.CountsOverTime(ctx, db.CountsOverTimeParams{OrgID: t.org, Span: span(r.Step), Since: r.Since, Until: r.Until, Server: key(r.Server)})
+	rows, err := l.q.CountsOverTime(ctx, db.CountsOverTimeParams{OrgID: l.org, Span: span(r.Step), Since: r.Since, Until: r.Until, Server: key(r.Server)})
 	if err != nil {
 		return stats, err
 	}
@@ -57,16 +57,16 @@ func (t Tenant) CallStats(ctx context.Context, r model.StatsRange, top int) (mod
 		addOutcome(&stats.Total, row)
 		addOutcome(&stats.Series[row.Start.Sub(r.Since)/step].Counts, row)
 	}
-	if stats.TopTools, err = t.busiest(ctx, r, toolSubject, top); err != nil {
+	if stats.TopTools, err = l.busiest(ctx, r, toolSubject, top); err != nil {
 		return stats, err
 	}
-	stats.TopAgents, err = t.busiest(ctx, r, agentSubject, top)
+	stats.TopAgents, err = l.busiest(ctx, r, agentSubject, top)
 	return stats, err
 }
 
-func (t Tenant) busiest(ctx context.Context, r model.StatsRange, subject string, top int) ([]model.Busy, error) {
-	rows, err := t.q.Busiest(ctx, db.BusiestParams{
-		OrgID: t.org, Span: span(r.Step), Subject: subject, Since: r.Since, Until: r.Until, Server: key(r.Server), Size: top,
+func (l AuditLog) busiest(ctx context.Context, r model.StatsRange, subject string, top int) ([]model.Busy, error) {
+	rows, err := l.q.Busiest(ctx, db.BusiestParams{
+		OrgID: l.org, Span: span(r.Step), Subject: subject, Since: r.Since, Until: r.Until, Server: key(r.Server), Size: top,
 	})
 	return mapRows(rows, func(row db.BusiestRow) model.Busy { return model.Busy(row) }), err
 }

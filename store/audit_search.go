@@ -12,8 +12,8 @@ import (
 )
 
 // Calls lists the matching calls that lie beyond a position, newest first.
-func (t Tenant) Calls(ctx context.Context, filter model.CallFilter, from model.LogPosition, limit int) ([]model.CallRecord, error) {
-	return t.calls(ctx, db.CallsParams{
+func (l AuditLog) Calls(ctx context.Context, filter model.CallFilter, from model.LogPosition, limit int) ([]model.CallRecord, error) {
+	return l.calls(ctx, db.CallsParams{
 		Server: key(filter.Server), Agent: key(filter.Agent), Tool: key(filter.Tool),
 		Session: key(filter.Session), Outcome: key(filter.Outcome), WouldBe: key(filter.WouldBe),
 		Since: optionalTime(filter.Since), Until: optionalTime(filter.Until),
@@ -22,20 +22,20 @@ func (t Tenant) Calls(ctx context.Context, filter model.CallFilter, from model.L
 }
 
 // Call finds a call.
-func (t Tenant) Call(ctx context.Context, id uuid.UUID) (model.CallRecord, error) {
-	calls, err := t.calls(ctx, db.CallsParams{ID: &id, Size: 1})
+func (l AuditLog) Call(ctx context.Context, id uuid.UUID) (model.CallRecord, error) {
+	calls, err := l.calls(ctx, db.CallsParams{ID: &id, Size: 1})
 	if err := affected(int64(len(calls)), err); err != nil {
 		return model.CallRecord{}, err
 	}
 	return calls[0], nil
 }
 
-func (t Tenant) calls(ctx context.Context, search db.CallsParams) ([]model.CallRecord, error) {
-	if err := t.q.PlanEachQuery(ctx); err != nil {
+func (l AuditLog) calls(ctx context.Context, search db.CallsParams) ([]model.CallRecord, error) {
+	if err := l.q.PlanEachQuery(ctx); err != nil {
 		return nil, err
 	}
-	search.OrgID = t.org
-	rows, err := t.q.Calls(ctx, search)
+	search.OrgID = l.org
+	rows, err := l.q.Calls(ctx, search)
 	return mapRows(rows, callRecord), err
 }
 
@@ -56,8 +56,8 @@ func callRecord(row db.CallsRow) model.CallRecord {
 }
 
 // Changes lists the changes that lie beyond a position, newest first.
-func (t Tenant) Changes(ctx context.Context, from model.LogPosition, limit int) ([]model.ChangeRecord, error) {
-	rows, err := t.q.Changes(ctx, db.ChangesParams{OrgID: t.org, BeforeTime: optionalTime(from.Time), BeforeID: from.ID, Size: limit})
+func (l AuditLog) Changes(ctx context.Context, from model.LogPosition, limit int) ([]model.ChangeRecord, error) {
+	rows, err := l.q.Changes(ctx, db.ChangesParams{OrgID: l.org, BeforeTime: optionalTime(from.Time), BeforeID: from.ID, Size: limit})
 	if err != nil {
 		return nil, err
 	}

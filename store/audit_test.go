@@ -29,7 +29,7 @@ func newCall(org uuid.UUID) audit.Call {
 func search(t testing.TB, s *Store, org uuid.UUID, filter model.CallFilter, from model.LogPosition) (calls []model.CallRecord) {
 	t.Helper()
 	require.NoError(t, s.Read(t.Context(), org, func(tx Tenant) (err error) {
-		calls, err = tx.Calls(t.Context(), filter, from, 50)
+		calls, err = tx.AuditLog().Calls(t.Context(), filter, from, 50)
 		return err
 	}))
 	return calls

@@ -47,12 +47,6 @@ type CatalogDigest struct {
 	Digest       []byte
 }
 
-// OwnListing is what a search needs of an organisation's server.
-type OwnListing struct {
-	Slug, URL string
-	Tools     []string
-}
-
 // ReadCatalog runs work over one instant of the catalogue.
 func (s *Store) ReadCatalog(ctx context.Context, work func(Catalog) error) error {
 	return s.transact(ctx, readOnly, "", func(tx pgx.Tx) error { return work(Catalog{db.New(tx)}) })
@@ -138,10 +132,4 @@ func (e CatalogEditor) ClaimSync(ctx context.Context, registry string, interval,
 // FinishSync notes that the claimed sync succeeded.
 func (e CatalogEditor) FinishSync(ctx context.Context, registry string) error {
 	return e.q.FinishCatalogSync(ctx, key(registry))
-}
-
-// OwnListings returns all of the organisation's servers, with the names of their tools.
-func (t Tenant) OwnListings(ctx context.Context) ([]OwnListing, error) {
-	rows, err := t.q.OwnListings(ctx, t.org)
-	return mapRows(rows, func(row db.OwnListingsRow) OwnListing { return OwnListing(row) }), err
 }

@@ -59,7 +59,7 @@ func (s *Store) OrgConfig(ctx context.Context, id uuid.UUID) (config model.OrgCo
 		for i, server := range config.Servers {
 			config.Servers[i].Tools = tools[server.ID]
 		}
-		config.Connections, err = t.connectionConfigs(ctx)
+		config.Connections, err = t.Connections().configs(ctx)
 		return err
 	})
 	return config, err

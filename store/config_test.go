@@ -40,7 +40,7 @@ func TestOrgConfig(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []model.OrgVersion{version}, versions)
 
-	assert.ErrorContains(t, s.Read(t.Context(), acme.org, func(tx Tenant) error { return tx.DeleteAgent(t.Context(), "bot") }), "read-only")
+	assert.ErrorContains(t, s.Read(t.Context(), acme.org, func(tx Tenant) error { return tx.Agents().Delete(t.Context(), "bot") }), "read-only")
 }
 
 func TestListenersHearOnlyWhatCommits(t *testing.T) {

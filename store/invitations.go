@@ -11,7 +11,10 @@ import (
 	"github.com/toolgate/toolgate/store/internal/db"
 )
 
-// NewInvitation is what CreateInvitation stores.
+// Invitations holds an organisation's open invitations.
+type Invitations orgQueries
+
+// NewInvitation is what [Invitations.Create] stores.
 type NewInvitation struct {
 	Email     string
 	Role      model.Role
@@ -20,21 +23,21 @@ type NewInvitation struct {
 	ExpiresAt time.Time
 }
 
-// CreateInvitation adds an invitation, or returns model.ErrExists if the email has an open one.
-func (t Tenant) CreateInvitation(ctx context.Context, in NewInvitation) (model.Invitation, error) {
-	if err := t.q.DeleteExpiredInvitations(ctx, t.org); err != nil {
+// Create adds an invitation, or returns model.ErrExists if the email has an open one.
+func (i Invitations) Create(ctx context.Context, in NewInvitation) (model.Invitation, error) {
+	if err := i.q.DeleteExpiredInvitations(ctx, i.org); err != nil {
 		return model.Invitation{}, err
 	}
-	invitation := model.Invitation{ID: newID(), OrgID: t.org, Email: in.Email, Role: in.Role, ExpiresAt: in.ExpiresAt}
-	return invitation, translate(t.q.InsertInvitation(ctx, db.InsertInvitationParams{
-		OrgID: t.org, ID: invitation.ID, Email: in.Email, Role: in.Role,
+	invitation := model.Invitation{ID: newID(), OrgID: i.org, Email: in.Email, Role: in.Role, ExpiresAt: in.ExpiresAt}
+	return invitation, translate(i.q.InsertInvitation(ctx, db.InsertInvitationParams{
+		OrgID: i.org, ID: invitation.ID, Email: in.Email, Role: in.Role,
 		TokenHash: in.TokenHash[:], InviterID: in.Inviter, ExpiresAt: in.ExpiresAt,
 	}))
 }
 
-// Invitations lists open invitations by email.
-func (t Tenant) Invitations(ctx context.Context, after string, limit int) ([]model.Invitation, error) {
-	rows, err := t.q.Invitations(ctx, t.org, key(after), limit)
+// List lists open invitations by email.
+func (i Invitations) List(ctx context.Context, after string, limit int) ([]model.Invitation, error) {
+	rows, err := i.q.Invitations(ctx, i.org, key(after), limit)
 	return mapRows(rows, func(row db.InvitationsRow) model.Invitation { return model.Invitation(row) }), err
 }
 
@@ -44,13 +47,13 @@ func (d Directory) InvitationByToken(ctx context.Context, hash secret.TokenHash)
 	return model.Invitation(row), translate(err)
 }
 
-// TakeInvitation deletes an invitation and returns it.
-func (t Tenant) TakeInvitation(ctx context.Context, id uuid.UUID) (model.Invitation, error) {
-	row, err := t.q.DeleteInvitation(ctx, t.org, id)
+// Take deletes an invitation and returns it.
+func (i Invitations) Take(ctx context.Context, id uuid.UUID) (model.Invitation, error) {
+	row, err := i.q.DeleteInvitation(ctx, i.org, id)
 	return model.Invitation(row), translate(err)
 }
 
-// VoidInvitations deletes the invitations that a member made, except those to the kept roles.
-func (t Tenant) VoidInvitations(ctx context.Context, inviter uuid.UUID, kept []model.Role) error {
-	return t.q.DeleteInvitationsBy(ctx, t.org, inviter, mapRows(kept, func(role model.Role) string { return string(role) }))
+// Void deletes the invitations that a member made, except those to the kept roles.
+func (i Invitations) Void(ctx context.Context, inviter uuid.UUID, kept []model.Role) error {
+	return i.q.DeleteInvitationsBy(ctx, i.org, inviter, mapRows(kept, func(role model.Role) string { return string(role) }))
 }

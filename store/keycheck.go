@@ -30,7 +30,7 @@ func (s *Store) CheckKey(ctx context.Context) error {
 	for _, org := range orgs {
 		var stored []audit.ChainState
 		if err := s.Read(ctx, org.ID, func(t Tenant) (err error) {
-			stored, _, err = t.chains(ctx)
+			stored, _, err = t.AuditLog().chains(ctx)
 			return err
 		}); err != nil {
 			return err

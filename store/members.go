@@ -9,39 +9,42 @@ import (
 	"github.com/toolgate/toolgate/store/internal/db"
 )
 
-// AddMember makes a user a member, or returns model.ErrExists.
-func (t Tenant) AddMember(ctx context.Context, user uuid.UUID, role model.Role) error {
-	return translate(t.q.InsertMember(ctx, t.org, user, role))
+// Members holds an organisation's members and their roles.
+type Members orgQueries
+
+// Add makes a user a member, or returns model.ErrExists.
+func (m Members) Add(ctx context.Context, user uuid.UUID, role model.Role) error {
+	return translate(m.q.InsertMember(ctx, m.org, user, role))
 }
 
-// Member finds a member.
-func (t Tenant) Member(ctx context.Context, user uuid.UUID) (model.Member, error) {
-	row, err := t.q.Member(ctx, t.org, user)
+// Get finds a member.
+func (m Members) Get(ctx context.Context, user uuid.UUID) (model.Member, error) {
+	row, err := m.q.Member(ctx, m.org, user)
 	return model.Member(row), translate(err)
 }
 
-// Members lists members by email.
-func (t Tenant) Members(ctx context.Context, after string, limit int) ([]model.Member, error) {
-	rows, err := t.q.Members(ctx, t.org, key(after), limit)
+// List lists members by email.
+func (m Members) List(ctx context.Context, after string, limit int) ([]model.Member, error) {
+	rows, err := m.q.Members(ctx, m.org, key(after), limit)
 	return mapRows(rows, func(row db.MembersRow) model.Member { return model.Member(row) }), err
 }
 
-// HasMember reports whether a member has this email.
-func (t Tenant) HasMember(ctx context.Context, email string) (bool, error) {
-	return t.q.HasMember(ctx, t.org, email)
+// HasEmail reports whether a member has this email.
+func (m Members) HasEmail(ctx context.Context, email string) (bool, error) {
+	return m.q.HasMember(ctx, m.org, email)
 }
 
 // HasOwner reports whether any member is an owner.
-func (t Tenant) HasOwner(ctx context.Context) (bool, error) {
-	return t.q.HasOwner(ctx, t.org)
+func (m Members) HasOwner(ctx context.Context) (bool, error) {
+	return m.q.HasOwner(ctx, m.org)
 }
 
 // SetRole changes a member's role.
-func (t Tenant) SetRole(ctx context.Context, user uuid.UUID, role model.Role) error {
-	return t.q.SetMemberRole(ctx, role, t.org, user)
+func (m Members) SetRole(ctx context.Context, user uuid.UUID, role model.Role) error {
+	return m.q.SetMemberRole(ctx, role, m.org, user)
 }
 
-// RemoveMember removes a member, with their API tokens and the invitations that they made.
-func (t Tenant) RemoveMember(ctx context.Context, user uuid.UUID) error {
-	return t.q.DeleteMember(ctx, t.org, user)
+// Remove removes a member, with their API tokens and the invitations that they made.
+func (m Members) Remove(ctx context.Context, user uuid.UUID) error {
+	return m.q.DeleteMember(ctx, m.org, user)
 }

@@ -27,12 +27,12 @@ func (d Directory) CreateOrganization(ctx context.Context, slug, name string, ow
 		if inserted == 0 {
 			return model.ErrExists
 		}
-		if _, err := t.startChain(ctx, true, audit.DefaultRetention); err != nil {
+		if _, err := t.AuditLog().startChain(ctx, true, audit.DefaultRetention); err != nil {
 			return err
 		}
 		return t.change(ctx, model.Author{Actor: owner.Email}, func(t Tenant) (model.Change, error) {
 			created := model.Change{Action: "organization.created", Target: slug, Detail: map[string]string{"name": name}}
-			return created, t.AddMember(ctx, owner.ID, model.Owner)
+			return created, t.Members().Add(ctx, owner.ID, model.Owner)
 		})
 	})
 	if err != nil {
@@ -76,4 +76,20 @@ func (s *Store) DeleteOrganization(ctx context.Context, org uuid.UUID, permit fu
 		}
 		return t.notify(ctx, model.OrgVersion{ID: org, Slug: last.Slug})
 	})
+}
+
+// OrganizationID finds an organisation for a caller who is not a member.
+func (d Directory) OrganizationID(ctx context.Context, slug string) (uuid.UUID, error) {
+	id, err := d.q.OrganizationID(ctx, key(slug))
+	return id, translate(err)
+}
+
+// Slug returns the organisation's slug.
+func (t Tenant) Slug(ctx context.Context) (string, error) {
+	return t.slug(ctx)
+}
+
+func (o orgQueries) slug(ctx context.Context) (string, error) {
+	org, err := o.q.OrgVersion(ctx, o.org)
+	return org.Slug, translate(err)
 }

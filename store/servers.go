@@ -11,37 +11,40 @@ import (
 	"github.com/toolgate/toolgate/store/internal/db"
 )
 
-// CreateServer adds a server, or returns model.ErrExists. The caller picks the
+// Servers holds an organisation's MCP servers.
+type Servers orgQueries
+
+// Create adds a server, or returns model.ErrExists. The caller picks the
 // id, to which the credentials are sealed, and goes on to save a policy and a scan.
-func (t Tenant) CreateServer(ctx context.Context, id uuid.UUID, slug string, endpoint model.Endpoint) error {
-	return translate(t.q.InsertServer(ctx, db.InsertServerParams{
-		OrgID: t.org, ID: id, Slug: slug, URL: endpoint.URL, SealedCredentials: endpoint.SealedCredentials, Transport: endpoint.Transport,
+func (s Servers) Create(ctx context.Context, id uuid.UUID, slug string, endpoint model.Endpoint) error {
+	return translate(s.q.InsertServer(ctx, db.InsertServerParams{
+		OrgID: s.org, ID: id, Slug: slug, URL: endpoint.URL, SealedCredentials: endpoint.SealedCredentials, Transport: endpoint.Transport,
 		CACertificate: storable(endpoint.CACertificate), ConnectTimeout: endpoint.ConnectTimeout, CallTimeout: endpoint.CallTimeout,
 	}))
 }
 
-// Server finds a server.
-func (t Tenant) Server(ctx context.Context, slug string) (model.Server, error) {
-	row, err := t.q.Server(ctx, t.org, key(slug))
+// Get finds a server.
+func (s Servers) Get(ctx context.Context, slug string) (model.Server, error) {
+	row, err := s.q.Server(ctx, s.org, key(slug))
 	if err != nil {
 		return model.Server{}, translate(err)
 	}
 	return server(row)
 }
 
-// Servers lists servers by slug.
-func (t Tenant) Servers(ctx context.Context, after string, limit int) ([]model.Server, error) {
-	rows, err := t.q.Servers(ctx, t.org, key(after), limit)
+// List lists servers by slug.
+func (s Servers) List(ctx context.Context, after string, limit int) ([]model.Server, error) {
+	rows, err := s.q.Servers(ctx, s.org, key(after), limit)
 	return decodeRows(rows, err, func(row db.ServersRow) (model.Server, error) { return server(db.ServerRow(row)) })
 }
 
-// ServerByID finds a server.
-func (t Tenant) ServerByID(ctx context.Context, id uuid.UUID) (model.Server, error) {
-	slug, err := t.q.ServerSlug(ctx, t.org, id)
+// ByID finds a server.
+func (s Servers) ByID(ctx context.Context, id uuid.UUID) (model.Server, error) {
+	slug, err := s.q.ServerSlug(ctx, s.org, id)
 	if err != nil {
 		return model.Server{}, translate(err)
 	}
-	return t.Server(ctx, slug)
+	return s.Get(ctx, slug)
 }
 
 func server(row db.ServerRow) (model.Server, error) {
@@ -65,14 +68,14 @@ type Findings struct {
 }
 
 // SaveScan records a scan.
-func (t Tenant) SaveScan(ctx context.Context, server uuid.UUID, found Findings) error {
+func (s Servers) SaveScan(ctx context.Context, server uuid.UUID, found Findings) error {
 	profile, profileErr := encode(found.Profile)
 	probe, probeErr := encode(&found.Probe)
 	if err := cmp.Or(profileErr, probeErr); err != nil {
 		return fmt.Errorf("encode scan: %w", err)
 	}
-	return t.q.SetScan(ctx, db.SetScanParams{
-		OrgID: t.org, ID: server, Status: found.Status, Error: storable(found.Error), Profile: profile, Probe: probe,
+	return s.q.SetScan(ctx, db.SetScanParams{
+		OrgID: s.org, ID: server, Status: found.Status, Error: storable(found.Error), Profile: profile, Probe: probe,
 	})
 }
 
@@ -83,24 +86,41 @@ func endpoint(s db.Server) model.Endpoint {
 }
 
 // SetEnabled switches a server on or off.
-func (t Tenant) SetEnabled(ctx context.Context, server uuid.UUID, enabled bool) error {
-	return affected(t.q.SetEnabled(ctx, enabled, t.org, server))
+func (s Servers) SetEnabled(ctx context.Context, server uuid.UUID, enabled bool) error {
+	return affected(s.q.SetEnabled(ctx, enabled, s.org, server))
 }
 
 // SetAuditArguments sets how much of its calls' arguments the audit log keeps.
-func (t Tenant) SetAuditArguments(ctx context.Context, server uuid.UUID, mode model.ArgumentMode) error {
-	return affected(t.q.SetAuditArguments(ctx, string(mode), t.org, server))
+func (s Servers) SetAuditArguments(ctx context.Context, server uuid.UUID, mode model.ArgumentMode) error {
+	return affected(s.q.SetAuditArguments(ctx, string(mode), s.org, server))
 }
 
 // SetEndpoint changes how a server is reached.
-func (t Tenant) SetEndpoint(ctx context.Context, server uuid.UUID, endpoint model.Endpoint) error {
-	return t.q.SetEndpoint(ctx, db.SetEndpointParams{
-		OrgID: t.org, ID: server, URL: endpoint.URL, SealedCredentials: endpoint.SealedCredentials, Transport: endpoint.Transport,
+func (s Servers) SetEndpoint(ctx context.Context, server uuid.UUID, endpoint model.Endpoint) error {
+	return s.q.SetEndpoint(ctx, db.SetEndpointParams{
+		OrgID: s.org, ID: server, URL: endpoint.URL, SealedCredentials: endpoint.SealedCredentials, Transport: endpoint.Transport,
 		CACertificate: storable(endpoint.CACertificate), ConnectTimeout: endpoint.ConnectTimeout, CallTimeout: endpoint.CallTimeout,
 	})
 }
 
-// DeleteServer deletes a server with its tools, policies and grants.
-func (t Tenant) DeleteServer(ctx context.Context, slug string) error {
-	return affected(t.q.DeleteServer(ctx, t.org, key(slug)))
+// Delete deletes a server with its tools, policies and grants.
+func (s Servers) Delete(ctx context.Context, slug string) error {
+	return affected(s.q.DeleteServer(ctx, s.org, key(slug)))
+}
+
+// SetClientOAuth sets whether clients may connect to a server with OAuth.
+func (s Servers) SetClientOAuth(ctx context.Context, server uuid.UUID, on bool) error {
+	return affected(s.q.SetClientOAuth(ctx, on, s.org, server))
+}
+
+// OwnListing is what a search needs of an organisation's server.
+type OwnListing struct {
+	Slug, URL string
+	Tools     []string
+}
+
+// Listings returns all of the organisation's servers, with the names of their tools.
+func (s Servers) Listings(ctx context.Context) ([]OwnListing, error) {
+	rows, err := s.q.OwnListings(ctx, s.org)
+	return mapRows(rows, func(row db.OwnListingsRow) OwnListing { return OwnListing(row) }), err
 }

@@ -92,30 +92,30 @@ func populate(t testing.TB, s *Store, name string) (made tenant) {
 		return err
 	}))
 	require.NoError(t, s.Change(ctx, made.org, model.Author{Actor: name}, func(tx Tenant) (_ model.Change, err error) {
-		must(tx.CreateInvitation(ctx, NewInvitation{Email: "new@example.com", Role: model.Viewer, Inviter: made.user, TokenHash: hash, ExpiresAt: later}))
-		must(tx.CreateAPIToken(ctx, model.APIToken{UserID: made.user, Role: model.Viewer}, hash))
-		must(nil, tx.CreateServer(ctx, made.server, "lab", model.Endpoint{URL: "https://mcp.example.com", SealedCredentials: []byte("sealed")}))
-		must(tx.SavePolicy(ctx, made.server, "default: allow", "enforce", name))
-		must(tx.SavePolicy(ctx, made.server, "default: deny", "enforce", name))
-		must(nil, tx.SaveScan(ctx, made.server, Findings{Status: "ok"}))
-		must(nil, tx.PutTools(ctx, made.server, model.Tool{
+		must(tx.Invitations().Create(ctx, NewInvitation{Email: "new@example.com", Role: model.Viewer, Inviter: made.user, TokenHash: hash, ExpiresAt: later}))
+		must(tx.APITokens().Create(ctx, model.APIToken{UserID: made.user, Role: model.Viewer}, hash))
+		must(nil, tx.Servers().Create(ctx, made.server, "lab", model.Endpoint{URL: "https://mcp.example.com", SealedCredentials: []byte("sealed")}))
+		must(tx.Policies().Save(ctx, made.server, "default: allow", "enforce", name))
+		must(tx.Policies().Save(ctx, made.server, "default: deny", "enforce", name))
+		must(nil, tx.Servers().SaveScan(ctx, made.server, Findings{Status: "ok"}))
+		must(nil, tx.Tools().Put(ctx, made.server, model.Tool{
 			Definition: model.Definition{Name: "list", Description: "nul\x00", Hash: "seen"}, Presence: model.Scanned, AcceptedHash: "pinned",
 			Override: &risk.Override{Category: risk.Read},
 		}))
-		must(nil, tx.SetUpstreamGrant(ctx, made.server, model.UpstreamGrant{ID: made.server, Sealed: []byte("sealed")}))
-		must(nil, tx.PutGrantRequest(ctx, GrantRequest{Server: made.server, User: made.user, Sealed: []byte("sealed"), ExpiresAt: later}))
-		must(nil, tx.Schedule(ctx, "test", made.server, 0))
-		hook, err := tx.CreateWebhook(ctx, model.Webhook{ID: newID(), Format: model.SlackFormat, SealedTarget: []byte("sealed")})
+		must(nil, tx.UpstreamGrants().Set(ctx, made.server, model.UpstreamGrant{ID: made.server, Sealed: []byte("sealed")}))
+		must(nil, tx.UpstreamGrants().PutRequest(ctx, GrantRequest{Server: made.server, User: made.user, Sealed: []byte("sealed"), ExpiresAt: later}))
+		must(nil, tx.Jobs().Schedule(ctx, "test", made.server, 0))
+		hook, err := tx.Webhooks().Create(ctx, model.Webhook{ID: newID(), Format: model.SlackFormat, SealedTarget: []byte("sealed")})
 		require.NoError(t, err)
-		must(nil, tx.QueueDelivery(ctx, hook.ID, newID(), model.Event{Type: model.EventTest}))
-		must(nil, tx.CreateApproval(ctx, NewApproval{ID: uuid.New(), Fingerprints: [][]byte{{1}}, SealedIdentity: []byte("sealed"), SealedArguments: []byte("sealed")}))
-		made.agent, err = tx.CreateAgent(ctx, "bot", hash, nil)
+		must(nil, tx.Deliveries().Queue(ctx, hook.ID, newID(), model.Event{Type: model.EventTest}))
+		must(nil, tx.Approvals().Create(ctx, NewApproval{ID: uuid.New(), Fingerprints: [][]byte{{1}}, SealedIdentity: []byte("sealed"), SealedArguments: []byte("sealed")}))
+		made.agent, err = tx.Agents().Create(ctx, "bot", hash, nil)
 		require.NoError(t, err)
-		must(nil, tx.SetAssignments(ctx, made.agent, []string{name + "@example.com"}))
-		connection, err := tx.CreateConnection(ctx, NewConnection{UserID: made.user, AgentID: made.agent, ServerID: made.server})
+		must(nil, tx.Agents().SetAssignments(ctx, made.agent, []string{name + "@example.com"}))
+		connection, err := tx.Connections().Create(ctx, NewConnection{UserID: made.user, AgentID: made.agent, ServerID: made.server})
 		require.NoError(t, err)
 		made.connection = connection.ID
-		return model.Change{Action: "test.populated"}, tx.SetGrants(ctx, made.agent, []string{"lab"})
+		return model.Change{Action: "test.populated"}, tx.Agents().SetGrants(ctx, made.agent, []string{"lab"})
 	}))
 	require.NoError(t, s.AppendAudit(ctx, audit.Batch{Results: []audit.Result{{OrgID: made.org, CallID: newID()}}}))
 	require.NoError(t, s.transact(ctx, readWrite, made.org.String(), func(tx pgx.Tx) error {

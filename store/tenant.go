@@ -13,18 +13,66 @@ import (
 	"github.com/toolgate/toolgate/store/internal/db"
 )
 
-// Tenant is a transaction that sees one organisation.
-type Tenant struct {
+// orgQueries runs queries for one organisation, in a transaction that row security confines to it.
+type orgQueries struct {
 	q   *db.Queries
 	org uuid.UUID
+}
+
+// Tenant is a transaction that sees one organisation. Each kind of data has a type
+// of its own over that transaction, as in t.Agents().Get(ctx, name).
+type Tenant struct {
+	orgQueries
 	was int64 // in a change, the organisation's version before it
 
 	chainKeys *secret.Sealer
 }
 
 func (s *Store) tenant(tx pgx.Tx, org uuid.UUID) Tenant {
-	return Tenant{q: db.New(tx), org: org, chainKeys: s.chainKeys}
+	return Tenant{orgQueries: orgQueries{db.New(tx), org}, chainKeys: s.chainKeys}
 }
+
+// Agents returns the organisation's agents.
+func (t Tenant) Agents() Agents { return Agents(t.orgQueries) }
+
+// APITokens returns the organisation's API tokens.
+func (t Tenant) APITokens() APITokens { return APITokens(t.orgQueries) }
+
+// Approvals returns the organisation's approvals.
+func (t Tenant) Approvals() Approvals { return Approvals(t.orgQueries) }
+
+// AuditLog returns the organisation's audit log.
+func (t Tenant) AuditLog() AuditLog { return AuditLog{t.orgQueries, t.chainKeys} }
+
+// Connections returns the organisation's connections.
+func (t Tenant) Connections() Connections { return Connections(t.orgQueries) }
+
+// Deliveries returns the organisation's webhook deliveries.
+func (t Tenant) Deliveries() Deliveries { return Deliveries(t.orgQueries) }
+
+// Invitations returns the organisation's invitations.
+func (t Tenant) Invitations() Invitations { return Invitations(t.orgQueries) }
+
+// Jobs returns the organisation's jobs.
+func (t Tenant) Jobs() Jobs { return Jobs(t.orgQueries) }
+
+// Members returns the organisation's members.
+func (t Tenant) Members() Members { return Members(t.orgQueries) }
+
+// Policies returns the organisation's policies.
+func (t Tenant) Policies() Policies { return Policies(t.orgQueries) }
+
+// Servers returns the organisation's servers.
+func (t Tenant) Servers() Servers { return Servers(t.orgQueries) }
+
+// Tools returns the organisation's tools.
+func (t Tenant) Tools() Tools { return Tools(t.orgQueries) }
+
+// UpstreamGrants returns the organisation's upstream grants.
+func (t Tenant) UpstreamGrants() UpstreamGrants { return UpstreamGrants(t.orgQueries) }
+
+// Webhooks returns the organisation's webhooks.
+func (t Tenant) Webhooks() Webhooks { return Webhooks(t.orgQueries) }
 
 // Edit changes an organisation and says what it did.
 type Edit func(Tenant) (model.Change, error)
@@ -64,17 +112,17 @@ func (d Directory) Change(ctx context.Context, org uuid.UUID, author model.Autho
 
 // within narrows the transaction to one organisation while work runs.
 func (d Directory) within(ctx context.Context, org uuid.UUID, work func(Tenant) error) error {
-	return Tenant{q: d.q, org: org, chainKeys: d.chainKeys}.visitFrom(ctx, directoryScope, work)
+	return Tenant{orgQueries: orgQueries{d.q, org}, chainKeys: d.chainKeys}.switchScope(ctx, directoryScope, work)
 }
 
-// visitFrom runs work in the tenant's scope, on a transaction that has another before and after.
-func (t Tenant) visitFrom(ctx context.Context, scope string, work func(Tenant) error) error {
+// switchScope runs work in the tenant's scope, and then puts the transaction back in its outer one.
+func (t Tenant) switchScope(ctx context.Context, outer string, work func(Tenant) error) error {
 	if err := t.q.SetScope(ctx, t.org.String()); err != nil {
 		return err
 	}
 	workErr := work(t)
 	// Restored after a failure too, since the caller may carry on from one.
-	return cmp.Or(workErr, t.q.SetScope(ctx, scope))
+	return cmp.Or(workErr, t.q.SetScope(ctx, outer))
 }
 
 func (t Tenant) change(ctx context.Context, author model.Author, edit Edit) error {
@@ -88,7 +136,7 @@ func (t Tenant) change(ctx context.Context, author model.Author, edit Edit) erro
 	if err != nil {
 		return err
 	}
-	if err := t.record(ctx, author, change); err != nil {
+	if err := t.AuditLog().record(ctx, author, change); err != nil {
 		return fmt.Errorf("record %s: %w", change.Action, err)
 	}
 	return t.notify(ctx, model.OrgVersion(version))

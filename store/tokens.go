@@ -13,28 +13,31 @@ import (
 	"github.com/toolgate/toolgate/store/internal/db"
 )
 
-// CreateAPIToken adds a token with the user, name, role, scope, quota and expiry of draft.
-func (t Tenant) CreateAPIToken(ctx context.Context, draft model.APIToken, hash secret.TokenHash) (model.APIToken, error) {
+// APITokens holds the API tokens of an organisation's members.
+type APITokens orgQueries
+
+// Create adds a token with the user, name, role, scope, quota and expiry of draft.
+func (a APITokens) Create(ctx context.Context, draft model.APIToken, hash secret.TokenHash) (model.APIToken, error) {
 	id := newID()
-	err := t.q.InsertAPIToken(ctx, db.InsertAPITokenParams{
-		OrgID: t.org, ID: id, UserID: draft.UserID, Name: draft.Name, Role: draft.Role,
+	err := a.q.InsertAPIToken(ctx, db.InsertAPITokenParams{
+		OrgID: a.org, ID: id, UserID: draft.UserID, Name: draft.Name, Role: draft.Role,
 		Scope: cmp.Or(draft.Scope, model.OrganizationScope), Quota: draft.Quota, TokenHash: hash[:], ExpiresAt: draft.ExpiresAt,
 	})
 	if err != nil {
 		return model.APIToken{}, err
 	}
-	return t.APIToken(ctx, id)
+	return a.Get(ctx, id)
 }
 
-// APIToken finds a token, expired or not.
-func (t Tenant) APIToken(ctx context.Context, id uuid.UUID) (model.APIToken, error) {
-	row, err := t.q.APIToken(ctx, t.org, id)
+// Get finds a token, expired or not.
+func (a APITokens) Get(ctx context.Context, id uuid.UUID) (model.APIToken, error) {
+	row, err := a.q.APIToken(ctx, a.org, id)
 	return model.APIToken(row), translate(err)
 }
 
-// APITokens lists one user's tokens by id, or everyone's if user is nil.
-func (t Tenant) APITokens(ctx context.Context, user *uuid.UUID, after string, limit int) ([]model.APIToken, error) {
-	rows, err := t.q.APITokens(ctx, db.APITokensParams{OrgID: t.org, UserID: user, After: key(after), Size: limit})
+// List lists one user's tokens by id, or everyone's if user is nil.
+func (a APITokens) List(ctx context.Context, user *uuid.UUID, after string, limit int) ([]model.APIToken, error) {
+	rows, err := a.q.APITokens(ctx, db.APITokensParams{OrgID: a.org, UserID: user, After: key(after), Size: limit})
 	return mapRows(rows, func(row db.APITokensRow) model.APIToken { return model.APIToken(row) }), err
 }
 
@@ -44,9 +47,9 @@ func (d Directory) APITokenByHash(ctx context.Context, hash secret.TokenHash) (m
 	return model.APIToken(row), translate(err)
 }
 
-// DeleteAPIToken revokes a token.
-func (t Tenant) DeleteAPIToken(ctx context.Context, id uuid.UUID) error {
-	return t.q.DeleteAPIToken(ctx, t.org, id)
+// Delete revokes a token.
+func (a APITokens) Delete(ctx context.Context, id uuid.UUID) error {
+	return a.q.DeleteAPIToken(ctx, a.org, id)
 }
 
 // SpendQuota counts a request of a token, and returns today's count with it and what is left of the UTC day.

@@ -13,8 +13,11 @@ import (
 	"github.com/toolgate/toolgate/store/internal/db"
 )
 
-// PutTools adds or replaces tools. One that is gone, and was neither accepted nor overridden, is forgotten.
-func (t Tenant) PutTools(ctx context.Context, server uuid.UUID, tools ...model.Tool) error {
+// Tools holds the tools that an organisation's servers have listed.
+type Tools orgQueries
+
+// Put adds or replaces tools. One that is gone, and was neither accepted nor overridden, is forgotten.
+func (t Tools) Put(ctx context.Context, server uuid.UUID, tools ...model.Tool) error {
 	p := db.PutToolsParams{OrgID: t.org, ServerID: server}
 	for _, tool := range tools {
 		assessment, assessmentErr := encode(&tool.Assessment)
@@ -41,8 +44,8 @@ func (t Tenant) PutTools(ctx context.Context, server uuid.UUID, tools ...model.T
 	return t.q.PruneTools(ctx, t.org, server)
 }
 
-// Tool finds a tool that is not gone.
-func (t Tenant) Tool(ctx context.Context, server uuid.UUID, name string) (model.Tool, error) {
+// Get finds a tool that is not gone.
+func (t Tools) Get(ctx context.Context, server uuid.UUID, name string) (model.Tool, error) {
 	row, err := t.q.Tool(ctx, t.org, server, key(name))
 	if err != nil {
 		return model.Tool{}, translate(err)
@@ -50,19 +53,19 @@ func (t Tenant) Tool(ctx context.Context, server uuid.UUID, name string) (model.
 	return tool(row)
 }
 
-// Tools lists the tools that are not gone, by name.
-func (t Tenant) Tools(ctx context.Context, server uuid.UUID, after string, limit int) ([]model.Tool, error) {
+// List lists the tools that are not gone, by name.
+func (t Tools) List(ctx context.Context, server uuid.UUID, after string, limit int) ([]model.Tool, error) {
 	rows, err := t.q.Tools(ctx, db.ToolsParams{OrgID: t.org, ServerID: server, After: key(after), Size: limit})
 	return decodeRows(rows, err, tool)
 }
 
-// AllTools is Tools in one piece.
-func (t Tenant) AllTools(ctx context.Context, server uuid.UUID) ([]model.Tool, error) {
-	return t.Tools(ctx, server, "", math.MaxInt32)
+// All is List in one piece.
+func (t Tools) All(ctx context.Context, server uuid.UUID) ([]model.Tool, error) {
+	return t.List(ctx, server, "", math.MaxInt32)
 }
 
-// ToolsEverSeen is AllTools with those that are gone.
-func (t Tenant) ToolsEverSeen(ctx context.Context, server uuid.UUID) ([]model.Tool, error) {
+// EverSeen is All with those that are gone.
+func (t Tools) EverSeen(ctx context.Context, server uuid.UUID) ([]model.Tool, error) {
 	rows, err := t.q.Tools(ctx, db.ToolsParams{OrgID: t.org, ServerID: server, WithGone: true, Size: math.MaxInt32})
 	return decodeRows(rows, err, tool)
 }

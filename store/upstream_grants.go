@@ -11,6 +11,9 @@ import (
 	"github.com/toolgate/toolgate/store/internal/db"
 )
 
+// UpstreamGrants holds the OAuth tokens that Toolgate holds for an organisation's servers, and the requests for them.
+type UpstreamGrants orgQueries
+
 // upstreamGrant takes a summary that it cannot read for one that needs reconnecting, which repairs it.
 func upstreamGrant(s db.Server) model.UpstreamGrant {
 	if s.GrantID == nil {
@@ -23,23 +26,23 @@ func upstreamGrant(s db.Server) model.UpstreamGrant {
 	return grant
 }
 
-// SetUpstreamGrant replaces a server's grant, and voids the lease on the old one.
-func (t Tenant) SetUpstreamGrant(ctx context.Context, server uuid.UUID, grant model.UpstreamGrant) error {
+// Set replaces a server's grant, and voids the lease on the old one.
+func (g UpstreamGrants) Set(ctx context.Context, server uuid.UUID, grant model.UpstreamGrant) error {
 	summary, err := encode(&grant.GrantSummary)
 	if err != nil {
 		return err
 	}
-	return affected(t.q.SetUpstreamGrant(ctx, db.SetUpstreamGrantParams{
-		OrgID: t.org, ID: server, GrantID: &grant.ID, Summary: summary, Sealed: grant.Sealed,
+	return affected(g.q.SetUpstreamGrant(ctx, db.SetUpstreamGrantParams{
+		OrgID: g.org, ID: server, GrantID: &grant.ID, Summary: summary, Sealed: grant.Sealed,
 	}))
 }
 
-// DeleteUpstreamGrant forgets a server's grant, and the requests for one.
-func (t Tenant) DeleteUpstreamGrant(ctx context.Context, server uuid.UUID) error {
-	if err := affected(t.q.SetUpstreamGrant(ctx, db.SetUpstreamGrantParams{OrgID: t.org, ID: server})); err != nil {
+// Delete forgets a server's grant, and the requests for one.
+func (g UpstreamGrants) Delete(ctx context.Context, server uuid.UUID) error {
+	if err := affected(g.q.SetUpstreamGrant(ctx, db.SetUpstreamGrantParams{OrgID: g.org, ID: server})); err != nil {
 		return err
 	}
-	return t.q.DeleteGrantRequests(ctx, t.org, server)
+	return g.q.DeleteGrantRequests(ctx, g.org, server)
 }
 
 // LockedGrant is an upstream grant that nobody else can change until the transaction ends.
@@ -51,9 +54,9 @@ type LockedGrant struct {
 	Paused   bool // a renewal has just failed
 }
 
-// LockUpstreamGrant finds a server's grant, whose ID is zero if it has none.
-func (t Tenant) LockUpstreamGrant(ctx context.Context, server uuid.UUID) (LockedGrant, error) {
-	row, err := t.q.LockUpstreamGrant(ctx, t.org, server)
+// Lock finds a server's grant, whose ID is zero if it has none.
+func (g UpstreamGrants) Lock(ctx context.Context, server uuid.UUID) (LockedGrant, error) {
+	row, err := g.q.LockUpstreamGrant(ctx, g.org, server)
 	leased := row.Server.GrantLease != nil
 	return LockedGrant{
 		UpstreamGrant: upstreamGrant(row.Server), Slug: row.Server.Slug, Endpoint: endpoint(row.Server),
@@ -61,21 +64,21 @@ func (t Tenant) LockUpstreamGrant(ctx context.Context, server uuid.UUID) (Locked
 	}, translate(err)
 }
 
-// LeaseUpstreamGrant gives the caller, who has locked a grant, the sole right to renew it for a while.
-func (t Tenant) LeaseUpstreamGrant(ctx context.Context, server uuid.UUID, term time.Duration) (lease uuid.UUID, _ error) {
+// Lease gives the caller, who has locked a grant, the sole right to renew it for a while.
+func (g UpstreamGrants) Lease(ctx context.Context, server uuid.UUID, term time.Duration) (lease uuid.UUID, _ error) {
 	lease = newID()
-	return lease, t.q.LeaseUpstreamGrant(ctx, db.LeaseUpstreamGrantParams{OrgID: t.org, ID: server, Lease: &lease, Seconds: term.Seconds()})
+	return lease, g.q.LeaseUpstreamGrant(ctx, db.LeaseUpstreamGrantParams{OrgID: g.org, ID: server, Lease: &lease, Seconds: term.Seconds()})
 }
 
-// ReleaseUpstreamGrant saves the outcome of a renewal, and holds off the next for pause.
+// Release saves the outcome of a renewal, and holds off the next for pause.
 // It returns model.ErrNotFound if the grant was replaced, or leased to another, meanwhile.
-func (t Tenant) ReleaseUpstreamGrant(ctx context.Context, server, lease uuid.UUID, grant model.UpstreamGrant, pause time.Duration) error {
+func (g UpstreamGrants) Release(ctx context.Context, server, lease uuid.UUID, grant model.UpstreamGrant, pause time.Duration) error {
 	summary, err := encode(&grant.GrantSummary)
 	if err != nil {
 		return err
 	}
-	return affected(t.q.ReleaseUpstreamGrant(ctx, db.ReleaseUpstreamGrantParams{
-		OrgID: t.org, ID: server, Lease: &lease, Summary: summary, Sealed: grant.Sealed, PauseSeconds: pause.Seconds(),
+	return affected(g.q.ReleaseUpstreamGrant(ctx, db.ReleaseUpstreamGrantParams{
+		OrgID: g.org, ID: server, Lease: &lease, Summary: summary, Sealed: grant.Sealed, PauseSeconds: pause.Seconds(),
 	}))
 }
 
@@ -87,15 +90,15 @@ type GrantRequest struct {
 	ExpiresAt    time.Time
 }
 
-// PutGrantRequest stores a request in place of that admin's last for the server.
-func (t Tenant) PutGrantRequest(ctx context.Context, r GrantRequest) error {
-	return t.q.PutGrantRequest(ctx, db.PutGrantRequestParams{
-		OrgID: t.org, ID: newID(), ServerID: r.Server, UserID: r.User, StateHash: r.State[:], SealedRequest: r.Sealed, ExpiresAt: r.ExpiresAt,
+// PutRequest stores a request in place of that admin's last for the server.
+func (g UpstreamGrants) PutRequest(ctx context.Context, r GrantRequest) error {
+	return g.q.PutGrantRequest(ctx, db.PutGrantRequestParams{
+		OrgID: g.org, ID: newID(), ServerID: r.Server, UserID: r.User, StateHash: r.State[:], SealedRequest: r.Sealed, ExpiresAt: r.ExpiresAt,
 	})
 }
 
-// TakeGrantRequest deletes and returns the user's open request that has this state.
-func (t Tenant) TakeGrantRequest(ctx context.Context, user uuid.UUID, state secret.TokenHash) (server uuid.UUID, sealed []byte, _ error) {
-	row, err := t.q.TakeGrantRequest(ctx, t.org, user, state[:])
+// TakeRequest deletes and returns the user's open request that has this state.
+func (g UpstreamGrants) TakeRequest(ctx context.Context, user uuid.UUID, state secret.TokenHash) (server uuid.UUID, sealed []byte, _ error) {
+	row, err := g.q.TakeGrantRequest(ctx, g.org, user, state[:])
 	return row.ServerID, row.SealedRequest, translate(err)
 }

@@ -10,32 +10,35 @@ import (
 	"github.com/toolgate/toolgate/store/internal/db"
 )
 
-// QueueDelivery adds a delivery that is due at once. Its id must sort by time of creation.
-func (t Tenant) QueueDelivery(ctx context.Context, hook, id uuid.UUID, event model.Event) error {
+// Deliveries holds the events that an organisation's webhooks were sent, or are still to be.
+type Deliveries orgQueries
+
+// Queue adds a delivery that is due at once. Its id must sort by time of creation.
+func (d Deliveries) Queue(ctx context.Context, hook, id uuid.UUID, event model.Event) error {
 	encoded, err := encode(&event)
 	if err != nil {
 		return err
 	}
-	return t.q.InsertDelivery(ctx, db.InsertDeliveryParams{OrgID: t.org, WebhookID: hook, ID: id, Event: encoded})
+	return d.q.InsertDelivery(ctx, db.InsertDeliveryParams{OrgID: d.org, WebhookID: hook, ID: id, Event: encoded})
 }
 
-// DueDelivery returns the delivery that has been due longest, or model.ErrNotFound.
-func (t Tenant) DueDelivery(ctx context.Context, hook uuid.UUID) (model.Delivery, error) {
-	row, err := t.q.DueDelivery(ctx, t.org, hook)
+// Due returns the delivery that has been due longest, or model.ErrNotFound.
+func (d Deliveries) Due(ctx context.Context, hook uuid.UUID) (model.Delivery, error) {
+	row, err := d.q.DueDelivery(ctx, d.org, hook)
 	if err != nil {
 		return model.Delivery{}, translate(err)
 	}
 	return delivery(row)
 }
 
-// UntilNextDelivery returns how long it is until a delivery is due, or atMost if that is less.
-func (t Tenant) UntilNextDelivery(ctx context.Context, hook uuid.UUID, atMost time.Duration) (time.Duration, error) {
-	seconds, err := t.q.SecondsToNextDelivery(ctx, atMost.Seconds(), t.org, hook)
+// UntilNext returns how long it is until a delivery is due, or atMost if that is less.
+func (d Deliveries) UntilNext(ctx context.Context, hook uuid.UUID, atMost time.Duration) (time.Duration, error) {
+	seconds, err := d.q.SecondsToNextDelivery(ctx, atMost.Seconds(), d.org, hook)
 	return max(0, time.Duration(seconds*float64(time.Second))), err
 }
 
 // RecordAttempt notes an attempt at a pending delivery, or returns model.ErrNotFound.
-func (t Tenant) RecordAttempt(ctx context.Context, hook, id uuid.UUID, attempt model.Attempt) (model.Delivery, error) {
+func (d Deliveries) RecordAttempt(ctx context.Context, hook, id uuid.UUID, attempt model.Attempt) (model.Delivery, error) {
 	status := model.DeliveryPending
 	switch {
 	case attempt.Error == "":
@@ -43,8 +46,8 @@ func (t Tenant) RecordAttempt(ctx context.Context, hook, id uuid.UUID, attempt m
 	case attempt.RetryAfter == 0:
 		status = model.DeliveryFailed
 	}
-	row, err := t.q.RecordAttempt(ctx, db.RecordAttemptParams{
-		OrgID: t.org, WebhookID: hook, ID: id, Status: string(status),
+	row, err := d.q.RecordAttempt(ctx, db.RecordAttemptParams{
+		OrgID: d.org, WebhookID: hook, ID: id, Status: string(status),
 		HTTPStatus: attempt.HTTPStatus, Error: storable(attempt.Error), RetrySeconds: attempt.RetryAfter.Seconds(),
 	})
 	if err != nil {
@@ -53,19 +56,19 @@ func (t Tenant) RecordAttempt(ctx context.Context, hook, id uuid.UUID, attempt m
 	return delivery(row)
 }
 
-// AbandonDeliveries fails the pending deliveries of at least an age.
-func (t Tenant) AbandonDeliveries(ctx context.Context, hook uuid.UUID, age time.Duration, why string) error {
-	return t.q.AbandonDeliveries(ctx, db.AbandonDeliveriesParams{OrgID: t.org, WebhookID: hook, AgeSeconds: age.Seconds(), Error: why})
+// Abandon fails the pending deliveries of at least an age.
+func (d Deliveries) Abandon(ctx context.Context, hook uuid.UUID, age time.Duration, why string) error {
+	return d.q.AbandonDeliveries(ctx, db.AbandonDeliveriesParams{OrgID: d.org, WebhookID: hook, AgeSeconds: age.Seconds(), Error: why})
 }
 
-// PruneDeliveries deletes the finished deliveries that are over an age, or not among the newest keep.
-func (t Tenant) PruneDeliveries(ctx context.Context, hook uuid.UUID, age time.Duration, keep int) error {
-	return t.q.PruneDeliveries(ctx, db.PruneDeliveriesParams{OrgID: t.org, WebhookID: hook, AgeSeconds: age.Seconds(), Keep: keep})
+// Prune deletes the finished deliveries that are over an age, or not among the newest keep.
+func (d Deliveries) Prune(ctx context.Context, hook uuid.UUID, age time.Duration, keep int) error {
+	return d.q.PruneDeliveries(ctx, db.PruneDeliveriesParams{OrgID: d.org, WebhookID: hook, AgeSeconds: age.Seconds(), Keep: keep})
 }
 
-// Deliveries lists a webhook's deliveries from before an id, newest first.
-func (t Tenant) Deliveries(ctx context.Context, hook, before uuid.UUID, limit int) ([]model.Delivery, error) {
-	rows, err := t.q.Deliveries(ctx, db.DeliveriesParams{OrgID: t.org, WebhookID: hook, Before: before, Size: limit})
+// List lists a webhook's deliveries from before an id, newest first.
+func (d Deliveries) List(ctx context.Context, hook, before uuid.UUID, limit int) ([]model.Delivery, error) {
+	rows, err := d.q.Deliveries(ctx, db.DeliveriesParams{OrgID: d.org, WebhookID: hook, Before: before, Size: limit})
 	return decodeRows(rows, err, delivery)
 }
 

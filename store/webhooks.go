@@ -10,53 +10,56 @@ import (
 	"github.com/toolgate/toolgate/store/internal/db"
 )
 
-// CreateWebhook adds a webhook. The caller picks the id, to which the target is sealed.
-func (t Tenant) CreateWebhook(ctx context.Context, hook model.Webhook) (model.Webhook, error) {
-	row, err := t.q.InsertWebhook(ctx, db.InsertWebhookParams{
-		OrgID: t.org, ID: hook.ID, Name: hook.Name, Format: string(hook.Format), Events: eventNames(hook.Events),
+// Webhooks holds an organisation's webhooks.
+type Webhooks orgQueries
+
+// Create adds a webhook. The caller picks the id, to which the target is sealed.
+func (w Webhooks) Create(ctx context.Context, hook model.Webhook) (model.Webhook, error) {
+	row, err := w.q.InsertWebhook(ctx, db.InsertWebhookParams{
+		OrgID: w.org, ID: hook.ID, Name: hook.Name, Format: string(hook.Format), Events: eventNames(hook.Events),
 		Enabled: hook.Enabled, SealedTarget: hook.SealedTarget,
 	})
 	return webhook(row), err
 }
 
-// UpdateWebhook saves all of a webhook that can change.
-func (t Tenant) UpdateWebhook(ctx context.Context, hook model.Webhook) error {
-	return t.q.UpdateWebhook(ctx, db.UpdateWebhookParams{
-		OrgID: t.org, ID: hook.ID, Name: hook.Name, Events: eventNames(hook.Events), Enabled: hook.Enabled, SealedTarget: hook.SealedTarget,
+// Update saves all of a webhook that can change.
+func (w Webhooks) Update(ctx context.Context, hook model.Webhook) error {
+	return w.q.UpdateWebhook(ctx, db.UpdateWebhookParams{
+		OrgID: w.org, ID: hook.ID, Name: hook.Name, Events: eventNames(hook.Events), Enabled: hook.Enabled, SealedTarget: hook.SealedTarget,
 	})
 }
 
-// DeleteWebhook deletes a webhook with its deliveries.
-func (t Tenant) DeleteWebhook(ctx context.Context, id uuid.UUID) error {
-	return t.q.DeleteWebhook(ctx, t.org, id)
+// Delete deletes a webhook with its deliveries.
+func (w Webhooks) Delete(ctx context.Context, id uuid.UUID) error {
+	return w.q.DeleteWebhook(ctx, w.org, id)
 }
 
-// Webhook finds a webhook.
-func (t Tenant) Webhook(ctx context.Context, id uuid.UUID) (model.Webhook, error) {
-	row, err := t.q.Webhook(ctx, t.org, id)
+// Get finds a webhook.
+func (w Webhooks) Get(ctx context.Context, id uuid.UUID) (model.Webhook, error) {
+	row, err := w.q.Webhook(ctx, w.org, id)
 	return webhook(row), translate(err)
 }
 
-// Webhooks lists webhooks by id.
-func (t Tenant) Webhooks(ctx context.Context, after string, limit int) ([]model.Webhook, error) {
-	rows, err := t.q.Webhooks(ctx, t.org, key(after), limit)
+// List lists webhooks by id.
+func (w Webhooks) List(ctx context.Context, after string, limit int) ([]model.Webhook, error) {
+	rows, err := w.q.Webhooks(ctx, w.org, key(after), limit)
 	return mapRows(rows, webhook), err
 }
 
 // Subscribers returns the webhooks that want a type of event. None can be deleted until the transaction ends.
-func (t Tenant) Subscribers(ctx context.Context, eventType model.EventType) ([]uuid.UUID, error) {
-	return t.q.Subscribers(ctx, t.org, string(eventType))
+func (w Webhooks) Subscribers(ctx context.Context, eventType model.EventType) ([]uuid.UUID, error) {
+	return w.q.Subscribers(ctx, w.org, string(eventType))
 }
 
-// OccupyWebhook makes the caller a webhook's one sender for a while, unless it has one.
-func (t Tenant) OccupyWebhook(ctx context.Context, id uuid.UUID, lease time.Duration) (occupied bool, err error) {
-	rows, err := t.q.OccupyWebhook(ctx, lease.Seconds(), t.org, id)
+// Lease makes the caller a webhook's one sender for a while, unless it has one.
+func (w Webhooks) Lease(ctx context.Context, id uuid.UUID, lease time.Duration) (leased bool, err error) {
+	rows, err := w.q.OccupyWebhook(ctx, lease.Seconds(), w.org, id)
 	return rows > 0, err
 }
 
-// ReleaseWebhook ends OccupyWebhook early.
-func (t Tenant) ReleaseWebhook(ctx context.Context, id uuid.UUID) error {
-	return affected(t.q.ReleaseWebhook(ctx, t.org, id))
+// Release ends a lease early.
+func (w Webhooks) Release(ctx context.Context, id uuid.UUID) error {
+	return affected(w.q.ReleaseWebhook(ctx, w.org, id))
 }
 
 func webhook(row db.Webhook) model.Webhook {
@@ -69,10 +72,4 @@ func webhook(row db.Webhook) model.Webhook {
 
 func eventNames(types []model.EventType) []string {
 	return mapRows(types, func(eventType model.EventType) string { return string(eventType) })
-}
-
-// Slug returns the organisation's slug.
-func (t Tenant) Slug(ctx context.Context) (string, error) {
-	org, err := t.q.OrgVersion(ctx, t.org)
-	return org.Slug, translate(err)
 }

@@ -130,7 +130,7 @@ func (a Actor) Require(least model.Role) error {
 
 // reconfirm is Require for the role held now, which may be less than when the request began.
 func (a Actor) reconfirm(ctx context.Context, t store.Tenant, least model.Role) error {
-	member, err := t.Member(ctx, a.user.ID)
+	member, err := t.Members().Get(ctx, a.user.ID)
 	if err != nil {
 		return missing(err, "organisation")
 	}

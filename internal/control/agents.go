@@ -42,7 +42,7 @@ func (s *Service) CreateAgent(ctx context.Context, a Actor, in NewAgent) (Issued
 	}
 	issued := IssuedAgent{Key: secret.AgentKey.New()}
 	err := s.change(ctx, a, model.Admin, func(t store.Tenant) (model.Change, error) {
-		id, err := t.CreateAgent(ctx, in.Name, secret.HashToken(issued.Key), in.ExpiresAt)
+		id, err := t.Agents().Create(ctx, in.Name, secret.HashToken(issued.Key), in.ExpiresAt)
 		if err != nil {
 			return model.Change{}, taken(err, "name", "is taken by another agent")
 		}
@@ -54,19 +54,22 @@ func (s *Service) CreateAgent(ctx context.Context, a Actor, in NewAgent) (Issued
 
 // Agents lists agents by name.
 func (s *Service) Agents(ctx context.Context, a Actor, page PageRequest) (Page[model.Agent], error) {
-	return list(ctx, s, a, model.Viewer, page, func(agent model.Agent) string { return agent.Name }, store.Tenant.Agents)
+	return list(ctx, s, a, model.Viewer, page, func(agent model.Agent) string { return agent.Name },
+		func(t store.Tenant, after string, limit int) ([]model.Agent, error) {
+			return t.Agents().List(ctx, after, limit)
+		})
 }
 
 // Agent finds an agent.
 func (s *Service) Agent(ctx context.Context, a Actor, name string) (model.Agent, error) {
-	agent, err := read(ctx, s, a, model.Viewer, func(t store.Tenant) (model.Agent, error) { return t.Agent(ctx, name) })
+	agent, err := read(ctx, s, a, model.Viewer, func(t store.Tenant) (model.Agent, error) { return t.Agents().Get(ctx, name) })
 	return agent, missing(err, "agent")
 }
 
 // UpdateAgent changes an agent's servers, its expiry, or both.
 func (s *Service) UpdateAgent(ctx context.Context, a Actor, name string, update AgentUpdate) (agent model.Agent, err error) {
 	err = s.change(ctx, a, model.Admin, func(t store.Tenant) (_ model.Change, err error) {
-		if agent, err = t.Agent(ctx, name); err != nil {
+		if agent, err = t.Agents().Get(ctx, name); err != nil {
 			return model.Change{}, missing(err, "agent")
 		}
 		if update.SetExpiry {
@@ -91,20 +94,20 @@ func (a Actor) setExpiry(ctx context.Context, t store.Tenant, agent model.Agent,
 	if err := cmp.Or(checkHorizon(expiry), a.checkMayIssue(expiry)); err != nil {
 		return err
 	}
-	return t.SetAgentExpiry(ctx, agent.ID, expiry)
+	return t.Agents().SetExpiry(ctx, agent.ID, expiry)
 }
 
 // RotateAgentKey gives an agent a new key. The old one stops working.
 func (s *Service) RotateAgentKey(ctx context.Context, a Actor, name string) (IssuedAgent, error) {
 	issued := IssuedAgent{Key: secret.AgentKey.New()}
 	err := s.change(ctx, a, model.Admin, func(t store.Tenant) (_ model.Change, err error) {
-		if issued.Agent, err = t.Agent(ctx, name); err != nil {
+		if issued.Agent, err = t.Agents().Get(ctx, name); err != nil {
 			return model.Change{}, missing(err, "agent")
 		}
 		if err := a.checkMayIssue(issued.ExpiresAt); err != nil {
 			return model.Change{}, err
 		}
-		return agentChange("agent.key_rotated", issued.Agent), t.SetAgentKey(ctx, issued.ID, secret.HashToken(issued.Key))
+		return agentChange("agent.key_rotated", issued.Agent), t.Agents().SetKey(ctx, issued.ID, secret.HashToken(issued.Key))
 	})
 	return issued, err
 }
@@ -112,14 +115,14 @@ func (s *Service) RotateAgentKey(ctx context.Context, a Actor, name string) (Iss
 // RevokeAgent ends an agent for good. Its name can be used again.
 func (s *Service) RevokeAgent(ctx context.Context, a Actor, name string) error {
 	return s.change(ctx, a, model.Admin, func(t store.Tenant) (model.Change, error) {
-		agent, err := t.Agent(ctx, name)
+		agent, err := t.Agents().Get(ctx, name)
 		if err == nil {
-			err = t.CancelApprovals(ctx, agent.ID)
+			err = t.Approvals().Cancel(ctx, agent.ID)
 		}
 		if err != nil {
 			return model.Change{}, missing(err, "agent")
 		}
-		return model.Change{Action: "agent.revoked", Target: name}, t.DeleteAgent(ctx, name)
+		return model.Change{Action: "agent.revoked", Target: name}, t.Agents().Delete(ctx, name)
 	})
 }
 
@@ -132,10 +135,10 @@ func (a Actor) checkMayIssue(expiry *time.Time) error {
 
 // grant replaces an agent's servers and returns the agent as it then stands.
 func grant(ctx context.Context, t store.Tenant, agent model.Agent, servers []string) (model.Agent, error) {
-	if err := t.SetGrants(ctx, agent.ID, servers); err != nil {
+	if err := t.Agents().SetGrants(ctx, agent.ID, servers); err != nil {
 		return agent, err
 	}
-	agent, err := t.Agent(ctx, agent.Name)
+	agent, err := t.Agents().Get(ctx, agent.Name)
 	if err != nil {
 		return agent, err
 	}

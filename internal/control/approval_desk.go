@@ -44,12 +44,12 @@ func (d *ApprovalDesk) Request(ctx context.Context, request model.ApprovalReques
 	// Keyed, or a reader of the table could test guesses at the sealed arguments.
 	fingerprints := d.keys.Fingerprints(secret.ApprovalFingerprints, request.Identity)
 	err = d.store.Maintain(ctx, request.OrgID, func(t store.Tenant) error {
-		id, err := t.StandingApproval(ctx, request.AgentID, fingerprints)
+		id, err := t.Approvals().Standing(ctx, request.AgentID, fingerprints)
 		if errors.Is(err, model.ErrNotFound) {
 			id, err = d.create(ctx, t, store.NewApproval{ApprovalRequest: request, Fingerprints: fingerprints})
 		}
 		if err == nil {
-			state, err = t.ApprovalState(ctx, id)
+			state, err = t.Approvals().State(ctx, id)
 		}
 		return err
 	})
@@ -57,7 +57,7 @@ func (d *ApprovalDesk) Request(ctx context.Context, request model.ApprovalReques
 }
 
 func (d *ApprovalDesk) create(ctx context.Context, t store.Tenant, in store.NewApproval) (uuid.UUID, error) {
-	pending, err := t.PendingApprovals(ctx)
+	pending, err := t.Approvals().Pending(ctx)
 	if err != nil {
 		return uuid.Nil, err
 	}
@@ -71,13 +71,13 @@ func (d *ApprovalDesk) create(ctx context.Context, t store.Tenant, in store.NewA
 	in.ID = uuid.Must(uuid.NewV7())
 	in.SealedIdentity = d.keys.Sealer(secret.ApprovalIdentities).Seal(in.Identity, in.ID[:])
 	in.SealedArguments = d.arguments.Seal(in.Arguments, in.ID[:])
-	if err := t.CreateApproval(ctx, in); err != nil {
+	if err := t.Approvals().Create(ctx, in); err != nil {
 		return uuid.Nil, err
 	}
-	if err := t.Schedule(ctx, forgetApprovalJob, in.ID, approvalRetention); err != nil {
+	if err := t.Jobs().Schedule(ctx, forgetApprovalJob, in.ID, approvalRetention); err != nil {
 		return uuid.Nil, err
 	}
-	created, err := t.Approval(ctx, in.ID)
+	created, err := t.Approvals().Get(ctx, in.ID)
 	if err != nil {
 		return uuid.Nil, err
 	}
@@ -85,7 +85,7 @@ func (d *ApprovalDesk) create(ctx context.Context, t store.Tenant, in store.NewA
 }
 
 func toolRecord(ctx context.Context, t store.Tenant, server uuid.UUID, name string) (risk.Tool, error) {
-	tool, err := t.Tool(ctx, server, name)
+	tool, err := t.Tools().Get(ctx, server, name)
 	if errors.Is(err, model.ErrNotFound) {
 		return risk.Tool{Name: name, Assessment: risk.Assessment{
 			Category: risk.Unknown, Severity: risk.Critical, Reversible: "unknown", Rationale: "The server has never listed this tool.",
@@ -102,7 +102,7 @@ func (d *ApprovalDesk) Check(ctx context.Context, org model.OrgVersion, state mo
 	shared, err, _ := d.lookups.Do(fmt.Sprint(org.ID, org.Version), func() (any, error) {
 		waiting := map[uuid.UUID]bool{}
 		return waiting, d.store.Read(ctx, org.ID, func(t store.Tenant) error {
-			pending, err := t.PendingApprovals(ctx)
+			pending, err := t.Approvals().Pending(ctx)
 			for _, p := range pending {
 				waiting[p.ID] = true
 			}
@@ -114,7 +114,7 @@ func (d *ApprovalDesk) Check(ctx context.Context, org model.OrgVersion, state mo
 		return state, err
 	}
 	err = d.store.Read(ctx, org.ID, func(t store.Tenant) (err error) {
-		state, err = t.ApprovalState(ctx, state.ID)
+		state, err = t.Approvals().State(ctx, state.ID)
 		return err
 	})
 	return state, err
@@ -126,14 +126,14 @@ func (d *ApprovalDesk) Use(ctx context.Context, org, id, call uuid.UUID, admit f
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), deskTimeout)
 	defer cancel()
 	err = d.store.Maintain(ctx, org, func(t store.Tenant) (err error) {
-		if err = t.LockApproval(ctx, id); err == nil {
-			state, err = t.ApprovalState(ctx, id)
+		if err = t.Approvals().Lock(ctx, id); err == nil {
+			state, err = t.Approvals().State(ctx, id)
 		}
 		if err != nil || state.Status != model.ApprovalApproved || !admit() {
 			return err
 		}
 		state.Status, state.UsedBy = model.ApprovalUsed, call
-		return t.UseApproval(ctx, id, call)
+		return t.Approvals().Use(ctx, id, call)
 	})
 	return state, err
 }

@@ -15,7 +15,7 @@ type ApprovalSettings struct {
 
 // ApprovalSettings returns the organisation's.
 func (s *Service) ApprovalSettings(ctx context.Context, a Actor) (ApprovalSettings, error) {
-	required, err := read(ctx, s, a, model.Viewer, func(t store.Tenant) (bool, error) { return t.RequiresOtherApprover(ctx) })
+	required, err := read(ctx, s, a, model.Viewer, func(t store.Tenant) (bool, error) { return t.Approvals().RequiresOtherApprover(ctx) })
 	return ApprovalSettings{RequireOtherApprover: required}, err
 }
 
@@ -23,7 +23,7 @@ func (s *Service) ApprovalSettings(ctx context.Context, a Actor) (ApprovalSettin
 func (s *Service) SetApprovalSettings(ctx context.Context, a Actor, in ApprovalSettings) (ApprovalSettings, error) {
 	return in, s.change(ctx, a, model.Owner, func(t store.Tenant) (model.Change, error) {
 		detail := map[string]string{"require_other_approver": strconv.FormatBool(in.RequireOtherApprover)}
-		return model.Change{Action: "approval.settings_changed", Target: a.org.Slug, Detail: detail}, t.SetRequireOtherApprover(ctx, in.RequireOtherApprover)
+		return model.Change{Action: "approval.settings_changed", Target: a.org.Slug, Detail: detail}, t.Approvals().SetRequireOtherApprover(ctx, in.RequireOtherApprover)
 	})
 }
 
@@ -31,7 +31,7 @@ func (a Actor) checkMayDecide(ctx context.Context, t store.Tenant, approval mode
 	if approval.Person != a.user.Email {
 		return nil
 	}
-	if required, err := t.RequiresOtherApprover(ctx); err != nil || !required {
+	if required, err := t.Approvals().RequiresOtherApprover(ctx); err != nil || !required {
 		return err
 	}
 	return refuse(CodeForbidden, "This call is your own, and your organisation requires that someone else decides it.")

@@ -25,7 +25,7 @@ const (
 // Approvals lists approvals, newest first. An empty status selects all.
 func (s *Service) Approvals(ctx context.Context, a Actor, status model.ApprovalStatus, page PageRequest) (Page[model.Approval], error) {
 	approvals, err := list(ctx, s, a, model.Viewer, page, func(approval model.Approval) string { return approval.ID.String() },
-		func(t store.Tenant, ctx context.Context, after string, limit int) ([]model.Approval, error) {
+		func(t store.Tenant, after string, limit int) ([]model.Approval, error) {
 			if status != "" && !slices.Contains(model.ApprovalStatuses(), status) {
 				return nil, invalid("status", "must be pending, approved, denied, used, expired or cancelled")
 			}
@@ -33,14 +33,14 @@ func (s *Service) Approvals(ctx context.Context, a Actor, status model.ApprovalS
 			if err != nil {
 				return nil, errBadCursor
 			}
-			return t.Approvals(ctx, status, before, limit)
+			return t.Approvals().List(ctx, status, before, limit)
 		})
 	return mapPage(approvals, func(approval model.Approval) model.Approval { return s.presentApproval(a, approval) }), err
 }
 
 // PendingApprovals returns the ids of all that await a decision.
 func (s *Service) PendingApprovals(ctx context.Context, a Actor) ([]uuid.UUID, error) {
-	pending, err := read(ctx, s, a, model.Viewer, func(t store.Tenant) ([]store.PendingApproval, error) { return t.PendingApprovals(ctx) })
+	pending, err := read(ctx, s, a, model.Viewer, func(t store.Tenant) ([]store.PendingApproval, error) { return t.Approvals().Pending(ctx) })
 	ids := make([]uuid.UUID, len(pending))
 	for i, approval := range pending {
 		ids[i] = approval.ID
@@ -50,7 +50,7 @@ func (s *Service) PendingApprovals(ctx context.Context, a Actor) ([]uuid.UUID, e
 
 // Approval finds an approval.
 func (s *Service) Approval(ctx context.Context, a Actor, id string) (model.Approval, error) {
-	approval, err := read(ctx, s, a, model.Viewer, func(t store.Tenant) (model.Approval, error) { return t.Approval(ctx, parseID(id)) })
+	approval, err := read(ctx, s, a, model.Viewer, func(t store.Tenant) (model.Approval, error) { return t.Approvals().Get(ctx, parseID(id)) })
 	return s.presentApproval(a, approval), missing(err, "approval")
 }
 
@@ -71,11 +71,11 @@ func (s *Service) decide(ctx context.Context, a Actor, id uuid.UUID, verdict mod
 		return approval, err
 	}
 	err = s.change(ctx, a, model.Approver, func(t store.Tenant) (change model.Change, err error) {
-		decideErr := t.DecideApproval(ctx, id, verdict, a.user.Email, note)
+		decideErr := t.Approvals().Decide(ctx, id, verdict, a.user.Email, note)
 		if err := ignoreNotFound(decideErr); err != nil {
 			return change, err
 		}
-		if approval, err = t.Approval(ctx, id); err != nil {
+		if approval, err = t.Approvals().Get(ctx, id); err != nil {
 			return change, missing(err, "approval")
 		}
 		if err := a.checkMayDecide(ctx, t, approval); err != nil {
@@ -121,10 +121,10 @@ func (s *Service) presentApproval(a Actor, approval model.Approval) model.Approv
 func (s *Service) approvalPruning() chore {
 	return chore{kind: forgetApprovalJob, lease: time.Minute, run: func(ctx context.Context, job store.Job) error {
 		return s.store.Maintain(ctx, job.OrgID, func(t store.Tenant) error {
-			if err := t.DeleteApproval(ctx, job.Subject); err != nil {
+			if err := t.Approvals().Delete(ctx, job.Subject); err != nil {
 				return err
 			}
-			return t.Unschedule(ctx, forgetApprovalJob, job.Subject)
+			return t.Jobs().Unschedule(ctx, forgetApprovalJob, job.Subject)
 		})
 	}}
 }

@@ -24,12 +24,12 @@ var outcomes = []string{
 // Calls searches the recorded calls, newest first.
 func (s *Service) Calls(ctx context.Context, a Actor, filter model.CallFilter, page PageRequest) (Page[model.CallRecord], error) {
 	calls, err := list(ctx, s, a, model.Viewer, page, func(call model.CallRecord) string { return formatPosition(call.Time, call.ID) },
-		func(t store.Tenant, ctx context.Context, after string, limit int) ([]model.CallRecord, error) {
+		func(t store.Tenant, after string, limit int) ([]model.CallRecord, error) {
 			from, err := parsePosition(after)
 			if err := cmp.Or(checkFilter(filter), err); err != nil {
 				return nil, err
 			}
-			return t.Calls(ctx, filter, from, limit)
+			return t.AuditLog().Calls(ctx, filter, from, limit)
 		})
 	return mapPage(calls, a.presentCall), err
 }
@@ -47,19 +47,19 @@ func checkFilter(filter model.CallFilter) error {
 
 // Call finds a recorded call.
 func (s *Service) Call(ctx context.Context, a Actor, id string) (model.CallRecord, error) {
-	call, err := read(ctx, s, a, model.Viewer, func(t store.Tenant) (model.CallRecord, error) { return t.Call(ctx, parseID(id)) })
+	call, err := read(ctx, s, a, model.Viewer, func(t store.Tenant) (model.CallRecord, error) { return t.AuditLog().Call(ctx, parseID(id)) })
 	return a.presentCall(call), missing(err, "call")
 }
 
 // Changes lists the recorded changes, newest first.
 func (s *Service) Changes(ctx context.Context, a Actor, page PageRequest) (Page[model.ChangeRecord], error) {
 	return list(ctx, s, a, model.Viewer, page, func(change model.ChangeRecord) string { return formatPosition(change.Time, change.ID) },
-		func(t store.Tenant, ctx context.Context, after string, limit int) ([]model.ChangeRecord, error) {
+		func(t store.Tenant, after string, limit int) ([]model.ChangeRecord, error) {
 			from, err := parsePosition(after)
 			if err != nil {
 				return nil, err
 			}
-			return t.Changes(ctx, from, limit)
+			return t.AuditLog().Changes(ctx, from, limit)
 		})
 }
 

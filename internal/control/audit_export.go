@@ -46,7 +46,7 @@ func (s *Service) ExportCalls(ctx context.Context, a Actor, filter model.CallFil
 		name: "calls", table: audit.CallTable,
 		position: func(call model.CallRecord) model.LogPosition { return model.LogPosition{Time: call.Time, ID: call.ID} },
 		page: func(t store.Tenant, from model.LogPosition) ([]model.CallRecord, error) {
-			calls, err := t.Calls(ctx, filter, from, exportPage)
+			calls, err := t.AuditLog().Calls(ctx, filter, from, exportPage)
 			for i := range calls {
 				calls[i] = a.presentCall(calls[i])
 			}
@@ -64,7 +64,7 @@ func (s *Service) ExportChanges(ctx context.Context, a Actor, format ExportForma
 		name: "changes", table: audit.ChangeTable,
 		position: func(c model.ChangeRecord) model.LogPosition { return model.LogPosition{Time: c.Time, ID: c.ID} },
 		page: func(t store.Tenant, from model.LogPosition) ([]model.ChangeRecord, error) {
-			return t.Changes(ctx, from, exportPage)
+			return t.AuditLog().Changes(ctx, from, exportPage)
 		},
 	}.prepare(ctx, s, a, format)
 }

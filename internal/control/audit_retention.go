@@ -20,7 +20,7 @@ type AuditSettings struct {
 
 // AuditSettings returns the organisation's.
 func (s *Service) AuditSettings(ctx context.Context, a Actor) (AuditSettings, error) {
-	days, err := read(ctx, s, a, model.Viewer, func(t store.Tenant) (int, error) { return t.Retention(ctx) })
+	days, err := read(ctx, s, a, model.Viewer, func(t store.Tenant) (int, error) { return t.AuditLog().Retention(ctx) })
 	return AuditSettings{RetentionDays: days}, err
 }
 
@@ -30,12 +30,12 @@ func (s *Service) SetAuditSettings(ctx context.Context, a Actor, in AuditSetting
 		if in.RetentionDays < 1 || in.RetentionDays > audit.MaxRetention {
 			return model.Change{}, invalid("retention_days", "must be from 1 to %d", audit.MaxRetention)
 		}
-		was, err := t.Retention(ctx)
+		was, err := t.AuditLog().Retention(ctx)
 		if err != nil {
 			return model.Change{}, err
 		}
 		detail := map[string]string{"days": strconv.Itoa(in.RetentionDays), "was": strconv.Itoa(was)}
-		return model.Change{Action: "audit.retention_changed", Target: a.org.Slug, Detail: detail}, t.SetRetention(ctx, in.RetentionDays)
+		return model.Change{Action: "audit.retention_changed", Target: a.org.Slug, Detail: detail}, t.AuditLog().SetRetention(ctx, in.RetentionDays)
 	})
 }
 
@@ -46,14 +46,14 @@ func (s *Service) auditExpiry() chore {
 func (s *Service) expireAudit(ctx context.Context, job store.Job) error {
 	for end, more := time.Now().Add(expiryTurn), true; more && time.Now().Before(end); {
 		err := s.store.Maintain(ctx, job.OrgID, func(t store.Tenant) (err error) {
-			if more, err = t.ExpireAudit(ctx, time.Now()); err != nil || more {
+			if more, err = t.AuditLog().Expire(ctx, time.Now()); err != nil || more {
 				return err
 			}
-			return t.Schedule(ctx, store.RetentionJob, job.Subject, store.RetentionInterval)
+			return t.Jobs().Schedule(ctx, store.RetentionJob, job.Subject, store.RetentionInterval)
 		})
 		if err != nil || !more {
 			return err
 		}
 	}
-	return s.store.Maintain(ctx, job.OrgID, func(t store.Tenant) error { return t.Schedule(ctx, store.RetentionJob, job.Subject, 0) })
+	return s.store.Maintain(ctx, job.OrgID, func(t store.Tenant) error { return t.Jobs().Schedule(ctx, store.RetentionJob, job.Subject, 0) })
 }

@@ -22,7 +22,7 @@ func (s *Service) CallStats(ctx context.Context, a Actor, r model.StatsRange) (m
 		if err != nil {
 			return model.CallStats{}, err
 		}
-		return t.CallStats(ctx, r, topCount)
+		return t.AuditLog().CallStats(ctx, r, topCount)
 	})
 }
 

@@ -96,7 +96,7 @@ func presentHit(query catalog.Query, l *catalog.Listing) CatalogHit {
 func (s *Service) ownIndex(ctx context.Context, actors []Actor) (*catalog.Index, error) {
 	var listings []catalog.Listing
 	for _, a := range actors {
-		servers, err := read(ctx, s, a, model.Viewer, func(t store.Tenant) ([]store.OwnListing, error) { return t.OwnListings(ctx) })
+		servers, err := read(ctx, s, a, model.Viewer, func(t store.Tenant) ([]store.OwnListing, error) { return t.Servers().Listings(ctx) })
 		if err != nil {
 			return nil, err
 		}

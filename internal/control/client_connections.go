@@ -24,26 +24,26 @@ func (s *Service) Connections(ctx context.Context, a Actor, page PageRequest) (P
 		user = &a.user.ID
 	}
 	return list(ctx, s, a, model.Viewer, page, func(c model.ClientConnection) string { return c.ID.String() },
-		func(t store.Tenant, ctx context.Context, after string, limit int) ([]model.ClientConnection, error) {
+		func(t store.Tenant, after string, limit int) ([]model.ClientConnection, error) {
 			before, err := uuid.Parse(cmp.Or(after, uuid.Max.String()))
 			if err != nil {
 				return nil, errBadCursor
 			}
-			return t.Connections(ctx, user, before, limit)
+			return t.Connections().List(ctx, user, before, limit)
 		})
 }
 
 // RevokeConnection ends a connection and all its tokens. Members revoke their own, and admins anyone's.
 func (s *Service) RevokeConnection(ctx context.Context, a Actor, id string) error {
 	return s.change(ctx, a, model.Viewer, func(t store.Tenant) (model.Change, error) {
-		connection, err := t.Connection(ctx, parseID(id))
+		connection, err := t.Connections().Get(ctx, parseID(id))
 		if err == nil && connection.UserID != a.user.ID {
 			err = a.reconfirm(ctx, t, model.Admin)
 		}
 		if err != nil {
 			return model.Change{}, missing(err, "connection")
 		}
-		return connectionChange("connection.revoked", connection), t.DeleteConnection(ctx, connection.ID)
+		return connectionChange("connection.revoked", connection), t.Connections().Delete(ctx, connection.ID)
 	})
 }
 
@@ -54,13 +54,13 @@ func (s *Service) AssignAgent(ctx context.Context, a Actor, name string, emails 
 		folded[i] = foldEmail(email)
 	}
 	err = s.change(ctx, a, model.Admin, func(t store.Tenant) (_ model.Change, err error) {
-		if agent, err = t.Agent(ctx, name); err != nil {
+		if agent, err = t.Agents().Get(ctx, name); err != nil {
 			return model.Change{}, missing(err, "agent")
 		}
-		if err := t.SetAssignments(ctx, agent.ID, folded); err != nil {
+		if err := t.Agents().SetAssignments(ctx, agent.ID, folded); err != nil {
 			return model.Change{}, err
 		}
-		if agent, err = t.Agent(ctx, name); err != nil {
+		if agent, err = t.Agents().Get(ctx, name); err != nil {
 			return model.Change{}, err
 		}
 		for _, email := range folded {
@@ -77,7 +77,7 @@ func (s *Service) AssignAgent(ctx context.Context, a Actor, name string, emails 
 func (s *Service) switchClientOAuth(ctx context.Context, a Actor, server model.Server, on bool) error {
 	return s.change(ctx, a, model.Admin, func(t store.Tenant) (model.Change, error) {
 		change := model.Change{Action: "server.client_oauth_switched", Target: server.Slug, Detail: map[string]string{"client_oauth": strconv.FormatBool(on)}}
-		if err := t.SetClientOAuth(ctx, server.ID, on); err != nil {
+		if err := t.Servers().SetClientOAuth(ctx, server.ID, on); err != nil {
 			return change, missing(err, "server")
 		}
 		return change, cutConnections(ctx, t, change)
@@ -86,7 +86,7 @@ func (s *Service) switchClientOAuth(ctx context.Context, a Actor, server model.S
 
 // cutConnections ends those that could not be made after change, and notes their number in its detail.
 func cutConnections(ctx context.Context, t store.Tenant, change model.Change) error {
-	cut, err := t.DeleteUnentitledConnections(ctx)
+	cut, err := t.Connections().DeleteUnentitled(ctx)
 	if cut > 0 {
 		change.Detail["connections_revoked"] = strconv.FormatInt(cut, 10)
 	}
@@ -105,23 +105,23 @@ func (s *Service) connectionExpiry() chore {
 		var left time.Duration
 		errInUse := errors.New("the connection has not expired")
 		err := s.store.Change(ctx, job.OrgID, itself, func(t store.Tenant) (_ model.Change, err error) {
-			if left, err = t.ConnectionTimeLeft(ctx, job.Subject); err != nil || left > 0 {
+			if left, err = t.Connections().TimeLeft(ctx, job.Subject); err != nil || left > 0 {
 				return model.Change{}, cmp.Or(err, errInUse)
 			}
-			connection, err := t.Connection(ctx, job.Subject)
+			connection, err := t.Connections().Get(ctx, job.Subject)
 			if err != nil {
 				return model.Change{}, err
 			}
-			return connectionChange("connection.expired", connection), t.DeleteConnection(ctx, job.Subject)
+			return connectionChange("connection.expired", connection), t.Connections().Delete(ctx, job.Subject)
 		})
 		if ignoreNotFound(err) != nil && !errors.Is(err, errInUse) {
 			return err
 		}
 		return s.store.Maintain(ctx, job.OrgID, func(t store.Tenant) error {
 			if left > 0 {
-				return t.Schedule(ctx, expireConnectionJob, job.Subject, left)
+				return t.Jobs().Schedule(ctx, expireConnectionJob, job.Subject, left)
 			}
-			return t.Unschedule(ctx, expireConnectionJob, job.Subject)
+			return t.Jobs().Unschedule(ctx, expireConnectionJob, job.Subject)
 		})
 	}}
 }

@@ -38,7 +38,7 @@ func (s *Service) AskConsent(ctx context.Context, a Actor, slug string, request 
 		if err != nil {
 			return nil, err
 		}
-		agents, err := t.ConnectableAgents(ctx, a.user.ID, server.ID)
+		agents, err := t.Agents().Connectable(ctx, a.user.ID, server.ID)
 		return slices.Sorted(maps.Keys(agents)), err
 	})
 	if err != nil {
@@ -67,7 +67,7 @@ func (s *Service) GiveConsent(ctx context.Context, a Actor, slug string, request
 		if err != nil {
 			return model.Change{}, err
 		}
-		return connectionChange("connection.created", connection), t.Schedule(ctx, expireConnectionJob, connection.ID, codeLifetime)
+		return connectionChange("connection.created", connection), t.Jobs().Schedule(ctx, expireConnectionJob, connection.ID, codeLifetime)
 	})
 	if err != nil {
 		return "", err
@@ -80,7 +80,7 @@ func connectClient(ctx context.Context, t store.Tenant, slug, agent string, draf
 	if err != nil {
 		return none, err
 	}
-	agents, err := t.ConnectableAgents(ctx, draft.UserID, server.ID)
+	agents, err := t.Agents().Connectable(ctx, draft.UserID, server.ID)
 	if err != nil {
 		return none, err
 	}
@@ -88,18 +88,18 @@ func connectClient(ctx context.Context, t store.Tenant, slug, agent string, draf
 	if !allowed {
 		return none, refuseField(CodeForbidden, "agent", "must be one that you may use, and that has been granted this server")
 	}
-	switch count, err := t.CountConnections(ctx, draft.UserID); {
+	switch count, err := t.Connections().Count(ctx, draft.UserID); {
 	case err != nil:
 		return none, err
 	case count >= maxConnections:
 		return none, refuse(CodeConflict, "You have %d connections, which is the most that a member may. Revoke one first.", count)
 	}
 	draft.ServerID, draft.AgentID = server.ID, agentID
-	return t.CreateConnection(ctx, draft)
+	return t.Connections().Create(ctx, draft)
 }
 
 func oauthServer(ctx context.Context, t store.Tenant, slug string) (model.Server, error) {
-	server, err := t.Server(ctx, slug)
+	server, err := t.Servers().Get(ctx, slug)
 	if err == nil && !server.ClientOAuth {
 		err = model.ErrNotFound
 	}

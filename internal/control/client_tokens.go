@@ -73,7 +73,7 @@ func (i Issuer) Exchange(ctx context.Context, request oauthserver.TokenRequest) 
 			return err
 		}
 		reply.RefreshToken = next
-		return t.SetRefreshToken(ctx, grant.ID, next.Family(), next.Hash(), refreshLifetime)
+		return t.Connections().SetRefreshToken(ctx, grant.ID, next.Family(), next.Hash(), refreshLifetime)
 	})
 	if errors.Is(err, errReused) {
 		if err := i.revoke(ctx, grant.ID, request.ClientID, request.GrantType+" reused"); err != nil {
@@ -88,7 +88,7 @@ func (i Issuer) Exchange(ctx context.Context, request oauthserver.TokenRequest) 
 
 // redeemCode looks for reuse last: a code alone, as a browser's history has it, must not be enough to cut someone off.
 func (i Issuer) redeemCode(ctx context.Context, t store.Tenant, request oauthserver.TokenRequest) (store.Grant, error) {
-	grant, err := t.GrantByCode(ctx, i.serverID, secret.HashToken(request.Code))
+	grant, err := t.Connections().GrantByCode(ctx, i.serverID, secret.HashToken(request.Code))
 	switch {
 	case err != nil:
 	case grant.ClientID != request.ClientID:
@@ -104,7 +104,7 @@ func (i Issuer) redeemCode(ctx context.Context, t store.Tenant, request oauthser
 }
 
 func (i Issuer) redeemRefreshToken(ctx context.Context, t store.Tenant, request oauthserver.TokenRequest) (store.Grant, error) {
-	grant, err := t.GrantByFamily(ctx, i.serverID, request.RefreshToken.Family())
+	grant, err := t.Connections().GrantByFamily(ctx, i.serverID, request.RefreshToken.Family())
 	switch hash := request.RefreshToken.Hash(); {
 	case err != nil:
 	case grant.ClientID != request.ClientID:
@@ -120,7 +120,7 @@ func (i Issuer) Revoke(ctx context.Context, client, token string) error {
 	access, err := i.service.accessTokens.Verify(i.Resource, token)
 	if err != nil {
 		err = i.service.store.Maintain(ctx, i.orgID, func(t store.Tenant) error {
-			grant, err := t.GrantByFamily(ctx, i.serverID, oauthserver.RefreshToken(token).Family())
+			grant, err := t.Connections().GrantByFamily(ctx, i.serverID, oauthserver.RefreshToken(token).Family())
 			access.Connection = grant.ID
 			return err
 		})
@@ -136,7 +136,7 @@ func (i Issuer) revoke(ctx context.Context, id uuid.UUID, client, reason string)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), revokeTimeout)
 	defer cancel()
 	return ignoreNotFound(i.service.store.Change(ctx, i.orgID, itself, func(t store.Tenant) (model.Change, error) {
-		connection, err := t.Connection(ctx, id)
+		connection, err := t.Connections().Get(ctx, id)
 		if err != nil {
 			return model.Change{}, err
 		}
@@ -145,6 +145,6 @@ func (i Issuer) revoke(ctx context.Context, id uuid.UUID, client, reason string)
 		}
 		change := connectionChange("connection.revoked", connection)
 		change.Detail["reason"] = reason
-		return change, t.DeleteConnection(ctx, id)
+		return change, t.Connections().Delete(ctx, id)
 	}))
 }

@@ -39,15 +39,15 @@ var retryPauses = []time.Duration{
 // Deliveries lists what a webhook was sent, or is still to be, newest first.
 func (s *Service) Deliveries(ctx context.Context, a Actor, id string, page PageRequest) (Page[model.Delivery], error) {
 	return list(ctx, s, a, model.Admin, page, func(delivery model.Delivery) string { return delivery.ID.String() },
-		func(t store.Tenant, ctx context.Context, after string, limit int) ([]model.Delivery, error) {
-			hook, err := t.Webhook(ctx, parseID(id))
+		func(t store.Tenant, after string, limit int) ([]model.Delivery, error) {
+			hook, err := t.Webhooks().Get(ctx, parseID(id))
 			if err != nil {
 				return nil, missing(err, "webhook")
 			}
 			if after != "" && uuid.Validate(after) != nil {
 				return nil, errBadCursor
 			}
-			return t.Deliveries(ctx, hook.ID, parseID(after), limit)
+			return t.Deliveries().List(ctx, hook.ID, parseID(after), limit)
 		})
 }
 
@@ -61,13 +61,13 @@ func (s *Service) TestWebhook(ctx context.Context, a Actor, id string) (model.De
 	attempt := s.send(ctx, a.org.Slug, hook.Webhook, delivery)
 	attempt.RetryAfter = 0
 	err = s.store.Maintain(ctx, a.org.ID, func(t store.Tenant) (err error) {
-		if err := t.QueueDelivery(ctx, hook.ID, delivery.ID, delivery.Event); err != nil {
+		if err := t.Deliveries().Queue(ctx, hook.ID, delivery.ID, delivery.Event); err != nil {
 			return err
 		}
-		if delivery, err = t.RecordAttempt(ctx, hook.ID, delivery.ID, attempt); err != nil {
+		if delivery, err = t.Deliveries().RecordAttempt(ctx, hook.ID, delivery.ID, attempt); err != nil {
 			return err
 		}
-		return t.Schedule(ctx, webhookJob, hook.ID, 0) // its turns also prune the log
+		return t.Jobs().Schedule(ctx, webhookJob, hook.ID, 0) // its turns also prune the log
 	})
 	return delivery, missing(err, "webhook")
 }
@@ -99,12 +99,12 @@ func (s *Service) beginSendingTurn(ctx context.Context, job store.Job) (occupied
 	ctx, cancel := despiteShutdown(ctx)
 	defer cancel()
 	err = s.store.Maintain(ctx, job.OrgID, func(t store.Tenant) (err error) {
-		if _, err = t.Webhook(ctx, job.Subject); errors.Is(err, model.ErrNotFound) {
-			return t.Unschedule(ctx, webhookJob, job.Subject)
+		if _, err = t.Webhooks().Get(ctx, job.Subject); errors.Is(err, model.ErrNotFound) {
+			return t.Jobs().Unschedule(ctx, webhookJob, job.Subject)
 		} else if err != nil {
 			return err
 		}
-		occupied, err = t.OccupyWebhook(ctx, job.Subject, sendingLease)
+		occupied, err = t.Webhooks().Lease(ctx, job.Subject, sendingLease)
 		return err
 	})
 	return occupied, err
@@ -118,10 +118,10 @@ func (s *Service) sendNext(ctx context.Context, job store.Job) error {
 		delivery model.Delivery
 	)
 	err := s.store.Read(ctx, job.OrgID, func(t store.Tenant) (err error) {
-		if delivery, err = t.DueDelivery(ctx, job.Subject); err != nil {
+		if delivery, err = t.Deliveries().Due(ctx, job.Subject); err != nil {
 			return err
 		}
-		if hook, err = t.Webhook(ctx, job.Subject); err != nil {
+		if hook, err = t.Webhooks().Get(ctx, job.Subject); err != nil {
 			return err
 		}
 		org, err = t.Slug(ctx)
@@ -136,7 +136,7 @@ func (s *Service) sendNext(ctx context.Context, job store.Job) error {
 		attempt.RetryAfter = retryPause(delivery.Attempts, attempt.RetryAfter)
 	}
 	return s.store.Maintain(ctx, job.OrgID, func(t store.Tenant) error {
-		_, err := t.RecordAttempt(ctx, hook.ID, delivery.ID, attempt)
+		_, err := t.Deliveries().RecordAttempt(ctx, hook.ID, delivery.ID, attempt)
 		return err
 	})
 }
@@ -161,22 +161,22 @@ func retryPause(earlier int, asked time.Duration) time.Duration {
 }
 
 func endSendingTurn(ctx context.Context, t store.Tenant, hook uuid.UUID) error {
-	if err := t.ReleaseWebhook(ctx, hook); err != nil {
+	if err := t.Webhooks().Release(ctx, hook); err != nil {
 		return err
 	}
-	if err := t.AbandonDeliveries(ctx, hook, deliveryPatience, "The receiver did not take it within a day."); err != nil {
+	if err := t.Deliveries().Abandon(ctx, hook, deliveryPatience, "The receiver did not take it within a day."); err != nil {
 		return err
 	}
-	if err := t.PruneDeliveries(ctx, hook, deliveryLogAge, deliveryLogSize); err != nil {
+	if err := t.Deliveries().Prune(ctx, hook, deliveryLogAge, deliveryLogSize); err != nil {
 		return err
 	}
 	// This waits for any event that is being queued, so that the next query cannot miss it.
-	if err := t.Schedule(ctx, webhookJob, hook, 0); err != nil {
+	if err := t.Jobs().Schedule(ctx, webhookJob, hook, 0); err != nil {
 		return err
 	}
-	next, err := t.UntilNextDelivery(ctx, hook, deliveryLogSweep)
+	next, err := t.Deliveries().UntilNext(ctx, hook, deliveryLogSweep)
 	if err != nil {
 		return err
 	}
-	return t.Schedule(ctx, webhookJob, hook, next)
+	return t.Jobs().Schedule(ctx, webhookJob, hook, next)
 }

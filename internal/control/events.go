@@ -19,15 +19,15 @@ const (
 // queueEvent has an event sent to the webhooks that want it, if and only if t commits.
 // It locks their jobs until then, so it belongs after the transaction's other locks.
 func queueEvent(ctx context.Context, t store.Tenant, event model.Event) error {
-	hooks, err := t.Subscribers(ctx, event.Type)
+	hooks, err := t.Webhooks().Subscribers(ctx, event.Type)
 	if err != nil {
 		return err
 	}
 	for _, hook := range hooks {
-		if err := t.QueueDelivery(ctx, hook, uuid.Must(uuid.NewV7()), event); err != nil {
+		if err := t.Deliveries().Queue(ctx, hook, uuid.Must(uuid.NewV7()), event); err != nil {
 			return err
 		}
-		if err := t.Schedule(ctx, webhookJob, hook, 0); err != nil {
+		if err := t.Jobs().Schedule(ctx, webhookJob, hook, 0); err != nil {
 			return err
 		}
 	}

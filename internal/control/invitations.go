@@ -33,14 +33,14 @@ func (s *Service) Invite(ctx context.Context, a Actor, email string, role model.
 	token := secret.Invitation.New()
 	issued := IssuedInvitation{Token: token, Link: s.publicURL + "/invite/" + token}
 	err := s.change(ctx, a, manager(role), func(t store.Tenant) (model.Change, error) {
-		member, err := t.HasMember(ctx, email)
+		member, err := t.Members().HasEmail(ctx, email)
 		if err != nil {
 			return model.Change{}, err
 		}
 		if member {
 			return model.Change{}, refuseField(CodeAlreadyExists, "email", "is already a member")
 		}
-		issued.Invitation, err = t.CreateInvitation(ctx, store.NewInvitation{
+		issued.Invitation, err = t.Invitations().Create(ctx, store.NewInvitation{
 			Email: email, Role: role, Inviter: a.user.ID, TokenHash: secret.HashToken(token),
 			ExpiresAt: time.Now().Add(invitationLifetime).UTC().Truncate(time.Second),
 		})
@@ -51,13 +51,16 @@ func (s *Service) Invite(ctx context.Context, a Actor, email string, role model.
 
 // Invitations lists open invitations by email.
 func (s *Service) Invitations(ctx context.Context, a Actor, page PageRequest) (Page[model.Invitation], error) {
-	return list(ctx, s, a, model.Admin, page, func(i model.Invitation) string { return i.Email }, store.Tenant.Invitations)
+	return list(ctx, s, a, model.Admin, page, func(i model.Invitation) string { return i.Email },
+		func(t store.Tenant, after string, limit int) ([]model.Invitation, error) {
+			return t.Invitations().List(ctx, after, limit)
+		})
 }
 
 // RevokeInvitation withdraws an invitation.
 func (s *Service) RevokeInvitation(ctx context.Context, a Actor, id string) error {
 	return s.change(ctx, a, model.Admin, func(t store.Tenant) (model.Change, error) {
-		invitation, err := t.TakeInvitation(ctx, parseID(id))
+		invitation, err := t.Invitations().Take(ctx, parseID(id))
 		if err != nil {
 			return model.Change{}, missing(err, "invitation")
 		}
@@ -116,10 +119,10 @@ func (s *Service) join(ctx context.Context, d store.Directory, invitation model.
 		return Welcome{}, err
 	}
 	err = d.Change(ctx, invitation.OrgID, model.Author{Actor: user.Email}, func(t store.Tenant) (model.Change, error) {
-		if _, err := t.TakeInvitation(ctx, invitation.ID); err != nil {
+		if _, err := t.Invitations().Take(ctx, invitation.ID); err != nil {
 			return model.Change{}, err
 		}
-		return invitationChange("invitation.accepted", invitation), t.AddMember(ctx, user.ID, invitation.Role)
+		return invitationChange("invitation.accepted", invitation), t.Members().Add(ctx, user.ID, invitation.Role)
 	})
 	if err != nil {
 		return Welcome{}, replace(err, model.ErrNotFound, errInvalidInvitation)

@@ -19,7 +19,10 @@ func manager(role model.Role) model.Role {
 
 // Members lists members by email.
 func (s *Service) Members(ctx context.Context, a Actor, page PageRequest) (Page[model.Member], error) {
-	return list(ctx, s, a, model.Viewer, page, func(m model.Member) string { return m.Email }, store.Tenant.Members)
+	return list(ctx, s, a, model.Viewer, page, func(m model.Member) string { return m.Email },
+		func(t store.Tenant, after string, limit int) ([]model.Member, error) {
+			return t.Members().List(ctx, after, limit)
+		})
 }
 
 // SetRole changes a member's role. Invitations and connections that they could no longer make become void.
@@ -36,14 +39,14 @@ func (s *Service) SetRole(ctx context.Context, a Actor, id string, role model.Ro
 			Detail: map[string]string{"from": string(member.Role), "to": string(role)},
 		}
 		member.Role = role
-		if err := t.SetRole(ctx, member.ID, role); err != nil {
+		if err := t.Members().SetRole(ctx, member.ID, role); err != nil {
 			return change, err
 		}
 		if err := cutConnections(ctx, t, change); err != nil {
 			return change, err
 		}
 		grantable := slices.DeleteFunc(model.Roles(), func(r model.Role) bool { return !role.Includes(manager(r)) })
-		if err := t.VoidInvitations(ctx, member.ID, grantable); err != nil {
+		if err := t.Invitations().Void(ctx, member.ID, grantable); err != nil {
 			return change, err
 		}
 		return change, checkOwnerRemains(ctx, t)
@@ -58,7 +61,7 @@ func (s *Service) RemoveMember(ctx context.Context, a Actor, id string) error {
 		if err != nil {
 			return model.Change{}, err
 		}
-		if err := t.RemoveMember(ctx, member.ID); err != nil {
+		if err := t.Members().Remove(ctx, member.ID); err != nil {
 			return model.Change{}, err
 		}
 		return model.Change{Action: "member.removed", Target: member.Email}, checkOwnerRemains(ctx, t)
@@ -71,7 +74,7 @@ func (s *Service) Leave(ctx context.Context, a Actor) error {
 		return err
 	}
 	return s.change(ctx, a, model.Viewer, func(t store.Tenant) (model.Change, error) {
-		if err := t.RemoveMember(ctx, a.user.ID); err != nil {
+		if err := t.Members().Remove(ctx, a.user.ID); err != nil {
 			return model.Change{}, err
 		}
 		return model.Change{Action: "member.left", Target: a.user.Email}, checkOwnerRemains(ctx, t)
@@ -80,7 +83,7 @@ func (s *Service) Leave(ctx context.Context, a Actor) error {
 
 // manage finds a member whom the actor may change.
 func (a Actor) manage(ctx context.Context, t store.Tenant, id string) (model.Member, error) {
-	member, err := t.Member(ctx, parseID(id))
+	member, err := t.Members().Get(ctx, parseID(id))
 	if err != nil {
 		return member, missing(err, "member")
 	}
@@ -89,7 +92,7 @@ func (a Actor) manage(ctx context.Context, t store.Tenant, id string) (model.Mem
 
 // checkOwnerRemains is asked after a change, and so undoes one that leaves no owner.
 func checkOwnerRemains(ctx context.Context, t store.Tenant) error {
-	if remains, err := t.HasOwner(ctx); err != nil || remains {
+	if remains, err := t.Members().HasOwner(ctx); err != nil || remains {
 		return err
 	}
 	return refuse(CodeLastOwner, "An organisation needs an owner. Make someone else an owner first, or delete the organisation.")

@@ -50,10 +50,10 @@ func paginate[T any](request PageRequest, key func(T) string, fetch func(after s
 
 // list is paginate over a query in the actor's organisation.
 func list[T any](ctx context.Context, s *Service, a Actor, least model.Role, request PageRequest, key func(T) string,
-	fetch func(t store.Tenant, ctx context.Context, after string, limit int) ([]T, error),
+	fetch func(t store.Tenant, after string, limit int) ([]T, error),
 ) (Page[T], error) {
 	return read(ctx, s, a, least, func(t store.Tenant) (Page[T], error) {
-		return paginate(request, key, func(after string, limit int) ([]T, error) { return fetch(t, ctx, after, limit) })
+		return paginate(request, key, func(after string, limit int) ([]T, error) { return fetch(t, after, limit) })
 	})
 }
 

@@ -92,7 +92,7 @@ func (seen sighting) update(tool model.Tool, definition model.Definition) model.
 
 // save stores a sighting, with every tool classified afresh: a new name can be the lookalike of an old one.
 func (seen sighting) save(ctx context.Context, t store.Tenant, server model.Server) (news, error) {
-	known, err := t.ToolsEverSeen(ctx, server.ID)
+	known, err := t.Tools().EverSeen(ctx, server.ID)
 	if err != nil {
 		return news{}, err
 	}
@@ -110,7 +110,7 @@ func (seen sighting) save(ctx context.Context, t store.Tenant, server model.Serv
 	for i, record := range risk.ClassifyAll(definitions) {
 		present[i].Assessment = record.Assessment
 	}
-	if err := t.PutTools(ctx, server.ID, tools...); err != nil {
+	if err := t.Tools().Put(ctx, server.ID, tools...); err != nil {
 		return found, err
 	}
 	return found, found.announce(ctx, t, server)
@@ -125,7 +125,7 @@ type Lookout struct {
 func (l Lookout) Report(ctx context.Context, org, serverID uuid.UUID, tools []model.Definition) (version int64, err error) {
 	err = l.Store.Change(ctx, org, itself, func(t store.Tenant) (model.Change, error) {
 		version = t.VersionBefore()
-		server, err := t.ServerByID(ctx, serverID)
+		server, err := t.Servers().ByID(ctx, serverID)
 		if err != nil {
 			return model.Change{}, err
 		}
@@ -169,7 +169,7 @@ func (s *Service) AcceptTools(ctx context.Context, a Actor, slug string, shown [
 			names = append(names, read.Name)
 		}
 		change := model.Change{Action: "server.tools_accepted", Target: slug, Detail: map[string]string{"tools": listNames(names)}}
-		return change, t.PutTools(ctx, server.ID, tools...)
+		return change, t.Tools().Put(ctx, server.ID, tools...)
 	})
 }
 

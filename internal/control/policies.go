@@ -26,7 +26,7 @@ type SavedPolicy struct {
 
 // Policy returns the policy in force on a server.
 func (s *Service) Policy(ctx context.Context, a Actor, slug string) (model.PolicyVersion, error) {
-	current, err := read(ctx, s, a, model.Viewer, func(t store.Tenant) (model.PolicyVersion, error) { return t.Policy(ctx, slug) })
+	current, err := read(ctx, s, a, model.Viewer, func(t store.Tenant) (model.PolicyVersion, error) { return t.Policies().Current(ctx, slug) })
 	return current, missing(err, "server")
 }
 
@@ -78,7 +78,7 @@ func (s *Service) revise(ctx context.Context, a Actor, slug string, expected Exp
 			return change, refusePolicy("The policy was not saved", err)
 		}
 		saved.PolicyReview = now.review(revised)
-		saved.Version, err = t.SavePolicy(ctx, now.ServerID, revised.text, revised.Mode(), a.user.Email)
+		saved.Version, err = t.Policies().Save(ctx, now.ServerID, revised.text, revised.Mode(), a.user.Email)
 		change.Target, change.Detail["version"], change.Detail["mode"] = slug, strconv.Itoa(saved.Version), revised.Mode()
 		change.Detail["loosenings"] = strconv.Itoa(len(saved.Loosenings))
 		return change, err
@@ -103,7 +103,7 @@ func placeMistakes(mistakes syntax.Errors) (fields []FieldError) {
 }
 
 func compiledPolicy(ctx context.Context, t store.Tenant, slug string) (model.PolicyVersion, *policy.Policy, error) {
-	current, err := t.Policy(ctx, slug)
+	current, err := t.Policies().Current(ctx, slug)
 	if err != nil {
 		return current, nil, missing(err, "server")
 	}

@@ -153,10 +153,10 @@ func (s *Service) standing(ctx context.Context, a Actor, slug string) (standing,
 }
 
 func loadStanding(ctx context.Context, t store.Tenant, slug string) (now standing, err error) {
-	if now.PolicyVersion, err = t.Policy(ctx, slug); err != nil {
+	if now.PolicyVersion, err = t.Policies().Current(ctx, slug); err != nil {
 		return now, missing(err, "server")
 	}
-	if now.tools, err = t.AllTools(ctx, now.ServerID); err != nil {
+	if now.tools, err = t.Tools().All(ctx, now.ServerID); err != nil {
 		return now, err
 	}
 	now.known = knownTools(now.tools)

@@ -122,17 +122,17 @@ func loadHistoricStanding(ctx context.Context, t store.Tenant, slug string) (sta
 	if err != nil {
 		return now, err
 	}
-	tools, err := t.ToolsEverSeen(ctx, now.ServerID)
+	tools, err := t.Tools().EverSeen(ctx, now.ServerID)
 	now.known = knownTools(tools)
 	return now, err
 }
 
 func obstacle(ctx context.Context, t store.Tenant, slug, agentName string) (string, error) {
-	server, err := t.Server(ctx, slug)
+	server, err := t.Servers().Get(ctx, slug)
 	if err != nil {
 		return "", err
 	}
-	switch agent, err := t.Agent(ctx, agentName); {
+	switch agent, err := t.Agents().Get(ctx, agentName); {
 	case errors.Is(err, model.ErrNotFound):
 		return "There is no agent of this name.", nil
 	case err != nil:

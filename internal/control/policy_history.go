@@ -30,8 +30,8 @@ type PolicyDiff struct {
 // PolicyHistory lists the versions of a server's policy, newest first.
 func (s *Service) PolicyHistory(ctx context.Context, a Actor, slug string, page PageRequest) (Page[PolicyRevision], error) {
 	versions, err := list(ctx, s, a, model.Viewer, page, func(v model.PolicyVersion) string { return strconv.Itoa(v.Version) },
-		func(t store.Tenant, ctx context.Context, after string, limit int) ([]model.PolicyVersion, error) {
-			server, err := t.Server(ctx, slug)
+		func(t store.Tenant, after string, limit int) ([]model.PolicyVersion, error) {
+			server, err := t.Servers().Get(ctx, slug)
 			if err != nil {
 				return nil, missing(err, "server")
 			}
@@ -39,7 +39,7 @@ func (s *Service) PolicyHistory(ctx context.Context, a Actor, slug string, page 
 			if err != nil {
 				return nil, errBadCursor
 			}
-			return t.PolicyVersions(ctx, server.ID, before, limit)
+			return t.Policies().Versions(ctx, server.ID, before, limit)
 		})
 	return mapPage(versions, presentRevision), err
 }
@@ -54,7 +54,7 @@ func (s *Service) PolicyAt(ctx context.Context, a Actor, slug string, version in
 func (s *Service) DiffPolicy(ctx context.Context, a Actor, slug string, from, to int) (PolicyDiff, error) {
 	return read(ctx, s, a, model.Viewer, func(t store.Tenant) (PolicyDiff, error) {
 		var before model.PolicyVersion
-		after, err := t.Policy(ctx, slug)
+		after, err := t.Policies().Current(ctx, slug)
 		if err = missing(err, "server"); err == nil && to != 0 {
 			after, err = policyAt(ctx, t, slug, to)
 		}
@@ -79,11 +79,11 @@ func (s *Service) RollBackPolicy(ctx context.Context, a Actor, slug string, vers
 }
 
 func policyAt(ctx context.Context, t store.Tenant, slug string, version int) (model.PolicyVersion, error) {
-	server, err := t.Server(ctx, slug)
+	server, err := t.Servers().Get(ctx, slug)
 	if err != nil {
 		return model.PolicyVersion{}, missing(err, "server")
 	}
-	found, err := t.PolicyAt(ctx, server.ID, version)
+	found, err := t.Policies().At(ctx, server.ID, version)
 	return found, missing(err, "version")
 }
 

@@ -201,7 +201,7 @@ func (s *Service) fillExamples(ctx context.Context, a Actor, items []ReplayItem)
 			item.Examples = item.Examples[:min(len(item.Examples), left)]
 			left -= len(item.Examples)
 			for j := range item.Examples {
-				call, err := t.Call(ctx, item.Examples[j].ID)
+				call, err := t.AuditLog().Call(ctx, item.Examples[j].ID)
 				if err != nil && !errors.Is(err, model.ErrNotFound) { // retention may just have removed it
 					return err
 				}

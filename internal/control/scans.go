@@ -53,9 +53,9 @@ func (s *Service) saveScan(ctx context.Context, t store.Tenant, server model.Ser
 }
 
 func startPolicy(ctx context.Context, t store.Tenant, server model.Server) error {
-	tools, err := t.AllTools(ctx, server.ID)
+	tools, err := t.Tools().All(ctx, server.ID)
 	if err == nil {
-		_, err = t.SavePolicy(ctx, server.ID, risk.RecommendPolicy(toolRecords(tools)), policy.ModeEnforce, itself.Actor)
+		_, err = t.Policies().Save(ctx, server.ID, risk.RecommendPolicy(toolRecords(tools)), policy.ModeEnforce, itself.Actor)
 	}
 	return err
 }
@@ -71,10 +71,10 @@ func (s *Service) noteScan(ctx context.Context, t store.Tenant, server model.Ser
 			Name: result.ServerName, Version: result.ServerVersion, ProtocolVersion: result.ProtocolVersion, Capabilities: result.Capabilities,
 		}
 	}
-	if err := t.SaveScan(ctx, server.ID, findings); err != nil {
+	if err := t.Servers().SaveScan(ctx, server.ID, findings); err != nil {
 		return err
 	}
-	return t.Schedule(ctx, rescanJob, server.ID, next-rand.N(next/10)) //nolint:gosec // only spreads the load
+	return t.Jobs().Schedule(ctx, rescanJob, server.ID, next-rand.N(next/10)) //nolint:gosec // only spreads the load
 }
 
 func (s *Service) rescans() chore {
@@ -85,14 +85,14 @@ func (s *Service) rescans() chore {
 func (s *Service) rescan(ctx context.Context, job store.Job) error {
 	var server model.Server
 	err := s.store.Maintain(ctx, job.OrgID, func(t store.Tenant) (err error) {
-		server, err = t.ServerByID(ctx, job.Subject)
+		server, err = t.Servers().ByID(ctx, job.Subject)
 		switch {
 		case errors.Is(err, model.ErrNotFound):
-			return t.Unschedule(ctx, rescanJob, job.Subject)
+			return t.Jobs().Unschedule(ctx, rescanJob, job.Subject)
 		case err != nil:
 			return err
 		}
-		return t.Schedule(ctx, rescanJob, job.Subject, max(s.rescanInterval, 2*scanTimeout))
+		return t.Jobs().Schedule(ctx, rescanJob, job.Subject, max(s.rescanInterval, 2*scanTimeout))
 	})
 	target, readable := s.target(server)
 	if err != nil || !server.Enabled || !readable {

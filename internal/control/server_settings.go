@@ -47,7 +47,7 @@ func (u ConnectionUpdate) apply(old model.Connection) (model.Connection, error) 
 func (s *Service) switchServer(ctx context.Context, a Actor, server model.Server, enabled bool) error {
 	return s.change(ctx, a, model.Admin, func(t store.Tenant) (model.Change, error) {
 		change := model.Change{Action: "server.switched", Target: server.Slug, Detail: map[string]string{"enabled": strconv.FormatBool(enabled)}}
-		return change, missing(t.SetEnabled(ctx, server.ID, enabled), "server")
+		return change, missing(t.Servers().SetEnabled(ctx, server.ID, enabled), "server")
 	})
 }
 
@@ -61,6 +61,6 @@ func checkArgumentMode(mode *model.ArgumentMode) error {
 func (s *Service) setAuditArguments(ctx context.Context, a Actor, server model.Server, mode model.ArgumentMode) error {
 	return s.change(ctx, a, model.Admin, func(t store.Tenant) (model.Change, error) {
 		change := model.Change{Action: "server.audit_changed", Target: server.Slug, Detail: map[string]string{"audit_arguments": string(mode)}}
-		return change, missing(t.SetAuditArguments(ctx, server.ID, mode), "server")
+		return change, missing(t.Servers().SetAuditArguments(ctx, server.ID, mode), "server")
 	})
 }

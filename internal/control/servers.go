@@ -57,9 +57,9 @@ func (s *Service) RegisterServer(ctx context.Context, a Actor, in NewServer) (Se
 	}
 	server := model.Server{ID: uuid.New(), Slug: in.Slug}
 	return s.scanAndSave(ctx, a, "server.created", server, target, func(t store.Tenant, endpoint model.Endpoint) (model.Server, error) {
-		err := t.CreateServer(ctx, server.ID, server.Slug, endpoint)
+		err := t.Servers().Create(ctx, server.ID, server.Slug, endpoint)
 		if err == nil && in.AuditArguments != nil {
-			err = t.SetAuditArguments(ctx, server.ID, *in.AuditArguments)
+			err = t.Servers().SetAuditArguments(ctx, server.ID, *in.AuditArguments)
 		}
 		return server, taken(err, "slug", "is taken by another server")
 	})
@@ -133,7 +133,7 @@ func (s *Service) scanAndSave(ctx context.Context, a Actor, action string, serve
 		if err != nil {
 			return model.Change{}, err
 		}
-		stored, err := t.Server(ctx, server.Slug)
+		stored, err := t.Servers().Get(ctx, server.Slug)
 		saved = s.present(a, stored)
 		return model.Change{Action: action, Target: server.Slug, Detail: map[string]string{
 			"url": saved.URL, "headers": strings.Join(saved.HeaderNames, ", "),
@@ -147,7 +147,7 @@ func (s *Service) scanAndSave(ctx context.Context, a Actor, action string, serve
 // moveIfUnmoved saves an endpoint, unless someone has changed the server's since it was read.
 func moveIfUnmoved(ctx context.Context, was model.Server) func(store.Tenant, model.Endpoint) (model.Server, error) {
 	return func(t store.Tenant, endpoint model.Endpoint) (model.Server, error) {
-		now, err := t.Server(ctx, was.Slug)
+		now, err := t.Servers().Get(ctx, was.Slug)
 		if err != nil {
 			return now, missing(err, "server")
 		}
@@ -155,23 +155,26 @@ func moveIfUnmoved(ctx context.Context, was model.Server) func(store.Tenant, mod
 			return now, refuse(CodeConflict, "Someone changed this server while it was being scanned. Try again.")
 		}
 		if endpoint.URL != was.Endpoint.URL {
-			if err := t.CancelApprovals(ctx, was.ID); err != nil {
+			if err := t.Approvals().Cancel(ctx, was.ID); err != nil {
 				return now, err
 			}
 		}
 		// Or an admin could read the tokens by pointing the server at themselves.
 		if endpoint.URL != was.Endpoint.URL && !oauthclient.Covers(now.Grant.Resource, endpoint.URL) {
-			if err := t.DeleteUpstreamGrant(ctx, was.ID); err != nil {
+			if err := t.UpstreamGrants().Delete(ctx, was.ID); err != nil {
 				return now, err
 			}
 		}
-		return now, t.SetEndpoint(ctx, was.ID, endpoint)
+		return now, t.Servers().SetEndpoint(ctx, was.ID, endpoint)
 	}
 }
 
 // Servers lists servers by slug.
 func (s *Service) Servers(ctx context.Context, a Actor, page PageRequest) (Page[Server], error) {
-	servers, err := list(ctx, s, a, model.Viewer, page, func(server model.Server) string { return server.Slug }, store.Tenant.Servers)
+	servers, err := list(ctx, s, a, model.Viewer, page, func(server model.Server) string { return server.Slug },
+		func(t store.Tenant, after string, limit int) ([]model.Server, error) {
+			return t.Servers().List(ctx, after, limit)
+		})
 	return mapPage(servers, func(server model.Server) Server { return s.present(a, server) }), err
 }
 
@@ -184,19 +187,19 @@ func (s *Service) Server(ctx context.Context, a Actor, slug string) (Server, err
 // DeleteServer deletes a server with its tools, policy and grants. Its audit rows stay.
 func (s *Service) DeleteServer(ctx context.Context, a Actor, slug string) error {
 	return s.change(ctx, a, model.Admin, func(t store.Tenant) (model.Change, error) {
-		server, err := t.Server(ctx, slug)
+		server, err := t.Servers().Get(ctx, slug)
 		if err == nil {
-			err = t.CancelApprovals(ctx, server.ID)
+			err = t.Approvals().Cancel(ctx, server.ID)
 		}
 		if err != nil {
 			return model.Change{}, missing(err, "server")
 		}
-		return model.Change{Action: "server.deleted", Target: slug}, t.DeleteServer(ctx, slug)
+		return model.Change{Action: "server.deleted", Target: slug}, t.Servers().Delete(ctx, slug)
 	})
 }
 
 func (s *Service) server(ctx context.Context, a Actor, least model.Role, slug string) (model.Server, error) {
-	server, err := read(ctx, s, a, least, func(t store.Tenant) (model.Server, error) { return t.Server(ctx, slug) })
+	server, err := read(ctx, s, a, least, func(t store.Tenant) (model.Server, error) { return t.Servers().Get(ctx, slug) })
 	return server, missing(err, "server")
 }
 

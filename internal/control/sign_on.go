@@ -169,14 +169,14 @@ func succeed(ctx context.Context, d store.Directory, former uuid.UUID, heir mode
 	for _, org := range orgs {
 		err := d.Change(ctx, org.ID, model.Author{Actor: heir.Email}, func(t store.Tenant) (model.Change, error) {
 			change := model.Change{Action: "member.linked", Target: heir.Email, Detail: map[string]string{"issuer": identity.Issuer, "subject": identity.Subject}}
-			member, err := t.Member(ctx, former)
+			member, err := t.Members().Get(ctx, former)
 			if err != nil {
 				return change, err
 			}
-			if err := t.RemoveMember(ctx, former); err != nil {
+			if err := t.Members().Remove(ctx, former); err != nil {
 				return change, err
 			}
-			return change, t.AddMember(ctx, heir.ID, member.Role)
+			return change, t.Members().Add(ctx, heir.ID, member.Role)
 		})
 		if err := ignoreNotFound(err); err != nil {
 			return err

@@ -135,7 +135,7 @@ func (k *TokenKeeper) current(ctx context.Context, ref grantRef, refused string)
 func (k *TokenKeeper) claim(ctx context.Context, ref grantRef, refused string) (r renewal, err error) {
 	r.grantRef = ref
 	err = k.store.Maintain(ctx, ref.org, func(t store.Tenant) (err error) {
-		if r.LockedGrant, err = t.LockUpstreamGrant(ctx, ref.server); err != nil {
+		if r.LockedGrant, err = t.UpstreamGrants().Lock(ctx, ref.server); err != nil {
 			return err
 		}
 		var problem string
@@ -145,7 +145,7 @@ func (k *TokenKeeper) claim(ctx context.Context, ref grantRef, refused string) (
 		case problem != "":
 			return upstream.ReconnectNeeded(problem)
 		case !r.Leased && !r.Paused && (!r.secrets.Token.Fresh(time.Now()) || r.secrets.Token.Value == refused):
-			r.lease, err = t.LeaseUpstreamGrant(ctx, ref.server, renewalLease)
+			r.lease, err = t.UpstreamGrants().Lease(ctx, ref.server, renewalLease)
 		}
 		return err
 	})
@@ -172,7 +172,7 @@ func (k *TokenKeeper) renew(ctx context.Context, r *renewal) error {
 	r.secrets, r.Sealed, r.Problem, r.ExpiresAt = renewed, sealed, "", renewed.Token.ExpiresAt
 	for {
 		err := k.store.Maintain(ctx, r.org, func(t store.Tenant) error {
-			if err := t.ReleaseUpstreamGrant(ctx, r.server, r.lease, r.UpstreamGrant, 0); err != nil {
+			if err := t.UpstreamGrants().Release(ctx, r.server, r.lease, r.UpstreamGrant, 0); err != nil {
 				return err
 			}
 			return scheduleRenewal(ctx, t, r.server, renewed.Token)
@@ -191,7 +191,7 @@ func (k *TokenKeeper) fail(ctx context.Context, r *renewal, failure error) error
 	if _, final := errors.AsType[*oauthclient.RefusedError](failure); !final {
 		r.Paused = true
 		return k.store.Maintain(ctx, r.org, func(t store.Tenant) error {
-			return t.ReleaseUpstreamGrant(ctx, r.server, r.lease, r.UpstreamGrant, upstream.RenewalPause)
+			return t.UpstreamGrants().Release(ctx, r.server, r.lease, r.UpstreamGrant, upstream.RenewalPause)
 		})
 	}
 	// The client stays, so that an admin need not find its secret again.
@@ -202,7 +202,7 @@ func (k *TokenKeeper) fail(ctx context.Context, r *renewal, failure error) error
 	r.Status, r.Sealed, r.ExpiresAt = model.ReconnectNeeded, sealed, time.Time{}
 	err = k.store.Change(ctx, r.org, itself, func(t store.Tenant) (model.Change, error) {
 		change := model.Change{Action: "server.reconnect_needed", Target: r.Slug, Detail: map[string]string{"problem": r.Problem}}
-		return change, t.ReleaseUpstreamGrant(ctx, r.server, r.lease, r.UpstreamGrant, 0)
+		return change, t.UpstreamGrants().Release(ctx, r.server, r.lease, r.UpstreamGrant, 0)
 	})
 	return cmp.Or[error](err, upstream.ReconnectNeeded(r.Problem))
 }
@@ -213,9 +213,9 @@ func cannotRenew(problem string) *upstream.Error {
 
 func scheduleRenewal(ctx context.Context, t store.Tenant, server uuid.UUID, token model.AccessToken) error {
 	if token.RenewAt.IsZero() {
-		return t.Unschedule(ctx, renewalJob, server)
+		return t.Jobs().Unschedule(ctx, renewalJob, server)
 	}
-	return t.Schedule(ctx, renewalJob, server, max(time.Until(token.RenewAt), minRenewalDelay))
+	return t.Jobs().Schedule(ctx, renewalJob, server, max(time.Until(token.RenewAt), minRenewalDelay))
 }
 
 // renewals keeps the tokens of idle servers alive, and finds a dead grant before an agent does.
@@ -223,12 +223,12 @@ func (k *TokenKeeper) renewals() chore {
 	return chore{kind: renewalJob, lease: 2 * renewalLease, run: func(ctx context.Context, job store.Job) error {
 		var due uuid.UUID
 		err := k.store.Maintain(ctx, job.OrgID, func(t store.Tenant) error {
-			grant, err := t.LockUpstreamGrant(ctx, job.Subject)
+			grant, err := t.UpstreamGrants().Lock(ctx, job.Subject)
 			if err := ignoreNotFound(err); err != nil {
 				return err
 			}
 			if grant.Status != model.Connected {
-				return t.Unschedule(ctx, renewalJob, job.Subject)
+				return t.Jobs().Unschedule(ctx, renewalJob, job.Subject)
 			}
 			if secrets, _ := k.open(job.Subject, grant.UpstreamGrant); secrets.Token.Fresh(time.Now()) {
 				return scheduleRenewal(ctx, t, job.Subject, secrets.Token)

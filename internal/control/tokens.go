@@ -47,7 +47,7 @@ func (s *Service) CreateAPIToken(ctx context.Context, a Actor, in NewAPIToken) (
 	}
 	issued := IssuedAPIToken{Token: secret.APIToken.New()}
 	err := s.change(ctx, a, draft.Role, func(t store.Tenant) (_ model.Change, err error) {
-		issued.APIToken, err = t.CreateAPIToken(ctx, draft, secret.HashToken(issued.Token))
+		issued.APIToken, err = t.APITokens().Create(ctx, draft, secret.HashToken(issued.Token))
 		return tokenChange("token.created", issued.APIToken), err
 	})
 	return issued, err
@@ -76,15 +76,15 @@ func (s *Service) APITokens(ctx context.Context, a Actor, page PageRequest) (Pag
 		user = &a.user.ID
 	}
 	return list(ctx, s, a, model.Viewer, page, func(token model.APIToken) string { return token.ID.String() },
-		func(t store.Tenant, ctx context.Context, after string, limit int) ([]model.APIToken, error) {
-			return t.APITokens(ctx, user, after, limit)
+		func(t store.Tenant, after string, limit int) ([]model.APIToken, error) {
+			return t.APITokens().List(ctx, user, after, limit)
 		})
 }
 
 // RevokeAPIToken ends a token. Members revoke their own, a token itself, and admins anyone's but an owner's.
 func (s *Service) RevokeAPIToken(ctx context.Context, a Actor, id string) error {
 	return s.change(ctx, a, model.Viewer, func(t store.Tenant) (model.Change, error) {
-		token, err := t.APIToken(ctx, parseID(id))
+		token, err := t.APITokens().Get(ctx, parseID(id))
 		if err != nil {
 			return model.Change{}, missing(err, "API token")
 		}
@@ -93,7 +93,7 @@ func (s *Service) RevokeAPIToken(ctx context.Context, a Actor, id string) error 
 				return model.Change{}, err
 			}
 		}
-		return tokenChange("token.revoked", token), t.DeleteAPIToken(ctx, token.ID)
+		return tokenChange("token.revoked", token), t.APITokens().Delete(ctx, token.ID)
 	})
 }
 

@@ -39,12 +39,12 @@ type ToolRule struct {
 func (s *Service) Tools(ctx context.Context, a Actor, slug string, page PageRequest) (Page[Tool], error) {
 	var rules *policy.Policy
 	tools, err := list(ctx, s, a, model.Viewer, page, func(tool model.Tool) string { return tool.Name },
-		func(t store.Tenant, ctx context.Context, after string, limit int) (_ []model.Tool, err error) {
+		func(t store.Tenant, after string, limit int) (_ []model.Tool, err error) {
 			var current model.PolicyVersion
 			if current, rules, err = compiledPolicy(ctx, t, slug); err != nil {
 				return nil, err
 			}
-			return t.Tools(ctx, current.ServerID, after, limit)
+			return t.Tools().List(ctx, current.ServerID, after, limit)
 		})
 	return mapPage(tools, func(tool model.Tool) Tool { return presentTool(tool, rules) }), err
 }
@@ -56,7 +56,7 @@ func (s *Service) Tool(ctx context.Context, a Actor, slug, name string) (Tool, e
 		if err != nil {
 			return Tool{}, err
 		}
-		tool, err := t.Tool(ctx, current.ServerID, name)
+		tool, err := t.Tools().Get(ctx, current.ServerID, name)
 		return presentTool(tool, rules), missing(err, "tool")
 	})
 }
@@ -72,11 +72,11 @@ type ToolOverride struct {
 func (s *Service) OverrideTool(ctx context.Context, a Actor, slug, name string, ruling *ToolOverride) error {
 	return s.change(ctx, a, model.Admin, func(t store.Tenant) (model.Change, error) {
 		change := model.Change{Action: "tool.override_removed", Target: slug, Detail: map[string]string{"tool": name}}
-		server, err := t.Server(ctx, slug)
+		server, err := t.Servers().Get(ctx, slug)
 		if err != nil {
 			return change, missing(err, "server")
 		}
-		tool, err := t.Tool(ctx, server.ID, name)
+		tool, err := t.Tools().Get(ctx, server.ID, name)
 		if err != nil {
 			return change, missing(err, "tool")
 		}
@@ -89,7 +89,7 @@ func (s *Service) OverrideTool(ctx context.Context, a Actor, slug, name string, 
 		}
 		record := tool.Record()
 		change.Detail["category"], change.Detail["severity"] = string(record.Category), string(record.Severity)
-		return change, t.PutTools(ctx, server.ID, tool)
+		return change, t.Tools().Put(ctx, server.ID, tool)
 	})
 }
 
@@ -165,10 +165,10 @@ func toolRecords(tools []model.Tool) []risk.Tool {
 }
 
 func serverTools(ctx context.Context, t store.Tenant, slug string) (model.Server, []model.Tool, error) {
-	server, err := t.Server(ctx, slug)
+	server, err := t.Servers().Get(ctx, slug)
 	if err != nil {
 		return server, nil, missing(err, "server")
 	}
-	tools, err := t.AllTools(ctx, server.ID)
+	tools, err := t.Tools().All(ctx, server.ID)
 	return server, tools, err
 }

@@ -156,7 +156,7 @@ func (s *Service) beginAuthorization(ctx context.Context, a Actor, server model.
 		if err := checkCovered(ctx, t, server.ID, client); err != nil {
 			return model.Change{}, err
 		}
-		return grantChange("server.connect_begun", server, client), t.PutGrantRequest(ctx, store.GrantRequest{
+		return grantChange("server.connect_begun", server, client), t.UpstreamGrants().PutRequest(ctx, store.GrantRequest{
 			Server: server.ID, User: a.user.ID, State: secret.HashToken(state),
 			Sealed: s.tokens.sealer.Seal(plain, server.ID[:]), ExpiresAt: time.Now().Add(grantRequestLifetime),
 		})
@@ -192,11 +192,11 @@ func (s *Service) FinishConnecting(ctx context.Context, p Principal, response oa
 
 func (s *Service) takeGrantRequest(ctx context.Context, a Actor, state string) (server model.Server, request oauthclient.Request, err error) {
 	err = s.store.Maintain(ctx, a.org.ID, func(t store.Tenant) error {
-		id, sealed, err := t.TakeGrantRequest(ctx, a.user.ID, secret.HashToken(state))
+		id, sealed, err := t.UpstreamGrants().TakeRequest(ctx, a.user.ID, secret.HashToken(state))
 		if err != nil {
 			return err
 		}
-		if server, err = t.ServerByID(ctx, id); err != nil {
+		if server, err = t.Servers().ByID(ctx, id); err != nil {
 			return err
 		}
 		plain, err := s.tokens.sealer.Open(sealed, id[:])
@@ -223,11 +223,11 @@ func (s *Service) saveGrant(ctx context.Context, a Actor, server model.Server, s
 		if err := checkCovered(ctx, t, server.ID, client); err != nil {
 			return model.Change{}, err
 		}
-		if err := t.SetUpstreamGrant(ctx, server.ID, grant); err != nil {
+		if err := t.UpstreamGrants().Set(ctx, server.ID, grant); err != nil {
 			return model.Change{}, err
 		}
 		// What a person approved was to run under the account of that time.
-		if err := t.CancelApprovals(ctx, server.ID); err != nil {
+		if err := t.Approvals().Cancel(ctx, server.ID); err != nil {
 			return model.Change{}, err
 		}
 		return grantChange("server.connected", server, client), scheduleRenewal(ctx, t, server.ID, secrets.Token)
@@ -244,7 +244,7 @@ func (s *Service) saveGrant(ctx context.Context, a Actor, server model.Server, s
 
 // checkCovered refuses a client's tokens for a server that has moved since they were asked for.
 func checkCovered(ctx context.Context, t store.Tenant, server uuid.UUID, client model.OAuthClient) error {
-	now, err := t.ServerByID(ctx, server)
+	now, err := t.Servers().ByID(ctx, server)
 	if err == nil && !oauthclient.Covers(client.Resource, now.Endpoint.URL) {
 		return refuse(CodeConflict, "Someone changed this server's URL meanwhile. Press Connect again.")
 	}
@@ -255,11 +255,11 @@ func checkCovered(ctx context.Context, t store.Tenant, server uuid.UUID, client 
 func (s *Service) DisconnectServer(ctx context.Context, a Actor, slug string) error {
 	var server model.Server
 	err := s.change(ctx, a, model.Admin, func(t store.Tenant) (_ model.Change, err error) {
-		if server, err = t.Server(ctx, slug); err != nil {
+		if server, err = t.Servers().Get(ctx, slug); err != nil {
 			return model.Change{}, missing(err, "server")
 		}
 		change := model.Change{Action: "server.disconnected", Target: slug, Detail: map[string]string{"issuer": server.Grant.Issuer}}
-		return change, t.DeleteUpstreamGrant(ctx, server.ID)
+		return change, t.UpstreamGrants().Delete(ctx, server.ID)
 	})
 	if err == nil {
 		s.revokeGrant(ctx, server)

@@ -52,7 +52,7 @@ func (s *Service) CreateWebhook(ctx context.Context, a Actor, in NewWebhook) (sa
 		return saved, invalid("format", "must be standard or slack")
 	}
 	err = s.change(ctx, a, model.Admin, func(t store.Tenant) (change model.Change, err error) {
-		others, err := t.Webhooks(ctx, "", maxWebhooks)
+		others, err := t.Webhooks().List(ctx, "", maxWebhooks)
 		if err != nil {
 			return change, err
 		}
@@ -60,7 +60,7 @@ func (s *Service) CreateWebhook(ctx context.Context, a Actor, in NewWebhook) (sa
 			return change, refuse(CodeConflict, "An organisation can have %d webhooks. Delete one first.", maxWebhooks)
 		}
 		if saved, err = s.applyToWebhook(hook, webhook.Target{}, update); err == nil {
-			saved.Webhook, err = t.CreateWebhook(ctx, saved.Webhook)
+			saved.Webhook, err = t.Webhooks().Create(ctx, saved.Webhook)
 		}
 		return saved.change("webhook.created"), err
 	})
@@ -95,15 +95,15 @@ func (s *Service) RotateWebhookSecret(ctx context.Context, a Actor, id string) (
 
 func (s *Service) editWebhook(ctx context.Context, a Actor, id, action string, edit func(model.Webhook, webhook.Target) (Webhook, error)) (saved Webhook, err error) {
 	err = s.change(ctx, a, model.Admin, func(t store.Tenant) (change model.Change, err error) {
-		hook, err := t.Webhook(ctx, parseID(id))
+		hook, err := t.Webhooks().Get(ctx, parseID(id))
 		if err != nil {
 			return change, missing(err, "webhook")
 		}
 		if saved, err = edit(hook, s.webhookTarget(hook)); err != nil {
 			return change, err
 		}
-		if err = t.UpdateWebhook(ctx, saved.Webhook); err == nil && !saved.Enabled {
-			err = t.AbandonDeliveries(ctx, hook.ID, 0, webhookOff)
+		if err = t.Webhooks().Update(ctx, saved.Webhook); err == nil && !saved.Enabled {
+			err = t.Deliveries().Abandon(ctx, hook.ID, 0, webhookOff)
 		}
 		return saved.change(action), err
 	})
@@ -163,23 +163,26 @@ func (s *Service) applyToWebhook(hook model.Webhook, target webhook.Target, upda
 // DeleteWebhook deletes a webhook with its deliveries, sent or not.
 func (s *Service) DeleteWebhook(ctx context.Context, a Actor, id string) error {
 	return s.change(ctx, a, model.Admin, func(t store.Tenant) (model.Change, error) {
-		hook, err := t.Webhook(ctx, parseID(id))
+		hook, err := t.Webhooks().Get(ctx, parseID(id))
 		if err != nil {
 			return model.Change{}, missing(err, "webhook")
 		}
-		return s.presentWebhook(hook).change("webhook.deleted"), t.DeleteWebhook(ctx, hook.ID)
+		return s.presentWebhook(hook).change("webhook.deleted"), t.Webhooks().Delete(ctx, hook.ID)
 	})
 }
 
 // Webhooks lists webhooks, oldest first.
 func (s *Service) Webhooks(ctx context.Context, a Actor, page PageRequest) (Page[Webhook], error) {
-	hooks, err := list(ctx, s, a, model.Admin, page, func(hook model.Webhook) string { return hook.ID.String() }, store.Tenant.Webhooks)
+	hooks, err := list(ctx, s, a, model.Admin, page, func(hook model.Webhook) string { return hook.ID.String() },
+		func(t store.Tenant, after string, limit int) ([]model.Webhook, error) {
+			return t.Webhooks().List(ctx, after, limit)
+		})
 	return mapPage(hooks, s.presentWebhook), err
 }
 
 // Webhook finds a webhook.
 func (s *Service) Webhook(ctx context.Context, a Actor, id string) (Webhook, error) {
-	hook, err := read(ctx, s, a, model.Admin, func(t store.Tenant) (model.Webhook, error) { return t.Webhook(ctx, parseID(id)) })
+	hook, err := read(ctx, s, a, model.Admin, func(t store.Tenant) (model.Webhook, error) { return t.Webhooks().Get(ctx, parseID(id)) })
 	return s.presentWebhook(hook), missing(err, "webhook")
 }
 

@@ -9,6 +9,9 @@ import (
 	"github.com/toolgate/toolgate/store/internal/db"
 )
 
+// Jobs holds the schedule of an organisation's background work.
+type Jobs orgQueries
+
 // JobKind names a kind of background work. The names are stored.
 type JobKind string
 
@@ -18,13 +21,13 @@ type Job struct {
 }
 
 // Schedule makes a job due after a delay, whether or not it was scheduled before.
-func (t Tenant) Schedule(ctx context.Context, kind JobKind, subject uuid.UUID, after time.Duration) error {
-	return t.q.Schedule(ctx, db.ScheduleParams{OrgID: t.org, Kind: string(kind), Subject: subject, Seconds: after.Seconds()})
+func (j Jobs) Schedule(ctx context.Context, kind JobKind, subject uuid.UUID, after time.Duration) error {
+	return j.q.Schedule(ctx, db.ScheduleParams{OrgID: j.org, Kind: string(kind), Subject: subject, Seconds: after.Seconds()})
 }
 
 // Unschedule ends a job.
-func (t Tenant) Unschedule(ctx context.Context, kind JobKind, subject uuid.UUID) error {
-	return t.q.Unschedule(ctx, t.org, string(kind), subject)
+func (j Jobs) Unschedule(ctx context.Context, kind JobKind, subject uuid.UUID) error {
+	return j.q.Unschedule(ctx, j.org, string(kind), subject)
 }
 
 // ClaimJob takes the job that has been due longest, except those of busy organisations, or returns
