@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,94 +9,167 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/model"
 	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
 	"github.com/toolgate/toolgate/internal/secret"
-	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/wire"
 	"github.com/toolgate/toolgate/internal/worker/snapshot"
 )
 
-const staleConfiguration = "Toolgate cannot reach its database to confirm that its rules are current."
+const (
+	staleConfiguration = "Toolgate cannot reach its database to confirm that its rules are current."
 
-// address is what a request claims: where it is going, and with which key or access token.
-type address struct {
-	orgSlug, serverSlug string
-	key                 secret.TokenHash
-	access              oauthserver.Access
-	anonymous           bool // it has neither
+	// catchUpTime lets a worker that missed a notification poll for a version that it knows to exist.
+	catchUpTime = snapshot.PollInterval + time.Second
+)
+
+// Snapshots supplies each organisation's configuration from memory.
+type Snapshots interface {
+	Org(ctx context.Context, slug string) (*snapshot.Org, error)
 }
 
-// caller is an address looked up in one snapshot.
+// claim is what a request says of itself: where it is going, and with which key or access token.
+type claim struct {
+	to        address
+	key       secret.TokenHash
+	access    oauthserver.Access
+	anonymous bool // it has neither
+}
+
+// caller is an agent, with the person behind it if there is one, as one snapshot has them.
 type caller struct {
-	address
+	claim      claim
 	org        *snapshot.Org
 	agent      *snapshot.Agent
-	server     *snapshot.Server
-	connection snapshot.Connection // zero for an agent key
-	outage     string              // if set, why nothing may be forwarded just now
+	connection model.ConnectionConfig // zero for an agent key
+	stale      bool                   // the snapshot is too old to forward anything under
 }
 
-// authenticate answers an unknown organisation as it does a bad key, so that
-// nobody can list tenants without one.
-func (p *Proxy) authenticate(ctx context.Context, to address) (caller, *rejection) {
-	c := caller{address: to}
-	org, err := p.snapshotFor(ctx, to)
-	if org != nil {
-		c.org, c.server = org, org.Server(to.serverSlug)
-		c.identify()
+// binding ties what we seal for a client to this caller and server. It includes the URL, so that a session id never
+// reaches a server that did not issue it, and the person, so that people who share an agent share nothing else.
+func (c caller) binding(server *snapshot.Server) []byte {
+	return slices.Concat(c.agent.ID[:], c.connection.UserID[:], server.ID[:], []byte(server.URL))
+}
+
+// authenticator finds out who is calling, and which endpoint. None of its refusals is recorded, since anyone can cause them.
+type authenticator struct {
+	snapshots    Snapshots
+	accessTokens *oauthserver.AccessTokens
+	site         oauthserver.Site
+}
+
+// authenticateRequest checks all that comes before the body.
+func (a authenticator) authenticateRequest(req *http.Request, replyHeader http.Header) (caller, endpoint, *Refusal) {
+	to, refusal := parseAddress(req.URL.Path)
+	if refusal == nil {
+		refusal = cmp.Or(a.allowBrowser(req, replyHeader, to), checkHTTPMethod(req.Method))
 	}
-	stale := errors.Is(err, snapshot.ErrStale)
-	switch {
-	case stale && (c.agent == nil || c.server == nil):
-		return caller{}, reject(http.StatusServiceUnavailable, wire.CodeInternal, staleConfiguration)
-	case c.agent == nil:
-		return caller{}, p.unauthorized(c, "Send an agent key of this organisation as Authorization: Bearer tga_…. This one is missing, unknown or revoked.")
-	case c.agent.Expired(time.Now()):
-		return caller{}, p.unauthorized(c, "This agent key has expired.")
-	case c.server == nil:
-		return caller{}, reject(http.StatusNotFound, wire.CodeInvalidRequest, fmt.Sprintf("There is no server %.100q in this organisation.", to.serverSlug))
-	case stale:
-		c.outage = staleConfiguration
-	case c.server.Disabled:
-		c.outage = fmt.Sprintf("An admin has switched the server %q off.", c.server.Slug)
-	case c.server.Fault != nil:
-		c.outage = fmt.Sprintf("Toolgate cannot use the stored configuration of the server %q; its log says why.", c.server.Slug)
+	if refusal != nil {
+		return caller{}, endpoint{}, refusal
 	}
-	return c, nil
+	who, target, refusal := a.authenticate(req.Context(), a.readClaim(to, wire.BearerToken(req.Header)))
+	return who, target, cmp.Or(refusal, a.checkOrigin(req.Header, who.connection.RedirectURI))
 }
 
-// reauthenticate checks that a request which has been open for a while may still go on.
-func (p *Proxy) reauthenticate(ctx context.Context, was caller) (caller, *rejection) {
-	now, refused := p.authenticate(ctx, was.address)
-	switch {
-	case refused != nil:
-	case !now.agent.Granted(now.server):
-		refused = now.notGranted()
-	case now.outage != "":
-		refused = reject(http.StatusServiceUnavailable, wire.CodeInternal, now.outage)
-	case now.server.ID != was.server.ID || now.server.URL != was.server.URL:
-		refused = sessionLost()
-	}
-	return now, refused
-}
-
-func (c caller) notGranted() *rejection {
-	return reject(http.StatusForbidden, wire.CodeInvalidRequest,
-		fmt.Sprintf("The agent %q has not been granted the server %q.", c.agent.Name, c.server.Slug))
-}
-
-// originAllowed never looks at Host, which a DNS rebinding attack controls too.
-func originAllowed(origin string, ownURLs ...string) bool {
-	return slices.ContainsFunc(ownURLs, func(own string) bool {
-		return own != "" && upstream.SameOrigin(origin, own) || oauthserver.OnLoopback(origin) && oauthserver.OnLoopback(own)
-	})
-}
-
-// checkOrigin lets a browser call from our own pages, and from the site that its connection was made for.
-func (x *exchange) checkOrigin() *rejection {
-	origin := x.req.Header.Get("Origin")
-	if origin == "" || originAllowed(origin, x.Site.PublicURL, x.Site.ProxyURL, x.connection.RedirectURI) {
+func checkHTTPMethod(method string) *Refusal {
+	if method == http.MethodPost || method == http.MethodGet || method == http.MethodDelete {
 		return nil
 	}
-	return reject(http.StatusForbidden, wire.CodeInvalidRequest, fmt.Sprintf("Requests from the origin %.100q are not allowed.", origin))
+	refusal := rpcError(http.StatusMethodNotAllowed, wire.CodeInvalidRequest, "MCP uses POST, GET and DELETE.")
+	return refusal.withHeader("Allow", "POST, GET, DELETE")
+}
+
+// readClaim alone checks an access token's expiry: a call or a stream may outlive the token that began it, though not its connection.
+func (a authenticator) readClaim(to address, token string) claim {
+	claimed := claim{to: to}
+	switch {
+	case token == "":
+		claimed.anonymous = true
+	case secret.AgentKey.Matches(token):
+		claimed.key = secret.HashToken(token)
+	default:
+		claimed.access, _ = a.accessTokens.Verify(to.resource(a.site), token) // a bad one names no connection
+	}
+	return claimed
+}
+
+// authenticate answers an unknown organisation as it does a bad key, so that nobody can list tenants without one.
+func (a authenticator) authenticate(ctx context.Context, claimed claim) (caller, endpoint, *Refusal) {
+	org, err := a.snapshotFor(ctx, claimed)
+	who, target := caller{claim: claimed, org: org, stale: errors.Is(err, snapshot.ErrStale)}, findEndpoint(org, claimed.to)
+	switch {
+	case org == nil:
+	case claimed.access.Connection == uuid.Nil:
+		who.agent = org.Agent(claimed.key)
+	default:
+		if connection := org.Connection(claimed.access.Connection); connection != nil && connection.Server == target.server {
+			who.agent, who.connection = connection.Agent, connection.ConnectionConfig
+		}
+	}
+
+	var refusal *Refusal
+	switch {
+	case who.stale && (who.agent == nil || !target.exists()):
+		refusal = serviceUnavailable(staleConfiguration)
+	case who.agent == nil:
+		refusal = a.unauthorized(claimed, target, "Send an agent key of this organisation as Authorization: Bearer tga_…. This one is missing, unknown or revoked.")
+	case who.agent.Expired(time.Now()):
+		refusal = a.unauthorized(claimed, target, "This agent key has expired.")
+	case !target.exists():
+		refusal = rpcError(http.StatusNotFound, wire.CodeInvalidRequest, fmt.Sprintf("There is no server %.100q in this organisation.", target.slug))
+	default:
+		return who, target, nil
+	}
+	return caller{}, endpoint{}, refusal
+}
+
+// reauthenticate checks that a request which has been open for a while may still go on, and
+// returns it as the newest snapshot has it. With a refusal, it returns was.
+func (a authenticator) reauthenticate(ctx context.Context, was call) (_ call, refusal *Refusal) {
+	now := was
+	if now.caller, now.endpoint, refusal = a.authenticate(ctx, was.claim); refusal == nil {
+		now.route, refusal = findRoute(now.caller, now.endpoint)
+	}
+	switch {
+	case refusal != nil:
+		return was, refusal
+	case now.route.outage != "":
+		return was, serviceUnavailable(now.route.outage)
+	case now.route.server.ID != was.route.server.ID || now.route.server.URL != was.route.server.URL:
+		return was, sessionLost()
+	}
+	return now, nil
+}
+
+// snapshotFor waits for a connection that is newer than this worker's snapshot. A 401 would send its person back to consent.
+func (a authenticator) snapshotFor(ctx context.Context, claimed claim) (*snapshot.Org, error) {
+	var deadline <-chan time.Time
+	for {
+		org, err := a.snapshots.Org(ctx, claimed.to.org)
+		if err != nil || org.Version >= claimed.access.OrgVersion || org.Connection(claimed.access.Connection) != nil {
+			return org, err
+		}
+		if deadline == nil {
+			deadline = time.After(catchUpTime)
+		}
+		select {
+		case <-org.Replaced():
+		case <-deadline:
+			return org, snapshot.ErrStale
+		case <-ctx.Done():
+			return org, snapshot.ErrStale
+		}
+	}
+}
+
+// unauthorized names the endpoint's metadata only if OAuth is on: some clients drop their key once they see it.
+func (a authenticator) unauthorized(claimed claim, target endpoint, text string) *Refusal {
+	challenge := `Bearer realm="toolgate"`
+	if target.takesOAuth() {
+		text += " This server also takes OAuth: refresh the access token, or authorize again."
+		challenge = target.resource(a.site).Challenge(!claimed.anonymous)
+	}
+	return rpcError(http.StatusUnauthorized, wire.CodeInvalidRequest, text).withHeader("WWW-Authenticate", challenge)
 }

@@ -3,7 +3,6 @@ package proxy
 import (
 	"crypto/rand"
 	"encoding/base64"
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -11,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/wire"
 	"github.com/toolgate/toolgate/internal/worker/admit"
 )
@@ -36,30 +36,6 @@ type continuation struct {
 	State    jsontext.Value `json:"state,omitempty"` // the server's own requestState
 }
 
-// resumeCall opens the request's continuation, if it has one, and gives the
-// server its own state back. It reports whether the request may go on.
-func (x *exchange) resumeCall() bool {
-	if state := x.msg.Params.Get("requestState"); state == nil || state.Kind() == 'n' || string(state) == `""` {
-		return true
-	}
-	token, _ := x.msg.Params.Text("requestState")
-	sealed, err := base64.RawURLEncoding.Strict().DecodeString(token)
-	if err != nil {
-		return false
-	}
-	var resumed continuation
-	plain, err := x.continuations.Open(sealed, x.callIdentity())
-	if err != nil || json.Unmarshal(plain, &resumed, lenient) != nil || time.Now().Unix() > resumed.Expires || resumed.Round > maxRounds {
-		return false
-	}
-	params := x.msg.Params.Without("requestState")
-	if resumed.State != nil {
-		params = x.msg.Params.With("requestState", resumed.State)
-	}
-	x.resumed, x.msg = &resumed, x.msg.WithParams(params)
-	return true
-}
-
 // singleUse outlives the continuation, by a margin for workers whose clocks differ.
 func (c *continuation) singleUse() admit.Limit {
 	return admit.Limit{
@@ -68,28 +44,58 @@ func (c *continuation) singleUse() admit.Limit {
 	}
 }
 
-// suspendCall returns the server's input_required with a continuation as its requestState.
-func (x *exchange) suspendCall(msg wire.ServerMessage) ([]byte, error) {
+// continuations seals and opens them.
+type continuations struct {
+	sealer *secret.Sealer
+}
+
+// resume opens the call's continuation, if it has one, and gives the server its own state back.
+func (s continuations) resume(c call) (call, *Refusal) {
+	if state := c.msg.Params.Get("requestState"); state == nil || state.Kind() == 'n' || string(state) == `""` {
+		return c, nil
+	}
+	resumed, valid := s.open(c)
+	if !valid {
+		return c, toolError(audit.Invalid, "", badContinuation)
+	}
+	params := c.msg.Params.Without("requestState")
+	if resumed.State != nil {
+		params = c.msg.Params.With("requestState", resumed.State)
+	}
+	c.resumed, c.approval, c.msg.Message = &resumed, resumed.Approval, c.msg.WithParams(params)
+	return c, nil
+}
+
+func (s continuations) open(c call) (opened continuation, valid bool) {
+	token, _ := c.msg.Params.Text("requestState")
+	sealed, err := base64.RawURLEncoding.Strict().DecodeString(token)
+	if err != nil {
+		return opened, false
+	}
+	plain, err := s.sealer.Open(sealed, c.identity())
+	if err != nil || json.Unmarshal(plain, &opened, lenient) != nil {
+		return opened, false
+	}
+	return opened, time.Now().Unix() <= opened.Expires && opened.Round <= maxRounds
+}
+
+// suspend returns the server's input_required with a continuation as its requestState.
+func (s continuations) suspend(c call, reply wire.ServerMessage) ([]byte, error) {
 	next := continuation{
-		Call:     x.call.ID,
-		Approval: x.call.Approval,
+		Call:     c.msg.callID,
+		Approval: c.approval,
 		Nonce:    rand.Text(),
 		Round:    1,
 		Expires:  time.Now().Add(continuationLifetime).Unix(),
-		State:    msg.Result.Get("requestState"),
+		State:    reply.Result.Get("requestState"),
 	}
-	if x.resumed != nil {
-		next.Call, next.Round = x.resumed.Call, x.resumed.Round+1
+	if c.resumed != nil {
+		next.Call, next.Round = c.resumed.Call, c.resumed.Round+1
 	}
 	plain, err := json.Marshal(next, lenient)
 	if err != nil {
 		return nil, errUnreadable
 	}
-	token := base64.RawURLEncoding.EncodeToString(x.continuations.Seal(plain, x.callIdentity()))
-	return msg.WithResult(msg.Result.With("requestState", wire.Quote(token))), nil
-}
-
-// callIdentity is the same for two requests exactly when they are the same call by the same agent.
-func (x *exchange) callIdentity() []byte {
-	return slices.Concat(x.sessionOwner(), []byte("\x00"+x.msg.Tool+"\x00"), x.msg.CanonicalArguments())
+	token := base64.RawURLEncoding.EncodeToString(s.sealer.Seal(plain, c.identity()))
+	return reply.WithResult(reply.Result.With("requestState", wire.Quote(token))), nil
 }

@@ -1,8 +1,6 @@
 package proxy
 
 import (
-	"net/http"
-
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolgate/toolgate/internal/wire"
@@ -10,20 +8,15 @@ import (
 
 const toolsListChanged = "toolsListChanged"
 
-// listens reports whether the request opens a stream with no end of its own.
-func (x *exchange) listens() bool {
-	return x.req.Method == http.MethodGet || x.msg.Method == wire.MethodListen
-}
-
-func (x *exchange) subscribesToTools() bool {
-	return x.msg.Method == wire.MethodListen && x.msg.Params.Child("notifications").Get(toolsListChanged).Kind() == 't'
+func (m message) subscribesToTools() bool {
+	return m.Method == wire.MethodListen && m.Params.Child("notifications").Get(toolsListChanged).Kind() == 't'
 }
 
 // listChanged is the notification for this stream that a policy change altered the tool list.
-func (x *exchange) listChanged() wire.Event {
+func (m message) listChanged() wire.Event {
 	var params wire.Object
-	if x.msg.Method == wire.MethodListen {
-		params = params.With("_meta", wire.Object{}.With(wire.MetaSubscription, x.msg.ID).Bytes())
+	if m.Method == wire.MethodListen {
+		params = params.With("_meta", wire.Object{}.With(wire.MetaSubscription, m.ID).Bytes())
 	}
 	return wire.MessageEvent(wire.Request(nil, wire.MethodListChanged, params))
 }

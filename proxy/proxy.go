@@ -1,226 +1,109 @@
 // Package proxy is the data plane: it stands between agents and MCP servers,
 // and forwards a tool call only after it was allowed, counted and recorded.
 //
+// A request passes fixed stages, each in the file of its name. stages.go puts them in order:
+//
+//	authenticate, parse, route, credential, decide, approve, admit, forward, inspect, write, finish
+//
+// A stage returns a value or a [Refusal]. Only admit gets the ticket that forward needs.
+//
 // A worker holds nothing that matters, so any worker serves any request. When
 // Redis is down, tool calls are refused as unavailable. When PostgreSQL is
 // down, calls go on under the last snapshot until that is too old, except
-// those that need approval. When a
-// server is down, the agent is told which and why, and nothing is retried.
+// those that need approval. When a server is down, the agent is told which and
+// why, and nothing is retried.
 package proxy
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"net/http"
-	"strings"
 	"time"
 
-	"github.com/google/uuid"
-
-	"github.com/toolgate/toolgate/internal/audit"
 	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
-	"github.com/toolgate/toolgate/internal/ops/telemetry"
-	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/secret"
-	"github.com/toolgate/toolgate/internal/wire"
-	"github.com/toolgate/toolgate/internal/worker/admit"
-	"github.com/toolgate/toolgate/internal/worker/quota"
-	"github.com/toolgate/toolgate/internal/worker/snapshot"
 )
 
 // PathPrefix is followed by {org}/{server}.
 const PathPrefix = "/mcp/"
 
-// Snapshots supplies each organisation's configuration from memory.
-type Snapshots interface {
-	Org(ctx context.Context, slug string) (*snapshot.Org, error)
-}
-
-// Gate counts and records calls.
-type Gate interface {
-	Admit(ctx context.Context, call *audit.Call, limits []admit.Limit) (admit.Verdict, error)
-	Charge(ctx context.Context, org uuid.UUID, limits ...admit.Limit) (admit.Verdict, error)
-	Refund(ctx context.Context, org uuid.UUID, verdict admit.Verdict) error
-	Finish(result audit.Result)
-}
-
-// Observer is told of each recorded request when it ends.
-type Observer interface {
-	Observe(ctx context.Context, report telemetry.Report)
-}
-
 // Config is what a Proxy needs.
 type Config struct {
 	Snapshots       Snapshots
 	Gate            Gate
-	Lookout         Lookout
+	Drift           DriftReporter
 	Approvals       Approvals
-	Attendance      Attendance
+	Waiters         Waiters
 	Observer        Observer
 	Keys            *secret.Keyring
 	Site            oauthserver.Site
 	MaxRequestBytes int64
 	SessionsPerHour int64         // for each agent
-	ReadTimeout     time.Duration // for each stride of a request
-	WriteTimeout    time.Duration // for each stride of a reply
+	ReadTimeout     time.Duration // for each chunk of a request
+	WriteTimeout    time.Duration // for each chunk of a reply
 	Log             *slog.Logger
 }
 
 // Proxy serves PathPrefix.
 type Proxy struct {
-	Config
-	sessions, continuations *secret.Sealer
-	accessTokens            *oauthserver.AccessTokens
+	authenticator authenticator
+	parser        parser
+	sessions      sessions
+	credentials   credentials
+	continuations continuations
+	approver      approver
+	admitter      admitter
+	forwarder     forwarder
+	finisher      finisher
+	refuser       refuser
 
-	accepting   context.Context // ends when the worker begins to shut down
-	stopStreams context.CancelFunc
+	writeTimeout time.Duration
+	endStreams   context.CancelFunc
 }
 
-// New returns a proxy.
+// New returns a proxy. It gives each stage only what that stage uses.
 func New(config Config) *Proxy {
-	p := &Proxy{Config: config, sessions: config.Keys.Sealer(secret.AgentSessions), continuations: config.Keys.Sealer(secret.Continuations)}
-	p.accessTokens = oauthserver.NewAccessTokens(config.Keys)
-	p.accepting, p.stopStreams = context.WithCancel(context.Background())
+	running, endStreams := context.WithCancel(context.Background())
+	log := config.Log
+	p := &Proxy{
+		authenticator: authenticator{snapshots: config.Snapshots, site: config.Site, accessTokens: oauthserver.NewAccessTokens(config.Keys)},
+		parser:        parser{maxBytes: config.MaxRequestBytes, timeout: config.ReadTimeout},
+		sessions:      sessions{sealer: config.Keys.Sealer(secret.AgentSessions), gate: config.Gate, perHour: config.SessionsPerHour},
+		continuations: continuations{sealer: config.Keys.Sealer(secret.Continuations)},
+		admitter:      admitter{gate: config.Gate, sessionsPerHour: config.SessionsPerHour, log: log},
+		finisher:      finisher{gate: config.Gate, observer: config.Observer, log: log},
+		refuser:       refuser{gate: config.Gate, observer: config.Observer, log: log},
+		writeTimeout:  config.WriteTimeout,
+		endStreams:    endStreams,
+	}
+	p.credentials = credentials{authenticator: p.authenticator}
+	p.approver = approver{
+		approvals: config.Approvals, waiters: config.Waiters, running: running, log: log,
+		authenticator: p.authenticator, admitter: p.admitter, finisher: p.finisher,
+	}
+	p.forwarder = forwarder{
+		authenticator: p.authenticator, sessions: p.sessions, running: running, log: log,
+		inspector: inspector{drift: config.Drift, continuations: p.continuations, log: log},
+	}
 	return p
 }
 
 // EndStreams ends the streams that only listen and the calls that wait for approval, so that
 // a shutdown waits for running calls alone. Their clients reconnect to another worker.
-func (p *Proxy) EndStreams() { p.stopStreams() }
-
-// exchange is one HTTP request on its way through the proxy.
-type exchange struct {
-	*Proxy
-	caller
-	req     *http.Request
-	in      pacedBody
-	held    quota.Reader // the memory that the body takes
-	out     *replyWriter
-	session session
-	msg     wire.Message // empty for GET and DELETE
-
-	cutOff bool // we stopped reading a body that was too much
-
-	call    *audit.Call   // of a tools/call
-	resumed *continuation // set if that call is the retry of an earlier one
-	report  telemetry.Report
-}
+func (p *Proxy) EndStreams() { p.endStreams() }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, req *http.Request) {
-	x := &exchange{Proxy: p, req: req, out: newReplyWriter(w, req, p.WriteTimeout)}
-	defer x.out.close()
-	defer x.held.Release()
-	if x.in = (pacedBody{from: req.Body, control: x.out.control, timeout: p.ReadTimeout}); req.ContentLength != 0 {
-		x.in.start()
-	}
-	switch refused := x.serve(req.Context()); {
-	case refused == nil:
-	case x.cutOff:
-		x.rejectWhileSending(refused)
-	default:
-		x.out.reject(x.replyID(), refused)
-	}
-	if x.report.Call != nil {
-		x.report.Org, x.report.Header = x.org.Slug, req.Header
-		p.Observer.Observe(req.Context(), x.report)
-	}
-}
+	body := p.parser.openBody(w, req)
+	defer body.close()
+	out := newReplyWriter(w, req, p.writeTimeout)
+	defer out.close()
 
-func (x *exchange) serve(ctx context.Context) *rejection {
-	address, refused := x.checkRequestLine(ctx)
-	if refused != nil {
-		return refused
+	c := call{msg: message{httpMethod: req.Method, header: req.Header}}
+	refusal := p.accept(req, w.Header(), body, &c)
+	if refusal == nil {
+		refusal = p.serve(req.Context(), &c, out)
 	}
-	if x.caller, refused = x.authenticate(ctx, address); refused != nil {
-		return refused
+	if refusal != nil {
+		p.refuser.refuse(req.Context(), c, refusal, out)
 	}
-	if refused := x.checkOrigin(); refused != nil {
-		return refused
-	}
-	if x.req.Method == http.MethodPost {
-		if refused := x.readMessage(); refused != nil {
-			return x.recordRefusal(ctx, unreadOutcome(refused), refused)
-		}
-		x.report.Received = time.Now()
-		// Again, or a body held back would be judged by the rules and key of a while ago.
-		if x.caller, refused = x.authenticate(ctx, address); refused != nil {
-			return refused
-		}
-	}
-	if !x.agent.Granted(x.server) {
-		return x.recordRefusal(ctx, audit.Denied, x.notGranted())
-	}
-	if refused := x.resumeSession(); refused != nil {
-		return x.recordRefusal(ctx, audit.Invalid, refused)
-	}
-	place, full := x.place()
-	if !place.Take() {
-		return x.refuseCrowded(ctx, fmt.Sprintf(full, place.Max()))
-	}
-	defer place.Return()
-
-	if x.msg.Method == wire.MethodToolsCall {
-		if refused := x.ensureUpstreamToken(ctx); refused != nil {
-			return x.recordRefusal(ctx, audit.Denied, refused)
-		}
-		x.callTool(ctx)
-		return nil
-	}
-	x.noteGivingUp(ctx)
-	if x.outage != "" {
-		return reject(http.StatusServiceUnavailable, wire.CodeInternal, x.outage)
-	}
-	if refused := x.judgeMethod(ctx); refused != nil {
-		return refused
-	}
-	if x.msg.Method == wire.MethodInitialize {
-		if refused := x.openSession(ctx); refused != nil {
-			return refused
-		}
-	}
-	x.relay(ctx)
-	return nil
-}
-
-// judgeMethod applies the policy's methods to anything but a tool call.
-func (x *exchange) judgeMethod(ctx context.Context) *rejection {
-	if x.msg.Method == "" {
-		return nil
-	}
-	decision := x.server.Policy.DecideMethod(x.msg.Method)
-	if decision.Action == policy.Allow {
-		return nil
-	}
-	call := x.newRecord()
-	if setDecision(call, decision); call.Outcome == audit.Allowed {
-		if _, err := x.Gate.Admit(ctx, call, nil); err != nil {
-			x.Log.Error("request refused: it cannot be recorded", "call_id", call.ID, "org", x.org.Slug, "server", call.Server, "error", err)
-			return reject(http.StatusServiceUnavailable, wire.CodeInternal, "Toolgate cannot record the request. Try again later.")
-		}
-		return nil
-	}
-	x.record(ctx, call)
-	status := http.StatusOK
-	if !x.msg.IsRequest() {
-		status = http.StatusForbidden
-	}
-	return reject(status, wire.CodeMethodNotFound, violation(x.msg.Method, decision.Reason))
-}
-
-func (x *exchange) checkRequestLine(ctx context.Context) (address, *rejection) {
-	path := strings.TrimSuffix(strings.TrimPrefix(x.req.URL.Path, PathPrefix), "/")
-	org, server, _ := strings.Cut(path, "/")
-	if org == "" || server == "" || strings.Contains(server, "/") {
-		return address{}, reject(http.StatusNotFound, wire.CodeInvalidRequest, "A proxy URL ends in /mcp/{organisation}/{server}.")
-	}
-	to := address{orgSlug: org, serverSlug: server}
-	if refused := x.admitBrowser(ctx, to); refused != nil {
-		return address{}, refused
-	}
-	if method := x.req.Method; method != http.MethodPost && method != http.MethodGet && method != http.MethodDelete {
-		x.out.setHeader("Allow", "POST, GET, DELETE")
-		return address{}, reject(http.StatusMethodNotAllowed, wire.CodeInvalidRequest, "MCP uses POST, GET and DELETE.")
-	}
-	return x.withCredential(to, wire.BearerToken(x.req.Header)), nil
 }

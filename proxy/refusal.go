@@ -1,95 +1,103 @@
 package proxy
 
 import (
-	"fmt"
+	"cmp"
 	"net/http"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/wire"
 )
 
-// lenient lets text from elsewhere be encoded whatever it holds.
-var lenient = jsontext.AllowInvalidUTF8(true)
+// Refusal is why the proxy answers a request itself. Any stage may return one; only [refuser] records and writes it.
+type Refusal struct {
+	// What the audit log says. Without an outcome it says nothing.
+	outcome      audit.Outcome
+	rule, reason string
+	recordDone   bool // admit has written the record, or has found that it cannot
 
-// plainText, in place of a code, sends a rejection's message as the whole body.
-const plainText = 0
-
-// rejection is a request that the proxy answers itself, with an error.
-type rejection struct {
-	status int
-	wire.Error
-	challenge string // of a 401, if not the plain one
+	// What the client is told.
+	form        form
+	status      int
+	code        int
+	text        string // in a tool result, worded from the outcome if it is empty
+	header      http.Header
+	retryAfter  time.Duration
+	agentReason string    // in place of reason, if that is for the log alone
+	ranAs       uuid.UUID // the repeat that used the call's approval
 }
 
-func reject(status, code int, message string) *rejection {
-	return &rejection{status: status, Error: wire.Error{Code: code, Message: message}}
+type form int
+
+const (
+	asRPCError form = iota
+	asPlainText
+	// A tool result, unlike an error, is read by the model, and the session lives on.
+	asToolResult
+)
+
+// Error lets a refusal end a relay, as its error or as the cause of its context.
+func (r *Refusal) Error() string { return cmp.Or(r.text, r.reason) }
+
+func rpcError(status, code int, text string) *Refusal {
+	return &Refusal{form: asRPCError, status: status, code: code, text: text}
 }
 
-// refusedCall is the result of a call that was not forwarded. It is a tool
-// result, not an error, so that the model reads it and the session lives on.
-type refusedCall struct {
-	ResultType string         `json:"resultType,omitempty"`
-	IsError    bool           `json:"isError"`
-	Content    [1]textContent `json:"content"`
-	Meta       struct {
-		Decision decisionMeta `json:"toolgate/decision"`
-	} `json:"_meta"`
+func plainError(status int, text string) *Refusal {
+	return &Refusal{form: asPlainText, status: status, text: text}
 }
 
-type textContent struct {
-	Type string `json:"type"`
-	Text string `json:"text"`
+func serviceUnavailable(text string) *Refusal {
+	return rpcError(http.StatusServiceUnavailable, wire.CodeInternal, text)
 }
 
-type decisionMeta struct {
-	Outcome    audit.Outcome `json:"outcome"`
-	Reason     string        `json:"reason,omitempty"`
-	Rule       string        `json:"rule,omitempty"`
-	CallID     uuid.UUID     `json:"call_id"`
-	ApprovalID uuid.UUID     `json:"approval_id,omitzero"`
-	RanAs      uuid.UUID     `json:"ran_as,omitzero"` // the repeat that used the approval
-	RetryAfter int64         `json:"retry_after,omitzero"`
+func tooManyRequests(text string, wait time.Duration) *Refusal {
+	return rpcError(http.StatusTooManyRequests, wire.CodeInternal, text).retryIn(wait)
 }
 
-func (x *exchange) refuseCall(call *audit.Call, retryAfter time.Duration) {
-	decision := decisionMeta{Outcome: call.Outcome, Reason: call.Reason, Rule: call.Rule, CallID: call.ID, ApprovalID: call.Approval}
-	var text string
-	switch call.Outcome {
-	case audit.Invalid:
-		x.out.reject(x.msg.ID, reject(http.StatusOK, wire.CodeInvalidParams, call.Reason))
-		return
-	case audit.RateLimited:
-		decision.RetryAfter = wholeSeconds(retryAfter)
-		text = fmt.Sprintf("Rate limit reached: %s did not run. %s Try again in %d s.", call.Tool, call.Reason, decision.RetryAfter)
-	case audit.Unavailable:
-		text = fmt.Sprintf("Unavailable: %s did not run. %s Try again later.", call.Tool, call.Reason)
-	default:
-		text = violation(call.Tool, call.Reason)
+// toolError refuses a tool call, under HTTP 200 since a 400 ends some SDKs' sessions.
+func toolError(outcome audit.Outcome, rule, reason string) *Refusal {
+	r := &Refusal{outcome: outcome, rule: rule, reason: reason, form: asToolResult, status: http.StatusOK}
+	if outcome == audit.Invalid {
+		r.form, r.code, r.text = asRPCError, wire.CodeInvalidParams, reason
 	}
-	x.sendRefusal(decision, text)
+	return r
 }
 
-func (x *exchange) sendRefusal(decision decisionMeta, text string) {
-	result := refusedCall{IsError: true, Content: [1]textContent{{"text", text}}}
-	result.Meta.Decision = decision
-	if x.msg.IsStateless() || x.req.Header.Get(wire.HeaderVersion) >= wire.StatelessVersion {
-		result.ResultType = "complete"
+// recordAs has the refusal recorded, with its text as the reason.
+func (r *Refusal) recordAs(outcome audit.Outcome) *Refusal {
+	r.outcome, r.reason = outcome, r.text
+	return r
+}
+
+func (r *Refusal) skipRecord() *Refusal {
+	r.recordDone = true
+	return r
+}
+
+// retryIn rounds up to whole seconds, so that a client which waits this long is not refused again.
+func (r *Refusal) retryIn(wait time.Duration) *Refusal {
+	r.retryAfter = max(time.Second, (wait + time.Second - 1).Truncate(time.Second))
+	return r
+}
+
+func (r *Refusal) withHeader(name, value string) *Refusal {
+	r.header = http.Header{}
+	r.header.Set(name, value)
+	return r
+}
+
+// ofToolCall turns a refusal of reauthenticate into that of the tool call which was under way.
+func (r *Refusal) ofToolCall(rule string) *Refusal {
+	if r.status == http.StatusServiceUnavailable {
+		return toolError(audit.Unavailable, rule, r.text)
 	}
-	encoded, _ := json.Marshal(&result, lenient) // strings and numbers always encode
-	x.out.message(http.StatusOK, wire.Result(x.msg.ID, encoded))
+	return r.recordAs(audit.Denied)
 }
 
 func violation(subject, reason string) string {
 	return strings.TrimSpace("Policy violation: " + subject + " is denied. " + reason)
-}
-
-// wholeSeconds rounds up, so that a client which waits this long is not refused again.
-func wholeSeconds(wait time.Duration) int64 {
-	return max(1, int64((wait+time.Second-1)/time.Second))
 }

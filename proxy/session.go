@@ -6,14 +6,15 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/wire"
 	"github.com/toolgate/toolgate/internal/worker/admit"
+	"github.com/toolgate/toolgate/internal/worker/snapshot"
 )
 
 // headerSessionName lets a client that has no protocol session name one.
@@ -37,68 +38,71 @@ func (s session) key() string {
 	return s.id
 }
 
-// resumeSession finds the session that the request belongs to.
-func (x *exchange) resumeSession() *rejection {
-	if x.msg.Method == wire.MethodInitialize {
-		return nil
-	}
-	token := x.req.Header.Get(wire.HeaderSession)
-	if token == "" {
-		name := x.req.Header.Get(headerSessionName)
-		if len(name) > maxSessionNameLength || strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r > '~' }) {
-			return reject(http.StatusBadRequest, wire.CodeInvalidRequest,
-				fmt.Sprintf("%s must be at most %d printable ASCII characters.", headerSessionName, maxSessionNameLength))
-		}
-		x.session = session{id: name, named: name != ""}
-		return nil
-	}
-	sealed, _ := base64.RawURLEncoding.DecodeString(token) // what does not decode does not open
-	plain, err := x.sessions.Open(sealed, x.sessionOwner())
-	if err != nil {
-		return sessionLost()
-	}
-	x.session.id, x.session.upstream, _ = strings.Cut(string(plain), " ")
-	return nil
-}
-
-// sessionLost is the 404 on which a client starts a new session. It is plain
-// text because SDKs take a JSON-RPC error for the failure of one call only.
-func sessionLost() *rejection {
-	return reject(http.StatusNotFound, plainText, "Session not found. Send initialize to start a new one.")
-}
-
-// openSession starts a session, within the agent's cap. If Redis cannot count
-// it now, it is counted with its first call, which cannot pass uncounted.
-func (x *exchange) openSession(ctx context.Context) *rejection {
-	x.session = session{id: strings.ToLower(rand.Text())}
-	verdict, err := x.Gate.Charge(ctx, x.org.ID, x.sessionCap())
-	if err == nil && !verdict.Admitted {
-		x.out.setHeader("Retry-After", strconv.FormatInt(wholeSeconds(verdict.RetryAfter), 10))
-		return reject(http.StatusTooManyRequests, wire.CodeInternal, verdict.Refused.Reason)
-	}
-	return nil
-}
-
-// sealSession returns the Mcp-Session-Id for the session just opened.
-func (x *exchange) sealSession(upstreamID string) string {
-	return base64.RawURLEncoding.EncodeToString(x.sessions.Seal([]byte(x.session.id+" "+upstreamID), x.sessionOwner()))
-}
-
-// sessionOwner includes the URL, so that a session id never reaches a server that did not issue it.
-// It includes the person, so that people who share an agent cannot use each other's sessions.
-func (x *exchange) sessionOwner() []byte {
-	return slices.Concat(x.agent.ID[:], x.connection.UserID[:], x.server.ID[:], []byte(x.server.URL))
-}
-
-func (x *exchange) sessionCap() admit.Limit {
+// limit counts the session, once, among those that its agent has used in the last hour.
+func (s session) limit(agent *snapshot.Agent, perHour int64) admit.Limit {
 	return admit.Limit{
-		Counter: "sessions:" + x.agent.ID.String(),
-		OncePer: x.session.key(),
-		Max:     x.SessionsPerHour,
+		Counter: "sessions:" + agent.ID.String(),
+		OncePer: s.key(),
+		Max:     perHour,
 		Cost:    1,
 		Window:  time.Hour,
 		Outcome: audit.RateLimited,
 		Rule:    "sessions",
-		Reason:  "An agent may use " + strconv.FormatInt(x.SessionsPerHour, 10) + " new sessions an hour.",
+		Reason:  "An agent may use " + strconv.FormatInt(perHour, 10) + " new sessions an hour.",
 	}
+}
+
+// sessions issues and reads session ids. An id is the session itself, sealed, so that any worker can serve it.
+type sessions struct {
+	sealer  *secret.Sealer
+	gate    Gate
+	perHour int64 // for each agent
+}
+
+// resume finds the session that a message belongs to.
+func (s sessions) resume(who caller, target endpoint, msg message) (session, *Refusal) {
+	if msg.Method == wire.MethodInitialize {
+		return session{}, nil
+	}
+	token := msg.header.Get(wire.HeaderSession)
+	if token == "" {
+		return namedSession(msg.header.Get(headerSessionName))
+	}
+	sealed, _ := base64.RawURLEncoding.DecodeString(token) // what does not decode does not open
+	plain, err := s.sealer.Open(sealed, who.binding(target.server))
+	if err != nil {
+		return session{}, sessionLost().recordAs(audit.Invalid)
+	}
+	id, upstreamID, _ := strings.Cut(string(plain), " ")
+	return session{id: id, upstream: upstreamID}, nil
+}
+
+func namedSession(name string) (session, *Refusal) {
+	if len(name) > maxSessionNameLength || strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return session{}, invalidRequest(http.StatusBadRequest,
+			fmt.Sprintf("%s must be at most %d printable ASCII characters.", headerSessionName, maxSessionNameLength))
+	}
+	return session{id: name, named: name != ""}, nil
+}
+
+// open starts a session, within the agent's cap. If Redis cannot count it
+// now, it is counted with its first call, which cannot pass uncounted.
+func (s sessions) open(ctx context.Context, who caller) (session, *Refusal) {
+	opened := session{id: strings.ToLower(rand.Text())}
+	verdict, err := s.gate.Charge(ctx, who.org.ID, opened.limit(who.agent, s.perHour))
+	if err == nil && !verdict.Admitted {
+		return session{}, tooManyRequests(verdict.Refused.Reason, verdict.RetryAfter)
+	}
+	return opened, nil
+}
+
+// seal returns the Mcp-Session-Id for the session that c has just opened.
+func (s sessions) seal(c call, upstreamID string) string {
+	return base64.RawURLEncoding.EncodeToString(s.sealer.Seal([]byte(c.session.id+" "+upstreamID), c.binding(c.endpoint.server)))
+}
+
+// sessionLost is the 404 on which a client starts a new session. It is plain
+// text because SDKs take a JSON-RPC error for the failure of one call only.
+func sessionLost() *Refusal {
+	return plainError(http.StatusNotFound, "Session not found. Send initialize to start a new one.")
 }

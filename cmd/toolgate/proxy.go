@@ -65,9 +65,9 @@ func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 	worker := proxy.New(proxy.Config{
 		Snapshots:       snapshots,
 		Gate:            gate,
-		Lookout:         control.Lookout{Store: s.store},
+		Drift:           control.Lookout{Store: s.store},
 		Approvals:       control.NewApprovalDesk(s.store, s.keys, settings.PendingApprovals),
-		Attendance:      admit.Attendance{Redis: s.redis},
+		Waiters:         admit.Waiters{Redis: s.redis},
 		Keys:            s.keys,
 		Observer:        calls,
 		Site:            oauthserver.Site{PublicURL: s.PublicURL, ProxyURL: s.ProxyURL},

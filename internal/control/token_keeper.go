@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/toolgate/toolgate/internal/credential"
 	"github.com/toolgate/toolgate/internal/model"
 	oauthclient "github.com/toolgate/toolgate/internal/oauth/client"
 	"github.com/toolgate/toolgate/internal/secret"
@@ -53,16 +54,16 @@ func NewTokenKeeper(database *store.Store, keys *secret.Keyring, pool *upstream.
 }
 
 // Bearer returns the holder of a grant's token, or nil if there is no grant.
-func (k *TokenKeeper) Bearer(org, server uuid.UUID, grant model.UpstreamGrant) *upstream.Bearer {
+func (k *TokenKeeper) Bearer(org, server uuid.UUID, grant model.UpstreamGrant) *credential.Bearer {
 	if grant.ID == uuid.Nil {
 		return nil
 	}
 	secrets, problem := k.open(server, grant)
 	if problem != "" {
-		return upstream.Lapsed(problem)
+		return credential.Lapsed(reconnectNeeded(problem))
 	}
 	ref := grantRef{org, server, grant.ID}
-	return upstream.NewBearer(secrets.Token, func(ctx context.Context, refused string) (model.AccessToken, error) {
+	return credential.NewBearer(secrets.Token, func(ctx context.Context, refused string) (model.AccessToken, error) {
 		token, err := k.current(ctx, ref, refused)
 		if _, explained := errors.AsType[*upstream.Error](err); err != nil && !explained {
 			k.log.ErrorContext(ctx, "cannot renew a server's OAuth token", "org_id", org, "server_id", server, "error", err)
@@ -143,7 +144,7 @@ func (k *TokenKeeper) claim(ctx context.Context, ref grantRef, refused string) (
 		case r.ID != ref.grant:
 			return errGrantReplaced
 		case problem != "":
-			return upstream.ReconnectNeeded(problem)
+			return reconnectNeeded(problem)
 		case !r.Leased && !r.Paused && (!r.secrets.Token.Fresh(time.Now()) || r.secrets.Token.Value == refused):
 			r.lease, err = t.UpstreamGrants().Lease(ctx, ref.server, renewalLease)
 		}
@@ -191,7 +192,7 @@ func (k *TokenKeeper) fail(ctx context.Context, r *renewal, failure error) error
 	if _, final := errors.AsType[*oauthclient.RefusedError](failure); !final {
 		r.Paused = true
 		return k.store.Maintain(ctx, r.org, func(t store.Tenant) error {
-			return t.UpstreamGrants().Release(ctx, r.server, r.lease, r.UpstreamGrant, upstream.RenewalPause)
+			return t.UpstreamGrants().Release(ctx, r.server, r.lease, r.UpstreamGrant, credential.RenewalPause)
 		})
 	}
 	// The client stays, so that an admin need not find its secret again.
@@ -204,7 +205,12 @@ func (k *TokenKeeper) fail(ctx context.Context, r *renewal, failure error) error
 		change := model.Change{Action: "server.reconnect_needed", Target: r.Slug, Detail: map[string]string{"problem": r.Problem}}
 		return change, t.UpstreamGrants().Release(ctx, r.server, r.lease, r.UpstreamGrant, 0)
 	})
-	return cmp.Or[error](err, upstream.ReconnectNeeded(r.Problem))
+	return cmp.Or[error](err, reconnectNeeded(r.Problem))
+}
+
+// reconnectNeeded is the error for a grant that only an admin can repair.
+func reconnectNeeded(problem string) *upstream.Error {
+	return &upstream.Error{Cause: "reconnect needed: " + problem + "; an admin must connect it again", NotSent: true}
 }
 
 func cannotRenew(problem string) *upstream.Error {

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/toolgate/toolgate/internal/credential"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
@@ -29,7 +30,7 @@ const (
 type Target struct {
 	URL         string
 	Credentials model.Credentials
-	Bearer      *Bearer // nil unless it is connected by OAuth
+	Bearer      *credential.Bearer // nil unless it is connected by OAuth
 	model.Connection
 }
 

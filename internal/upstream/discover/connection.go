@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/toolgate/toolgate/internal/credential"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/wire"
 )
@@ -41,10 +42,11 @@ func (e *refusalError) Error() string {
 
 // connection is the little of an MCP client that a scan needs.
 type connection struct {
-	client  upstream.Doer
-	session string
-	version string
-	lastID  int64
+	backend    upstream.Backend
+	credential credential.Credential
+	session    string
+	version    string
+	lastID     int64
 }
 
 // open tries the handshake first: some older servers crash on a method that they do not know.
@@ -159,7 +161,7 @@ func (c *connection) send(ctx context.Context, method string, header http.Header
 	if c.version != "" {
 		header.Set(wire.HeaderVersion, c.version)
 	}
-	return c.client.Do(ctx, upstream.Request{Method: method, Header: header, Body: body})
+	return c.backend.Do(ctx, upstream.Request{Method: method, Header: header, Body: body, Credential: c.credential})
 }
 
 // close ends the session even after a timeout, since it may hold a process on the server.

@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
+	"github.com/toolgate/toolgate/internal/credential"
 	"github.com/toolgate/toolgate/internal/egress"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/upstream"
@@ -89,23 +90,28 @@ func (s *Scanner) scanEither(ctx context.Context, target upstream.Target) Result
 }
 
 func (s *Scanner) scanAs(ctx context.Context, target upstream.Target, transport string) (result Result) {
-	switch client, err := s.pool.Client(target); {
+	secret := credential.New(target.Credentials, target.Bearer)
+	switch client, err := s.pool.Client(target.URL, target.Connection); {
 	case err != nil:
 		result = Result{Status: Failed, Error: err.Error()}
 	case transport == model.HTTPWithSSE:
 		hub := legacysse.NewHub(slog.New(slog.DiscardHandler))
 		defer hub.Close()
-		result = ScanServer(ctx, hub.Adapt(uuid.Nil, client))
+		result = scanBackend(ctx, hub.Adapt(uuid.Nil, client), secret)
 	default:
-		result = ScanServer(ctx, client)
+		result = scanBackend(ctx, client, secret)
 	}
 	result.Transport = transport
 	return result
 }
 
-// ScanServer lists the tools of a server that is already within reach.
-func ScanServer(ctx context.Context, server upstream.Doer) Result {
-	conn := &connection{client: server}
+// ScanServer lists the tools of a server that is already within reach, and needs no credential.
+func ScanServer(ctx context.Context, server upstream.Backend) Result {
+	return scanBackend(ctx, server, credential.Credential{})
+}
+
+func scanBackend(ctx context.Context, backend upstream.Backend, secret credential.Credential) Result {
+	conn := &connection{backend: backend, credential: secret}
 	defer conn.close(ctx)
 	result, err := conn.open(ctx)
 	if err == nil {

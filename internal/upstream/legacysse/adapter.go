@@ -22,15 +22,22 @@ var (
 	errHandshakeRefused = &upstream.Error{Cause: "it refused the session's handshake on a new stream"}
 )
 
-// adapter is one server, with the credentials of one snapshot.
-type adapter struct {
+// backend is one server.
+type backend struct {
 	hub     *Hub
 	server  uuid.UUID
 	client  *upstream.Client
 	account *quota.Account
 }
 
-func (a *adapter) Do(ctx context.Context, req upstream.Request) (*http.Response, error) {
+// adapter serves one request.
+type adapter struct {
+	*backend
+	access *access
+}
+
+func (b *backend) Do(ctx context.Context, req upstream.Request) (*http.Response, error) {
+	a := &adapter{b, &access{b.client, req.Credential}}
 	var msg wire.Message
 	if req.Method == http.MethodPost {
 		var invalid *wire.Error
@@ -66,7 +73,7 @@ func (a *adapter) initialize(ctx context.Context, msg *wire.Message) (*http.Resp
 	if err != nil {
 		return nil, err
 	}
-	answer, err := s.open(ctx, a.client, msg.ID, msg.Params)
+	answer, err := s.open(ctx, a.access, msg.ID, msg.Params)
 	if err == nil && answer.Result != nil && a.hub.peers != nil {
 		err = a.hub.peers.create(ctx, s.session, kept)
 	}
@@ -131,7 +138,7 @@ func (a *adapter) connect(ctx context.Context, of session) (*duplex.Conn, error)
 	if err != nil {
 		return nil, err
 	}
-	s.client.Store(a.client)
+	s.access.Store(a.access)
 	if isNew {
 		if err := a.resume(ctx, s); err != nil {
 			s.end()
@@ -149,7 +156,7 @@ func (a *adapter) resume(ctx context.Context, s *stream) error {
 	if err != nil {
 		return err
 	}
-	answer, err := s.open(ctx, a.client, jsontext.Value("0"), params)
+	answer, err := s.open(ctx, a.access, jsontext.Value("0"), params)
 	if err == nil && answer.Result == nil {
 		err = errHandshakeRefused
 	}
@@ -168,7 +175,7 @@ func (a *adapter) tell(ctx context.Context, of session, msg *wire.Message) error
 	var failed error
 	s := a.hub.lookup(of)
 	if conn := s.ready(); conn != nil && !s.ended() {
-		s.client.Store(a.client)
+		s.access.Store(a.access)
 		if failed = conn.Tell(ctx, msg); conn.Asked(msg) {
 			return failed
 		}

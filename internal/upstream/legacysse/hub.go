@@ -66,13 +66,13 @@ func NewSharedHub(client redis.UniversalClient, keys *secret.Keyring, log *slog.
 }
 
 // Adapt returns server, whose stream is at client's URL, as Streamable HTTP. It holds no state of its own.
-func (h *Hub) Adapt(server uuid.UUID, client *upstream.Client) upstream.Doer {
+func (h *Hub) Adapt(server uuid.UUID, client *upstream.Client) upstream.Backend {
 	return h.AdaptWithin(nil, server, client)
 }
 
 // AdaptWithin is Adapt for a server whose streams, and what they hold, count against account.
-func (h *Hub) AdaptWithin(account *quota.Account, server uuid.UUID, client *upstream.Client) upstream.Doer {
-	return &adapter{hub: h, server: server, client: client, account: account}
+func (h *Hub) AdaptWithin(account *quota.Account, server uuid.UUID, client *upstream.Client) upstream.Backend {
+	return &backend{hub: h, server: server, client: client, account: account}
 }
 
 // Close ends this process's streams. Their sessions go on at other workers.

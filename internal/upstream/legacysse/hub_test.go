@@ -19,6 +19,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/dev/testenv"
 	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/wire"
@@ -34,13 +35,13 @@ var quiet = slog.New(slog.DiscardHandler)
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-func adapt(t *testing.T, hub *Hub, handler http.Handler) upstream.Doer {
+func adapt(t *testing.T, hub *Hub, handler http.Handler) upstream.Backend {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	t.Cleanup(hub.Close)
 	guard, err := egress.NewGuard("127.0.0.0/8")
 	require.NoError(t, err)
-	client, err := upstream.NewPool(guard).Client(upstream.Target{URL: server.URL})
+	client, err := upstream.NewPool(guard).Client(server.URL, model.Connection{})
 	require.NoError(t, err)
 	return hub.Adapt(uuid.New(), client)
 }
@@ -64,7 +65,7 @@ type reply struct {
 	err           error
 }
 
-func do(t *testing.T, server upstream.Doer, method, session, body string) reply {
+func do(t *testing.T, server upstream.Backend, method, session, body string) reply {
 	resp, err := server.Do(t.Context(), upstream.Request{Method: method, Header: http.Header{wire.HeaderSession: {session}}, Body: []byte(body)})
 	if err != nil {
 		return reply{err: err}
@@ -100,7 +101,7 @@ func TestASessionOutlivesItsIdleStream(t *testing.T) {
 
 	id := do(t, server, http.MethodPost, "", initialize).session
 	require.NotEmpty(t, id)
-	assert.Positive(t, client.TTL(t.Context(), session{server.(*adapter).server, id}.key()).Val())
+	assert.Positive(t, client.TTL(t.Context(), session{server.(*backend).server, id}.key()).Val())
 	require.Eventually(t, func() bool { return len(slices.Collect(sdk.Sessions())) == 0 }, 30*time.Second, 10*time.Millisecond)
 	assert.Contains(t, do(t, server, http.MethodPost, id, ping).body, `"result":{}`)
 

@@ -25,7 +25,7 @@ func TestAServersMessagesCountAgainstItsOrganisation(t *testing.T) {
 		})
 	}
 	worker := quota.NewWorker(quota.Limits{Streams: 1, OrgBytes: 2 * mib, WorkerBytes: 2 * mib})
-	server := adapt(t, NewHub(quiet), handler).(*adapter)
+	server := adapt(t, NewHub(quiet), handler).(*backend)
 	server.account = worker.NewAccount()
 	session := do(t, server, http.MethodPost, "", initialize).session
 	call := func(tool string) string {
@@ -51,4 +51,4 @@ func TestAServersMessagesCountAgainstItsOrganisation(t *testing.T) {
 	await("its stream is given back", server.account.Streams.Take)
 }
 
-func sessionOf(a *adapter, id string) session { return session{a.server, id} }
+func sessionOf(a *backend, id string) session { return session{a.server, id} }

@@ -27,7 +27,7 @@ type stream struct {
 	session
 	hub     *Hub
 	account *quota.Account
-	client  atomic.Pointer[upstream.Client]
+	access  atomic.Pointer[access]
 	inbox   chan note
 	life    context.Context
 	end     context.CancelFunc
@@ -44,11 +44,11 @@ func newStream(h *Hub, of session, account *quota.Account) *stream {
 
 // open connects and shakes hands, and returns the answer to initialize. Unless
 // that is a result, the stream has ended.
-func (s *stream) open(ctx context.Context, client *upstream.Client, id jsontext.Value, params wire.Object) (wire.ServerMessage, error) {
+func (s *stream) open(ctx context.Context, first *access, id jsontext.Value, params wire.Object) (wire.ServerMessage, error) {
 	ctx, cancel := context.WithTimeout(ctx, openTimeout)
 	defer cancel()
 	keep := context.AfterFunc(ctx, s.end)
-	s.client.Store(client)
+	s.access.Store(first)
 	answer, err := s.shakeHands(ctx, id, params)
 	if !keep() {
 		err = ctx.Err()
@@ -65,7 +65,7 @@ func (s *stream) open(ctx context.Context, client *upstream.Client, id jsontext.
 }
 
 func (s *stream) shakeHands(ctx context.Context, id jsontext.Value, params wire.Object) (wire.ServerMessage, error) {
-	transport, err := dial(s.life, s.end, s.client.Load, s.account)
+	transport, err := dial(s.life, s.end, s.access.Load, s.account)
 	if err != nil {
 		return wire.ServerMessage{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolgate/toolgate/internal/credential"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/wire"
 	"github.com/toolgate/toolgate/internal/worker/quota"
@@ -24,10 +25,16 @@ const (
 
 var errNoEndpoint = &upstream.Error{Cause: "it does not open an HTTP+SSE stream with an endpoint event"}
 
+// access is how a server is reached and with which credential. A stream outlives both, so each request brings its own.
+type access struct {
+	client     *upstream.Client
+	credential credential.Credential
+}
+
 // transport is one upstream session: a stream from the server, and the endpoint that it named.
 type transport struct {
-	client   func() *upstream.Client // with the newest credentials
-	endpoint string
+	newest   func() *access
+	endpoint *url.URL
 	body     io.Closer
 	held     quota.Reader // the event being read
 	events   *wire.EventReader
@@ -35,18 +42,18 @@ type transport struct {
 }
 
 // dial opens a stream that lasts until life ends, which hangUp brings about.
-func dial(life context.Context, hangUp context.CancelFunc, client func() *upstream.Client, account *quota.Account) (*transport, error) {
-	opener := client()
-	resp, err := opener.Do(life, upstream.Request{Method: http.MethodGet, Header: http.Header{}})
+func dial(life context.Context, hangUp context.CancelFunc, newest func() *access, account *quota.Account) (*transport, error) {
+	opener := newest()
+	resp, err := opener.client.Do(life, upstream.Request{Method: http.MethodGet, Header: http.Header{}, Credential: opener.credential})
 	if err != nil {
 		return nil, err
 	}
-	t := &transport{client: client, body: resp.Body, held: quota.NewReader(resp.Body, account), hangUp: hangUp}
+	t := &transport{newest: newest, body: resp.Body, held: quota.NewReader(resp.Body, account), hangUp: hangUp}
 	t.events = wire.NewEventReader(&t.held)
 	endpoint, err := t.awaitEndpoint(resp)
 	if err == nil {
-		t.endpoint = opener.Reference(*endpoint)
-		_, err = opener.At(t.endpoint)
+		t.endpoint = opener.credential.RemoveQuery(endpoint)
+		_, err = opener.client.At(t.endpoint)
 	}
 	if err != nil {
 		_ = resp.Body.Close()
@@ -85,11 +92,12 @@ func (t *transport) awaitEndpoint(resp *http.Response) (*url.URL, error) {
 }
 
 func (t *transport) Send(ctx context.Context, message []byte) error {
-	endpoint, err := t.client().At(t.endpoint)
+	sender := t.newest()
+	endpoint, err := sender.client.At(t.endpoint)
 	if err != nil {
 		return err
 	}
-	resp, err := endpoint.Do(ctx, upstream.Request{Method: http.MethodPost, Header: http.Header{}, Body: message})
+	resp, err := endpoint.Do(ctx, upstream.Request{Method: http.MethodPost, Header: http.Header{}, Body: message, Credential: sender.credential})
 	if err != nil {
 		return err
 	}

@@ -50,7 +50,7 @@ type Config struct {
 	Log          *slog.Logger
 }
 
-// Bridge runs a server's children. It is an upstream.Doer and an http.Handler.
+// Bridge runs a server's children. It is an upstream.Backend and an http.Handler.
 type Bridge struct {
 	config Config
 	env    []string

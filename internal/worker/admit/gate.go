@@ -74,24 +74,22 @@ func (l Limit) note() string {
 // Verdict is the limits' answer. The zero value refuses.
 type Verdict struct {
 	Admitted   bool
-	Refused    Limit // of those that refused, the one with the longest wait
+	Ticket     Ticket // set if the call was admitted, and its record says that it is allowed
+	Refused    Limit  // of those that refused, the one with the longest wait
 	RetryAfter time.Duration
-
-	limits    []Limit
-	chargedAt int64 // microseconds on Redis's clock; zero unless every limit was charged
 }
 
 // Gate admits calls.
 type Gate struct {
 	redis   redis.UniversalClient
 	backlog BacklogLimits
-	convoys convoys
+	batcher batcher
 	results *resultQueue
 }
 
 // NewGate returns a gate that refuses calls once the backlog is full. Close it to send the last results.
 func NewGate(client redis.UniversalClient, backlog BacklogLimits, log *slog.Logger) *Gate {
-	return &Gate{redis: client, backlog: backlog, convoys: convoys{redis: client}, results: newResultQueue(client, log)}
+	return &Gate{redis: client, backlog: backlog, batcher: batcher{redis: client}, results: newResultQueue(client, log)}
 }
 
 // Admit records call and, if it fits all its limits, charges them. If it does
@@ -101,15 +99,20 @@ func (g *Gate) Admit(ctx context.Context, call *audit.Call, limits []Limit) (Ver
 	if err != nil {
 		return Verdict{}, fmt.Errorf("encode audit record: %w", err)
 	}
-	return g.run(ctx, call.OrgID, record, limits)
+	verdict, chargedAt, err := g.run(ctx, call.OrgID, record, limits)
+	if verdict.Admitted && call.Outcome == audit.Allowed {
+		verdict.Ticket = Ticket{server: call.ServerID, method: call.Method, tool: call.Tool, record: call, limits: limits, chargedAt: chargedAt}
+	}
+	return verdict, err
 }
 
 // Charge applies limits to something that is not a call, and records nothing.
 func (g *Gate) Charge(ctx context.Context, org uuid.UUID, limits ...Limit) (Verdict, error) {
-	return g.run(ctx, org, nil, limits)
+	verdict, _, err := g.run(ctx, org, nil, limits)
+	return verdict, err
 }
 
-func (g *Gate) run(ctx context.Context, org uuid.UUID, record []byte, limits []Limit) (Verdict, error) {
+func (g *Gate) run(ctx context.Context, org uuid.UUID, record []byte, limits []Limit) (_ Verdict, chargedAt int64, _ error) {
 	shard := shardOf(org)
 	base := keyBase(org)
 	keys := make([]string, 2+len(limits), 3+len(limits))
@@ -130,18 +133,18 @@ func (g *Gate) run(ctx context.Context, org uuid.UUID, record []byte, limits []L
 	}
 	args[0], args[1], args[2], args[3] = record, org.String(), weight(len(record)), numbers
 
-	reply, err := g.convoys.run(ctx, admitScript, keys, args).Int64Slice()
+	reply, err := g.batcher.run(ctx, admitScript, keys, args).Int64Slice()
 	switch {
 	case err != nil:
-		return Verdict{}, fmt.Errorf("run admit script: %w", err)
+		return Verdict{}, 0, fmt.Errorf("run admit script: %w", err)
 	case reply[0] == -1:
-		return Verdict{}, ErrBacklog
+		return Verdict{}, 0, ErrBacklog
 	case reply[0] < 0:
-		return Verdict{}, ErrOrgBacklog
+		return Verdict{}, 0, ErrOrgBacklog
 	case reply[0] > 0:
-		return Verdict{Refused: limits[reply[0]-1], RetryAfter: time.Duration(reply[1]) * time.Microsecond}, nil
+		return Verdict{Refused: limits[reply[0]-1], RetryAfter: time.Duration(reply[1]) * time.Microsecond}, 0, nil
 	}
-	return Verdict{Admitted: true, limits: limits, chargedAt: reply[1]}, nil
+	return Verdict{Admitted: true}, reply[1], nil
 }
 
 // doubles appends numbers in the form that Lua has them in, which spares Redis the parsing.

@@ -138,7 +138,7 @@ func TestAShadowLimitOnlyNotesThatItIsFull(t *testing.T) {
 
 func TestRefundGivesBackOnlyWhatWasCharged(t *testing.T) {
 	f := newFixture(t)
-	refund := func(v Verdict) { require.NoError(t, f.Refund(t.Context(), f.org, v)) }
+	refund := func(v Verdict) { require.NoError(t, f.Refund(t.Context(), v.Ticket)) }
 	calls, spend := hourly("calls", 1), hourly("spend", 1<<53-1)
 	spend.Cost, spend.Refundable = 1<<52, true
 	refund(f.admit(calls, spend))

@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"fmt"
 
-	"github.com/google/uuid"
 	"github.com/redis/go-redis/v9"
 )
 
@@ -14,17 +13,17 @@ var refundSource string
 
 var refundScript = redis.NewScript(refundSource)
 
-// Refund gives back what a verdict charged to Refundable limits. Call it at most once, and only for a call that
+// Refund gives back what a ticket charged to Refundable limits. Call it at most once, and only for a call that
 // certainly never left. If it fails the charge stands, which errs on the side of the limit.
-func (g *Gate) Refund(ctx context.Context, org uuid.UUID, verdict Verdict) error {
+func (g *Gate) Refund(ctx context.Context, ticket Ticket) error {
 	var keys []string
-	args := []any{verdict.chargedAt}
-	for _, limit := range verdict.limits {
+	args := []any{ticket.chargedAt}
+	for _, limit := range ticket.limits {
 		if limit.Refundable {
-			keys, args = append(keys, limit.key(keyBase(org))), append(args, limit.Cost, limit.Window.Microseconds())
+			keys, args = append(keys, limit.key(keyBase(ticket.record.OrgID))), append(args, limit.Cost, limit.Window.Microseconds())
 		}
 	}
-	if len(keys) == 0 || verdict.chargedAt == 0 {
+	if len(keys) == 0 || ticket.chargedAt == 0 {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/toolgate/toolgate/internal/credential"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/upstream"
@@ -42,7 +43,7 @@ type Source interface {
 
 // Tokens supplies and renews servers' OAuth tokens.
 type Tokens interface {
-	Bearer(org, server uuid.UUID, grant model.UpstreamGrant) *upstream.Bearer
+	Bearer(org, server uuid.UUID, grant model.UpstreamGrant) *credential.Bearer
 }
 
 // Config is what a Cache needs.

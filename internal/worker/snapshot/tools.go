@@ -14,22 +14,22 @@ import (
 
 const unreported = math.MaxInt64
 
-// sightings is what this worker has seen of a server's tools and PostgreSQL may
+// drift is what this worker has seen of a server's tools and PostgreSQL may
 // not know yet. It passes from each version of the server to the next.
-type sightings struct {
-	mu       sync.RWMutex
-	suspects map[string]suspect // accepted tools that were listed with another definition
+type drift struct {
+	mu      sync.RWMutex
+	changed map[string]changedTool // accepted tools that were listed with another definition
 	// A server whose list differs every time must not cause a write every time.
 	reports *rate.Limiter
 }
 
-type suspect struct {
+type changedTool struct {
 	definition model.Definition
 	storedIn   int64 // the first version of the organisation that knows of it
 }
 
-func newSightings() *sightings {
-	return &sightings{suspects: map[string]suspect{}, reports: rate.NewLimiter(rate.Every(30*time.Second), 20)}
+func newDrift() *drift {
+	return &drift{changed: map[string]changedTool{}, reports: rate.NewLimiter(rate.Every(30*time.Second), 20)}
 }
 
 // Tool returns what the policy needs to know of the tool called name. One that was never seen counts as new.
@@ -41,20 +41,20 @@ func (s *Server) Tool(name string) policy.Tool {
 // lookUp is Tool, with the hash of the definition that was accepted.
 func (s *Server) lookUp(name string) (_ policy.Tool, accepted string) {
 	stored, known := s.tools.find(name)
-	s.sightings.mu.RLock()
-	suspected := s.sightings.suspects[name].storedIn > s.version
-	s.sightings.mu.RUnlock()
+	s.drift.mu.RLock()
+	changed := s.drift.changed[name].storedIn > s.version
+	s.drift.mu.RUnlock()
 	return policy.Tool{
 		Name: name, Category: stored.Category, Severity: stored.Severity,
-		Changed: !known || suspected || stored.Hash != stored.Accepted,
+		Changed: !known || changed || stored.Hash != stored.Accepted,
 	}, stored.Accepted
 }
 
 // DefinitionHash identifies the definition of a tool as last seen. It is empty for a tool that never was.
 func (s *Server) DefinitionHash(name string) string {
-	s.sightings.mu.RLock()
-	defer s.sightings.mu.RUnlock()
-	if seen := s.sightings.suspects[name]; seen.storedIn > s.version {
+	s.drift.mu.RLock()
+	defer s.drift.mu.RUnlock()
+	if seen := s.drift.changed[name]; seen.storedIn > s.version {
 		return seen.definition.Hash
 	}
 	stored, _ := s.tools.find(name)
@@ -74,43 +74,43 @@ type Report func(context.Context, []model.Definition) (version int64, err error)
 // Observe takes in a list that the server sent. A changed tool counts as such
 // on this worker at once, even if report fails; the next list then tries again.
 func (s *Server) Observe(ctx context.Context, listed []model.Definition, report Report) error {
-	news, urgent := s.suspect(listed)
-	if len(news) == 0 || !urgent && !s.sightings.reports.Allow() {
+	unstored, urgent := s.noteChanges(listed)
+	if len(unstored) == 0 || !urgent && !s.drift.reports.Allow() {
 		return nil
 	}
-	version, err := report(ctx, news)
+	version, err := report(ctx, unstored)
 	if err != nil {
 		return err
 	}
-	s.sightings.mu.Lock()
-	defer s.sightings.mu.Unlock()
-	for _, definition := range news {
-		if s.sightings.suspects[definition.Name].definition.Hash == definition.Hash {
-			s.sightings.suspects[definition.Name] = suspect{model.Definition{Name: definition.Name, Hash: definition.Hash}, version}
+	s.drift.mu.Lock()
+	defer s.drift.mu.Unlock()
+	for _, definition := range unstored {
+		if s.drift.changed[definition.Name].definition.Hash == definition.Hash {
+			s.drift.changed[definition.Name] = changedTool{model.Definition{Name: definition.Name, Hash: definition.Hash}, version}
 		}
 	}
 	return nil
 }
 
-// suspect returns what PostgreSQL does not know. That is urgent if other workers still take a changed tool for accepted.
-func (s *Server) suspect(listed []model.Definition) (news []model.Definition, urgent bool) {
-	s.sightings.mu.Lock()
-	defer s.sightings.mu.Unlock()
-	suspects := s.sightings.suspects
+// noteChanges returns what PostgreSQL does not know. That is urgent if other workers still take a changed tool for accepted.
+func (s *Server) noteChanges(listed []model.Definition) (unstored []model.Definition, urgent bool) {
+	s.drift.mu.Lock()
+	defer s.drift.mu.Unlock()
+	changed := s.drift.changed
 	for _, definition := range listed {
 		switch stored, known := s.tools.find(definition.Name); {
 		case known && stored.Hash == stored.Accepted && definition.Hash != stored.Hash:
-			if seen := suspects[definition.Name]; seen.storedIn <= s.version || seen.definition.Hash != definition.Hash {
-				suspects[definition.Name] = suspect{definition, unreported}
+			if seen := changed[definition.Name]; seen.storedIn <= s.version || seen.definition.Hash != definition.Hash {
+				changed[definition.Name] = changedTool{definition, unreported}
 			}
 		case !known || stored.Gone || definition.Hash != stored.Hash && definition.Hash != stored.Accepted:
-			news = append(news, definition)
+			unstored = append(unstored, definition)
 		}
 	}
-	for _, seen := range suspects {
+	for _, seen := range changed {
 		if seen.storedIn == unreported {
-			news, urgent = append(news, seen.definition), true
+			unstored, urgent = append(unstored, seen.definition), true
 		}
 	}
-	return news, urgent
+	return unstored, urgent
 }

@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"context"
-	"net/http"
 	"sync"
 	"time"
 
@@ -13,22 +12,18 @@ import (
 // keepAliveInterval is well under the minute after which balancers drop a quiet connection.
 const keepAliveInterval = 15 * time.Second
 
-// endedError is why the proxy cut a relay short.
-type endedError struct{ rejection *rejection }
-
-func (e *endedError) Error() string { return e.rejection.Message }
-
 // watch looks after a relay for as long as it is open: it ends the relay when
 // the caller loses the right to it, says when the tool list changes, and keeps
 // a quiet connection alive. It is made of callbacks, so that an idle stream
 // costs no goroutine of its own.
 type watch struct {
-	x   *exchange
-	ctx context.Context
-	end context.CancelCauseFunc
+	authenticator *authenticator
+	out           *replyWriter
+	ctx           context.Context
+	end           context.CancelCauseFunc
 
 	mu           sync.Mutex
-	current      caller
+	current      call // under the newest snapshot
 	keepsAlive   bool
 	announces    bool            // the client takes notifications of a changed tool list
 	announced    snapshot.Hidden // as the client last knew it
@@ -39,19 +34,17 @@ type watch struct {
 	stopShutdown func() bool
 }
 
-func (x *exchange) startWatch(ctx context.Context, end context.CancelCauseFunc) *watch {
+func (f *forwarder) startWatch(ctx context.Context, end context.CancelCauseFunc, c call, out *replyWriter) *watch {
 	// A keep-alive sends the headers, and those of initialize must wait for the session id.
-	w := &watch{x: x, ctx: ctx, end: end, current: x.caller, announced: x.server.Hidden}
-	w.keepsAlive = x.msg.IsRequest() && x.msg.Method != wire.MethodInitialize
+	w := &watch{authenticator: &f.authenticator, out: out, ctx: ctx, end: end, current: c, announced: c.route.server.Hidden}
+	w.keepsAlive = c.msg.IsRequest() && c.msg.Method != wire.MethodInitialize
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.nextTick = time.Now().Add(keepAliveInterval)
 	w.timer = time.AfterFunc(w.untilNextTick(), w.tick)
-	w.stopReplaced = x.org.AfterReplaced(w.refresh)
-	if x.listens() {
-		w.stopShutdown = context.AfterFunc(x.accepting, func() {
-			end(&endedError{reject(http.StatusServiceUnavailable, wire.CodeInternal, "This worker is shutting down; connect again.")})
-		})
+	w.stopReplaced = c.org.AfterReplaced(w.refresh)
+	if c.msg.listens() {
+		w.stopShutdown = context.AfterFunc(f.running, func() { end(serviceUnavailable("This worker is shutting down; connect again.")) })
 	}
 	return w
 }
@@ -71,7 +64,7 @@ func (w *watch) stop() {
 func (w *watch) server() *snapshot.Server {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.current.server
+	return w.current.route.server
 }
 
 func (w *watch) allowKeepAlive() {
@@ -95,13 +88,14 @@ func (w *watch) refresh() {
 
 func (w *watch) announce() {
 	w.mu.Lock()
-	changed := w.announces && w.announced != w.current.server.Hidden
+	changed := w.announces && w.announced != w.current.route.server.Hidden
 	if changed {
-		w.announced = w.current.server.Hidden
+		w.announced = w.current.route.server.Hidden
 	}
+	msg := w.current.msg
 	w.mu.Unlock()
 	if changed {
-		w.x.out.event(w.x.listChanged())
+		w.out.event(msg.listChanged())
 	}
 }
 
@@ -120,7 +114,7 @@ func (w *watch) tick() {
 	w.mu.Unlock()
 	w.refresh()
 	if keepAlive && w.ctx.Err() == nil {
-		w.x.out.event(wire.Event{})
+		w.out.event(wire.Event{})
 	}
 }
 
@@ -130,9 +124,10 @@ func (w *watch) recheck() {
 	if w.stopped {
 		return
 	}
-	next, refused := w.x.reauthenticate(w.ctx, w.current)
-	if refused != nil {
-		w.end(&endedError{refused})
+	next, refusal := w.authenticator.reauthenticate(w.ctx, w.current)
+	if refusal != nil {
+		refusal.outcome = "" // the request was admitted, so it gets no record of a refusal
+		w.end(refusal)
 		return
 	}
 	if next.org != w.current.org {

@@ -1,4 +1,4 @@
-package upstream
+package credential
 
 import (
 	"bytes"
@@ -17,11 +17,10 @@ import (
 // shortestSecret keeps a value such as "1" or "true" from being masked wherever it appears.
 const shortestSecret = 6
 
-// Masker hides a server's credentials in its error messages, which often quote the request.
-type Masker [][]byte
+// masker hides a server's credentials in its error messages, which often quote the request.
+type masker [][]byte
 
-// NewMasker returns the masker for credentials.
-func NewMasker(credentials model.Credentials) Masker {
+func newMasker(credentials model.Credentials) masker {
 	var values []string
 	for _, value := range credentials.Headers {
 		values = append(values, headerSecrets(value)...)
@@ -34,16 +33,16 @@ func NewMasker(credentials model.Credentials) Masker {
 	return maskerOf(values...)
 }
 
-func maskerOf(values ...string) Masker {
-	var masker Masker
+func maskerOf(values ...string) masker {
+	var secrets masker
 	for _, value := range values {
 		if len(value) >= shortestSecret {
-			masker = append(masker, []byte(value), []byte(url.QueryEscape(value)), []byte(strings.ReplaceAll(value, "/", `\/`)))
+			secrets = append(secrets, []byte(value), []byte(url.QueryEscape(value)), []byte(strings.ReplaceAll(value, "/", `\/`)))
 		}
 	}
 	// A secret inside another must not leave the rest of that one showing.
-	slices.SortFunc(masker, func(a, b []byte) int { return cmp.Or(len(b)-len(a), bytes.Compare(a, b)) })
-	return slices.CompactFunc(masker, bytes.Equal)
+	slices.SortFunc(secrets, func(a, b []byte) int { return cmp.Or(len(b)-len(a), bytes.Compare(a, b)) })
+	return slices.CompactFunc(secrets, bytes.Equal)
 }
 
 // headerSecrets returns a header's value, and the parts of it that a server
@@ -62,9 +61,9 @@ func headerSecrets(value string) []string {
 	return secrets
 }
 
-// Mask returns text without the credentials. In JSON it reads each string,
+// mask returns text without the credentials. In JSON it reads each string,
 // however that is escaped, and leaves all other bytes as they are.
-func (m Masker) Mask(text []byte) []byte {
+func (m masker) mask(text []byte) []byte {
 	if len(m) == 0 {
 		return text
 	}
@@ -91,7 +90,7 @@ func (m Masker) Mask(text []byte) []byte {
 	}
 }
 
-func (m Masker) replace(text []byte) []byte {
+func (m masker) replace(text []byte) []byte {
 	for _, secret := range m {
 		if bytes.Contains(text, secret) {
 			text = bytes.ReplaceAll(text, secret, []byte("***"))

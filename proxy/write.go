@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"cmp"
 	"net/http"
 	"strconv"
 	"strings"
@@ -45,17 +44,6 @@ func (r *replyWriter) setHeader(name, value string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.w.Header().Set(name, value)
-}
-
-func (r *replyWriter) reject(id jsontext.Value, refused *rejection) {
-	if refused.status == http.StatusUnauthorized {
-		r.setHeader("WWW-Authenticate", cmp.Or(refused.challenge, `Bearer realm="toolgate"`))
-	}
-	if refused.Code == plainText || id == nil && r.isStreaming() {
-		r.text(refused.status, id, refused.Message)
-		return
-	}
-	r.message(refused.status, refused.Reply(id))
 }
 
 func (r *replyWriter) isStreaming() bool {
@@ -154,7 +142,7 @@ func (r *replyWriter) writeBody(status int, contentType string, body []byte) {
 func (r *replyWriter) write(data []byte) {
 	for {
 		_ = r.control.SetWriteDeadline(time.Now().Add(r.timeout))
-		n, err := r.w.Write(data[:min(len(data), stride)])
+		n, err := r.w.Write(data[:min(len(data), chunkSize)])
 		if data = data[n:]; err != nil || len(data) == 0 {
 			return
 		}

@@ -1,7 +1,8 @@
-package upstream
+package credential
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -57,14 +58,14 @@ func TestBearerRenewsOnceBeforeExpiry(t *testing.T) {
 		}
 		calls.Wait()
 		assert.EqualValues(t, 1, source.renewals.Load())
-		assert.Equal(t, `["***","***","***"]`, string(b.Mask([]byte(`["token-0","token-1","token\u002d1"]`))))
-		assert.Equal(t, `["***"]`, string(b.Mask([]byte(`["token\u002d1"]`))))
+		assert.Equal(t, `["***","***","***"]`, string(b.mask([]byte(`["token-0","token-1","token\u002d1"]`))))
+		assert.Equal(t, `["***"]`, string(b.mask([]byte(`["token\u002d1"]`))))
 	})
 }
 
 func TestBearerUsesAValidTokenWhileRenewalsFail(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		source := &issuer{takes: 10 * time.Second, fails: &Error{Cause: "down"}}
+		source := &issuer{takes: 10 * time.Second, fails: errors.New("down")}
 		b := source.bearer()
 		time.Sleep(46 * time.Minute)
 		began := time.Now()
@@ -88,8 +89,7 @@ func TestBearerFinishesARenewalWhoseCallerLeft(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		_, err := b.Token(ctx)
-		require.Error(t, err)
-		assert.True(t, Explain(err).NotSent)
+		require.ErrorIs(t, err, errNotRenewed)
 		expectToken(t, b, "token-1")
 	})
 }
@@ -97,14 +97,14 @@ func TestBearerFinishesARenewalWhoseCallerLeft(t *testing.T) {
 func TestBearerRenewsARefusedTokenButNotAtEveryCall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := new(issuer).bearer()
-		b.refuse("token-0")
+		b.Refuse("token-0")
 		expectToken(t, b, "token-1")
-		b.refuse("token-1")
+		b.Refuse("token-1")
 		expectToken(t, b, "token-1")
 		time.Sleep(2 * RenewalPause)
-		b.refuse("token-0") // a slow call's
+		b.Refuse("token-0") // a slow call's
 		expectToken(t, b, "token-1")
-		b.refuse("token-1")
+		b.Refuse("token-1")
 		expectToken(t, b, "token-2")
 	})
 }

@@ -1,4 +1,4 @@
-package upstream
+package credential
 
 import (
 	"testing"
@@ -9,7 +9,7 @@ import (
 )
 
 func TestMask(t *testing.T) {
-	masker := NewMasker(model.Credentials{
+	masker := newMasker(model.Credentials{
 		Query: "key=query%2Fsecret&project=123456&v=1",
 		Headers: map[string]string{
 			"Authorization": "Bearer a&b<c/d+e",
@@ -28,6 +28,6 @@ func TestMask(t *testing.T) {
 		`no token 0f3c-77aa`:                                  `no token ***`,
 		`{"id":91234567,"error":{"123456":"Bearer"}}`:         `{"id":91234567,"error":{"***":"Bearer"}}`,
 	} {
-		assert.Equal(t, want, string(masker.Mask([]byte(text))))
+		assert.Equal(t, want, string(masker.mask([]byte(text))))
 	}
 }

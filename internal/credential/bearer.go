@@ -1,8 +1,9 @@
-package upstream
+package credential
 
 import (
 	"bytes"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -18,21 +19,27 @@ const (
 	RenewalPause = 3 * time.Second
 )
 
-// Renew returns the best token to be had in place of refused, which may be empty. It must end by itself. Its error is an *Error.
+var (
+	errNotRenewed  = errors.New("its OAuth token was not renewed in time")
+	errNotAccepted = errors.New("it does not accept even a new OAuth token; if that lasts, an admin must connect it again")
+)
+
+// Renew returns the best token to be had in place of refused, which may be empty.
+// It must end by itself. Agents see its error, which is a clause about the server.
 type Renew func(ctx context.Context, refused string) (model.AccessToken, error)
 
 // Bearer holds a server's OAuth token in memory, and has it renewed when it is due.
 type Bearer struct {
 	renew Renew
 
-	mu      sync.Mutex
-	token   model.AccessToken
-	refused bool
-	masker  Masker        // hides token and the one before it
-	flight  chan struct{} // closed when the renewal in progress ends
-	began   time.Time     // of the latest renewal
-	paused  time.Time     // no renewal begins before this
-	failure error         // of the latest renewal
+	mu       sync.Mutex
+	token    model.AccessToken
+	refused  bool
+	masker   masker        // hides token and the one before it
+	renewing chan struct{} // closed when the renewal in progress ends
+	began    time.Time     // of the latest renewal
+	paused   time.Time     // no renewal begins before this
+	failure  error         // of the latest renewal
 }
 
 // NewBearer starts from token, which may be empty or expired.
@@ -40,19 +47,14 @@ func NewBearer(token model.AccessToken, renew Renew) *Bearer {
 	return &Bearer{renew: renew, token: token, masker: maskerOf(token.Value)}
 }
 
-// Lapsed returns a bearer that has no token, and says why.
-func Lapsed(problem string) *Bearer {
+// Lapsed returns a bearer that has no token, and gives cause as the reason.
+func Lapsed(cause error) *Bearer {
 	return NewBearer(model.AccessToken{}, func(context.Context, string) (model.AccessToken, error) {
-		return model.AccessToken{}, ReconnectNeeded(problem)
+		return model.AccessToken{}, cause
 	})
 }
 
-// ReconnectNeeded is the error for a grant that only an admin can repair.
-func ReconnectNeeded(problem string) *Error {
-	return &Error{Cause: "reconnect needed: " + problem + "; an admin must connect it again", NotSent: true}
-}
-
-// Token returns the token to send. While that is fresh, it does no I/O. Its error is an *Error.
+// Token returns the token to send. While that is fresh, it does no I/O.
 func (b *Bearer) Token(ctx context.Context) (string, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -60,24 +62,24 @@ func (b *Bearer) Token(ctx context.Context) (string, error) {
 	if b.token.Fresh(now) && !b.refused {
 		return b.token.Value, nil
 	}
-	if b.flight == nil && (now.After(b.paused) || b.failure == nil && !b.token.Valid(now)) {
+	if b.renewing == nil && (now.After(b.paused) || b.failure == nil && !b.token.Valid(now)) {
 		b.start(context.WithoutCancel(ctx))
 	}
-	if b.flight != nil && b.usable() {
+	if b.renewing != nil && b.usable() {
 		b.await(ctx, time.After(time.Until(b.began.Add(earlyRenewalWait))))
 	}
-	if b.flight != nil && !b.usable() {
+	if b.renewing != nil && !b.usable() {
 		b.await(ctx, nil)
 	}
 	switch {
 	case b.usable():
 		return b.token.Value, nil
 	case ctx.Err() != nil:
-		return "", &Error{Cause: "its OAuth token was not renewed in time", NotSent: true}
+		return "", errNotRenewed
 	case b.failure != nil:
 		return "", b.failure
 	}
-	return "", &Error{Cause: "it does not accept even a new OAuth token; if that lasts, an admin must connect it again", NotSent: true}
+	return "", errNotAccepted
 }
 
 func (b *Bearer) usable() bool { return !b.refused && b.token.Valid(time.Now()) }
@@ -89,13 +91,13 @@ func (b *Bearer) start(ctx context.Context) {
 		refused = b.token.Value
 	}
 	done := make(chan struct{})
-	b.flight, b.began = done, time.Now()
+	b.renewing, b.began = done, time.Now()
 	go func() {
 		defer close(done)
 		token, err := b.renew(ctx, refused)
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		if b.flight, b.failure = nil, err; err != nil || refused != "" || !token.Fresh(time.Now()) {
+		if b.renewing, b.failure = nil, err; err != nil || refused != "" || !token.Fresh(time.Now()) {
 			b.paused = time.Now().Add(RenewalPause)
 		}
 		if err == nil {
@@ -106,18 +108,18 @@ func (b *Bearer) start(ctx context.Context) {
 
 // await lets go of the lock while it waits.
 func (b *Bearer) await(ctx context.Context, giveUp <-chan time.Time) {
-	flight := b.flight
+	renewing := b.renewing
 	b.mu.Unlock()
 	defer b.mu.Lock()
 	select {
-	case <-flight:
+	case <-renewing:
 	case <-giveUp:
 	case <-ctx.Done():
 	}
 }
 
-// refuse has the next request renew token. One that is brand new is kept: renewing it again would not help.
-func (b *Bearer) refuse(token string) {
+// Refuse has the next request renew token. One that is brand new is kept: renewing it again would not help.
+func (b *Bearer) Refuse(token string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.token.Value == token && (b.failure != nil || time.Now().After(b.paused)) {
@@ -125,11 +127,7 @@ func (b *Bearer) refuse(token string) {
 	}
 }
 
-// Mask returns any message of the server's without the token. A nil Bearer masks nothing.
-func (b *Bearer) Mask(message []byte) []byte {
-	if b == nil {
-		return message
-	}
+func (b *Bearer) mask(message []byte) []byte {
 	b.mu.Lock()
 	masker := b.masker
 	b.mu.Unlock()
@@ -138,5 +136,5 @@ func (b *Bearer) Mask(message []byte) []byte {
 	if !quoted && !bytes.Contains(message, []byte(`\u00`)) {
 		return message
 	}
-	return masker.Mask(message)
+	return masker.mask(message)
 }

@@ -1,0 +1,61 @@
+// Package credential is the secret that goes with a request to a server: stored
+// headers, a query, an OAuth token, or several of them. It also hides that
+// secret in what the server sends back.
+//
+// It does no I/O of its own. A token is renewed by the function that its [Bearer] was given.
+package credential
+
+import (
+	"context"
+	"maps"
+	"net/http"
+
+	"github.com/toolgate/toolgate/internal/model"
+)
+
+// Credential is what Toolgate presents to a server. The zero value presents nothing.
+type Credential struct {
+	header http.Header
+	query  string
+	masker masker
+	bearer *Bearer
+}
+
+// New joins what is stored for a server with its OAuth token. bearer may be nil.
+func New(stored model.Credentials, bearer *Bearer) Credential {
+	header := http.Header{}
+	for name, value := range stored.Headers {
+		header.Set(name, value)
+	}
+	return Credential{header: header, query: stored.Query, masker: newMasker(stored), bearer: bearer}
+}
+
+// IsZero reports whether there is nothing to present.
+func (c Credential) IsZero() bool { return len(c.header) == 0 && c.query == "" && c.bearer == nil }
+
+// Bearer returns the holder of the OAuth token, or nil if there is none.
+func (c Credential) Bearer() *Bearer { return c.bearer }
+
+// AddHeaders puts the credential into header, and returns the OAuth token that it used, if any.
+func (c Credential) AddHeaders(ctx context.Context, header http.Header) (token string, err error) {
+	maps.Copy(header, c.header)
+	if c.bearer == nil {
+		return "", nil
+	}
+	if token, err = c.bearer.Token(ctx); err == nil {
+		header.Set("Authorization", "Bearer "+token)
+	}
+	return token, err
+}
+
+// MaskStored returns text without the stored headers and query. It is for a
+// server's errors, which often quote the request.
+func (c Credential) MaskStored(text []byte) []byte { return c.masker.mask(text) }
+
+// MaskToken returns any message of the server's without the OAuth token.
+func (c Credential) MaskToken(message []byte) []byte {
+	if c.bearer == nil {
+		return message
+	}
+	return c.bearer.mask(message)
+}

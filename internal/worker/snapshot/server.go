@@ -1,0 +1,139 @@
+package snapshot
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/credential"
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/wire"
+)
+
+// Server is a registered server with its policy compiled.
+type Server struct {
+	ID             uuid.UUID
+	Slug           string
+	URL            string
+	Policy         *policy.Policy
+	PolicyVersion  int
+	Backend        upstream.Backend
+	Credential     credential.Credential
+	Disabled       bool
+	ClientOAuth    bool
+	CallTimeout    time.Duration // zero: none
+	Hidden         Hidden
+	AuditArguments model.ArgumentMode
+	// Fault, if set, is why the stored configuration cannot be used. Policy and
+	// Backend may then be nil, and every request must be refused.
+	Fault error
+
+	connection model.Connection // that Backend was made for
+	grant      uuid.UUID        // that the credential's bearer renews; zero if there is none, or it needs reconnecting
+	version    int64            // of the organisation
+	tools      toolTable
+	folded     map[string]string // a tool's name by its wire.Fold, where the two differ
+	drift      *drift
+}
+
+// Hidden differs between two versions of a server if they hide different tools.
+type Hidden [sha256.Size]byte
+
+// Lookalike returns the tool that a careless server might run when asked for
+// name, although the policy would judge name as another tool.
+func (s *Server) Lookalike(name string) (string, bool) {
+	if _, known := s.tools.find(name); known {
+		return "", false
+	}
+	folded := wire.Fold(name)
+	if tool, found := s.tools.find(folded); found {
+		return tool.Name, true
+	}
+	if actual, found := s.folded[folded]; found {
+		return actual, true
+	}
+	return s.Policy.Lookalike(name)
+}
+
+// compileServer takes over from old, which may be nil, whatever must outlast a
+// version: the tools seen to change, the OAuth token and the open connections.
+func (c *Cache) compileServer(org *Org, stored model.ServerConfig, old *Server) *Server {
+	if old == nil || old.ID != stored.ID {
+		old = &Server{drift: newDrift()}
+	}
+	s := &Server{
+		ID:             stored.ID,
+		Slug:           stored.Slug,
+		URL:            stored.Endpoint.URL,
+		PolicyVersion:  stored.PolicyVersion,
+		Disabled:       stored.Disabled,
+		ClientOAuth:    stored.ClientOAuth,
+		AuditArguments: stored.AuditArguments,
+		CallTimeout:    time.Duration(stored.Endpoint.CallTimeout) * time.Second,
+		connection:     stored.Endpoint.Connection,
+		version:        org.Version,
+		drift:          old.drift,
+		tools:          newToolTable(stored.Tools),
+		folded:         map[string]string{},
+	}
+	for _, tool := range stored.Tools {
+		if folded := wire.Fold(tool.Name); folded != tool.Name {
+			s.folded[folded] = tool.Name
+		}
+	}
+	s.Fault = cmp.Or(c.setPolicy(s, stored), c.setCredential(s, org, stored, old), c.setBackend(s, org, old))
+	if s.Fault != nil {
+		c.Log.Error("server refuses all calls", "org", org.Slug, "server", s.Slug, "error", s.Fault)
+	}
+	return s
+}
+
+func (c *Cache) setPolicy(s *Server, stored model.ServerConfig) (err error) {
+	if s.Policy, err = c.policies.compile(stored.Policy); err != nil {
+		return fmt.Errorf("this worker cannot read its policy: %w", err)
+	}
+	var hidden []byte
+	for _, tool := range stored.Tools {
+		if s.Policy.Hides(s.Tool(tool.Name)) {
+			hidden = append(append(hidden, tool.Name...), 0)
+		}
+	}
+	s.Hidden = sha256.Sum256(hidden)
+	return nil
+}
+
+func (c *Cache) setCredential(s *Server, org *Org, stored model.ServerConfig, old *Server) error {
+	if stored.Grant.Status == model.Connected {
+		s.grant = stored.Grant.ID
+	}
+	var bearer *credential.Bearer
+	switch {
+	case s.grant != uuid.Nil && s.grant == old.grant:
+		bearer = old.Credential.Bearer()
+	case stored.Grant.ID != uuid.Nil:
+		bearer = c.Tokens.Bearer(org.ID, s.ID, stored.Grant)
+	}
+	opened, err := stored.Endpoint.Credentials(c.credentials, s.ID)
+	s.Credential = credential.New(opened, bearer)
+	return err
+}
+
+func (c *Cache) setBackend(s *Server, org *Org, old *Server) error {
+	if old.Backend != nil && old.URL == s.URL && old.connection == s.connection {
+		s.Backend = old.Backend
+		return nil
+	}
+	client, err := c.Upstreams.Client(s.URL, s.connection)
+	if err != nil {
+		return err
+	}
+	if s.Backend = client; s.connection.Transport == model.HTTPWithSSE {
+		s.Backend = c.LegacySSE.AdaptWithin(org.Quota, s.ID, client)
+	}
+	return nil
+}

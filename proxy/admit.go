@@ -1,0 +1,137 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strconv"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/internal/wire"
+	"github.com/toolgate/toolgate/internal/worker/admit"
+)
+
+// Gate counts and records calls.
+type Gate interface {
+	Admit(ctx context.Context, call *audit.Call, limits []admit.Limit) (admit.Verdict, error)
+	Charge(ctx context.Context, org uuid.UUID, limits ...admit.Limit) (admit.Verdict, error)
+	Refund(ctx context.Context, ticket admit.Ticket) error
+	Finish(result audit.Result)
+}
+
+// admitter is the last stage before a message is forwarded, and the only one that gets a ticket.
+type admitter struct {
+	gate            Gate
+	sessionsPerHour int64
+	log             *slog.Logger
+}
+
+// admit records a decided tool call and counts it against its limits, in one step.
+// That step also records a call that the policy or a limit refuses.
+func (a admitter) admit(ctx context.Context, c call, decision policy.Decision) (admit.Ticket, *Refusal) {
+	record := decisionRecord(c, decision)
+	var limits []admit.Limit
+	if letsThrough(decision) {
+		limits = a.limits(c, decision)
+	}
+	verdict, err := writeRecord(ctx, a.gate, c, record, limits)
+	var refusal *Refusal
+	switch full := verdict.Refused; {
+	case err != nil:
+		if letsThrough(decision) && !errors.Is(err, admit.ErrBacklog) && !errors.Is(err, admit.ErrOrgBacklog) {
+			// Perhaps only Redis's reply was lost, and the record says allowed.
+			a.gate.Finish(audit.Result{CallID: record.ID, OrgID: record.OrgID, Status: audit.NotSent})
+		}
+		return admit.Ticket{}, cannotRecord(c, err, a.log)
+	case letsThrough(decision) && verdict.Admitted:
+		return verdict.Ticket, nil
+	case decision.Action == policy.Hide:
+		refusal = rpcError(http.StatusOK, wire.CodeInvalidParams, "Unknown tool: "+c.msg.Tool)
+		refusal.outcome, refusal.rule = audit.Denied, decision.Rule
+	case !letsThrough(decision):
+		refusal = toolError(audit.Denied, decision.Rule, decision.Reason)
+	default:
+		refusal = toolError(full.Outcome, full.Rule, full.Reason).retryIn(verdict.RetryAfter)
+	}
+	return admit.Ticket{}, refusal.skipRecord()
+}
+
+// admitMethod records anything but a tool call only if shadow mode has spared it.
+func (a admitter) admitMethod(ctx context.Context, c call, decision policy.Decision) (admit.Ticket, *Refusal) {
+	if decision.Action == policy.Allow {
+		return admit.Unrecorded(c.route.server.ID, c.msg.Method), nil
+	}
+	verdict, err := writeRecord(ctx, a.gate, c, decisionRecord(c, decision), nil)
+	if err != nil {
+		c.logger(a.log).Error("request refused: it cannot be recorded", "error", err)
+		return admit.Ticket{}, serviceUnavailable("Toolgate cannot record the request. Try again later.").recordAs(audit.Unavailable).skipRecord()
+	}
+	return verdict.Ticket, nil
+}
+
+func decisionRecord(c call, decision policy.Decision) *audit.Call {
+	record := c.record()
+	record.Outcome, record.Rule, record.Reason = audit.Allowed, decision.Rule, decision.Reason
+	switch {
+	case decision.Action == policy.Allow:
+	case !decision.Shadow:
+		record.Outcome = audit.Denied
+	case decision.Action == policy.RequireApproval:
+		record.WouldBe = audit.PendingApproval
+	default:
+		record.WouldBe = audit.Denied
+	}
+	return record
+}
+
+// limits gives each of the policy's limits the counter of this server, agent or session.
+func (a admitter) limits(c call, decision policy.Decision) []admit.Limit {
+	if c.resumed != nil {
+		return []admit.Limit{c.resumed.singleUse()} // the first request was charged
+	}
+	if decision.Action != policy.Allow {
+		decision.Limits = nil // a call that only shadow mode lets through charges nothing
+	}
+	limits := make([]admit.Limit, 0, len(decision.Limits)+1)
+	for _, limit := range decision.Limits {
+		subject := c.route.server.ID.String()
+		if limit.Per != policy.PerServer {
+			subject += ":" + c.agent.ID.String()
+		}
+		if limit.Per == policy.PerSession {
+			subject += ":" + strconv.Quote(c.session.key())
+		}
+		limits = append(limits, admit.Limit{
+			Counter:    subject + ":" + limit.Counter,
+			Max:        limit.Max,
+			Cost:       limit.Cost,
+			Window:     limit.Window,
+			Shadow:     decision.Shadow,
+			Refundable: limit.Measure != "",
+			Outcome:    audit.RateLimited,
+			Rule:       limit.Rule,
+			Reason:     "The limit is " + limit.String() + ".",
+		})
+	}
+	if c.session.id != "" {
+		limits = append(limits, c.session.limit(c.agent, a.sessionsPerHour))
+	}
+	return limits
+}
+
+// cannotRecord refuses a tool call because Redis failed or is full. Trying to record that too would only double the wait.
+func cannotRecord(c call, err error, log *slog.Logger) *Refusal {
+	c.logger(log).Error("call refused: it cannot be recorded", "error", err)
+	reason := "Toolgate cannot reach Redis to count and record the call."
+	switch {
+	case errors.Is(err, admit.ErrOrgBacklog):
+		reason = "Too many of this organisation's records wait for Toolgate's audit log (TOOLGATE_ORG_AUDIT_BACKLOG)."
+	case errors.Is(err, admit.ErrBacklog):
+		reason = "Toolgate's audit log is too far behind to record the call."
+	}
+	return toolError(audit.Unavailable, "", reason).skipRecord()
+}

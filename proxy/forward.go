@@ -1,0 +1,115 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/wire"
+	"github.com/toolgate/toolgate/internal/worker/admit"
+	"github.com/toolgate/toolgate/internal/worker/snapshot"
+)
+
+// forwarder sends a message to its server, and relays the reply.
+type forwarder struct {
+	authenticator authenticator
+	sessions      sessions
+	inspector     inspector
+	running       context.Context // ends when the worker begins to shut down
+	log           *slog.Logger
+}
+
+// forward is the only way to a backend, and sends nothing that ticket does not cover.
+// A refusal says why the reply is missing or cut short. It has no outcome, as the decision has been made.
+func (f *forwarder) forward(ctx context.Context, ticket admit.Ticket, c call, out *replyWriter) (audit.Result, *Refusal) {
+	server := c.route.server
+	if !ticket.Covers(server.ID, &c.msg.Message) {
+		c.logger(f.log).Error("request not sent: it has no ticket", "method", c.msg.Method)
+		return audit.Result{Status: audit.NotSent}, rpcError(http.StatusInternalServerError, wire.CodeInternal, "Toolgate did not admit the request.")
+	}
+
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if limit := server.CallTimeout; limit > 0 && !c.msg.listens() {
+		defer time.AfterFunc(limit, func() { cancel(&upstream.Error{Cause: "it did not answer within " + limit.String()}) }).Stop()
+	}
+	r := &relay{call: c, inspector: f.inspector, out: out, result: audit.Result{Status: audit.Interrupted}}
+	r.watch = f.startWatch(ctx, cancel, c, out)
+	defer r.watch.stop()
+
+	resp, err := server.Backend.Do(ctx, upstream.Request{
+		Method: c.msg.httpMethod, Header: upstreamHeader(c), Body: c.msg.Raw, Credential: c.credential(),
+	})
+	if err == nil {
+		defer resp.Body.Close()
+		if c.msg.Method == wire.MethodInitialize && resp.StatusCode == http.StatusOK {
+			out.setHeader(wire.HeaderSession, f.sessions.seal(c, resp.Header.Get(wire.HeaderSession)))
+		}
+		err = r.copy(ctx, resp)
+	}
+	if err != nil {
+		return f.explain(ctx, c, r.result, err)
+	}
+	return r.result, nil
+}
+
+// upstreamHeader copies only the headers that we know. Any other might carry
+// the agent's secrets out, or switch on server features that no rule foresaw.
+func upstreamHeader(c call) http.Header {
+	header := make(http.Header, 8)
+	for name, values := range c.msg.header {
+		switch name {
+		case wire.HeaderVersion, wire.HeaderMethod, wire.HeaderName, wire.HeaderLastEventID,
+			"Traceparent", "Tracestate", "Baggage", "User-Agent":
+			header[name] = values
+		default:
+			if strings.HasPrefix(name, wire.HeaderParamPrefix) {
+				header[name] = values
+			}
+		}
+	}
+	if c.session.upstream != "" {
+		header.Set(wire.HeaderSession, c.session.upstream)
+	}
+	return header
+}
+
+// explain says what err means for the call's result, and for its client.
+func (f *forwarder) explain(ctx context.Context, c call, result audit.Result, err error) (audit.Result, *Refusal) {
+	failure := upstream.Explain(err)
+	if failure.NotSent {
+		result.Status = audit.NotSent
+	}
+	if refusal, ok := errors.AsType[*Refusal](errors.Join(context.Cause(ctx), err)); ok {
+		return result, refusal
+	}
+	if timeout, ok := errors.AsType[*upstream.Error](context.Cause(ctx)); ok {
+		failure = timeout
+	} else if ctx.Err() != nil {
+		return result, nil // the client hung up
+	}
+	if failure.Status != 0 || errors.Is(err, errUnreadable) {
+		result.Status, result.HTTPStatus = audit.Failed, max(failure.Status, result.HTTPStatus)
+	}
+	c.logger(f.log).Warn("server failed", "cause", failure.Cause)
+	// SDKs show the message of an error under 200, and drop that of a 502.
+	status := http.StatusOK
+	if !c.msg.IsRequest() || errors.Is(err, errUnreadable) {
+		status = http.StatusBadGateway
+	}
+	cause := failure.Cause
+	if c.msg.isToolCall() && result.Status == audit.Interrupted {
+		cause += ". The call may have run, and was not repeated"
+	}
+	return result, serverFailed(c.route.server, status, cause)
+}
+
+func serverFailed(server *snapshot.Server, status int, cause string) *Refusal {
+	return rpcError(status, wire.CodeInternal, fmt.Sprintf("The server %q failed: %s.", server.Slug, cause))
+}

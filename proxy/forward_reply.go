@@ -1,0 +1,113 @@
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/wire"
+	"github.com/toolgate/toolgate/internal/worker/quota"
+)
+
+// relay carries a server's reply to the client: each message is inspected, and then written.
+type relay struct {
+	call      call
+	inspector inspector
+	watch     *watch
+	out       *replyWriter
+	body      quota.Reader // from the server, charged until the client has it
+	result    audit.Result
+}
+
+func (r *relay) copy(ctx context.Context, resp *http.Response) error {
+	r.body = quota.NewReader(resp.Body, r.call.org.Quota)
+	defer r.body.Release()
+	r.result.HTTPStatus = resp.StatusCode
+	for _, name := range [...]string{"Allow", "Retry-After"} {
+		if value := resp.Header.Get(name); value != "" {
+			r.out.setHeader(name, value)
+		}
+	}
+	if resp.StatusCode == http.StatusOK && wire.MediaType(resp.Header) == wire.TypeStream {
+		return r.copyStream(ctx)
+	}
+	return r.copyMessage(ctx, resp)
+}
+
+// copyMessage relays a reply that is one message, or none.
+func (r *relay) copyMessage(ctx context.Context, resp *http.Response) error {
+	data, err := wire.ReadMessage(&r.body, resp.ContentLength)
+	if err != nil {
+		return err
+	}
+	status, msg := resp.StatusCode, r.call.msg
+	r.result.Status = audit.Failed
+	if status == http.StatusNotFound && r.call.session.upstream != "" {
+		return sessionLost()
+	}
+	reply, err := r.inspect(ctx, data)
+	isJSON := err == nil && len(data) > 0 && wire.MediaType(resp.Header) == wire.TypeJSON
+	switch succeeded := status/100 == 2; {
+	case isJSON && (succeeded || reply.isResponse()):
+		r.out.message(status, reply.data)
+	case succeeded && (status != http.StatusOK || !msg.IsRequest()):
+		r.out.text(status, msg.replyID(), "")
+	case succeeded:
+		return errUnreadable
+	case status/100 == 5:
+		return serverFailed(r.call.route.server, status, fmt.Sprintf("it answered with HTTP %d", status))
+	case err != nil:
+		r.out.text(status, msg.replyID(), http.StatusText(status))
+	default:
+		// Clients tell a server's era and transport by such plain refusals.
+		r.out.text(status, msg.replyID(), string(r.call.credential().MaskStored(reply.data)))
+	}
+	return nil
+}
+
+// copyStream relays events one by one, as they come.
+func (r *relay) copyStream(ctx context.Context) error {
+	msg := &r.call.msg
+	r.watch.allowKeepAlive()
+	if !msg.asksForList() {
+		// A list's headers wait, so that one we cannot read is not a 200.
+		r.out.beginStream()
+	}
+	if msg.httpMethod == http.MethodGet {
+		r.watch.startAnnouncing()
+	}
+	answered, resumable := !msg.IsRequest(), false
+	for events := wire.NewEventReader(&r.body); ; r.body.Release() {
+		event, err := events.Next()
+		if err != nil {
+			tooMuch := errors.Is(err, wire.ErrTooLarge) || quota.IsMemory(err)
+			if answered || resumable && r.out.acceptsStream && !tooMuch && ctx.Err() == nil {
+				return nil // the client may pick the stream up again
+			}
+			return err
+		}
+		reply, err := r.inspect(ctx, event.Data)
+		if err != nil {
+			return err
+		}
+		answered, resumable = answered || reply.isResponse(), resumable || len(event.ID) > 0
+		if reply.isResponse() && !r.out.acceptsStream {
+			r.out.message(http.StatusOK, reply.data)
+			return nil
+		}
+		event.Data = reply.data
+		r.out.event(event)
+		if reply.acknowledgesTools {
+			r.watch.startAnnouncing() // not before: the acknowledgement must come first
+		}
+	}
+}
+
+func (r *relay) inspect(ctx context.Context, data []byte) (inspected, error) {
+	reply, err := r.inspector.inspect(ctx, r.call, r.watch.server(), data)
+	r.result.Status = cmp.Or(reply.status, r.result.Status)
+	return reply, err
+}

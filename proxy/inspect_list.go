@@ -1,0 +1,74 @@
+package proxy
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/upstream/discover"
+	"github.com/toolgate/toolgate/internal/wire"
+	"github.com/toolgate/toolgate/internal/worker/snapshot"
+)
+
+const reportTimeout = 3 * time.Second
+
+// DriftReporter stores the new and changed tools that a worker sees, and returns the version of the organisation that has them.
+type DriftReporter interface {
+	Report(ctx context.Context, org, server uuid.UUID, tools []model.Definition) (version int64, err error)
+}
+
+// isToolList errs towards yes, except for the reply to a tool call, which may have a field called tools of its own.
+func isToolList(request message, reply wire.ServerMessage) bool {
+	switch {
+	case request.asksForList():
+		return reply.Envelope.Get("result") != nil
+	case request.isToolCall() && reply.Result.Get("content") != nil:
+		return false
+	}
+	return reply.Result.Get("tools").Kind() == '[' || reply.Result.CheckSpelling("tools") != nil
+}
+
+// filterToolList leaves out hidden tools, and any entry whose name is in doubt.
+// It judges each by the definition in this very reply, and reports those that are new or changed.
+func (i inspector) filterToolList(ctx context.Context, c call, server *snapshot.Server, reply wire.ServerMessage) ([]byte, error) {
+	tools, err := wire.ParseArray(reply.Result.Get("tools"))
+	if err != nil {
+		return nil, errUnreadable
+	}
+	var listed []model.Definition
+	tools = slices.DeleteFunc(tools, func(raw jsontext.Value) bool {
+		definition, err := discover.ParseTool(raw)
+		if err == nil {
+			listed = append(listed, definition)
+		} else {
+			// With no hash it can match no pin.
+			tool, _ := wire.ParseObject(raw)
+			definition.Name, _ = tool.Text("name")
+		}
+		return !wire.ValidName(definition.Name) || server.Policy.Hides(server.Listed(definition.Name, definition.Hash))
+	})
+	if c.msg.mayGetList() {
+		i.reportDrift(ctx, c, server, listed)
+	}
+	result := reply.Result.With("tools", wire.Array(tools))
+	if result.Get("cacheScope") != nil {
+		result = result.With("cacheScope", wire.Quote("private"))
+	}
+	return reply.WithResult(result), nil
+}
+
+// reportDrift holds the reply back until new and changed tools are stored, so that other workers learn of them before the agent does.
+func (i inspector) reportDrift(ctx context.Context, c call, server *snapshot.Server, listed []model.Definition) {
+	err := server.Observe(ctx, listed, func(ctx context.Context, changed []model.Definition) (int64, error) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reportTimeout)
+		defer cancel()
+		return i.drift.Report(ctx, c.org.ID, server.ID, changed)
+	})
+	if err != nil {
+		c.logger(i.log).Warn("cannot store changed tools", "error", err)
+	}
+}

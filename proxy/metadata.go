@@ -1,0 +1,34 @@
+package proxy
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/go-json-experiment/json"
+
+	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
+	"github.com/toolgate/toolgate/internal/wire"
+	"github.com/toolgate/toolgate/internal/worker/snapshot"
+)
+
+// MetadataPattern is the route of [Proxy.ServeMetadata].
+const MetadataPattern = oauthserver.ResourceMetadataPath + PathPrefix + "{org}/{server}"
+
+// ServeMetadata tells a client where to get a token for an endpoint that has OAuth switched on.
+func (p *Proxy) ServeMetadata(w http.ResponseWriter, req *http.Request) {
+	w.Header().Set("Cache-Control", "no-store")
+	if oauthserver.AllowAnyOrigin(w.Header(), req) {
+		w.WriteHeader(http.StatusNoContent)
+		return
+	}
+	at := address{req.PathValue("org"), req.PathValue("server")}
+	switch org, err := p.authenticator.snapshots.Org(req.Context(), at.org); {
+	case errors.Is(err, snapshot.ErrStale):
+		http.Error(w, staleConfiguration, http.StatusServiceUnavailable)
+	case !findEndpoint(org, at).takesOAuth():
+		http.NotFound(w, req)
+	default:
+		w.Header().Set("Content-Type", wire.TypeJSON)
+		_ = json.MarshalWrite(w, at.resource(p.authenticator.site).Metadata()) // fails only if the client has gone
+	}
+}

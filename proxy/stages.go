@@ -1,0 +1,86 @@
+package proxy
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/toolgate/toolgate/internal/wire"
+	"github.com/toolgate/toolgate/internal/worker/admit"
+)
+
+// accept runs the stages that every request passes. It fills in c as it goes, so that a refusal's record says all that was known.
+func (p *Proxy) accept(req *http.Request, replyHeader http.Header, body *requestBody, c *call) (refusal *Refusal) {
+	if c.caller, c.endpoint, refusal = p.authenticator.authenticateRequest(req, replyHeader); refusal != nil {
+		return refusal
+	}
+	if req.Method == http.MethodPost {
+		if c.msg, refusal = p.parser.parse(req.Header, body, c.org.Quota); refusal != nil {
+			return refusal
+		}
+		// Again, or a body held back would be judged by the rules and key of a while ago.
+		if c.caller, c.endpoint, refusal = p.authenticator.authenticate(req.Context(), c.claim); refusal != nil {
+			return refusal
+		}
+	}
+	if c.route, refusal = findRoute(c.caller, c.endpoint); refusal != nil {
+		return refusal
+	}
+	c.session, refusal = p.sessions.resume(c.caller, c.endpoint, c.msg)
+	return refusal
+}
+
+// serve takes an accepted request the rest of the way, if its organisation has room for it.
+func (p *Proxy) serve(ctx context.Context, c *call, out *replyWriter) *Refusal {
+	inFlight, refusal := reserveCapacity(c.org.Quota, c.msg)
+	if refusal != nil {
+		return refusal
+	}
+	defer inFlight.Return()
+
+	var ticket admit.Ticket
+	if c.msg.isToolCall() {
+		ticket, refusal = p.checkToolCall(ctx, c, out)
+	} else {
+		ticket, refusal = p.checkOtherMessage(ctx, c)
+	}
+	if refusal != nil {
+		return refusal
+	}
+	began := time.Now()
+	result, refusal := p.forwarder.forward(ctx, ticket, *c, out) // inspects and writes the reply as it comes
+	p.finisher.finish(ctx, ticket, *c, result, began)
+	return refusal
+}
+
+// checkToolCall is the promise: a ticket comes only of a call that was decided, counted and recorded.
+func (p *Proxy) checkToolCall(ctx context.Context, c *call, out *replyWriter) (ticket admit.Ticket, refusal *Refusal) {
+	if *c, refusal = p.credentials.prepare(ctx, *c); refusal != nil {
+		return ticket, refusal
+	}
+	if *c, refusal = p.continuations.resume(*c); refusal != nil {
+		return ticket, refusal
+	}
+	decision := decide(*c, time.Now())
+	if needsApproval(decision) {
+		*c, ticket, refusal = p.approver.approve(ctx, *c, decision, out) // waits for a person, then admits
+		return ticket, refusal
+	}
+	return p.admitter.admit(ctx, *c, decision)
+}
+
+// checkOtherMessage is for all else that a client sends. The policy's methods decide it, and no limit counts it.
+func (p *Proxy) checkOtherMessage(ctx context.Context, c *call) (ticket admit.Ticket, refusal *Refusal) {
+	p.approver.noteCancellation(ctx, *c)
+	decision, refusal := decideMethod(c.route, c.msg)
+	if refusal != nil {
+		return ticket, refusal
+	}
+	if ticket, refusal = p.admitter.admitMethod(ctx, *c, decision); refusal != nil {
+		return ticket, refusal
+	}
+	if c.msg.Method == wire.MethodInitialize {
+		c.session, refusal = p.sessions.open(ctx, c.caller)
+	}
+	return ticket, refusal
+}
