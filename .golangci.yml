@@ -73,8 +73,58 @@ linters:
             - *web
             - &proxy {pkg: github.com/toolgate/toolgate/proxy, desc: only the wiring knows the data plane}
         control:
-          files: ["${base-path}/internal/control/**", "!$test"]
+          files: ["${base-path}/internal/control/**", "${base-path}/internal/jobs/**", "${base-path}/internal/drift/**", "!$test"]
           deny: [*chi, *huma, *api, *web, *proxy]
+        below-control:
+          files: ["${base-path}/internal/jobs/**", "${base-path}/internal/drift/**", "!$test"]
+          deny:
+            - {pkg: net/http, desc: jobs and drift know no front end}
+            - {pkg: github.com/toolgate/toolgate/internal/control, desc: "the services use jobs and drift, and not the reverse"}
+        # The root of control imports no service, and a service imports only those that a rule below gives it.
+        control-services:
+          files:
+            - "${base-path}/internal/control/**"
+            - "!${base-path}/internal/control/{accounts,agents,members,plane,records,servers,upstreamoauth,webhooks}/*.go"
+            - "!$test"
+          deny:
+            - &services {pkg: github.com/toolgate/toolgate/internal/control/, desc: the rules in .golangci.yml say which service may use which}
+        control-accounts:
+          files: ["${base-path}/internal/control/accounts/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/toolgate/toolgate/internal/control/members
+            - github.com/toolgate/toolgate/internal/control/organizations
+          deny: [*services]
+        control-ending-connections:
+          files: ["${base-path}/internal/control/{agents,members,servers}/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/toolgate/toolgate/internal/control/connections
+          deny: [*services]
+        control-records:
+          files: ["${base-path}/internal/control/records/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/toolgate/toolgate/internal/control/catalog
+            - github.com/toolgate/toolgate/internal/control/policies
+            - github.com/toolgate/toolgate/internal/control/servers
+          deny: [*services]
+        control-upstreamoauth:
+          files: ["${base-path}/internal/control/upstreamoauth/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/toolgate/toolgate/internal/control/servers
+          deny: [*services]
+        control-webhooks:
+          files: ["${base-path}/internal/control/webhooks/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/toolgate/toolgate/internal/control/webhooks/outbound
+          deny: [*services]
+        handlers:
+          files: ["${base-path}/{api,web}/**", "!${base-path}/api/api.go", "!${base-path}/web/web.go", "!$test"]
+          deny:
+            - {pkg: github.com/toolgate/toolgate/internal/control/plane, desc: a handler is given only the services that it uses}
         admit:
           files: ["${base-path}/internal/worker/admit/**", "!$test"]
           deny: [*store, *pgx]
@@ -124,6 +174,7 @@ linters:
       no-unaliased: true
       alias: # "server" and "client" alone mean MCP's everywhere else
         - {pkg: github.com/toolgate/toolgate/internal/oauth/(server|client), alias: oauth$1}
+        - {pkg: github.com/toolgate/toolgate/internal/control/catalog, alias: controlcatalog} # beside internal/catalog
     misspell:
       locale: UK
       # Spelt as the protocols and the REST API spell them.

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/plane"
 )
 
 func TestSignUpDerivesAUniqueSlug(t *testing.T) {
@@ -35,7 +35,7 @@ func TestSignUpDerivesAUniqueSlug(t *testing.T) {
 
 func TestClosedSignUpAdmitsOnlyTheFirstOfARace(t *testing.T) {
 	d := deploy(t)
-	d.restart(func(c *control.Config) { c.OpenSignup = false })
+	d.restart(func(c *plane.Config) { c.OpenSignup = false })
 	d.slowDown("INSERT", "users")
 	signUp := func(i int) response {
 		return d.stranger().post("/signup", object("email", fmt.Sprintf("u%d@example.com", i), "password", password, "organization", "Acme"))
@@ -52,7 +52,7 @@ func (d *deployment) slowDown(statement, table string) {
 
 func TestUnderClosedSignUpOnlyOwnersCreateOrganisations(t *testing.T) {
 	d := deploy(t)
-	d.restart(func(c *control.Config) { c.OpenSignup = false })
+	d.restart(func(c *plane.Config) { c.OpenSignup = false })
 	owner := d.signUp("acme")
 	owner.add("admin", "admin").post("/orgs", object("name", "Mine")).refused(403, "forbidden")
 	owner.post("/orgs", object("name", "Lab")).expect(201)
@@ -84,12 +84,12 @@ func TestWhatEndsALogin(t *testing.T) {
 	renewed.get("/me").expect(200)
 	laptop.logIn(laptop.email, password).refused(401, "invalid_credentials")
 
-	reset, err := d.service.ResetPassword(t.Context(), "ACME@example.com")
+	reset, err := d.services.Accounts.ResetPassword(t.Context(), "ACME@example.com")
 	require.NoError(t, err)
 	renewed.get("/me").expect(401)
 	last := logIn(reset)
 	assert.Equal(t, []string{"member.password_reset", "member.password_changed", "organization.created"}, last.column("O/audit/changes", "2", "action"))
-	_, err = d.service.ResetPassword(t.Context(), "nobody@example.com")
+	_, err = d.services.Accounts.ResetPassword(t.Context(), "nobody@example.com")
 	assert.EqualError(t, err, "There is no such account.")
 
 	d.exec("UPDATE logins SET expires_at = now()")
@@ -108,7 +108,7 @@ func TestWrongPasswordsAreThrottledByAccount(t *testing.T) {
 	assert.InDelta(t, 850, wait, 50)
 	owner.post("/me/password", object("current_password", password, "new_password", password)).expect(429)
 
-	reset, err := d.service.ResetPassword(t.Context(), owner.email)
+	reset, err := d.services.Accounts.ResetPassword(t.Context(), owner.email)
 	require.NoError(t, err)
 	owner.logIn(owner.email, reset).expect(200)
 

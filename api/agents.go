@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/agents"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
@@ -22,7 +22,16 @@ type updateAgent struct {
 	Body agentUpdate
 }
 
-func (s *server) agentRoutes() {
+type assignment struct {
+	Members []string `json:"members" doc:"Their emails"`
+}
+
+type assignAgent struct {
+	Name string `path:"name"`
+	Body assignment
+}
+
+func agentRoutes(s *server, service *agents.Service) {
 	const (
 		tag       = "Agents"
 		agentPath = orgPath + "/agents/{name}"
@@ -31,20 +40,20 @@ func (s *server) agentRoutes() {
 	handleList(s, route{
 		id: "list-agents", method: http.MethodGet, path: orgPath + "/agents", role: model.Viewer,
 		tag: tag, summary: "List agents",
-	}, s.control.Agents)
+	}, service.List)
 
 	handle(s, route{
 		id: "create-agent", method: http.MethodPost, path: orgPath + "/agents", role: model.Admin, status: http.StatusCreated,
 		tag: tag, summary: "Create an agent", about: "The agent sends its key to the proxy as Authorization: Bearer.",
-	}, func(ctx context.Context, c caller, in *body[control.NewAgent]) (*body[control.IssuedAgent], error) {
-		return reply(s.control.CreateAgent(ctx, c.Actor, in.Body))
+	}, func(ctx context.Context, c caller, in *body[agents.NewAgent]) (*body[agents.IssuedAgent], error) {
+		return reply(service.Create(ctx, c.Actor, in.Body))
 	})
 
 	handle(s, route{
 		id: "get-agent", method: http.MethodGet, path: agentPath, role: model.Viewer,
 		tag: tag, summary: "Get an agent",
 	}, func(ctx context.Context, c caller, in *byAgent) (*body[model.Agent], error) {
-		return reply(s.control.Agent(ctx, c.Actor, in.Name))
+		return reply(service.Get(ctx, c.Actor, in.Name))
 	})
 
 	handle(s, route{
@@ -52,7 +61,7 @@ func (s *server) agentRoutes() {
 		tag: tag, summary: "Change an agent's servers or expiry",
 	}, func(ctx context.Context, c caller, in *updateAgent) (*body[model.Agent], error) {
 		expiry := in.Body.ExpiresAt
-		return reply(s.control.UpdateAgent(ctx, c.Actor, in.Name, control.AgentUpdate{
+		return reply(service.Update(ctx, c.Actor, in.Name, agents.AgentUpdate{
 			Servers: in.Body.Servers, SetExpiry: expiry.given, ExpiresAt: expiry.time,
 		}))
 	})
@@ -60,14 +69,22 @@ func (s *server) agentRoutes() {
 	handle(s, route{
 		id: "rotate-agent-key", method: http.MethodPost, path: agentPath + "/rotate", role: model.Admin,
 		tag: tag, summary: "Rotate an agent's key", about: "The old key stops working. Servers and expiry stay.",
-	}, func(ctx context.Context, c caller, in *byAgent) (*body[control.IssuedAgent], error) {
-		return reply(s.control.RotateAgentKey(ctx, c.Actor, in.Name))
+	}, func(ctx context.Context, c caller, in *byAgent) (*body[agents.IssuedAgent], error) {
+		return reply(service.RotateKey(ctx, c.Actor, in.Name))
 	})
 
 	handle(s, route{
 		id: "revoke-agent", method: http.MethodDelete, path: agentPath, role: model.Admin,
 		tag: tag, summary: "Revoke an agent", about: "Its calls stay in the audit log, and its name can be used again.",
 	}, func(ctx context.Context, c caller, in *byAgent) (*nothing, error) {
-		return done(s.control.RevokeAgent(ctx, c.Actor, in.Name))
+		return done(service.Revoke(ctx, c.Actor, in.Name))
+	})
+
+	handle(s, route{
+		id: "assign-agent", method: http.MethodPut, path: agentPath + "/members", role: model.Admin,
+		tag: tag, summary: "Assign an agent to members",
+		about: "They may then connect a client as this agent, as admins always may. Whoever loses it loses those connections.",
+	}, func(ctx context.Context, c caller, in *assignAgent) (*body[model.Agent], error) {
+		return reply(service.Assign(ctx, c.Actor, in.Name, in.Body.Members))
 	})
 }

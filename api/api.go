@@ -1,5 +1,5 @@
 // Package api serves the REST API. It translates between HTTP and the use
-// cases of package control, and decides nothing itself.
+// cases under internal/control, and decides nothing itself.
 package api
 
 import (
@@ -18,6 +18,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/control"
+	controlcatalog "github.com/toolgate/toolgate/internal/control/catalog"
+	"github.com/toolgate/toolgate/internal/control/plane"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
@@ -28,16 +30,17 @@ const (
 	bearerScheme = "bearer"
 )
 
+// server is what all routes share. Each area is given its own service apart from it.
 type server struct {
-	control *control.Service
-	log     *slog.Logger
-	huma    huma.API
+	auth *control.Authenticator
+	log  *slog.Logger
+	huma huma.API
 }
 
 // New returns the handler for every path under /api/v1.
-func New(service *control.Service, log *slog.Logger) http.Handler {
+func New(services *plane.Services, log *slog.Logger) http.Handler {
 	router := chi.NewRouter()
-	s := &server{control: service, log: log, huma: huma.NewAPI(config(), adapter{router})}
+	s := &server{auth: services.Auth, log: log, huma: huma.NewAPI(config(), adapter{router})}
 	router.Use(s.guardReplies)
 	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
 		newProblem(http.StatusNotFound, "There is no such route. "+basePath+"/docs lists them.").write(w)
@@ -48,22 +51,21 @@ func New(service *control.Service, log *slog.Logger) http.Handler {
 		newProblem(http.StatusMethodNotAllowed, "This route takes "+allowed+".").write(w)
 	})
 
-	s.accountRoutes()
-	s.organizationRoutes()
-	s.serverRoutes()
-	s.upstreamOAuthRoutes()
-	s.recordRoutes()
-	s.policyRoutes()
-	s.catalogRoutes()
-	s.agentRoutes()
-	s.connectionRoutes()
-	s.approvalRoutes()
-	s.auditRoutes()
-	s.workerRoutes()
-	s.webhookRoutes()
-	s.memberRoutes()
-	s.invitationRoutes()
-	s.tokenRoutes()
+	accountRoutes(s, services.Accounts)
+	organizationRoutes(s, services.Organizations)
+	serverRoutes(s, services.Servers)
+	upstreamOAuthRoutes(s, services.UpstreamOAuth)
+	recordRoutes(s, services.Records)
+	policyRoutes(s, services.Policies)
+	catalogRoutes(s, services.Catalog)
+	agentRoutes(s, services.Agents)
+	connectionRoutes(s, services.Connections)
+	approvalRoutes(s, services.Approvals)
+	auditRoutes(s, services.AuditLog)
+	webhookRoutes(s, services.Webhooks)
+	memberRoutes(s, services.Members)
+	invitationRoutes(s, services.Members, services.Accounts)
+	tokenRoutes(s, services.Members)
 	s.referenceRoutes(router)
 	return router
 }
@@ -95,11 +97,15 @@ func config() huma.Config {
 }
 
 // schemaName tells apart the types that several packages have, such as Record and Tool.
+// Generated clients use these names, so renaming a type that a route takes or returns changes the API.
 func schemaName(t reflect.Type, hint string) string {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	prefix := map[string]string{"catalog": "Catalog", "risk": "Risk", "oauthclient": "OAuth"}[path.Base(t.PkgPath())]
+	if t == reflect.TypeFor[control.Page[controlcatalog.Hit]]() {
+		return "PageCatalogHit" // huma leaves the package out of a type argument
+	}
+	prefix := map[string]string{"catalog": "Catalog", "risk": "Risk", "client": "OAuth"}[path.Base(t.PkgPath())]
 	return prefix + huma.DefaultSchemaNamer(t, hint)
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 
 	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/auditlog"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
@@ -32,12 +33,12 @@ type searchCalls struct {
 }
 
 type exportChanges struct {
-	Format control.ExportFormat `query:"format" doc:"ndjson, if left out, or csv"`
+	Format auditlog.ExportFormat `query:"format" doc:"ndjson, if left out, or csv"`
 }
 
 type exportCalls struct {
 	CallFilter
-	Format control.ExportFormat `query:"format" doc:"ndjson, if left out, or csv"`
+	Format auditlog.ExportFormat `query:"format" doc:"ndjson, if left out, or csv"`
 }
 
 type countCalls struct {
@@ -47,65 +48,65 @@ type countCalls struct {
 	Server string     `query:"server"`
 }
 
-func (s *server) auditRoutes() {
+func auditRoutes(s *server, service *auditlog.Service) {
 	const tag = "Audit"
 
 	handle(s, route{
 		id: "list-calls", method: http.MethodGet, path: orgPath + "/audit", role: model.Viewer,
 		tag: tag, summary: "Search calls", about: "Newest first. Each filter matches exactly.",
 	}, func(ctx context.Context, c caller, in *searchCalls) (*body[control.Page[model.CallRecord]], error) {
-		return reply(s.control.Calls(ctx, c.Actor, model.CallFilter(in.CallFilter), control.PageRequest(in.Paging)))
+		return reply(service.Calls(ctx, c.Actor, model.CallFilter(in.CallFilter), control.PageRequest(in.Paging)))
 	})
 
 	handle(s, route{
 		id: "get-call", method: http.MethodGet, path: orgPath + "/audit/{id}", role: model.Viewer,
 		tag: tag, summary: "Get a call",
 	}, func(ctx context.Context, c caller, in *byID) (*body[model.CallRecord], error) {
-		return reply(s.control.Call(ctx, c.Actor, in.ID))
+		return reply(service.Call(ctx, c.Actor, in.ID))
 	})
 
 	handle(s, route{
 		id: "export-calls", method: http.MethodGet, path: orgPath + "/audit/export", role: model.Viewer, timeout: auditExportTimeout,
 		tag: tag, summary: "Export calls", about: "A stream of NDJSON or CSV, newest first.",
 	}, func(ctx context.Context, c caller, in *exportCalls) (*huma.StreamResponse, error) {
-		return s.download(s.control.ExportCalls(ctx, c.Actor, model.CallFilter(in.CallFilter), in.Format))
+		return s.download(service.ExportCalls(ctx, c.Actor, model.CallFilter(in.CallFilter), in.Format))
 	})
 
 	handle(s, route{
 		id: "count-calls", method: http.MethodGet, path: orgPath + "/audit/stats", role: model.Viewer,
 		tag: tag, summary: "Count calls over time", about: "By outcome, with the ten busiest tools and agents. The range is widened to whole steps.",
 	}, func(ctx context.Context, c caller, in *countCalls) (*body[model.CallStats], error) {
-		return reply(s.control.CallStats(ctx, c.Actor, model.StatsRange(*in)))
+		return reply(service.CallStats(ctx, c.Actor, model.StatsRange(*in)))
 	})
 
 	handleList(s, route{
 		id: "list-changes", method: http.MethodGet, path: orgPath + "/audit/changes", role: model.Viewer,
 		tag: tag, summary: "List changes", about: "Who changed what, newest first.",
-	}, s.control.Changes)
+	}, service.Changes)
 
 	handle(s, route{
 		id: "export-changes", method: http.MethodGet, path: orgPath + "/audit/changes/export", role: model.Viewer, timeout: auditExportTimeout,
 		tag: tag, summary: "Export changes", about: "A stream of NDJSON or CSV, newest first.",
 	}, func(ctx context.Context, c caller, in *exportChanges) (*huma.StreamResponse, error) {
-		return s.download(s.control.ExportChanges(ctx, c.Actor, in.Format))
+		return s.download(service.ExportChanges(ctx, c.Actor, in.Format))
 	})
 
 	handle(s, route{
 		id: "get-audit-settings", method: http.MethodGet, path: orgPath + "/audit/settings", role: model.Viewer,
 		tag: tag, summary: "Get the retention",
-	}, func(ctx context.Context, c caller, _ *nothing) (*body[control.AuditSettings], error) {
-		return reply(s.control.AuditSettings(ctx, c.Actor))
+	}, func(ctx context.Context, c caller, _ *nothing) (*body[auditlog.AuditSettings], error) {
+		return reply(service.Settings(ctx, c.Actor))
 	})
 
 	handle(s, route{
 		id: "put-audit-settings", method: http.MethodPut, path: orgPath + "/audit/settings", role: model.Owner,
 		tag: tag, summary: "Set the retention", about: "Older calls and changes are deleted at once. This cannot be undone.",
-	}, func(ctx context.Context, c caller, in *body[control.AuditSettings]) (*body[control.AuditSettings], error) {
-		return reply(s.control.SetAuditSettings(ctx, c.Actor, in.Body))
+	}, func(ctx context.Context, c caller, in *body[auditlog.AuditSettings]) (*body[auditlog.AuditSettings], error) {
+		return reply(service.SetSettings(ctx, c.Actor, in.Body))
 	})
 }
 
-func (s *server) download(export control.Export, err error) (*huma.StreamResponse, error) {
+func (s *server) download(export auditlog.Export, err error) (*huma.StreamResponse, error) {
 	return &huma.StreamResponse{Body: func(hc huma.Context) {
 		request, w := humachi.Unwrap(hc)
 		w.Header().Set("Content-Type", export.ContentType)

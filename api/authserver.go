@@ -8,19 +8,19 @@ import (
 	"log/slog"
 	"net/http"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/connections"
 	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
 )
 
 // issuerEndpoint answers for one server's issuer, or returns why it will not.
-type issuerEndpoint func(http.ResponseWriter, *http.Request, control.Issuer) error
+type issuerEndpoint func(http.ResponseWriter, *http.Request, connections.Issuer) error
 
 // MountAuthServer adds what MCP clients call to get tokens. These routes speak
 // OAuth's formats, not the REST API's. The consent page is the dashboard's.
-func MountAuthServer(mux *http.ServeMux, service *control.Service, log *slog.Logger) {
-	s := &server{control: service, log: log}
+func MountAuthServer(mux *http.ServeMux, service *connections.Service, log *slog.Logger) {
+	s := &server{log: log}
 	mount := func(method, path string, endpoint issuerEndpoint) {
-		handler := s.guardReplies(s.serveIssuer(endpoint))
+		handler := s.guardReplies(s.serveIssuer(service, endpoint))
 		mux.Handle(method+" "+path, handler)
 		mux.Handle(http.MethodOptions+" "+path, handler)
 	}
@@ -30,7 +30,7 @@ func MountAuthServer(mux *http.ServeMux, service *control.Service, log *slog.Log
 	mount(http.MethodPost, "/oauth/{org}/{server}/revoke", revokeToken)
 }
 
-func (s *server) serveIssuer(endpoint issuerEndpoint) http.HandlerFunc {
+func (s *server) serveIssuer(service *connections.Service, endpoint issuerEndpoint) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if oauthserver.AllowAnyOrigin(w.Header(), r) {
 			w.WriteHeader(http.StatusNoContent)
@@ -40,7 +40,7 @@ func (s *server) serveIssuer(endpoint issuerEndpoint) http.HandlerFunc {
 		defer cancel()
 		r = r.WithContext(ctx)
 		r.Body = http.MaxBytesReader(w, r.Body, oauthserver.MaxMetadataBytes)
-		issuer, err := s.control.Issuer(ctx, r.PathValue("org"), r.PathValue("server"))
+		issuer, err := service.Issuer(ctx, r.PathValue("org"), r.PathValue("server"))
 		if err == nil {
 			err = endpoint(w, r, issuer)
 		}
@@ -73,12 +73,12 @@ func answerClient[T any](w http.ResponseWriter, status int, value T) {
 	_ = writeJSON(w, value) // fails only if the client has gone
 }
 
-func describeIssuer(w http.ResponseWriter, _ *http.Request, issuer control.Issuer) error {
+func describeIssuer(w http.ResponseWriter, _ *http.Request, issuer connections.Issuer) error {
 	answerClient(w, http.StatusOK, issuer.IssuerMetadata())
 	return nil
 }
 
-func registerClient(w http.ResponseWriter, r *http.Request, _ control.Issuer) error {
+func registerClient(w http.ResponseWriter, r *http.Request, _ connections.Issuer) error {
 	request, err := io.ReadAll(r.Body)
 	if err != nil {
 		return oauthserver.Refuse(oauthserver.InvalidClientMetadata, fmt.Sprintf("the body must be whole, and at most %d bytes", oauthserver.MaxMetadataBytes))
@@ -90,7 +90,7 @@ func registerClient(w http.ResponseWriter, r *http.Request, _ control.Issuer) er
 	return err
 }
 
-func issueTokens(w http.ResponseWriter, r *http.Request, issuer control.Issuer) error {
+func issueTokens(w http.ResponseWriter, r *http.Request, issuer connections.Issuer) error {
 	request, err := oauthserver.ReadTokenRequest(issuer.Resource, r)
 	if err != nil {
 		return err
@@ -102,7 +102,7 @@ func issueTokens(w http.ResponseWriter, r *http.Request, issuer control.Issuer) 
 	return err
 }
 
-func revokeToken(_ http.ResponseWriter, r *http.Request, issuer control.Issuer) error {
+func revokeToken(_ http.ResponseWriter, r *http.Request, issuer connections.Issuer) error {
 	client, token, err := oauthserver.ReadRevocation(r)
 	if err != nil {
 		return err

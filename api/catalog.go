@@ -14,6 +14,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/catalog"
 	"github.com/toolgate/toolgate/internal/control"
+	controlcatalog "github.com/toolgate/toolgate/internal/control/catalog"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
@@ -47,22 +48,22 @@ type tagged[T any] struct {
 	Body         T
 }
 
-func (s *server) catalogRoutes() {
+func catalogRoutes(s *server, service *controlcatalog.Service) {
 	const tag = "Catalogue"
 
 	handle(s, route{
 		id: "search-catalog", method: http.MethodGet, path: "/catalog/servers", role: anyone, catalog: true,
 		tag: tag, summary: "Search the catalogue", about: "With a credential, it also finds the servers of the organisations which that opens.",
-	}, func(ctx context.Context, c caller, in *searchCatalog) (*tagged[control.Page[control.CatalogHit]], error) {
-		hits, err := s.control.SearchCatalog(ctx, c.reader, in.Query, control.PageRequest(in.Paging))
+	}, func(ctx context.Context, c caller, in *searchCatalog) (*tagged[control.Page[controlcatalog.Hit]], error) {
+		hits, err := service.Search(ctx, c.reader, in.Query, control.PageRequest(in.Paging))
 		return replyTagged(in.Conditional, hits, err)
 	})
 
 	handle(s, route{
 		id: "search-own-catalog", method: http.MethodGet, path: orgPath + "/catalog/servers", role: model.Viewer,
 		tag: tag, summary: "Search the catalogue and the organisation's servers",
-	}, func(ctx context.Context, c caller, in *searchCatalog) (*tagged[control.Page[control.CatalogHit]], error) {
-		hits, err := s.control.SearchOwnCatalog(ctx, c.Actor, in.Query, control.PageRequest(in.Paging))
+	}, func(ctx context.Context, c caller, in *searchCatalog) (*tagged[control.Page[controlcatalog.Hit]], error) {
+		hits, err := service.SearchOwn(ctx, c.Actor, in.Query, control.PageRequest(in.Paging))
 		return replyTagged(in.Conditional, hits, err)
 	})
 
@@ -70,28 +71,30 @@ func (s *server) catalogRoutes() {
 		id: "get-catalog-record", method: http.MethodGet, path: "/catalog/servers/{slug}", role: anyone, catalog: true,
 		tag: tag, summary: "Get a public record",
 	}, func(ctx context.Context, _ caller, in *byCatalogSlug) (*tagged[catalog.Record], error) {
-		record, err := s.control.CatalogRecord(ctx, in.Slug)
+		record, err := service.Record(ctx, in.Slug)
 		return replyTagged(in.Conditional, record, err)
 	})
 
 	handle(s, route{
 		id: "list-catalog-changes", method: http.MethodGet, path: "/catalog/changes", role: anyAccount, catalog: true,
 		tag: tag, summary: "Follow changes to the catalogue", about: "Without a cursor it starts with every entry.",
-	}, func(ctx context.Context, c caller, in *Paging) (*body[control.CatalogFeed], error) {
-		return reply(s.control.CatalogChanges(ctx, c.reader, control.PageRequest(*in)))
+	}, func(ctx context.Context, c caller, in *Paging) (*body[controlcatalog.Feed], error) {
+		return reply(service.Changes(ctx, c.reader, control.PageRequest(*in)))
 	})
 
 	handle(s, route{
 		id: "export-catalog", method: http.MethodGet, path: "/catalog/export", role: anyAccount, catalog: true, timeout: exportTimeout,
 		tag: tag, summary: "Export the catalogue", about: "NDJSON: one record a line. Follow changes from the Toolgate-Cursor header.",
-	}, s.exportCatalog)
+	}, func(ctx context.Context, c caller, in *Conditional) (*huma.StreamResponse, error) {
+		export, err := service.Export(ctx, c.reader)
+		if err != nil {
+			return nil, err
+		}
+		return s.streamCatalog(ctx, export, *in), nil
+	})
 }
 
-func (s *server) exportCatalog(ctx context.Context, c caller, in *Conditional) (*huma.StreamResponse, error) {
-	export, err := s.control.ExportCatalog(ctx, c.reader)
-	if err != nil {
-		return nil, err
-	}
+func (s *server) streamCatalog(ctx context.Context, export controlcatalog.Export, in Conditional) *huma.StreamResponse {
 	return &huma.StreamResponse{Body: func(hc huma.Context) {
 		_, w := humachi.Unwrap(hc)
 		etag := strconv.Quote(export.Cursor)
@@ -113,7 +116,7 @@ func (s *server) exportCatalog(ctx context.Context, c caller, in *Conditional) (
 				return
 			}
 		}
-	}}, nil
+	}}
 }
 
 // replyTagged is [reply] with an ETag made from the content, and 304 if the caller has it.

@@ -12,12 +12,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/toolgate/toolgate/internal/catalog"
-	"github.com/toolgate/toolgate/internal/control"
+	controlcatalog "github.com/toolgate/toolgate/internal/control/catalog"
+	"github.com/toolgate/toolgate/internal/control/plane"
 )
 
 func (d *deployment) publish(slug, tool string) {
 	d.t.Helper()
-	_, err := d.service.PublishScan(d.t.Context(), catalog.Publication{Slug: slug}, []byte(`{
+	_, err := d.services.Catalog.Publish(d.t.Context(), catalog.Publication{Slug: slug}, []byte(`{
 		"identity":{"status":"unverified"},"auth":{"posture":"token"},"tools":[{"name":"`+tool+`","definition":{"name":"`+tool+`"}}]}`))
 	require.NoError(d.t, err)
 }
@@ -37,7 +38,7 @@ func (d *deployment) registry() mockRegistry {
 }
 
 // sync takes each server as name@version.
-func (r mockRegistry) sync(servers ...string) control.SyncReport {
+func (r mockRegistry) sync(servers ...string) controlcatalog.SyncReport {
 	r.t.Helper()
 	var items []string
 	for _, server := range servers {
@@ -45,7 +46,7 @@ func (r mockRegistry) sync(servers ...string) control.SyncReport {
 		items = append(items, `{"server":`+object("name", name, "version", version)+`}`)
 	}
 	r.lists <- `{"servers":[` + strings.Join(items, ",") + `]}`
-	report, err := r.service.SyncCatalog(r.t.Context(), r.url)
+	report, err := r.services.Catalog.Sync(r.t.Context(), r.url)
 	require.NoError(r.t, err)
 	return report
 }
@@ -134,7 +135,7 @@ func TestCatalogETagsHoldUntilAChange(t *testing.T) {
 	for _, path := range []string{"/catalog/servers?q=ledger", "/catalog/servers/ledger", "/catalog/export"} {
 		etags[path] = owner.get(path).expect(200).header.Get("ETag")
 	}
-	d.restart(func(*control.Config) {})
+	d.restart(func(*plane.Config) {})
 	d.publish("ledger", "list_entries")
 	for path, etag := range etags {
 		unchanged := owner.get(path, "If-None-Match", `"other", W/`+etag).expect(304)
@@ -204,15 +205,15 @@ func TestAnExportAndTheFeedKeepAMirrorExact(t *testing.T) {
 	}
 	expectChanged()
 
-	assert.Equal(t, control.SyncReport{Listed: 3, Changed: 3}, registry.sync("com.example/a@1", "com.example/b@1", "com.example/c@1"))
+	assert.Equal(t, controlcatalog.SyncReport{Listed: 3, Changed: 3}, registry.sync("com.example/a@1", "com.example/b@1", "com.example/c@1"))
 	expectChanged("com.example~a", "com.example~b", "com.example~c")
-	assert.Equal(t, control.SyncReport{Listed: 2, Changed: 1, Removed: 1}, registry.sync("com.example/a@1", "com.example/b@2"))
+	assert.Equal(t, controlcatalog.SyncReport{Listed: 2, Changed: 1, Removed: 1}, registry.sync("com.example/a@1", "com.example/b@2"))
 	expectChanged("com.example~b", "com.example~c")
 	assert.Equal(t, "2", reader.get("/catalog/servers/com.example%2Fb").expect(200).text("version"))
 
 	second.sync("com.example/a@9", "com.example/d@1")
 	expectChanged("com.example~d") // the first registry keeps its name
-	_, err := d.service.ForgetRegistry(t.Context(), registry.url)
+	_, err := d.services.Catalog.ForgetRegistry(t.Context(), registry.url)
 	require.NoError(t, err)
 	expectChanged("com.example~a", "com.example~b")
 
@@ -220,10 +221,10 @@ func TestAnExportAndTheFeedKeepAMirrorExact(t *testing.T) {
 	d.publish("time", "set_clock")
 	expectChanged("time")
 	assert.Contains(t, kept.records["time"], "set_clock")
-	require.NoError(t, d.service.Unpublish(t.Context(), "time"))
+	require.NoError(t, d.services.Catalog.Unpublish(t.Context(), "time"))
 	expectChanged("time")
 	assert.Equal(t, builtIn, kept.records["time"])
-	require.Error(t, d.service.Unpublish(t.Context(), "time"))
+	require.Error(t, d.services.Catalog.Unpublish(t.Context(), "time"))
 
 	// What another version of Toolgate left behind.
 	d.exec("UPDATE catalog_entries SET digest = 'old', record = '{}' WHERE slug = 'git'")
@@ -243,7 +244,7 @@ func TestASyncFollowsNoRedirectToAnotherHost(t *testing.T) {
 	elsewhere.lists <- `{"servers":[{"server":{"name":"com.example/a"}}]}`
 	redirector := httptest.NewServer(http.RedirectHandler(string(elsewhere.url), http.StatusFound))
 	defer redirector.Close()
-	_, err := d.service.SyncCatalog(t.Context(), catalog.Registry(redirector.URL))
+	_, err := d.services.Catalog.Sync(t.Context(), catalog.Registry(redirector.URL))
 	assert.ErrorContains(t, err, "status 302")
 }
 

@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/toolgate/toolgate/api"
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/plane"
 	"github.com/toolgate/toolgate/internal/dev/testenv"
 	"github.com/toolgate/toolgate/internal/egress"
 	"github.com/toolgate/toolgate/internal/secret"
@@ -32,12 +32,12 @@ const password = "correct horse battery"
 
 // deployment is the API over a database of its own.
 type deployment struct {
-	t       *testing.T
-	config  control.Config
-	service *control.Service
-	handler http.Handler
-	db      *pgxpool.Pool // as superuser
-	log     bytes.Buffer  // written under the log handler's lock; read only between requests
+	t        *testing.T
+	config   plane.Config
+	services *plane.Services
+	handler  http.Handler
+	db       *pgxpool.Pool // as superuser
+	log      bytes.Buffer  // written under the log handler's lock; read only between requests
 }
 
 func deploy(t *testing.T) *deployment {
@@ -53,8 +53,8 @@ func deploy(t *testing.T) *deployment {
 	require.NoError(t, err)
 	t.Cleanup(d.db.Close)
 	guard := newGuard(t, "127.0.0.0/8")
-	d.restart(func(c *control.Config) {
-		*c = control.Config{
+	d.restart(func(c *plane.Config) {
+		*c = plane.Config{
 			Store: st, Keys: keys, Guard: guard, Scanner: discover.NewScanner(guard), OpenSignup: true,
 			PublicURL: "https://toolgate.example.com/", ProxyURL: "https://mcp.example.com",
 			Logger: slog.New(slog.NewTextHandler(&d.log, nil)),
@@ -63,10 +63,10 @@ func deploy(t *testing.T) *deployment {
 	return d
 }
 
-func (d *deployment) restart(configure func(*control.Config)) {
+func (d *deployment) restart(configure func(*plane.Config)) {
 	configure(&d.config)
-	d.service = control.New(d.config)
-	d.handler = api.New(d.service, d.config.Logger)
+	d.services = plane.New(d.config)
+	d.handler = api.New(d.services, d.config.Logger)
 }
 
 func newGuard(t *testing.T, networks string) *egress.Guard {

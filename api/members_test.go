@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/agents"
 )
 
 func TestOnlyOwnersManageOwners(t *testing.T) {
@@ -43,13 +43,13 @@ func TestARoleLostInMidRequestIsLost(t *testing.T) {
 	d := deploy(t)
 	owner := d.signUp("acme")
 	admin := owner.add("admin", "admin")
-	principal, err := d.service.Authenticate(t.Context(), admin.token)
+	principal, err := d.services.Auth.Authenticate(t.Context(), admin.token)
 	assert.NoError(t, err)
-	actor, err := d.service.Enter(t.Context(), principal, admin.org)
+	actor, err := d.services.Auth.Enter(t.Context(), principal, admin.org)
 	assert.NoError(t, err)
 
 	owner.patch(admin.memberPath(), object("role", "viewer")).expect(200)
-	_, err = d.service.CreateAgent(t.Context(), actor, control.NewAgent{Name: "late"})
+	_, err = d.services.Agents.Create(t.Context(), actor, agents.NewAgent{Name: "late"})
 	assert.ErrorContains(t, err, "needs the admin role")
 }
 

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/organizations"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
@@ -12,21 +13,21 @@ type newOrganization struct {
 	Name string `json:"name" example:"Acme" doc:"Its slug is derived from this"`
 }
 
-func (s *server) organizationRoutes() {
+func organizationRoutes(s *server, service *organizations.Service) {
 	const tag = "Organisations"
 
 	handle(s, route{
 		id: "list-organizations", method: http.MethodGet, path: "/orgs", role: anyAccount,
 		tag: tag, summary: "List the caller's organisations",
 	}, func(ctx context.Context, c caller, in *Paging) (*body[control.Page[model.Organization]], error) {
-		return reply(s.control.Organizations(ctx, c.Principal, control.PageRequest(*in)))
+		return reply(service.List(ctx, c.Principal, control.PageRequest(*in)))
 	})
 
 	handle(s, route{
 		id: "create-organization", method: http.MethodPost, path: "/orgs", role: anyAccount, loginOnly: true, status: http.StatusCreated,
 		tag: tag, summary: "Create an organisation", about: "Unless the operator has opened sign-up, the caller must already own one.",
 	}, func(ctx context.Context, c caller, in *body[newOrganization]) (*body[model.Organization], error) {
-		return reply(s.control.CreateOrganization(ctx, c.Principal, in.Body.Name))
+		return reply(service.Create(ctx, c.Principal, in.Body.Name))
 	})
 
 	handle(s, route{
@@ -40,6 +41,13 @@ func (s *server) organizationRoutes() {
 		id: "delete-organization", method: http.MethodDelete, path: orgPath, role: model.Owner,
 		tag: tag, summary: "Delete an organisation", about: "Deletes all that it holds, its audit log too. This cannot be undone.",
 	}, func(ctx context.Context, c caller, _ *nothing) (*nothing, error) {
-		return done(s.control.DeleteOrganization(ctx, c.Actor))
+		return done(service.Delete(ctx, c.Actor))
+	})
+
+	handle(s, route{
+		id: "get-rollout", method: http.MethodGet, path: orgPath + "/workers", role: model.Viewer,
+		tag: tag, summary: "See where the configuration is live",
+	}, func(ctx context.Context, c caller, _ *nothing) (*body[organizations.Rollout], error) {
+		return reply(service.Rollout(ctx, c.Actor))
 	})
 }

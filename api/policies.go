@@ -10,7 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/negotiation"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/policies"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/policy"
 )
@@ -57,10 +57,10 @@ type policyText struct {
 
 type policySaved struct {
 	ETag string `header:"ETag"`
-	Body control.SavedPolicy
+	Body policies.SavedPolicy
 }
 
-func (s *server) policyRoutes() {
+func policyRoutes(s *server, service *policies.Service) {
 	asRule := map[string]*huma.MediaType{
 		jsonType: {Schema: &huma.Schema{}, Example: map[string]string{"action": "deny", "reason": "Agents may not delete VMs."}},
 	}
@@ -68,7 +68,13 @@ func (s *server) policyRoutes() {
 	handle(s, route{
 		id: "get-policy", method: http.MethodGet, path: policyPath, role: model.Viewer,
 		tag: policyTag, summary: "Get a server's policy", about: "As JSON, or as YAML with its comments if Accept asks for that. The ETag is its version.",
-	}, s.getPolicy)
+	}, func(ctx context.Context, c caller, in *getPolicy) (*policyText, error) {
+		current, err := service.Get(ctx, c.Actor, in.Server)
+		if err != nil {
+			return nil, err
+		}
+		return negotiatePolicy(current, in.Accept)
+	})
 	s.huma.OpenAPI().Paths[basePath+policyPath].Get.Responses["200"].Content = asPolicy()
 
 	handle(s, route{
@@ -78,25 +84,25 @@ func (s *server) policyRoutes() {
 		if err := checkPolicyType(in.ContentType); err != nil {
 			return nil, err
 		}
-		return saved(s.control.SetPolicy(ctx, c.Actor, in.Server, in.RawBody, in.expected()))
+		return saved(service.Set(ctx, c.Actor, in.Server, in.RawBody, in.expected()))
 	})
 
 	handle(s, route{
 		id: "put-rule", method: http.MethodPut, path: serverPath + "/rules/{tool}", role: model.Admin, takes: asRule,
 		tag: policyTag, summary: "Set the rule for a tool", about: "The rest of the policy keeps its comments and order.",
 	}, func(ctx context.Context, c caller, in *putRule) (*policySaved, error) {
-		return saved(s.control.SetRule(ctx, c.Actor, in.Server, in.Tool, in.RawBody, in.expected()))
+		return saved(service.SetRule(ctx, c.Actor, in.Server, in.Tool, in.RawBody, in.expected()))
 	})
 
 	handle(s, route{
 		id: "delete-rule", method: http.MethodDelete, path: serverPath + "/rules/{tool}", role: model.Admin,
 		tag: policyTag, summary: "Remove the rule for a tool",
 	}, func(ctx context.Context, c caller, in *deleteRule) (*policySaved, error) {
-		return saved(s.control.DeleteRule(ctx, c.Actor, in.Server, in.Tool, in.expected()))
+		return saved(service.DeleteRule(ctx, c.Actor, in.Server, in.Tool, in.expected()))
 	})
 
-	s.policyDraftRoutes()
-	s.policyHistoryRoutes()
+	policyDraftRoutes(s, service)
+	policyHistoryRoutes(s, service)
 }
 
 func asPolicy() map[string]*huma.MediaType {
@@ -107,14 +113,10 @@ func asPolicy() map[string]*huma.MediaType {
 	}
 }
 
-func (s *server) getPolicy(ctx context.Context, c caller, in *getPolicy) (*policyText, error) {
-	current, err := s.control.Policy(ctx, c.Actor, in.Server)
-	if err != nil {
-		return nil, err
-	}
-	out := &policyText{ContentType: yamlType, ETag: etag(current.Version), Body: []byte(current.Source)}
+func negotiatePolicy(current model.PolicyVersion, accept string) (out *policyText, err error) {
+	out = &policyText{ContentType: yamlType, ETag: etag(current.Version), Body: []byte(current.Source)}
 	offered := []string{jsonType, yamlType, "application/x-yaml", "text/yaml", "text/x-yaml"}
-	if wanted := negotiation.SelectQValue(strings.ToLower(in.Accept), offered); !strings.HasSuffix(wanted, "yaml") {
+	if wanted := negotiation.SelectQValue(strings.ToLower(accept), offered); !strings.HasSuffix(wanted, "yaml") {
 		out.ContentType = jsonType
 		out.Body, err = policy.ToJSON(out.Body)
 	}
@@ -132,7 +134,7 @@ func checkPolicyType(contentType string) error {
 	return newProblem(http.StatusUnsupportedMediaType, "Content-Type: must be "+yamlType+" or "+jsonType)
 }
 
-func saved(policy control.SavedPolicy, err error) (*policySaved, error) {
+func saved(policy policies.SavedPolicy, err error) (*policySaved, error) {
 	return &policySaved{ETag: etag(policy.Version), Body: policy}, err
 }
 
@@ -141,11 +143,11 @@ func etag(version int) string {
 }
 
 // expected reads If-Match. A weak tag counts, since a compressing proxy weakens the one that we sent.
-func (e PolicyEdit) expected() control.Expected {
+func (e PolicyEdit) expected() policies.Expected {
 	if e.IfMatch == "" || e.IfMatch == "*" {
 		return nil
 	}
-	versions := control.Expected{}
+	versions := policies.Expected{}
 	for tag := range strings.SplitSeq(e.IfMatch, ",") {
 		if version, err := strconv.Atoi(strings.Trim(strings.TrimPrefix(strings.TrimSpace(tag), "W/"), `"`)); err == nil {
 			versions = append(versions, version)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/policies"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/policy"
 )
@@ -48,14 +48,14 @@ type schemaText struct {
 	Body        []byte
 }
 
-// ruleSchema describes control.RuleJSON, which may be a string, an object or an array.
+// ruleSchema describes policies.RuleJSON, which may be a string, an object or an array.
 type ruleSchema struct{}
 
 func (ruleSchema) Schema(huma.Registry) *huma.Schema { return &huma.Schema{} }
 
 // policyDraftRoutes change nothing, so a viewer may call them all.
-func (s *server) policyDraftRoutes() {
-	s.huma.OpenAPI().Components.Schemas.RegisterTypeAlias(reflect.TypeFor[control.RuleJSON](), reflect.TypeFor[ruleSchema]())
+func policyDraftRoutes(s *server, service *policies.Service) {
+	s.huma.OpenAPI().Components.Schemas.RegisterTypeAlias(reflect.TypeFor[policies.RuleJSON](), reflect.TypeFor[ruleSchema]())
 
 	handle(s, route{
 		id: "get-policy-schema", method: http.MethodGet, path: "/policy.schema.json", role: anyone,
@@ -67,48 +67,48 @@ func (s *server) policyDraftRoutes() {
 	handle(s, route{
 		id: "get-policy-table", method: http.MethodGet, path: policyPath + "/tools", role: model.Viewer,
 		tag: policyTag, summary: "See what the policy does to each tool",
-	}, func(ctx context.Context, c caller, in *byServer) (*body[control.PolicyTable], error) {
-		return reply(s.control.PolicyTable(ctx, c.Actor, in.Server))
+	}, func(ctx context.Context, c caller, in *byServer) (*body[policies.PolicyTable], error) {
+		return reply(service.Table(ctx, c.Actor, in.Server))
 	})
 
 	handle(s, route{
 		id: "check-policy", method: http.MethodPost, path: policyPath + "/check", role: model.Viewer, takes: asPolicy(), maxBody: policy.MaxSize,
 		tag: policyTag, summary: "Check a draft", about: "Its errors, warnings, diff and loosenings. A draft with errors gets 200 too.",
-	}, func(ctx context.Context, c caller, in *checkPolicy) (*body[control.PolicyPreview], error) {
+	}, func(ctx context.Context, c caller, in *checkPolicy) (*body[policies.PolicyPreview], error) {
 		if err := checkPolicyType(in.ContentType); err != nil {
 			return nil, err
 		}
-		return reply(s.control.CheckPolicy(ctx, c.Actor, in.Server, in.RawBody))
+		return reply(service.Check(ctx, c.Actor, in.Server, in.RawBody))
 	})
 
 	handle(s, route{
 		id: "draft-policy", method: http.MethodPost, path: policyPath + "/draft", role: model.Viewer, maxBody: 4 * policy.MaxSize,
 		tag: policyTag, summary: "Make a draft from edits", about: "Comments and order are kept. Nothing is saved.",
-	}, func(ctx context.Context, c caller, in *onServer[control.DraftEdits]) (*body[control.PolicyPreview], error) {
-		return reply(s.control.DraftPolicy(ctx, c.Actor, in.Server, in.Body))
+	}, func(ctx context.Context, c caller, in *onServer[policies.DraftEdits]) (*body[policies.PolicyPreview], error) {
+		return reply(service.Draft(ctx, c.Actor, in.Server, in.Body))
 	})
 
 	handle(s, route{
 		id: "explain-call", method: http.MethodPost, path: policyPath + "/explain", role: model.Viewer, maxBody: 4 * policy.MaxSize,
 		tag: policyTag, summary: "Explain a call", about: "The decision and each rule tried. Nothing is forwarded, counted or recorded.",
-	}, func(ctx context.Context, c caller, in *onServer[control.TrialCall]) (*body[control.Explanation], error) {
-		return reply(s.control.ExplainCall(ctx, c.Actor, in.Server, in.Body))
+	}, func(ctx context.Context, c caller, in *onServer[policies.TrialCall]) (*body[policies.Explanation], error) {
+		return reply(service.Explain(ctx, c.Actor, in.Server, in.Body))
 	})
 
 	handle(s, route{
 		id: "replay-policy", method: http.MethodPost, path: policyPath + "/replay", role: model.Viewer, takes: asPolicy(), maxBody: policy.MaxSize,
 		tag: policyTag, summary: "Replay a draft over recorded calls", about: "For a viewer, a call that depends on an argument's value is undecidable.",
-	}, func(ctx context.Context, c caller, in *replayPolicy) (*body[control.Replay], error) {
+	}, func(ctx context.Context, c caller, in *replayPolicy) (*body[policies.Replay], error) {
 		if err := checkPolicyType(in.ContentType); err != nil {
 			return nil, err
 		}
-		return reply(s.control.ReplayPolicy(ctx, c.Actor, in.Server, in.RawBody, control.Period(in.During)))
+		return reply(service.Replay(ctx, c.Actor, in.Server, in.RawBody, policies.Period(in.During)))
 	})
 
 	handle(s, route{
 		id: "suggest-policy", method: http.MethodGet, path: policyPath + "/suggestion", role: model.Viewer,
 		tag: policyTag, summary: "Suggest a policy from recorded calls", about: "Only the tools that were used, with limits above their peaks.",
-	}, func(ctx context.Context, c caller, in *suggestPolicy) (*body[control.Suggestion], error) {
-		return reply(s.control.SuggestPolicy(ctx, c.Actor, in.Server, control.Period(in.During)))
+	}, func(ctx context.Context, c caller, in *suggestPolicy) (*body[policies.Suggestion], error) {
+		return reply(service.Suggest(ctx, c.Actor, in.Server, policies.Period(in.During)))
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/policies"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
@@ -33,32 +34,32 @@ type rollBackPolicy struct {
 	Body rollback
 }
 
-func (s *server) policyHistoryRoutes() {
+func policyHistoryRoutes(s *server, service *policies.Service) {
 	handle(s, route{
 		id: "list-policy-versions", method: http.MethodGet, path: policyPath + "/versions", role: model.Viewer,
 		tag: policyTag, summary: "List a policy's versions", about: "Newest first.",
-	}, func(ctx context.Context, c caller, in *listVersions) (*body[control.Page[control.PolicyRevision]], error) {
-		return reply(s.control.PolicyHistory(ctx, c.Actor, in.Server, control.PageRequest(in.Paging)))
+	}, func(ctx context.Context, c caller, in *listVersions) (*body[control.Page[policies.PolicyRevision]], error) {
+		return reply(service.History(ctx, c.Actor, in.Server, control.PageRequest(in.Paging)))
 	})
 
 	handle(s, route{
 		id: "get-policy-version", method: http.MethodGet, path: policyPath + "/versions/{version}", role: model.Viewer,
 		tag: policyTag, summary: "Get one version of a policy",
-	}, func(ctx context.Context, c caller, in *byVersion) (*body[control.PolicyRevision], error) {
-		return reply(s.control.PolicyAt(ctx, c.Actor, in.Server, in.Version))
+	}, func(ctx context.Context, c caller, in *byVersion) (*body[policies.PolicyRevision], error) {
+		return reply(service.At(ctx, c.Actor, in.Server, in.Version))
 	})
 
 	handle(s, route{
 		id: "diff-policy", method: http.MethodGet, path: policyPath + "/diff", role: model.Viewer,
 		tag: policyTag, summary: "Compare two versions of a policy",
-	}, func(ctx context.Context, c caller, in *diffPolicy) (*body[control.PolicyDiff], error) {
-		return reply(s.control.DiffPolicy(ctx, c.Actor, in.Server, in.From, in.To))
+	}, func(ctx context.Context, c caller, in *diffPolicy) (*body[policies.PolicyDiff], error) {
+		return reply(service.Diff(ctx, c.Actor, in.Server, in.From, in.To))
 	})
 
 	handle(s, route{
 		id: "roll-back-policy", method: http.MethodPost, path: policyPath + "/rollback", role: model.Admin,
 		tag: policyTag, summary: "Go back to an earlier version", about: "Its text is saved as a new version.",
 	}, func(ctx context.Context, c caller, in *rollBackPolicy) (*policySaved, error) {
-		return saved(s.control.RollBackPolicy(ctx, c.Actor, in.Server, in.Body.Version, in.expected()))
+		return saved(service.RollBack(ctx, c.Actor, in.Server, in.Body.Version, in.expected()))
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/records"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/wire"
 )
@@ -27,11 +28,11 @@ type byTool struct {
 type overrideTool struct {
 	Server string `path:"server"`
 	Tool   string `path:"tool"`
-	Body   control.ToolOverride
+	Body   records.ToolOverride
 }
 
 type shownTools struct {
-	Tools []control.ShownTool `json:"tools"`
+	Tools []records.ShownTool `json:"tools"`
 }
 
 type acceptTools struct {
@@ -50,55 +51,55 @@ func (t *toolsToClassify) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*lenient)(t))
 }
 
-func (s *server) recordRoutes() {
+func recordRoutes(s *server, service *records.Service) {
 	const tag = "Records"
 
 	handle(s, route{
 		id: "get-record", method: http.MethodGet, path: serverPath + "/record", role: model.Viewer,
 		tag: tag, summary: "Get a server's record",
-	}, func(ctx context.Context, c caller, in *byServer) (*body[control.Record], error) {
-		return reply(s.control.Record(ctx, c.Actor, in.Server))
+	}, func(ctx context.Context, c caller, in *byServer) (*body[records.Record], error) {
+		return reply(service.Get(ctx, c.Actor, in.Server))
 	})
 
 	handle(s, route{
 		id: "list-tools", method: http.MethodGet, path: serverPath + "/tools", role: model.Viewer,
 		tag: tag, summary: "List a server's tools", about: "One that is new or changed comes with its diff.",
-	}, func(ctx context.Context, c caller, in *listTools) (*body[control.Page[control.Tool]], error) {
-		return reply(s.control.Tools(ctx, c.Actor, in.Server, control.PageRequest(in.Paging)))
+	}, func(ctx context.Context, c caller, in *listTools) (*body[control.Page[records.Tool]], error) {
+		return reply(service.Tools(ctx, c.Actor, in.Server, control.PageRequest(in.Paging)))
 	})
 
 	handle(s, route{
 		id: "get-tool", method: http.MethodGet, path: serverPath + "/tools/{tool}", role: model.Viewer,
 		tag: tag, summary: "Get a tool's record",
-	}, func(ctx context.Context, c caller, in *byTool) (*body[control.Tool], error) {
-		return reply(s.control.Tool(ctx, c.Actor, in.Server, in.Tool))
+	}, func(ctx context.Context, c caller, in *byTool) (*body[records.Tool], error) {
+		return reply(service.Tool(ctx, c.Actor, in.Server, in.Tool))
 	})
 
 	handle(s, route{
 		id: "accept-tools", method: http.MethodPost, path: serverPath + "/accept", role: model.Admin,
 		tag: tag, summary: "Accept new and changed tools", about: "409 if one of them has changed again.",
 	}, func(ctx context.Context, c caller, in *acceptTools) (*nothing, error) {
-		return done(s.control.AcceptTools(ctx, c.Actor, in.Server, in.Body.Tools))
+		return done(service.AcceptTools(ctx, c.Actor, in.Server, in.Body.Tools))
 	})
 
 	handle(s, route{
 		id: "put-override", method: http.MethodPut, path: serverPath + "/overrides/{tool}", role: model.Admin,
 		tag: tag, summary: "Override a tool's class", about: "Grades and rules by category follow it. A rule under the tool's name stays.",
 	}, func(ctx context.Context, c caller, in *overrideTool) (*nothing, error) {
-		return done(s.control.OverrideTool(ctx, c.Actor, in.Server, in.Tool, &in.Body))
+		return done(service.OverrideTool(ctx, c.Actor, in.Server, in.Tool, &in.Body))
 	})
 
 	handle(s, route{
 		id: "delete-override", method: http.MethodDelete, path: serverPath + "/overrides/{tool}", role: model.Admin,
 		tag: tag, summary: "Remove an override",
 	}, func(ctx context.Context, c caller, in *byTool) (*nothing, error) {
-		return done(s.control.OverrideTool(ctx, c.Actor, in.Server, in.Tool, nil))
+		return done(service.OverrideTool(ctx, c.Actor, in.Server, in.Tool, nil))
 	})
 
 	handle(s, route{
 		id: "classify", method: http.MethodPost, path: "/classify", role: anyAccount, catalog: true, maxBody: maxClassifyBytes,
 		tag: tag, summary: "Classify tools", about: "Takes a tools/list result, and stores nothing.",
-	}, func(_ context.Context, _ caller, in *body[toolsToClassify]) (*body[control.Page[control.Tool]], error) {
-		return reply(control.Classify(wire.Array(in.Body.Tools)))
+	}, func(_ context.Context, _ caller, in *body[toolsToClassify]) (*body[control.Page[records.Tool]], error) {
+		return reply(records.Classify(wire.Array(in.Body.Tools)))
 	})
 }

@@ -129,9 +129,9 @@ func (s *server) identify(ctx context.Context, r route, request *http.Request, o
 	c.address = peer.Addr()
 	if r.catalog {
 		if r.role == anyone && bearerToken(request) == "" {
-			return c, s.control.AdmitVisitor(c.address)
+			return c, s.auth.AdmitVisitor(c.address)
 		}
-		if c.reader, err = s.control.EnterCatalog(ctx, bearerToken(request)); err != nil || r.role == anyone {
+		if c.reader, err = s.auth.EnterCatalog(ctx, bearerToken(request)); err != nil || r.role == anyone {
 			return c, err
 		}
 		return c, c.reader.RequireCredential()
@@ -139,11 +139,11 @@ func (s *server) identify(ctx context.Context, r route, request *http.Request, o
 	if r.role == anyone {
 		return c, nil
 	}
-	if c.Principal, err = s.control.Authenticate(ctx, bearerToken(request)); err != nil {
+	if c.Principal, err = s.auth.Authenticate(ctx, bearerToken(request)); err != nil {
 		return c, err
 	}
 	if r.role != anyAccount {
-		if c.Actor, err = s.control.Enter(ctx, c.Principal, org); err != nil {
+		if c.Actor, err = s.auth.Enter(ctx, c.Principal, org); err != nil {
 			return c, err
 		}
 		if err := c.Require(r.role); err != nil {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/servers"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
@@ -14,49 +14,49 @@ type byServer struct {
 
 type updateServer struct {
 	Server string `path:"server"`
-	Body   control.ServerUpdate
+	Body   servers.ServerUpdate
 }
 
-func (s *server) serverRoutes() {
+func serverRoutes(s *server, service *servers.Service) {
 	const tag = "Servers"
 
 	handleList(s, route{
 		id: "list-servers", method: http.MethodGet, path: orgPath + "/servers", role: model.Viewer,
 		tag: tag, summary: "List servers",
-	}, s.control.Servers)
+	}, service.List)
 
 	handle(s, route{
 		id: "register-server", method: http.MethodPost, path: orgPath + "/servers", role: model.Admin, status: http.StatusCreated,
 		tag: tag, summary: "Register a server", about: "Scans its tools for up to 10 seconds. An unreachable server is saved, with the cause.",
-	}, func(ctx context.Context, c caller, in *body[control.NewServer]) (*body[control.Server], error) {
-		return reply(s.control.RegisterServer(ctx, c.Actor, in.Body))
+	}, func(ctx context.Context, c caller, in *body[servers.NewServer]) (*body[servers.Server], error) {
+		return reply(service.Register(ctx, c.Actor, in.Body))
 	})
 
 	handle(s, route{
 		id: "get-server", method: http.MethodGet, path: serverPath, role: model.Viewer,
 		tag: tag, summary: "Get a server",
-	}, func(ctx context.Context, c caller, in *byServer) (*body[control.Server], error) {
-		return reply(s.control.Server(ctx, c.Actor, in.Server))
+	}, func(ctx context.Context, c caller, in *byServer) (*body[servers.Server], error) {
+		return reply(service.Get(ctx, c.Actor, in.Server))
 	})
 
 	handle(s, route{
 		id: "update-server", method: http.MethodPatch, path: serverPath, role: model.Admin,
 		tag: tag, summary: "Change a server, or switch it off", about: "A change to how it is reached scans it again.",
-	}, func(ctx context.Context, c caller, in *updateServer) (*body[control.Server], error) {
-		return reply(s.control.UpdateServer(ctx, c.Actor, in.Server, in.Body))
+	}, func(ctx context.Context, c caller, in *updateServer) (*body[servers.Server], error) {
+		return reply(service.Update(ctx, c.Actor, in.Server, in.Body))
 	})
 
 	handle(s, route{
 		id: "delete-server", method: http.MethodDelete, path: serverPath, role: model.Admin,
 		tag: tag, summary: "Delete a server", about: "Its tools, policy and grants go with it. Its calls stay in the audit log.",
 	}, func(ctx context.Context, c caller, in *byServer) (*nothing, error) {
-		return done(s.control.DeleteServer(ctx, c.Actor, in.Server))
+		return done(service.Delete(ctx, c.Actor, in.Server))
 	})
 
 	handle(s, route{
 		id: "scan-server", method: http.MethodPost, path: serverPath + "/scan", role: model.Admin,
 		tag: tag, summary: "Scan a server again", about: "Only a complete scan removes tools.",
-	}, func(ctx context.Context, c caller, in *byServer) (*body[control.Server], error) {
-		return reply(s.control.ScanServer(ctx, c.Actor, in.Server))
+	}, func(ctx context.Context, c caller, in *byServer) (*body[servers.Server], error) {
+		return reply(service.Scan(ctx, c.Actor, in.Server))
 	})
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/plane"
 )
 
 // failOn answers 500 to each request whose body holds text.
@@ -68,7 +68,7 @@ func TestRegistering(t *testing.T) {
 	owner.post("O/servers", object("slug", "new", "url", "npx a-server")).refused(422, "invalid", "url")
 	owner.post("O/servers", object("slug", "new", "url", broken.URL+"?key=***")).refused(422, "invalid", "url")
 	owner.patch("O/servers/broken", `{"headers":{"Host":"x"}}`).refused(422, "invalid", "headers")
-	d.restart(func(c *control.Config) { c.Guard = newGuard(t, "") })
+	d.restart(func(c *plane.Config) { c.Guard = newGuard(t, "") })
 	blocked := owner.post("O/servers", object("slug", "new", "url", broken.URL)).refused(422, "address_not_allowed", "url")
 	assert.Contains(t, blocked.text("detail"), "TOOLGATE_ALLOW_NETWORKS")
 	owner.patch("O/servers/another", object("url", broken.URL)).refused(422, "address_not_allowed", "url")
@@ -113,7 +113,7 @@ func TestCredentialsUnderAnotherKeyCanBeGivenAgain(t *testing.T) {
 	owner := d.signUp("acme")
 	lab := newMCPServer(t)
 	owner.post("O/servers", object("slug", "lab", "url", lab.URL+"?key=old")).expect(201)
-	d.restart(func(c *control.Config) { c.Keys = newKeys(t) })
+	d.restart(func(c *plane.Config) { c.Keys = newKeys(t) })
 	owner.get("O").expect(401)
 	owner = owner.with(owner.logIn(owner.email, password).text("token"))
 

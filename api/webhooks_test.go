@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/plane"
 )
 
 // neverAnswers, as a receiver's status, makes it hold every request.
@@ -74,8 +74,8 @@ func (p post) verify(secret string) error {
 func (d *deployment) runJobs() (stop func()) {
 	ctx, cancel := context.WithCancel(d.t.Context())
 	var running sync.WaitGroup
-	service := control.New(d.config)
-	running.Go(func() { service.RunJobs(ctx) })
+	services := plane.New(d.config)
+	running.Go(func() { services.RunJobs(ctx) })
 	stop = func() {
 		cancel()
 		running.Wait()
@@ -155,7 +155,7 @@ func TestManagingWebhooks(t *testing.T) {
 	owner.post("O/webhooks", object("name", "x", "url", r.URL, "format", "xml")).refused(422, "invalid", "format")
 	owner.get(path+"/deliveries?cursor=abcd").refused(422, "invalid", "cursor")
 
-	d.restart(func(c *control.Config) { c.Keys = newKeys(t) })
+	d.restart(func(c *plane.Config) { c.Keys = newKeys(t) })
 	owner = owner.with(owner.logIn(owner.email, password).text("token"))
 	assert.Equal(t, "true", owner.patch(path, `{"name":"kept"}`).expect(200).raw("unreadable"))
 	assert.Contains(t, owner.post(path+"/test", "").text("error"), "another secret key")
@@ -178,7 +178,7 @@ func TestWebhooksGoNowhereElse(t *testing.T) {
 	assert.Contains(t, owner.post(path+"/test", "").text("error"), "redirects are not followed")
 	assert.Len(t, r.posts, 1)
 
-	d.restart(func(c *control.Config) { c.Guard = newGuard(t, "") })
+	d.restart(func(c *plane.Config) { c.Guard = newGuard(t, "") })
 	assert.Contains(t, owner.post(path+"/test", "").text("error"), "loopback address")
 	assert.Len(t, r.posts, 1)
 	owner.patch(path, object("url", r.URL)).refused(422, "address_not_allowed", "url")
@@ -257,7 +257,7 @@ func TestAShutdownAsATurnBeginsHandsItOn(t *testing.T) {
 	life, shutDown := context.WithCancel(t.Context())
 	defer shutDown()
 	var running sync.WaitGroup
-	running.Go(func() { d.service.RunJobs(life) })
+	running.Go(func() { d.services.RunJobs(life) })
 	d.await("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'", "1")
 	shutDown()
 	require.NoError(t, obstacle.Rollback(t.Context()))

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/policies"
 	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/policy/analyze"
 	"github.com/toolgate/toolgate/internal/policy/simulate"
@@ -68,7 +68,7 @@ func (c chance) call() randomCall {
 
 func TestEnforcementExplainTestAndReplayAgree(t *testing.T) {
 	t.Parallel()
-	const policies, callsEach = 12, 50
+	const policyCount, callsEach = 12, 50
 	random, dir, upstream := chance{rand.New(rand.NewPCG(1, 2))}, t.TempDir(), newRecorder(t)
 	org := newStack(t, 1, "TOOLGATE_PENDING_APPROVALS=1000").signUp(t)
 
@@ -76,7 +76,7 @@ func TestEnforcementExplainTestAndReplayAgree(t *testing.T) {
 	for i := range calls {
 		calls[i] = random.call()
 	}
-	sources, servers := make([]string, policies), make([]string, policies)
+	sources, servers := make([]string, policyCount), make([]string, policyCount)
 	for i := range sources {
 		sources[i], servers[i] = random.policy(), fmt.Sprint("server-", i)
 		org.rest(http.MethodPost, "O/servers", `{"slug":"`+servers[i]+`","url":"`+upstream.URL+`"}`).expect(http.StatusCreated)
@@ -89,7 +89,7 @@ func TestEnforcementExplainTestAndReplayAgree(t *testing.T) {
 	org.newAgent(servers[0])
 
 	// What a worker does is the truth that the others are held to.
-	enforced, seen := make([][]auditRow, policies), map[string]int{}
+	enforced, seen := make([][]auditRow, policyCount), map[string]int{}
 	for _, server := range servers {
 		for _, call := range calls {
 			(&agent{tenant: org, key: keys[call.agent], server: server}).post(callOf(call.tool, call.arguments), "Toolgate-Session", call.session)
@@ -107,17 +107,17 @@ func TestEnforcementExplainTestAndReplayAgree(t *testing.T) {
 	for i, source := range sources {
 		path := "O/servers/" + servers[i] + "/policy"
 		suite := fmt.Sprintf("policy: %d.yaml\ntools: tools.json\ncases:\n", i)
-		changes := map[control.ReplayChange]int{}
+		changes := map[policies.ReplayChange]int{}
 		for n, call := range calls {
 			truth, first := enforced[i][callsEach-1-n], enforced[0][callsEach-1-n]
 			seen[truth.Outcome]++
 			suite += fmt.Sprintf("  - {agent: %s, session: %s, tool: %s, arguments: %s, expect: %s, rule: %q}\n",
 				call.agent, call.session, call.tool, strings.ReplaceAll(call.arguments, ":", ": "), truth.Outcome, truth.Rule)
 			if truth.Outcome != first.Outcome {
-				changes[control.ReplayChange{Tool: call.tool, From: simulate.Outcome(first.Outcome), To: simulate.Outcome(truth.Outcome), Rule: truth.Rule}]++
+				changes[policies.ReplayChange{Tool: call.tool, From: simulate.Outcome(first.Outcome), To: simulate.Outcome(truth.Outcome), Rule: truth.Rule}]++
 			}
 
-			explained := decode[control.Explanation](org.rest(http.MethodPost, path+"/explain",
+			explained := decode[policies.Explanation](org.rest(http.MethodPost, path+"/explain",
 				`{"agent":"`+call.agent+`","tool":"`+call.tool+`","arguments":`+call.arguments+`}`).expect(http.StatusOK))
 			outcome := map[string]string{"allow": "allowed", "deny": "denied", "hide": "denied", "require_approval": "pending_approval"}[explained.Action]
 			for _, limit := range explained.Limits {
@@ -129,19 +129,19 @@ func TestEnforcementExplainTestAndReplayAgree(t *testing.T) {
 			assert.Equal(t, truth.Outcome+" by "+truth.Rule, outcome+" by "+explained.Rule, "%v under %s", call, source)
 		}
 
-		replay := decode[control.Replay](org.rest(http.MethodPost, "O/servers/"+servers[0]+"/policy/replay", source).expect(http.StatusOK))
-		replayed := map[control.ReplayChange]int{}
+		replay := decode[policies.Replay](org.rest(http.MethodPost, "O/servers/"+servers[0]+"/policy/replay", source).expect(http.StatusOK))
+		replayed := map[policies.ReplayChange]int{}
 		for _, item := range replay.Items {
 			replayed[item.ReplayChange] = item.Count
 		}
 		assert.Equal(t, callsEach, replay.Replayed)
 		assert.Equal(t, changes, replayed, "%s over the first server's calls", source)
-		assert.Empty(t, decode[control.Replay](org.rest(http.MethodPost, path+"/replay", source).expect(http.StatusOK)).Items, source)
+		assert.Empty(t, decode[policies.Replay](org.rest(http.MethodPost, path+"/replay", source).expect(http.StatusOK)).Items, source)
 
 		testCommand = append(testCommand, saveIn(t, dir, fmt.Sprint(i, ".cases.yaml"), suite))
 		saveIn(t, dir, fmt.Sprint(i, ".yaml"), source)
 	}
-	assert.Contains(t, runToolgate(t, 0, nil, testCommand...), fmt.Sprint(policies*callsEach, " cases passed"))
+	assert.Contains(t, runToolgate(t, 0, nil, testCommand...), fmt.Sprint(policyCount*callsEach, " cases passed"))
 	for _, outcome := range []string{"allowed", "denied", "rate_limited", "pending_approval"} {
 		assert.Greater(t, seen[outcome], 15, "too few calls were %s to show anything", outcome)
 	}

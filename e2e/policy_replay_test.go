@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/policies"
 )
 
 func (a *agent) replay(draft, query string, headers ...string) response {
@@ -20,7 +20,7 @@ func (a *agent) replay(draft, query string, headers ...string) response {
 }
 
 func tally(r response) string {
-	replay := decode[control.Replay](r)
+	replay := decode[policies.Replay](r)
 	return fmt.Sprintf("%d replayed, %d changed, %d undecidable", replay.Replayed, replay.Changed, replay.Undecidable)
 }
 
@@ -92,7 +92,7 @@ func TestReplayCountsLimitsOnTheRecordedTimes(t *testing.T) {
 	assert.Equal(t, "60 replayed, 60 changed, 0 undecidable", tally(a.replay(limited("100/week"), lastHour)), "earlier calls used the limit up")
 
 	suggestion := a.rest(http.MethodGet, "O/servers/"+a.server+"/policy/suggestion", "").expect(http.StatusOK)
-	assert.Empty(t, decode[control.Suggestion](suggestion).Loosenings)
+	assert.Empty(t, decode[policies.Suggestion](suggestion).Loosenings)
 	assert.Contains(t, suggestion.text("source"), `["5/minute per agent", "1000/day per agent"]`)
 	assert.Equal(t, "2500 replayed, 0 changed, 0 undecidable", tally(a.replay(suggestion.text("source"), "")))
 	a.setPolicy(a.server, suggestion.text("source"))

@@ -65,7 +65,7 @@ func (l AuditLog) chainToExtend(ctx context.Context) (*audit.Chain, error) {
 	if err != nil {
 		return nil, err
 	}
-	return chain, l.appendChange(ctx, chain, model.Author{Actor: "toolgate"}, model.Change{Action: "audit.chain_restarted", Target: slug})
+	return chain, l.appendChange(ctx, chain, model.Toolgate, model.Change{Action: "audit.chain_restarted", Target: slug})
 }
 
 // inheritedRetention lets what cannot be trusted lengthen the retention, but not shorten it.

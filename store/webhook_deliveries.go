@@ -13,6 +13,28 @@ import (
 // Deliveries holds the events that an organisation's webhooks were sent, or are still to be.
 type Deliveries orgQueries
 
+// WebhookJob has a webhook as its subject, so a receiver takes one sender however many events wait for it.
+const WebhookJob JobKind = "webhook"
+
+// Announce has an event sent to the webhooks that want it, if and only if the transaction commits.
+// It locks their jobs until then, so it belongs after the transaction's other locks. None of
+// them can be deleted meanwhile.
+func (d Deliveries) Announce(ctx context.Context, event model.Event) error {
+	hooks, err := d.q.Subscribers(ctx, d.org, string(event.Type))
+	if err != nil {
+		return err
+	}
+	for _, hook := range hooks {
+		if err := d.Queue(ctx, hook, newID(), event); err != nil {
+			return err
+		}
+		if err := Jobs(d).Schedule(ctx, WebhookJob, hook, 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Queue adds a delivery that is due at once. Its id must sort by time of creation.
 func (d Deliveries) Queue(ctx context.Context, hook, id uuid.UUID, event model.Event) error {
 	encoded, err := encode(&event)

@@ -46,11 +46,6 @@ func (w Webhooks) List(ctx context.Context, after string, limit int) ([]model.We
 	return mapRows(rows, webhook), err
 }
 
-// Subscribers returns the webhooks that want a type of event. None can be deleted until the transaction ends.
-func (w Webhooks) Subscribers(ctx context.Context, eventType model.EventType) ([]uuid.UUID, error) {
-	return w.q.Subscribers(ctx, w.org, string(eventType))
-}
-
 // Lease makes the caller a webhook's one sender for a while, unless it has one.
 func (w Webhooks) Lease(ctx context.Context, id uuid.UUID, lease time.Duration) (leased bool, err error) {
 	rows, err := w.q.OccupyWebhook(ctx, lease.Seconds(), w.org, id)

@@ -4,13 +4,15 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/accounts"
+	"github.com/toolgate/toolgate/internal/control/organizations"
 )
 
 // accountHandlers serves signing up, logging in, and a person's own account.
 type accountHandlers struct {
-	layout   layout
-	accounts *control.Service
+	layout        layout
+	accounts      *accounts.Service
+	organizations *organizations.Service
 }
 
 func (h accountHandlers) routes(mux router) {
@@ -29,13 +31,13 @@ func (h accountHandlers) routes(mux router) {
 
 func (h accountHandlers) home(r *request) error {
 	if !r.loggedIn {
-		options, err := h.accounts.Door(r.ctx)
+		options, err := h.accounts.LoginOptions(r.ctx)
 		if options.Unclaimed {
 			return r.redirect("/signup")
 		}
 		return r.done(err, "/login", "")
 	}
-	account, err := h.accounts.Account(r.ctx, r.actor.Principal)
+	account, err := h.accounts.Get(r.ctx, r.actor.Principal)
 	if len(account.Organizations) == 0 {
 		return r.done(err, "/account", "")
 	}
@@ -43,7 +45,7 @@ func (h accountHandlers) home(r *request) error {
 }
 
 // completeLogin sets the login cookie, unless err refuses the login, and ends as request.done does.
-func completeLogin(r *request, login control.Login, err error, to, notice string) error {
+func completeLogin(r *request, login accounts.Login, err error, to, notice string) error {
 	if err == nil {
 		r.setCookie(loginCookie, login.Token, time.Until(login.ExpiresAt))
 	}
@@ -63,7 +65,7 @@ func (h accountHandlers) loginPage(r *request) error {
 	if r.loggedIn {
 		return r.redirect(localPath(r.form.raw("next")))
 	}
-	options, err := h.accounts.Door(r.ctx)
+	options, err := h.accounts.LoginOptions(r.ctx)
 	if err != nil {
 		return err
 	}
@@ -76,7 +78,7 @@ func (h accountHandlers) logIn(r *request) error {
 }
 
 func (h accountHandlers) signUpPage(r *request) error {
-	options, err := h.accounts.Door(r.ctx)
+	options, err := h.accounts.LoginOptions(r.ctx)
 	if err != nil {
 		return err
 	}
@@ -89,7 +91,7 @@ func (h accountHandlers) signUp(r *request) error {
 }
 
 func (h accountHandlers) invitationPage(r *request) error {
-	offer, err := h.accounts.Offer(r.ctx, r.param("token"))
+	offer, err := h.accounts.DescribeInvitation(r.ctx, r.param("token"))
 	if err != nil {
 		return err
 	}
@@ -107,8 +109,8 @@ func (h accountHandlers) logOut(r *request) error {
 }
 
 func (h accountHandlers) accountPage(r *request) error {
-	account, accountErr := h.accounts.Account(r.ctx, r.actor.Principal)
-	mayCreateOrg, err := h.accounts.MayCreateOrganization(r.ctx, r.actor.Principal)
+	account, accountErr := h.accounts.Get(r.ctx, r.actor.Principal)
+	mayCreateOrg, err := h.organizations.MayCreate(r.ctx, r.actor.Principal)
 	if err := cmp.Or(accountErr, err); err != nil {
 		return err
 	}
@@ -121,6 +123,6 @@ func (h accountHandlers) changePassword(r *request) error {
 }
 
 func (h accountHandlers) createOrganization(r *request) error {
-	org, err := h.accounts.CreateOrganization(r.ctx, r.actor.Principal, r.form.text("name"))
+	org, err := h.organizations.Create(r.ctx, r.actor.Principal, r.form.text("name"))
 	return r.done(err, orgURL(org.Slug), "")
 }

@@ -9,7 +9,7 @@ package web
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "github.com/toolgate/toolgate/internal/control"
+import "github.com/toolgate/toolgate/internal/control/accounts"
 
 func newPassword(name, label string) field {
 	return field{name: name, label: label, kind: "password", complete: "new-password", hint: "At least 8 characters."}
@@ -17,7 +17,7 @@ func newPassword(name, label string) field {
 
 var emailField = field{name: "email", label: "Email", kind: "email", complete: "username", focus: true}
 
-func loginView(methods loginMethods, options control.Door, next string) templ.Component {
+func loginView(methods loginMethods, options accounts.LoginOptions, next string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -117,7 +117,7 @@ func loginView(methods loginMethods, options control.Door, next string) templ.Co
 	})
 }
 
-func signUpView(methods loginMethods, options control.Door) templ.Component {
+func signUpView(methods loginMethods, options accounts.LoginOptions) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -220,7 +220,7 @@ func signUpView(methods loginMethods, options control.Door) templ.Component {
 	})
 }
 
-func invitationView(r *request, methods loginMethods, offer control.Offer) templ.Component {
+func invitationView(r *request, methods loginMethods, offer accounts.Invitation) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -313,7 +313,7 @@ func invitationView(r *request, methods loginMethods, offer control.Offer) templ
 	})
 }
 
-func accountView(account control.Account, mayCreateOrg, hasPassword bool) templ.Component {
+func accountView(account accounts.Account, mayCreateOrg, hasPassword bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

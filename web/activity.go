@@ -7,7 +7,10 @@ import (
 
 	"github.com/a-h/templ"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/agents"
+	"github.com/toolgate/toolgate/internal/control/auditlog"
+	"github.com/toolgate/toolgate/internal/control/records"
+	"github.com/toolgate/toolgate/internal/control/servers"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
@@ -16,9 +19,10 @@ const recentCallCount = 10
 // activityHandlers serves the audit log.
 type activityHandlers struct {
 	layout   layout
-	agents   *control.Service
-	servers  *control.Service
-	auditlog *control.Service
+	agents   *agents.Service
+	auditlog *auditlog.Service
+	records  *records.Service
+	servers  *servers.Service
 }
 
 func (h activityHandlers) routes(mux router) {
@@ -55,13 +59,13 @@ func (h activityHandlers) activityPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	var servers []control.Server
+	var servers []servers.Server
 	var agents []string
 	if !r.polling() {
-		if servers, err = listAll(r, h.servers.Servers); err != nil {
+		if servers, err = listAll(r, h.servers.List); err != nil {
 			return err
 		}
-		all, err := listAll(r, h.agents.Agents)
+		all, err := listAll(r, h.agents.List)
 		if err != nil {
 			return err
 		}
@@ -79,9 +83,9 @@ func (h activityHandlers) callPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	_, serverErr := h.servers.Server(r.ctx, r.actor, call.Server)
-	_, toolErr := h.servers.Tool(r.ctx, r.actor, call.Server, call.Tool)
-	_, agentErr := h.agents.Agent(r.ctx, r.actor, call.Agent)
+	_, serverErr := h.servers.Get(r.ctx, r.actor, call.Server)
+	_, toolErr := h.records.Tool(r.ctx, r.actor, call.Server, call.Tool)
+	_, agentErr := h.agents.Get(r.ctx, r.actor, call.Agent)
 	return h.layout.show(r, "Call", "Activity", callView(r, call, callLinks{server: serverErr == nil, tool: toolErr == nil, agent: agentErr == nil}))
 }
 
@@ -103,14 +107,14 @@ func (h activityHandlers) exportCalls(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.download(func(ctx context.Context) (control.Export, error) {
-		return h.auditlog.ExportCalls(ctx, r.actor, filter, control.ExportFormat(r.form.text("format")))
+	return r.download(func(ctx context.Context) (auditlog.Export, error) {
+		return h.auditlog.ExportCalls(ctx, r.actor, filter, auditlog.ExportFormat(r.form.text("format")))
 	})
 }
 
 func (h activityHandlers) exportChanges(r *request) error {
-	return r.download(func(ctx context.Context) (control.Export, error) {
-		return h.auditlog.ExportChanges(ctx, r.actor, control.ExportFormat(r.form.text("format")))
+	return r.download(func(ctx context.Context) (auditlog.Export, error) {
+		return h.auditlog.ExportChanges(ctx, r.actor, auditlog.ExportFormat(r.form.text("format")))
 	})
 }
 

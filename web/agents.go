@@ -4,16 +4,22 @@ import (
 	"cmp"
 
 	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/agents"
+	"github.com/toolgate/toolgate/internal/control/auditlog"
+	"github.com/toolgate/toolgate/internal/control/members"
+	"github.com/toolgate/toolgate/internal/control/records"
+	"github.com/toolgate/toolgate/internal/control/servers"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
 // agentHandlers serves agents and their keys.
 type agentHandlers struct {
 	layout   layout
-	accounts *control.Service
-	agents   *control.Service
-	servers  *control.Service
-	auditlog *control.Service
+	agents   *agents.Service
+	auditlog *auditlog.Service
+	members  *members.Service
+	records  *records.Service
+	servers  *servers.Service
 }
 
 func (h agentHandlers) routes(mux router) {
@@ -28,8 +34,8 @@ func (h agentHandlers) routes(mux router) {
 }
 
 func (h agentHandlers) agentsPage(r *request) error {
-	agents, agentsErr := h.agents.Agents(r.ctx, r.actor, r.form.page())
-	servers, err := listAll(r, h.servers.Servers)
+	agents, agentsErr := h.agents.List(r.ctx, r.actor, r.form.page())
+	servers, err := listAll(r, h.servers.List)
 	if err := cmp.Or(agentsErr, err); err != nil {
 		return err
 	}
@@ -41,7 +47,7 @@ func (h agentHandlers) createAgent(r *request) error {
 	if err != nil {
 		return err
 	}
-	issued, err := h.agents.CreateAgent(r.ctx, r.actor, control.NewAgent{Name: r.form.text("name"), Servers: r.form.list("servers"), ExpiresAt: expires})
+	issued, err := h.agents.Create(r.ctx, r.actor, agents.NewAgent{Name: r.form.text("name"), Servers: r.form.list("servers"), ExpiresAt: expires})
 	if err != nil {
 		return err
 	}
@@ -49,11 +55,11 @@ func (h agentHandlers) createAgent(r *request) error {
 }
 
 // showKey shows a key with the set-up that uses it, which nobody could put together later.
-func (h agentHandlers) showKey(r *request, issued control.IssuedAgent, then string) error {
-	var first *control.Dossier
+func (h agentHandlers) showKey(r *request, issued agents.IssuedAgent, then string) error {
+	var first *records.FullRecord
 	if len(issued.Servers) > 0 {
 		// The key exists by now, and must be shown even if this fails.
-		if server, err := h.servers.Dossier(r.ctx, r.actor, issued.Servers[0]); err == nil {
+		if server, err := h.records.Full(r.ctx, r.actor, issued.Servers[0]); err == nil {
 			first = &server
 		}
 	}
@@ -61,8 +67,8 @@ func (h agentHandlers) showKey(r *request, issued control.IssuedAgent, then stri
 }
 
 func (h agentHandlers) agentPage(r *request) error {
-	agent, agentErr := h.agents.Agent(r.ctx, r.actor, r.param("name"))
-	servers, serversErr := listAll(r, h.servers.Servers)
+	agent, agentErr := h.agents.Get(r.ctx, r.actor, r.param("name"))
+	servers, serversErr := listAll(r, h.servers.List)
 	members, membersErr := h.assignees(r)
 	calls, err := h.auditlog.Calls(r.ctx, r.actor, model.CallFilter{Agent: r.param("name")}, control.PageRequest{Limit: recentCallCount})
 	if err := cmp.Or(agentErr, serversErr, membersErr, err); err != nil {
@@ -77,13 +83,13 @@ func (h agentHandlers) updateAgent(r *request) error {
 		return err
 	}
 	// The field holds only a day, so sending it back untouched must not move an expiry to that day's end.
-	update := control.AgentUpdate{Servers: r.form.list("servers"), SetExpiry: r.form.text("expires_at") != r.form.text("shown_expiry"), ExpiresAt: expires}
-	agent, err := h.agents.UpdateAgent(r.ctx, r.actor, r.param("name"), update)
+	update := agents.AgentUpdate{Servers: r.form.list("servers"), SetExpiry: r.form.text("expires_at") != r.form.text("shown_expiry"), ExpiresAt: expires}
+	agent, err := h.agents.Update(r.ctx, r.actor, r.param("name"), update)
 	return r.done(err, r.at("agents", agent.Name), "Saved.")
 }
 
 func (h agentHandlers) rotateAgentKey(r *request) error {
-	issued, err := h.agents.RotateAgentKey(r.ctx, r.actor, r.param("name"))
+	issued, err := h.agents.RotateKey(r.ctx, r.actor, r.param("name"))
 	if err != nil {
 		return err
 	}
@@ -92,17 +98,17 @@ func (h agentHandlers) rotateAgentKey(r *request) error {
 
 func (h agentHandlers) revokeAgent(r *request) error {
 	name := r.param("name")
-	return r.done(h.agents.RevokeAgent(r.ctx, r.actor, name), r.at("agents"), name+" is revoked.")
+	return r.done(h.agents.Revoke(r.ctx, r.actor, name), r.at("agents"), name+" is revoked.")
 }
 
 func (h agentHandlers) assignAgent(r *request) error {
-	agent, err := h.agents.AssignAgent(r.ctx, r.actor, r.param("name"), r.form.list("members"))
+	agent, err := h.agents.Assign(r.ctx, r.actor, r.param("name"), r.form.list("members"))
 	return r.done(err, r.at("agents", agent.Name), "Saved.")
 }
 
 // assignees offers every member: an admin's assignment counts once they are demoted.
 func (h agentHandlers) assignees(r *request) ([]option, error) {
-	members, err := listAll(r, h.accounts.Members)
+	members, err := listAll(r, h.members.List)
 	options := make([]option, len(members))
 	for i, member := range members {
 		options[i] = option{value: member.Email, label: member.Email, about: sentence(member.Role)}

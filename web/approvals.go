@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/approvals"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
@@ -17,7 +18,7 @@ const inboxSize = 100
 // approvalHandlers serves the inbox of approvals, and their history.
 type approvalHandlers struct {
 	layout    layout
-	approvals *control.Service
+	approvals *approvals.Service
 }
 
 func (h approvalHandlers) routes(mux router) {
@@ -32,7 +33,7 @@ func (h approvalHandlers) routes(mux router) {
 }
 
 func (h approvalHandlers) approvalCount(r *request) error {
-	pending, err := h.approvals.PendingApprovals(r.ctx, r.actor)
+	pending, err := h.approvals.Pending(r.ctx, r.actor)
 	if err != nil {
 		return err
 	}
@@ -58,7 +59,7 @@ func (h approvalHandlers) inboxUpdates(r *request) error {
 // inboxChanges brings an inbox up to date without moving what someone is about to press:
 // new calls join at the end, and one that is settled stays where it is, with its decision in place of its buttons.
 func (h approvalHandlers) inboxChanges(r *request, shown []string) (templ.Component, error) {
-	pending, err := h.approvals.PendingApprovals(r.ctx, r.actor)
+	pending, err := h.approvals.Pending(r.ctx, r.actor)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +67,7 @@ func (h approvalHandlers) inboxChanges(r *request, shown []string) (templ.Compon
 	var changes []templ.Component
 	for _, id := range shown {
 		if !slices.ContainsFunc(pending, func(waiting uuid.UUID) bool { return waiting.String() == id }) {
-			approval, err := h.approvals.Approval(r.ctx, r.actor, id)
+			approval, err := h.approvals.Get(r.ctx, r.actor, id)
 			if err != nil {
 				return nil, err
 			}
@@ -76,7 +77,7 @@ func (h approvalHandlers) inboxChanges(r *request, shown []string) (templ.Compon
 	room := inboxSize - len(shown)
 	for _, id := range pending {
 		if room > 0 && r.form.raw("only") == "" && !slices.Contains(shown, id.String()) {
-			approval, err := h.approvals.Approval(r.ctx, r.actor, id.String())
+			approval, err := h.approvals.Get(r.ctx, r.actor, id.String())
 			if err != nil {
 				return nil, err
 			}
@@ -87,7 +88,7 @@ func (h approvalHandlers) inboxChanges(r *request, shown []string) (templ.Compon
 }
 
 func (h approvalHandlers) approvalHistoryPage(r *request) error {
-	approvals, err := h.approvals.Approvals(r.ctx, r.actor, model.ApprovalStatus(r.form.text("status")), r.form.page())
+	approvals, err := h.approvals.List(r.ctx, r.actor, model.ApprovalStatus(r.form.text("status")), r.form.page())
 	if err != nil {
 		return err
 	}
@@ -95,7 +96,7 @@ func (h approvalHandlers) approvalHistoryPage(r *request) error {
 }
 
 func (h approvalHandlers) approvalPage(r *request) error {
-	approval, err := h.approvals.Approval(r.ctx, r.actor, r.param("id"))
+	approval, err := h.approvals.Get(r.ctx, r.actor, r.param("id"))
 	if err != nil {
 		return err
 	}

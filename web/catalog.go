@@ -10,6 +10,10 @@ import (
 
 	"github.com/toolgate/toolgate/internal/catalog"
 	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/accounts"
+	"github.com/toolgate/toolgate/internal/control/auditlog"
+	controlcatalog "github.com/toolgate/toolgate/internal/control/catalog"
+	"github.com/toolgate/toolgate/internal/control/records"
 	"github.com/toolgate/toolgate/internal/risk"
 	"github.com/toolgate/toolgate/internal/wire"
 )
@@ -17,8 +21,9 @@ import (
 // catalogHandlers serves the public catalogue.
 type catalogHandlers struct {
 	layout   layout
-	accounts *control.Service
-	catalog  *control.Service
+	accounts *accounts.Service
+	auth     *control.Authenticator
+	catalog  *controlcatalog.Service
 }
 
 func (h catalogHandlers) routes(mux router) {
@@ -34,16 +39,16 @@ func catalogURL(slug string) string { return "/catalog/servers/" + url.PathEscap
 
 func (h catalogHandlers) catalogReader(r *request) (control.CatalogReader, error) {
 	if !r.loggedIn {
-		return control.CatalogReader{}, h.catalog.AdmitVisitor(r.address())
+		return control.CatalogReader{}, h.auth.AdmitVisitor(r.address())
 	}
-	return h.catalog.EnterCatalog(r.ctx, r.cookie(loginCookie))
+	return h.auth.EnterCatalog(r.ctx, r.cookie(loginCookie))
 }
 
 func (h catalogHandlers) catalogRecord(r *request) (catalog.Record, error) {
 	if _, err := h.catalogReader(r); err != nil {
 		return catalog.Record{}, err
 	}
-	return h.catalog.CatalogRecord(r.ctx, r.param("slug"))
+	return h.catalog.Record(r.ctx, r.param("slug"))
 }
 
 func (h catalogHandlers) catalogPage(r *request) error {
@@ -51,7 +56,7 @@ func (h catalogHandlers) catalogPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	hits, err := h.catalog.SearchCatalog(r.ctx, reader, r.form.text("q"), r.form.page())
+	hits, err := h.catalog.Search(r.ctx, reader, r.form.text("q"), r.form.page())
 	if err != nil {
 		return err
 	}
@@ -63,9 +68,9 @@ func (h catalogHandlers) catalogRecordPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	var account control.Account
+	var account accounts.Account
 	if r.loggedIn {
-		if account, err = h.accounts.Account(r.ctx, r.actor.Principal); err != nil {
+		if account, err = h.accounts.Get(r.ctx, r.actor.Principal); err != nil {
 			return err
 		}
 	}
@@ -92,7 +97,7 @@ func (h catalogHandlers) classify(r *request) error {
 			definitions = object.Get(wrapper)
 		}
 	}
-	classified, err := control.Classify(definitions)
+	classified, err := records.Classify(definitions)
 	if err != nil {
 		return err
 	}
@@ -108,9 +113,9 @@ func (h catalogHandlers) exportCatalog(r *request) error {
 	if err != nil {
 		return err
 	}
-	return r.download(func(ctx context.Context) (control.Export, error) {
-		export, err := h.catalog.ExportCatalog(ctx, reader)
-		return control.Export{ContentType: "application/x-ndjson", Filename: "catalogue.ndjson", Write: func(w io.Writer) error {
+	return r.download(func(ctx context.Context) (auditlog.Export, error) {
+		export, err := h.catalog.Export(ctx, reader)
+		return auditlog.Export{ContentType: "application/x-ndjson", Filename: "catalogue.ndjson", Write: func(w io.Writer) error {
 			for record, err := range export.Records {
 				if err == nil {
 					_, err = w.Write(append(record, '\n'))

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/records"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/risk"
 	"github.com/toolgate/toolgate/internal/wire"
@@ -61,7 +61,7 @@ http_headers = { Authorization = "Bearer <key>" }`},
   -d <call>`},
 }
 
-func (c clientSetup) snippet(details control.Dossier, key string) string {
+func (c clientSetup) snippet(details records.FullRecord, key string) string {
 	allowHTTP := ""
 	if strings.HasPrefix(details.Server.ProxyURL, "http://") {
 		allowHTTP = ` "--allow-http",`
@@ -71,7 +71,7 @@ func (c clientSetup) snippet(details control.Dossier, key string) string {
 }
 
 // harmlessTool names a plain read that needs no arguments, or else a tool that does not exist.
-func harmlessTool(tools []control.Tool) string {
+func harmlessTool(tools []records.Tool) string {
 	for _, tool := range tools {
 		plainRead := tool.Category == risk.Read && tool.Severity == risk.Low && tool.Status == model.Accepted && len(tool.Warnings) == 0
 		if plainRead && !slices.ContainsFunc(parametersOf(tool.InputSchema), func(p parameter) bool { return p.required }) {

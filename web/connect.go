@@ -4,15 +4,18 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/agents"
+	"github.com/toolgate/toolgate/internal/control/records"
+	"github.com/toolgate/toolgate/internal/control/servers"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
 // connectHandlers serves a server's Connect tab, which sets up a client.
 type connectHandlers struct {
 	layout  layout
-	agents  *control.Service
-	servers *control.Service
+	agents  *agents.Service
+	records *records.Service
+	servers *servers.Service
 }
 
 func (h connectHandlers) routes(mux router) {
@@ -24,8 +27,8 @@ func (h connectHandlers) routes(mux router) {
 }
 
 func (h connectHandlers) connectPage(r *request) error {
-	details, detailsErr := h.servers.Dossier(r.ctx, r.actor, r.slug())
-	agents, err := listAll(r, h.agents.Agents)
+	details, detailsErr := h.records.Full(r.ctx, r.actor, r.slug())
+	agents, err := listAll(r, h.agents.List)
 	if err := cmp.Or(detailsErr, err); err != nil {
 		return err
 	}
@@ -34,6 +37,6 @@ func (h connectHandlers) connectPage(r *request) error {
 }
 
 func (h connectHandlers) switchClientOAuth(r *request, on bool, notice string) error {
-	_, err := h.servers.UpdateServer(r.ctx, r.actor, r.slug(), control.ServerUpdate{ClientOAuth: &on})
+	_, err := h.servers.Update(r.ctx, r.actor, r.slug(), servers.ServerUpdate{ClientOAuth: &on})
 	return r.done(err, r.atServer("connect"), notice)
 }

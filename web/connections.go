@@ -1,14 +1,14 @@
 package web
 
 import (
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/connections"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
 // connectionHandlers serves the clients that people have connected with OAuth.
 type connectionHandlers struct {
 	layout      layout
-	connections *control.Service
+	connections *connections.Service
 }
 
 func (h connectionHandlers) routes(mux router) {
@@ -17,7 +17,7 @@ func (h connectionHandlers) routes(mux router) {
 }
 
 func (h connectionHandlers) connectionsPage(r *request) error {
-	connections, err := h.connections.Connections(r.ctx, r.actor, r.form.page())
+	connections, err := h.connections.List(r.ctx, r.actor, r.form.page())
 	if err != nil {
 		return err
 	}
@@ -25,5 +25,5 @@ func (h connectionHandlers) connectionsPage(r *request) error {
 }
 
 func (h connectionHandlers) revokeConnection(r *request) error {
-	return r.done(h.connections.RevokeConnection(r.ctx, r.actor, r.param("id")), r.at("connections"), "The connection is revoked.")
+	return r.done(h.connections.Revoke(r.ctx, r.actor, r.param("id")), r.at("connections"), "The connection is revoked.")
 }

@@ -3,14 +3,14 @@ package web
 import (
 	"net/url"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/connections"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
 // consentHandlers serves the page where a person lets an OAuth client connect.
 type consentHandlers struct {
 	layout      layout
-	connections *control.Service
+	connections *connections.Service
 }
 
 func (h consentHandlers) routes(mux router) {

@@ -5,13 +5,13 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/auditlog"
 )
 
 const exportTimeout = time.Hour
 
 // download streams an export, which may take longer than a page.
-func (r *request) download(prepare func(context.Context) (control.Export, error)) error {
+func (r *request) download(prepare func(context.Context) (auditlog.Export, error)) error {
 	ctx, cancel := context.WithTimeout(r.http.Context(), exportTimeout)
 	defer cancel()
 	export, err := prepare(ctx)

@@ -3,19 +3,21 @@ package web
 import (
 	"github.com/a-h/templ"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/accounts"
+	"github.com/toolgate/toolgate/internal/control/approvals"
+	"github.com/toolgate/toolgate/internal/control/servers"
 )
 
 // layout puts the navigation around a page. It reads what every page shows: the account, and how many approvals wait.
 type layout struct {
-	accounts  *control.Service
-	approvals *control.Service
+	accounts  *accounts.Service
+	approvals *approvals.Service
 }
 
 // frame is what surrounds a page's own content.
 type frame struct {
 	title, section string
-	account        control.Account
+	account        accounts.Account
 	pending        int
 	notice         string
 }
@@ -24,12 +26,12 @@ type frame struct {
 func (l layout) show(r *request, title, section string, content templ.Component) (err error) {
 	f := frame{title: title, section: section, notice: r.cookie(noticeCookie)}
 	if r.loggedIn {
-		if f.account, err = l.accounts.Account(r.ctx, r.actor.Principal); err != nil {
+		if f.account, err = l.accounts.Get(r.ctx, r.actor.Principal); err != nil {
 			return err
 		}
 	}
 	if r.org().Slug != "" {
-		pending, err := l.approvals.PendingApprovals(r.ctx, r.actor)
+		pending, err := l.approvals.Pending(r.ctx, r.actor)
 		if f.pending = len(pending); err != nil {
 			return err
 		}
@@ -40,6 +42,6 @@ func (l layout) show(r *request, title, section string, content templ.Component)
 	return r.send(document(r, f, content))
 }
 
-func (l layout) showServerTab(r *request, server control.Server, tabName string, content templ.Component) error {
+func (l layout) showServerTab(r *request, server servers.Server, tabName string, content templ.Component) error {
 	return l.show(r, server.Slug+" · "+tabName, "Servers", serverFrame(r, server, tabName, content))
 }

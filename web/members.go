@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/members"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
 // memberHandlers serves members and invitations.
 type memberHandlers struct {
-	layout   layout
-	accounts *control.Service
+	layout  layout
+	members *members.Service
 }
 
 func (h memberHandlers) routes(mux router) {
@@ -39,11 +39,11 @@ func roleOptions(r *request) []option {
 }
 
 func (h memberHandlers) membersPage(r *request) error {
-	members, membersErr := h.accounts.Members(r.ctx, r.actor, r.form.page())
+	members, membersErr := h.members.List(r.ctx, r.actor, r.form.page())
 	var invitations []model.Invitation
 	var err error
 	if r.admin() {
-		invitations, err = listAll(r, h.accounts.Invitations)
+		invitations, err = listAll(r, h.members.Invitations)
 	}
 	if err := cmp.Or(membersErr, err); err != nil {
 		return err
@@ -52,16 +52,16 @@ func (h memberHandlers) membersPage(r *request) error {
 }
 
 func (h memberHandlers) setRole(r *request) error {
-	member, err := h.accounts.SetRole(r.ctx, r.actor, r.param("id"), model.Role(r.form.text("role")))
+	member, err := h.members.SetRole(r.ctx, r.actor, r.param("id"), model.Role(r.form.text("role")))
 	return r.done(err, r.at("members"), member.Email+" now has the "+string(member.Role)+" role.")
 }
 
 func (h memberHandlers) removeMember(r *request) error {
-	return r.done(h.accounts.RemoveMember(r.ctx, r.actor, r.param("id")), r.at("members"), "The member is removed.")
+	return r.done(h.members.Remove(r.ctx, r.actor, r.param("id")), r.at("members"), "The member is removed.")
 }
 
 func (h memberHandlers) invite(r *request) error {
-	issued, err := h.accounts.Invite(r.ctx, r.actor, r.form.text("email"), model.Role(r.form.text("role")))
+	issued, err := h.members.Invite(r.ctx, r.actor, r.form.text("email"), model.Role(r.form.text("role")))
 	if err != nil {
 		return err
 	}
@@ -70,5 +70,5 @@ func (h memberHandlers) invite(r *request) error {
 }
 
 func (h memberHandlers) revokeInvitation(r *request) error {
-	return r.done(h.accounts.RevokeInvitation(r.ctx, r.actor, r.param("id")), r.at("members"), "The invitation is revoked.")
+	return r.done(h.members.RevokeInvitation(r.ctx, r.actor, r.param("id")), r.at("members"), "The invitation is revoked.")
 }

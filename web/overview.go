@@ -5,16 +5,22 @@ import (
 	"time"
 
 	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/agents"
+	"github.com/toolgate/toolgate/internal/control/approvals"
+	"github.com/toolgate/toolgate/internal/control/auditlog"
+	"github.com/toolgate/toolgate/internal/control/organizations"
+	"github.com/toolgate/toolgate/internal/control/servers"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
 // overviewHandlers serves an organisation's first page.
 type overviewHandlers struct {
-	layout    layout
-	agents    *control.Service
-	servers   *control.Service
-	approvals *control.Service
-	auditlog  *control.Service
+	layout        layout
+	agents        *agents.Service
+	approvals     *approvals.Service
+	auditlog      *auditlog.Service
+	organizations *organizations.Service
+	servers       *servers.Service
 }
 
 func (h overviewHandlers) routes(mux router) {
@@ -22,12 +28,12 @@ func (h overviewHandlers) routes(mux router) {
 }
 
 type overview struct {
-	servers   []control.Server
+	servers   []servers.Server
 	steps     []step
 	period    period
 	stats     model.CallStats
 	attention []attentionItem
-	rollout   control.Rollout
+	rollout   organizations.Rollout
 }
 
 // step is one line of the first-run checklist.
@@ -43,10 +49,10 @@ type attentionItem struct {
 }
 
 func (h overviewHandlers) overviewPage(r *request) error {
-	servers, serversErr := listAll(r, h.servers.Servers)
-	agents, agentsErr := h.agents.Agents(r.ctx, r.actor, control.PageRequest{Limit: 1})
+	servers, serversErr := listAll(r, h.servers.List)
+	agents, agentsErr := h.agents.List(r.ctx, r.actor, control.PageRequest{Limit: 1})
 	calls, callsErr := h.auditlog.Calls(r.ctx, r.actor, model.CallFilter{}, control.PageRequest{Limit: 1})
-	pending, err := h.approvals.PendingApprovals(r.ctx, r.actor)
+	pending, err := h.approvals.Pending(r.ctx, r.actor)
 	if err := cmp.Or(serversErr, agentsErr, callsErr, err); err != nil {
 		return err
 	}
@@ -54,7 +60,7 @@ func (h overviewHandlers) overviewPage(r *request) error {
 	if o.period, o.stats, err = h.callStats(r); err != nil {
 		return err
 	}
-	if o.rollout, err = h.servers.Rollout(r.ctx, r.actor); refusalIn(err) != nil {
+	if o.rollout, err = h.organizations.Rollout(r.ctx, r.actor); refusalIn(err) != nil {
 		o.rollout.Summary = err.Error()
 	} else if err != nil {
 		return err
@@ -83,7 +89,7 @@ func (h overviewHandlers) callStats(r *request) (period, model.CallStats, error)
 }
 
 // firstSteps is empty once there is nothing left to do.
-func firstSteps(r *request, servers []control.Server, hasAgent, hasCall bool) []step {
+func firstSteps(r *request, servers []servers.Server, hasAgent, hasCall bool) []step {
 	connect := ""
 	if len(servers) > 0 {
 		connect = r.at("servers", servers[0].Slug, "connect")
@@ -99,7 +105,7 @@ func firstSteps(r *request, servers []control.Server, hasAgent, hasCall bool) []
 	return steps
 }
 
-func attentionItems(r *request, servers []control.Server, pending int, rollout control.Rollout) (all []attentionItem) {
+func attentionItems(r *request, servers []servers.Server, pending int, rollout organizations.Rollout) (all []attentionItem) {
 	add := func(applies bool, tone, iconName, text, url string) {
 		if applies {
 			all = append(all, attentionItem{style{text, tone, iconName}, url})

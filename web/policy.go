@@ -6,7 +6,10 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/agents"
+	"github.com/toolgate/toolgate/internal/control/policies"
+	"github.com/toolgate/toolgate/internal/control/records"
+	"github.com/toolgate/toolgate/internal/control/servers"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
@@ -15,9 +18,10 @@ const policyPath = serverPath + "/policy"
 // policyHandlers serves the policy editor and the policy's history.
 type policyHandlers struct {
 	layout   layout
-	agents   *control.Service
-	servers  *control.Service
-	policies *control.Service
+	agents   *agents.Service
+	policies *policies.Service
+	records  *records.Service
+	servers  *servers.Service
 }
 
 func (h policyHandlers) routes(mux router) {
@@ -30,8 +34,8 @@ func (h policyHandlers) routes(mux router) {
 }
 
 func (h policyHandlers) policyPage(r *request) error {
-	details, detailsErr := h.servers.Dossier(r.ctx, r.actor, r.slug())
-	agents, err := listAll(r, h.agents.Agents)
+	details, detailsErr := h.records.Full(r.ctx, r.actor, r.slug())
+	agents, err := listAll(r, h.agents.List)
 	if err := cmp.Or(detailsErr, err); err != nil {
 		return err
 	}
@@ -39,7 +43,7 @@ func (h policyHandlers) policyPage(r *request) error {
 }
 
 func (h policyHandlers) checkDraft(r *request) error {
-	preview, err := h.policies.CheckPolicy(r.ctx, r.actor, r.slug(), []byte(r.form.lines("source")))
+	preview, err := h.policies.Check(r.ctx, r.actor, r.slug(), []byte(r.form.lines("source")))
 	if err != nil {
 		return err
 	}
@@ -51,7 +55,7 @@ func (h policyHandlers) explain(r *request) error {
 	if err != nil {
 		return err
 	}
-	explanation, err := h.policies.ExplainCall(r.ctx, r.actor, r.slug(), control.TrialCall{
+	explanation, err := h.policies.Explain(r.ctx, r.actor, r.slug(), policies.TrialCall{
 		Agent: r.form.text("agent"), Tool: r.form.text("tool"), Arguments: jsontext.Value(r.form.text("arguments")), Time: at, Source: cmp.Or(r.form.lines("source"), "{}"),
 	})
 	if err != nil {
@@ -60,9 +64,9 @@ func (h policyHandlers) explain(r *request) error {
 	return r.send(explanationView(explanation))
 }
 
-func replayPeriod(f form) (period, control.Period, error) {
+func replayPeriod(f form) (period, policies.Period, error) {
 	last, err := f.period("7d")
-	return last, control.Period{Since: time.Now().Add(-last.length)}, err
+	return last, policies.Period{Since: time.Now().Add(-last.length)}, err
 }
 
 func (h policyHandlers) replay(r *request) error {
@@ -70,7 +74,7 @@ func (h policyHandlers) replay(r *request) error {
 	if err != nil {
 		return err
 	}
-	replay, err := h.policies.ReplayPolicy(r.ctx, r.actor, r.slug(), []byte(r.form.lines("source")), span)
+	replay, err := h.policies.Replay(r.ctx, r.actor, r.slug(), []byte(r.form.lines("source")), span)
 	if err != nil {
 		return err
 	}
@@ -82,7 +86,7 @@ func (h policyHandlers) suggest(r *request) error {
 	if err != nil {
 		return err
 	}
-	suggestion, err := h.policies.SuggestPolicy(r.ctx, r.actor, r.slug(), span)
+	suggestion, err := h.policies.Suggest(r.ctx, r.actor, r.slug(), span)
 	if err != nil {
 		return err
 	}
@@ -90,15 +94,15 @@ func (h policyHandlers) suggest(r *request) error {
 }
 
 func (h policyHandlers) historyPage(r *request) error {
-	server, serverErr := h.servers.Server(r.ctx, r.actor, r.slug())
-	versions, versionsErr := h.policies.PolicyHistory(r.ctx, r.actor, r.slug(), r.form.page())
+	server, serverErr := h.servers.Get(r.ctx, r.actor, r.slug())
+	versions, versionsErr := h.policies.History(r.ctx, r.actor, r.slug(), r.form.page())
 	asked, askedErr := r.form.number("version")
 	from, err := r.form.number("from")
 	if err := cmp.Or(serverErr, versionsErr, askedErr, err); err != nil {
 		return err
 	}
-	shown, shownErr := h.policies.PolicyAt(r.ctx, r.actor, r.slug(), *cmp.Or(asked, &server.PolicyVersion))
-	diff, err := h.policies.DiffPolicy(r.ctx, r.actor, r.slug(), *cmp.Or(from, new(0)), shown.Version)
+	shown, shownErr := h.policies.At(r.ctx, r.actor, r.slug(), *cmp.Or(asked, &server.PolicyVersion))
+	diff, err := h.policies.Diff(r.ctx, r.actor, r.slug(), *cmp.Or(from, new(0)), shown.Version)
 	if err := cmp.Or(shownErr, err); err != nil {
 		return err
 	}

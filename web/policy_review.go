@@ -6,13 +6,15 @@ import (
 	"strings"
 
 	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/policies"
+	"github.com/toolgate/toolgate/internal/control/records"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
 // reviewHandlers serves changes to a policy: each is shown as a diff, then saved.
 type reviewHandlers struct {
-	servers  *control.Service
-	policies *control.Service
+	policies *policies.Service
+	records  *records.Service
 }
 
 func (h reviewHandlers) routes(mux router) {
@@ -26,14 +28,14 @@ func (h reviewHandlers) routes(mux router) {
 
 // review is a draft as it is shown before saving.
 type review struct {
-	control.PolicyPreview
+	policies.PolicyPreview
 	title     string
-	merged    bool                 // it was made from the version in force, so it undoes nobody's edit unseen
-	rollback  int                  // the version that it brings back, if any
-	overruled []control.ToolPolicy // tools for which another rule outranks the one that was chosen
+	merged    bool                  // it was made from the version in force, so it undoes nobody's edit unseen
+	rollback  int                   // the version that it brings back, if any
+	overruled []policies.ToolPolicy // tools for which another rule outranks the one that was chosen
 
 	// Set if someone has saved since the page was opened.
-	theirs    control.PolicyRevision
+	theirs    policies.PolicyRevision
 	theirDiff string
 }
 
@@ -47,8 +49,8 @@ func (h reviewHandlers) showReview(r *request, draft review) error {
 		return err
 	}
 	if opened != nil && *opened != draft.BaseVersion {
-		theirs, theirsErr := h.policies.PolicyAt(r.ctx, r.actor, r.slug(), draft.BaseVersion)
-		diff, err := h.policies.DiffPolicy(r.ctx, r.actor, r.slug(), *opened, draft.BaseVersion)
+		theirs, theirsErr := h.policies.At(r.ctx, r.actor, r.slug(), draft.BaseVersion)
+		diff, err := h.policies.Diff(r.ctx, r.actor, r.slug(), *opened, draft.BaseVersion)
 		if err := cmp.Or(theirsErr, err); err != nil {
 			return err
 		}
@@ -65,7 +67,7 @@ func describeMistake(mistake control.FieldError) string {
 }
 
 func (h reviewHandlers) reviewSource(r *request, source string, draft review) (err error) {
-	if draft.PolicyPreview, err = h.policies.CheckPolicy(r.ctx, r.actor, r.slug(), []byte(source)); err != nil {
+	if draft.PolicyPreview, err = h.policies.Check(r.ctx, r.actor, r.slug(), []byte(source)); err != nil {
 		return err
 	}
 	return h.showReview(r, draft)
@@ -76,7 +78,7 @@ func (h reviewHandlers) reviewDraft(r *request) error {
 }
 
 func (h reviewHandlers) reviewRecommended(r *request) error {
-	record, err := h.servers.Record(r.ctx, r.actor, r.slug())
+	record, err := h.records.Get(r.ctx, r.actor, r.slug())
 	if err != nil {
 		return err
 	}
@@ -88,7 +90,7 @@ func (h reviewHandlers) reviewRollback(r *request) error {
 	if err != nil {
 		return err
 	}
-	earlier, err := h.policies.PolicyAt(r.ctx, r.actor, r.slug(), *cmp.Or(to, new(0)))
+	earlier, err := h.policies.At(r.ctx, r.actor, r.slug(), *cmp.Or(to, new(0)))
 	if err != nil {
 		return err
 	}
@@ -97,7 +99,7 @@ func (h reviewHandlers) reviewRollback(r *request) error {
 
 // reviewMode goes on from the editor's draft, so that switching loses nothing that was typed.
 func (h reviewHandlers) reviewMode(r *request) error {
-	preview, err := h.policies.DraftPolicy(r.ctx, r.actor, r.slug(), control.DraftEdits{Source: r.form.lines("source"), Mode: r.form.text("mode")})
+	preview, err := h.policies.Draft(r.ctx, r.actor, r.slug(), policies.DraftEdits{Source: r.form.lines("source"), Mode: r.form.text("mode")})
 	if err != nil {
 		return err
 	}
@@ -106,15 +108,15 @@ func (h reviewHandlers) reviewMode(r *request) error {
 
 // reviewRules turns the rows that were changed into a draft, and shows it.
 func (h reviewHandlers) reviewRules(r *request) error {
-	table, err := h.policies.PolicyTable(r.ctx, r.actor, r.slug())
+	table, err := h.policies.Table(r.ctx, r.actor, r.slug())
 	if err != nil {
 		return err
 	}
-	tools, wanted := map[string]control.ToolPolicy{}, map[string]choice{}
+	tools, wanted := map[string]policies.ToolPolicy{}, map[string]choice{}
 	for _, tool := range table.Tools {
 		tools[tool.Name] = tool
 	}
-	var edits []control.ToolEdit
+	var edits []policies.ToolEdit
 	err = r.form.eachRow([]string{"tool", "choice", "max", "window", "per", "reason"}, func(row []string) error {
 		name, chosen := row[0], choice(row[1])
 		own, _ := plainRuleOf(tools[name])
@@ -125,7 +127,7 @@ func (h reviewHandlers) reviewRules(r *request) error {
 	if err != nil {
 		return err
 	}
-	preview, err := h.policies.DraftPolicy(r.ctx, r.actor, r.slug(), control.DraftEdits{Edits: edits})
+	preview, err := h.policies.Draft(r.ctx, r.actor, r.slug(), policies.DraftEdits{Edits: edits})
 	if err != nil {
 		return err
 	}
@@ -145,11 +147,11 @@ func (h reviewHandlers) savePolicy(r *request) error {
 	if err := cmp.Or(baseErr, err); err != nil {
 		return err
 	}
-	var saved control.SavedPolicy
-	if expected := (control.Expected{*cmp.Or(base, new(0))}); to != nil {
-		saved, err = h.policies.RollBackPolicy(r.ctx, r.actor, r.slug(), *to, expected)
+	var saved policies.SavedPolicy
+	if expected := (policies.Expected{*cmp.Or(base, new(0))}); to != nil {
+		saved, err = h.policies.RollBack(r.ctx, r.actor, r.slug(), *to, expected)
 	} else {
-		saved, err = h.policies.SetPolicy(r.ctx, r.actor, r.slug(), []byte(r.form.lines("source")), expected)
+		saved, err = h.policies.Set(r.ctx, r.actor, r.slug(), []byte(r.form.lines("source")), expected)
 	}
 	if refusal := refusalIn(err); refusal != nil && refusal.Code == control.CodeStaleVersion {
 		return &control.Error{Code: refusal.Code, Message: "Someone saved this policy while you were reading the diff, so yours was not saved. Close this and review again: your changes are kept."}

@@ -33,7 +33,7 @@ type handler func(*request) error
 // router registers handlers, each behind the least role that may reach it.
 type router struct {
 	chi       chi.Router
-	accounts  *control.Service
+	auth      *control.Authenticator
 	publicURL string
 	log       *slog.Logger
 }
@@ -78,7 +78,7 @@ func (mux router) authorize(r *request, least model.Role) error {
 	if token == "" && least == anyone {
 		return nil
 	}
-	principal, err := mux.accounts.Authenticate(r.ctx, token)
+	principal, err := mux.auth.Authenticate(r.ctx, token)
 	if err == nil {
 		err = principal.RequireLogin()
 	}
@@ -94,7 +94,7 @@ func (mux router) authorize(r *request, least model.Role) error {
 	if !least.Valid() {
 		return nil
 	}
-	actor, err := mux.accounts.Enter(r.ctx, principal, r.param("org"))
+	actor, err := mux.auth.Enter(r.ctx, principal, r.param("org"))
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/policies"
 	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/risk"
 	"github.com/toolgate/toolgate/internal/wire"
@@ -40,7 +41,7 @@ type callLimit struct {
 
 // ruleRow is a tool in the table.
 type ruleRow struct {
-	control.ToolPolicy
+	policies.ToolPolicy
 	record risk.Tool
 	choice choice
 	limit  callLimit
@@ -49,7 +50,7 @@ type ruleRow struct {
 	compound bool
 }
 
-func newRuleRow(tool control.ToolPolicy, record risk.Tool) ruleRow {
+func newRuleRow(tool policies.ToolPolicy, record risk.Tool) ruleRow {
 	own, compound := plainRuleOf(tool)
 	row := ruleRow{ToolPolicy: tool, record: record, choice: choiceOf(tool), limit: callLimit{10, "1m", string(policy.PerAgent)}, reason: own.Reason, compound: compound}
 	// Saving writes over the tool's own limit, so that is the one to show, if it has one.
@@ -68,7 +69,7 @@ func countsToolCalls(limit policy.Limit) bool {
 	return limit.Measure == "" && limit.Rule != "rate_limit"
 }
 
-func choiceOf(tool control.ToolPolicy) choice {
+func choiceOf(tool policies.ToolPolicy) choice {
 	if choice(tool.Action) == chooseAllow && slices.ContainsFunc(tool.Charges, countsToolCalls) {
 		return chooseLimit
 	}
@@ -110,7 +111,7 @@ type plainRule struct {
 }
 
 // plainRuleOf is zero for a list or a rule with conditions, which a choice replaces whole.
-func plainRuleOf(tool control.ToolPolicy) (rule plainRule, compound bool) {
+func plainRuleOf(tool policies.ToolPolicy) (rule plainRule, compound bool) {
 	if json.Unmarshal(tool.Own.Value, &rule, json.RejectUnknownMembers(true)) != nil {
 		return plainRule{}, tool.Own.Kind() == '{' || tool.Own.Kind() == '['
 	}
@@ -153,7 +154,7 @@ func (rule plainRule) with(chosen choice, limit callLimit, reason string) (plain
 	return next, err
 }
 
-func editsFor(name string, own plainRule, chosen choice, most string, limit callLimit, reason string) (_ []control.ToolEdit, err error) {
+func editsFor(name string, own plainRule, chosen choice, most string, limit callLimit, reason string) (_ []policies.ToolEdit, err error) {
 	refuse := func(why string) error { return &control.Error{Code: control.CodeInvalid, Message: name + ": " + why} }
 	switch limit.Max, err = strconv.ParseInt(strings.TrimSpace(most), 10, 64); {
 	case policy.IsGlob(name):
@@ -163,12 +164,12 @@ func editsFor(name string, own plainRule, chosen choice, most string, limit call
 	case chosen == chooseLimit && (err != nil || limit.Max < 1):
 		return nil, refuse("its limit must be a whole number of calls, at least 1.")
 	case chosen == chooseHide:
-		return []control.ToolEdit{{Op: control.OpHide, Tool: name}}, nil
+		return []policies.ToolEdit{{Op: policies.OpHide, Tool: name}}, nil
 	}
 	rule, ruleErr := own.with(chosen, limit, reason)
 	written, err := json.Marshal(rule, jsontext.AllowInvalidUTF8(true))
 	if rule.Reason == "" && len(rule.RateLimit)+len(rule.Approval) == 0 {
 		written = wire.Quote(rule.Action)
 	}
-	return []control.ToolEdit{{Op: control.OpUnhide, Tool: name}, {Op: control.OpSetRule, Tool: name, Rule: control.RuleJSON{Value: written}}}, cmp.Or(ruleErr, err)
+	return []policies.ToolEdit{{Op: policies.OpUnhide, Tool: name}, {Op: policies.OpSetRule, Tool: name, Rule: policies.RuleJSON{Value: written}}}, cmp.Or(ruleErr, err)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/toolgate/toolgate/internal/catalog"
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/policies"
 	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/risk"
 )
@@ -31,7 +31,7 @@ func TestAChoiceKeepsWhatItsRowDoesNotShow(t *testing.T) {
 		{`{"action":"require_approval","approval":{"hold":"5s"}}`, chooseApproval, `{"action":"require_approval","approval":{"hold":"5s"}}`},
 		{`{"when":"args.vmid > 1","action":"allow"}`, chooseDeny, `"deny"`},
 	} {
-		own, _ := plainRuleOf(control.ToolPolicy{Own: control.RuleJSON{Value: jsontext.Value(c.own)}})
+		own, _ := plainRuleOf(policies.ToolPolicy{Own: policies.RuleJSON{Value: jsontext.Value(c.own)}})
 		edits, err := editsFor("tool", own, c.chosen, "7", callLimit{Window: "1h", Per: "agent"}, "")
 		require.NoError(t, err)
 		assert.JSONEq(t, c.want, string(edits[1].Rule.Value), "%s set to %s", c.own, c.chosen)
@@ -43,7 +43,7 @@ func TestARowShowsWhatSavingItWouldReplace(t *testing.T) {
 		source, err := policy.Load([]byte(text))
 		require.NoError(t, err)
 		reach := source.Reach(policy.Tool{Name: "get", Category: "read"})
-		return newRuleRow(control.ToolPolicy{Name: "get", Own: control.RuleJSON{Value: source.Entries()["get"]}, Charges: reach.Limits}, risk.Tool{})
+		return newRuleRow(policies.ToolPolicy{Name: "get", Own: policies.RuleJSON{Value: source.Entries()["get"]}, Charges: reach.Limits}, risk.Tool{})
 	}
 	const inherited = "categories: {read: {action: allow, rate_limit: 100/hour}}\n"
 	assert.Equal(t, callLimit{100, "1h", "session"}, rowOf(inherited).limit)

@@ -6,6 +6,8 @@ import (
 
 	"github.com/toolgate/toolgate/internal/catalog"
 	"github.com/toolgate/toolgate/internal/control"
+	controlcatalog "github.com/toolgate/toolgate/internal/control/catalog"
+	"github.com/toolgate/toolgate/internal/control/servers"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
@@ -14,8 +16,8 @@ const pickerSize = 6
 // serverFormHandlers serves adding a server, and its settings.
 type serverFormHandlers struct {
 	layout  layout
-	servers *control.Service
-	catalog *control.Service
+	catalog *controlcatalog.Service
+	servers *servers.Service
 }
 
 func (h serverFormHandlers) routes(mux router) {
@@ -31,13 +33,13 @@ func (h serverFormHandlers) routes(mux router) {
 
 func (h serverFormHandlers) addServerPage(r *request) error {
 	var picked catalog.Record
-	var hits control.Page[control.CatalogHit]
+	var hits control.Page[controlcatalog.Hit]
 	var err error
 	if slug := r.form.text("from"); slug != "" {
-		picked, err = h.catalog.CatalogRecord(r.ctx, slug)
+		picked, err = h.catalog.Record(r.ctx, slug)
 	}
 	if err == nil && r.form.text("q") != "" {
-		hits, err = h.catalog.SearchOwnCatalog(r.ctx, r.actor, r.form.text("q"), control.PageRequest{Limit: pickerSize})
+		hits, err = h.catalog.SearchOwn(r.ctx, r.actor, r.form.text("q"), control.PageRequest{Limit: pickerSize})
 	}
 	if err != nil {
 		return err
@@ -51,14 +53,14 @@ func (h serverFormHandlers) registerServer(r *request) error {
 	if err := cmp.Or(headersErr, err); err != nil {
 		return err
 	}
-	server, err := h.servers.RegisterServer(r.ctx, r.actor, control.NewServer{
+	server, err := h.servers.Register(r.ctx, r.actor, servers.NewServer{
 		Slug: r.form.text("slug"), URL: r.form.text("url"), Headers: headers, ConnectionUpdate: connection,
 	})
 	return r.done(err, withQuery(r.at("servers", server.Slug), "added", "1"), "")
 }
 
 func (h serverFormHandlers) serverSettingsPage(r *request) error {
-	server, err := h.servers.Server(r.ctx, r.actor, r.slug())
+	server, err := h.servers.Get(r.ctx, r.actor, r.slug())
 	if err != nil {
 		return err
 	}
@@ -74,17 +76,17 @@ func (h serverFormHandlers) updateConnection(r *request) error {
 	if headers == nil && r.form.raw("forget_headers") != "" {
 		headers = map[string]string{}
 	}
-	server, err := h.servers.UpdateServer(r.ctx, r.actor, r.slug(), control.ServerUpdate{URL: new(r.form.text("url")), Headers: headers, ConnectionUpdate: connection})
+	server, err := h.servers.Update(r.ctx, r.actor, r.slug(), servers.ServerUpdate{URL: new(r.form.text("url")), Headers: headers, ConnectionUpdate: connection})
 	return r.done(err, r.atServer("settings"), "Saved. "+scanNotice(server))
 }
 
 func (h serverFormHandlers) setAuditArguments(r *request) error {
-	_, err := h.servers.UpdateServer(r.ctx, r.actor, r.slug(), control.ServerUpdate{AuditArguments: new(model.ArgumentMode(r.form.text("audit_arguments")))})
+	_, err := h.servers.Update(r.ctx, r.actor, r.slug(), servers.ServerUpdate{AuditArguments: new(model.ArgumentMode(r.form.text("audit_arguments")))})
 	return r.done(err, r.atServer("settings"), "Saved.")
 }
 
 func (h serverFormHandlers) switchServer(r *request, on bool, notice string) error {
-	_, err := h.servers.UpdateServer(r.ctx, r.actor, r.slug(), control.ServerUpdate{Enabled: &on})
+	_, err := h.servers.Update(r.ctx, r.actor, r.slug(), servers.ServerUpdate{Enabled: &on})
 	return r.done(err, r.atServer("settings"), notice)
 }
 
@@ -92,7 +94,7 @@ func (h serverFormHandlers) deleteServer(r *request) error {
 	if err := r.form.confirmed(r.slug()); err != nil {
 		return err
 	}
-	return r.done(h.servers.DeleteServer(r.ctx, r.actor, r.slug()), r.at("servers"), r.slug()+" is deleted.")
+	return r.done(h.servers.Delete(r.ctx, r.actor, r.slug()), r.at("servers"), r.slug()+" is deleted.")
 }
 
 // headersIn is nil if no row has a value.
@@ -118,8 +120,8 @@ func headersIn(f form) (map[string]string, error) {
 	return headers, nil
 }
 
-func connectionIn(f form) (control.ConnectionUpdate, error) {
+func connectionIn(f form) (servers.ConnectionUpdate, error) {
 	connect, connectErr := f.number("connect_timeout")
 	call, err := f.number("call_timeout")
-	return control.ConnectionUpdate{CACertificate: new(f.lines("ca_certificate")), ConnectTimeout: connect, CallTimeout: call}, cmp.Or(connectErr, err)
+	return servers.ConnectionUpdate{CACertificate: new(f.lines("ca_certificate")), ConnectTimeout: connect, CallTimeout: call}, cmp.Or(connectErr, err)
 }

@@ -1,7 +1,8 @@
 package web
 
 import (
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/records"
+	"github.com/toolgate/toolgate/internal/control/servers"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/upstream/discover"
@@ -10,7 +11,8 @@ import (
 // serverHandlers serves the list of servers, and each one's record.
 type serverHandlers struct {
 	layout  layout
-	servers *control.Service
+	records *records.Service
+	servers *servers.Service
 }
 
 func (h serverHandlers) routes(mux router) {
@@ -20,19 +22,19 @@ func (h serverHandlers) routes(mux router) {
 	mux.post(model.Admin, serverPath+"/scan", h.scanServer)
 }
 
-func slugsOf(servers []control.Server) (slugs []string) {
+func slugsOf(servers []servers.Server) (slugs []string) {
 	for _, server := range servers {
 		slugs = append(slugs, server.Slug)
 	}
 	return slugs
 }
 
-func inShadow(server control.Server) bool { return server.Mode == policy.ModeShadow }
+func inShadow(server servers.Server) bool { return server.Mode == policy.ModeShadow }
 
-func scanFailed(server control.Server) bool { return server.Scan.Status == string(discover.Failed) }
+func scanFailed(server servers.Server) bool { return server.Scan.Status == string(discover.Failed) }
 
 func (h serverHandlers) serversPage(r *request) error {
-	servers, err := h.servers.Servers(r.ctx, r.actor, r.form.page())
+	servers, err := h.servers.List(r.ctx, r.actor, r.form.page())
 	if err != nil {
 		return err
 	}
@@ -41,7 +43,7 @@ func (h serverHandlers) serversPage(r *request) error {
 
 // serverGrades is asked for row by row, since a grade takes all of a server's tools.
 func (h serverHandlers) serverGrades(r *request) error {
-	record, err := h.servers.Record(r.ctx, r.actor, r.slug())
+	record, err := h.records.Get(r.ctx, r.actor, r.slug())
 	if err != nil {
 		return err
 	}
@@ -49,7 +51,7 @@ func (h serverHandlers) serverGrades(r *request) error {
 }
 
 func (h serverHandlers) recordPage(r *request) error {
-	details, err := h.servers.Dossier(r.ctx, r.actor, r.slug())
+	details, err := h.records.Full(r.ctx, r.actor, r.slug())
 	if err != nil {
 		return err
 	}
@@ -57,7 +59,7 @@ func (h serverHandlers) recordPage(r *request) error {
 }
 
 // scanNotice is empty for a failure, which stands at the top of the page with its cause.
-func scanNotice(server control.Server) string {
+func scanNotice(server servers.Server) string {
 	if server.Scan.Status != string(discover.OK) {
 		return ""
 	}
@@ -65,7 +67,7 @@ func scanNotice(server control.Server) string {
 }
 
 func (h serverHandlers) scanServer(r *request) error {
-	server, err := h.servers.ScanServer(r.ctx, r.actor, r.slug())
+	server, err := h.servers.Scan(r.ctx, r.actor, r.slug())
 	if server.Scan.Changed > 0 {
 		return r.done(err, r.atServer("changes"), "")
 	}

@@ -3,16 +3,20 @@ package web
 import (
 	"cmp"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/approvals"
+	"github.com/toolgate/toolgate/internal/control/auditlog"
+	"github.com/toolgate/toolgate/internal/control/members"
+	"github.com/toolgate/toolgate/internal/control/organizations"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
 // settingsHandlers serves an organisation's settings.
 type settingsHandlers struct {
-	layout    layout
-	accounts  *control.Service
-	approvals *control.Service
-	auditlog  *control.Service
+	layout        layout
+	approvals     *approvals.Service
+	auditlog      *auditlog.Service
+	members       *members.Service
+	organizations *organizations.Service
 }
 
 func (h settingsHandlers) routes(mux router) {
@@ -24,8 +28,8 @@ func (h settingsHandlers) routes(mux router) {
 }
 
 func (h settingsHandlers) settingsPage(r *request) error {
-	settings, auditErr := h.auditlog.AuditSettings(r.ctx, r.actor)
-	approvals, err := h.approvals.ApprovalSettings(r.ctx, r.actor)
+	settings, auditErr := h.auditlog.Settings(r.ctx, r.actor)
+	approvals, err := h.approvals.Settings(r.ctx, r.actor)
 	if err := cmp.Or(auditErr, err); err != nil {
 		return err
 	}
@@ -35,23 +39,23 @@ func (h settingsHandlers) settingsPage(r *request) error {
 func (h settingsHandlers) setRetention(r *request) error {
 	days, err := r.form.number("retention_days")
 	if err == nil {
-		_, err = h.auditlog.SetAuditSettings(r.ctx, r.actor, control.AuditSettings{RetentionDays: *cmp.Or(days, new(0))})
+		_, err = h.auditlog.SetSettings(r.ctx, r.actor, auditlog.AuditSettings{RetentionDays: *cmp.Or(days, new(0))})
 	}
 	return r.done(err, r.at("settings"), "Saved.")
 }
 
 func (h settingsHandlers) setApprovalSettings(r *request) error {
-	_, err := h.approvals.SetApprovalSettings(r.ctx, r.actor, control.ApprovalSettings{RequireOtherApprover: r.form.raw("require_other_approver") != ""})
+	_, err := h.approvals.SetSettings(r.ctx, r.actor, approvals.ApprovalSettings{RequireOtherApprover: r.form.raw("require_other_approver") != ""})
 	return r.done(err, r.at("settings"), "Saved.")
 }
 
 func (h settingsHandlers) leave(r *request) error {
-	return r.done(h.accounts.Leave(r.ctx, r.actor), "/account", "You have left "+r.org().Name+".")
+	return r.done(h.members.Leave(r.ctx, r.actor), "/account", "You have left "+r.org().Name+".")
 }
 
 func (h settingsHandlers) deleteOrganization(r *request) error {
 	if err := r.form.confirmed(r.org().Slug); err != nil {
 		return err
 	}
-	return r.done(h.accounts.DeleteOrganization(r.ctx, r.actor), "/account", r.org().Name+" is deleted.")
+	return r.done(h.organizations.Delete(r.ctx, r.actor), "/account", r.org().Name+" is deleted.")
 }

@@ -4,7 +4,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/accounts"
 	oauthclient "github.com/toolgate/toolgate/internal/oauth/client"
 )
 
@@ -16,12 +16,12 @@ const maxReturnPath = 3000
 
 // signOnHandlers serves logging in through an OpenID provider.
 type signOnHandlers struct {
-	accounts *control.Service
+	accounts *accounts.Service
 }
 
 func (h signOnHandlers) routes(mux router) {
 	mux.post(anyone, "/sso", h.beginSignOn)
-	mux.get(anyone, control.SignOnCallbackPath, h.finishSignOn)
+	mux.get(anyone, accounts.SignOnCallbackPath, h.finishSignOn)
 }
 
 // beginSignOn is a POST, so that another site cannot have someone accept an invitation unawares.
@@ -34,7 +34,7 @@ func (h signOnHandlers) beginSignOn(r *request) error {
 	if len(url.QueryEscape(next)) > maxReturnPath {
 		next = "/"
 	}
-	r.setCookie(signOnCookie, begun.Ticket+" "+next, control.SignOnLifetime)
+	r.setCookie(signOnCookie, begun.Ticket+" "+next, accounts.SignOnLifetime)
 	return r.redirect(begun.URL)
 }
 

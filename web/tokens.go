@@ -3,14 +3,14 @@ package web
 import (
 	"cmp"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/members"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
 // tokenHandlers serves API tokens.
 type tokenHandlers struct {
-	layout   layout
-	accounts *control.Service
+	layout  layout
+	members *members.Service
 }
 
 func (h tokenHandlers) routes(mux router) {
@@ -20,8 +20,8 @@ func (h tokenHandlers) routes(mux router) {
 }
 
 func (h tokenHandlers) tokensPage(r *request) error {
-	tokens, tokensErr := h.accounts.APITokens(r.ctx, r.actor, r.form.page())
-	members, err := listAll(r, h.accounts.Members)
+	tokens, tokensErr := h.members.APITokens(r.ctx, r.actor, r.form.page())
+	members, err := listAll(r, h.members.List)
 	if err := cmp.Or(tokensErr, err); err != nil {
 		return err
 	}
@@ -38,11 +38,11 @@ func (h tokenHandlers) createToken(r *request) error {
 	if err := cmp.Or(expiryErr, quotaErr); err != nil {
 		return err
 	}
-	draft := control.NewAPIToken{Name: r.form.text("name"), Role: model.Role(r.form.text("role")), ExpiresAt: expires}
+	draft := members.NewAPIToken{Name: r.form.text("name"), Role: model.Role(r.form.text("role")), ExpiresAt: expires}
 	if r.form.text("role") == model.CatalogScope {
 		draft.Role, draft.Scope, draft.Quota = "", model.CatalogScope, quota
 	}
-	issued, err := h.accounts.CreateAPIToken(r.ctx, r.actor, draft)
+	issued, err := h.members.CreateAPIToken(r.ctx, r.actor, draft)
 	if err != nil {
 		return err
 	}
@@ -50,5 +50,5 @@ func (h tokenHandlers) createToken(r *request) error {
 }
 
 func (h tokenHandlers) revokeToken(r *request) error {
-	return r.done(h.accounts.RevokeAPIToken(r.ctx, r.actor, r.param("id")), r.at("tokens"), "The token is revoked.")
+	return r.done(h.members.RevokeAPIToken(r.ctx, r.actor, r.param("id")), r.at("tokens"), "The token is revoked.")
 }

@@ -5,6 +5,10 @@ import (
 	"slices"
 
 	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/auditlog"
+	"github.com/toolgate/toolgate/internal/control/policies"
+	"github.com/toolgate/toolgate/internal/control/records"
+	"github.com/toolgate/toolgate/internal/control/servers"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/risk"
 )
@@ -12,9 +16,10 @@ import (
 // toolHandlers serves a server's tools.
 type toolHandlers struct {
 	layout   layout
-	servers  *control.Service
-	policies *control.Service
-	auditlog *control.Service
+	auditlog *auditlog.Service
+	policies *policies.Service
+	records  *records.Service
+	servers  *servers.Service
 }
 
 func (h toolHandlers) routes(mux router) {
@@ -27,8 +32,8 @@ func (h toolHandlers) routes(mux router) {
 }
 
 func (h toolHandlers) toolsPage(r *request) error {
-	details, detailsErr := h.servers.Dossier(r.ctx, r.actor, r.slug())
-	table, err := h.policies.PolicyTable(r.ctx, r.actor, r.slug())
+	details, detailsErr := h.records.Full(r.ctx, r.actor, r.slug())
+	table, err := h.policies.Table(r.ctx, r.actor, r.slug())
 	if err := cmp.Or(detailsErr, err); err != nil {
 		return err
 	}
@@ -44,8 +49,8 @@ func (h toolHandlers) toolsPage(r *request) error {
 }
 
 func (h toolHandlers) toolPage(r *request) error {
-	server, serverErr := h.servers.Server(r.ctx, r.actor, r.slug())
-	tool, toolErr := h.servers.Tool(r.ctx, r.actor, r.slug(), r.form.raw("name"))
+	server, serverErr := h.servers.Get(r.ctx, r.actor, r.slug())
+	tool, toolErr := h.records.Tool(r.ctx, r.actor, r.slug(), r.form.raw("name"))
 	calls, err := h.auditlog.Calls(r.ctx, r.actor, model.CallFilter{Server: r.slug(), Tool: r.form.raw("name")}, control.PageRequest{Limit: recentCallCount})
 	if err := cmp.Or(serverErr, toolErr, err); err != nil {
 		return err
@@ -54,31 +59,31 @@ func (h toolHandlers) toolPage(r *request) error {
 }
 
 func (h toolHandlers) overrideTool(r *request) error {
-	return h.setOverride(r, &control.ToolOverride{Category: risk.Category(r.form.text("category")), Severity: risk.Severity(r.form.text("severity")), Note: r.form.text("note")})
+	return h.setOverride(r, &records.ToolOverride{Category: risk.Category(r.form.text("category")), Severity: risk.Severity(r.form.text("severity")), Note: r.form.text("note")})
 }
 
-func (h toolHandlers) setOverride(r *request, override *control.ToolOverride) error {
+func (h toolHandlers) setOverride(r *request, override *records.ToolOverride) error {
 	name := r.form.raw("name")
-	return r.done(h.servers.OverrideTool(r.ctx, r.actor, r.slug(), name, override), r.toolURL(r.slug(), name), "Saved.")
+	return r.done(h.records.OverrideTool(r.ctx, r.actor, r.slug(), name, override), r.toolURL(r.slug(), name), "Saved.")
 }
 
 func (h toolHandlers) changedToolsPage(r *request) error {
-	details, err := h.servers.Dossier(r.ctx, r.actor, r.slug())
+	details, err := h.records.Full(r.ctx, r.actor, r.slug())
 	if err != nil {
 		return err
 	}
-	changed := slices.DeleteFunc(details.Tools, func(tool control.Tool) bool { return tool.Status == model.Accepted })
+	changed := slices.DeleteFunc(details.Tools, func(tool records.Tool) bool { return tool.Status == model.Accepted })
 	return h.layout.showServerTab(r, details.Server, "Changes", changedToolsTab(r, changed))
 }
 
 func (h toolHandlers) acceptTools(r *request) error {
-	var shown []control.ShownTool
+	var shown []records.ShownTool
 	err := r.form.eachRow([]string{"tool", "hash"}, func(row []string) error {
-		shown = append(shown, control.ShownTool{Name: row[0], Hash: row[1]})
+		shown = append(shown, records.ShownTool{Name: row[0], Hash: row[1]})
 		return nil
 	})
 	if err == nil {
-		err = h.servers.AcceptTools(r.ctx, r.actor, r.slug(), shown)
+		err = h.records.AcceptTools(r.ctx, r.actor, r.slug(), shown)
 	}
 	return r.done(err, r.atServer("changes"), counted(len(shown), "tool")+" accepted.")
 }

@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/servers"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
@@ -36,7 +36,7 @@ var upstreamRegistrations = map[string]string{
 }
 
 // upstreamNotice takes the place of the failed scan that it explains.
-func upstreamNotice(r *request, server control.Server) templ.Component {
+func upstreamNotice(r *request, server servers.Server) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -117,7 +117,7 @@ func upstreamNotice(r *request, server control.Server) templ.Component {
 	})
 }
 
-func upstreamCard(r *request, server control.Server) templ.Component {
+func upstreamCard(r *request, server servers.Server) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -134,7 +134,7 @@ func upstreamCard(r *request, server control.Server) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		oauth := *cmp.Or(server.UpstreamOAuth, &control.UpstreamOAuth{})
+		oauth := *cmp.Or(server.UpstreamOAuth, &servers.UpstreamOAuth{})
 		offer := *cmp.Or(oauth.Offer, &model.OAuthOffer{})
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<div id=\"upstream-oauth\">")
 		if templ_7745c5c3_Err != nil {
@@ -205,7 +205,7 @@ func upstreamCard(r *request, server control.Server) templ.Component {
 	})
 }
 
-func upstreamFacts(oauth control.UpstreamOAuth, offer model.OAuthOffer) templ.Component {
+func upstreamFacts(oauth servers.UpstreamOAuth, offer model.OAuthOffer) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -440,7 +440,7 @@ func upstreamFacts(oauth control.UpstreamOAuth, offer model.OAuthOffer) templ.Co
 	})
 }
 
-func upstreamForm(r *request, oauth control.UpstreamOAuth, offer model.OAuthOffer) templ.Component {
+func upstreamForm(r *request, oauth servers.UpstreamOAuth, offer model.OAuthOffer) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -498,7 +498,7 @@ func upstreamForm(r *request, oauth control.UpstreamOAuth, offer model.OAuthOffe
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		id := field{name: "client_id", label: "Client id", mono: true, optional: true, hint: "Register it with the redirect URI " + r.publicURL + control.UpstreamCallbackPath}
+		id := field{name: "client_id", label: "Client id", mono: true, optional: true, hint: "Register it with the redirect URI " + r.publicURL + servers.UpstreamCallbackPath}
 		secret := field{name: "client_secret", label: "Client secret", kind: "password", complete: "new-password", optional: true}
 		if ownClient {
 			id.value, secret.hint = oauth.ClientID, "Left empty, the stored one stays."

@@ -1,5 +1,5 @@
 // Package web serves the dashboard. It translates between HTML and the use
-// cases of package control, and decides nothing itself.
+// cases under internal/control, and decides nothing itself.
 //
 // Pages are plain documents. Forms go through htmx, so that a refusal leaves
 // what was typed in place: the reply is only the errors, and app.js puts each at its field.
@@ -16,7 +16,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/plane"
 )
 
 const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
@@ -24,7 +24,7 @@ const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 
 
 // Config is what the dashboard needs.
 type Config struct {
-	Control   *control.Service
+	Services  *plane.Services
 	PublicURL string
 	Log       *slog.Logger
 }
@@ -43,34 +43,34 @@ func New(config Config) (http.Handler, error) {
 }
 
 func newRouter(config Config) chi.Router {
-	plane := config.Control
-	mux := router{chi: chi.NewRouter(), accounts: plane, publicURL: config.PublicURL, log: config.Log}
+	s := config.Services
+	mux := router{chi: chi.NewRouter(), auth: s.Auth, publicURL: config.PublicURL, log: config.Log}
 	mux.chi.Get(assetPath+"*", serveAsset)
 	mux.chi.Get("/favicon.ico", http.RedirectHandler(asset("favicon.svg"), http.StatusFound).ServeHTTP)
 	mux.chi.NotFound(mux.serve(anyone, noSuchPage))
 	mux.chi.MethodNotAllowed(mux.serve(anyone, noSuchPage))
 
-	pages := layout{accounts: plane, approvals: plane}
-	accountHandlers{layout: pages, accounts: plane}.routes(mux)
-	signOnHandlers{accounts: plane}.routes(mux)
-	catalogHandlers{layout: pages, accounts: plane, catalog: plane}.routes(mux)
-	overviewHandlers{layout: pages, agents: plane, servers: plane, approvals: plane, auditlog: plane}.routes(mux)
-	serverHandlers{layout: pages, servers: plane}.routes(mux)
-	serverFormHandlers{layout: pages, servers: plane, catalog: plane}.routes(mux)
-	upstreamOAuthHandlers{servers: plane}.routes(mux)
-	connectHandlers{layout: pages, agents: plane, servers: plane}.routes(mux)
-	toolHandlers{layout: pages, servers: plane, policies: plane, auditlog: plane}.routes(mux)
-	policyHandlers{layout: pages, agents: plane, servers: plane, policies: plane}.routes(mux)
-	reviewHandlers{servers: plane, policies: plane}.routes(mux)
-	approvalHandlers{layout: pages, approvals: plane}.routes(mux)
-	activityHandlers{layout: pages, agents: plane, servers: plane, auditlog: plane}.routes(mux)
-	agentHandlers{layout: pages, accounts: plane, agents: plane, servers: plane, auditlog: plane}.routes(mux)
-	consentHandlers{layout: pages, connections: plane}.routes(mux)
-	connectionHandlers{layout: pages, connections: plane}.routes(mux)
-	memberHandlers{layout: pages, accounts: plane}.routes(mux)
-	tokenHandlers{layout: pages, accounts: plane}.routes(mux)
-	webhookHandlers{layout: pages, webhooks: plane}.routes(mux)
-	settingsHandlers{layout: pages, accounts: plane, approvals: plane, auditlog: plane}.routes(mux)
+	pages := layout{accounts: s.Accounts, approvals: s.Approvals}
+	accountHandlers{layout: pages, accounts: s.Accounts, organizations: s.Organizations}.routes(mux)
+	signOnHandlers{accounts: s.Accounts}.routes(mux)
+	catalogHandlers{layout: pages, accounts: s.Accounts, auth: s.Auth, catalog: s.Catalog}.routes(mux)
+	overviewHandlers{layout: pages, agents: s.Agents, approvals: s.Approvals, auditlog: s.AuditLog, organizations: s.Organizations, servers: s.Servers}.routes(mux)
+	serverHandlers{layout: pages, records: s.Records, servers: s.Servers}.routes(mux)
+	serverFormHandlers{layout: pages, catalog: s.Catalog, servers: s.Servers}.routes(mux)
+	upstreamOAuthHandlers{upstreamOAuth: s.UpstreamOAuth}.routes(mux)
+	connectHandlers{layout: pages, agents: s.Agents, records: s.Records, servers: s.Servers}.routes(mux)
+	toolHandlers{layout: pages, auditlog: s.AuditLog, policies: s.Policies, records: s.Records, servers: s.Servers}.routes(mux)
+	policyHandlers{layout: pages, agents: s.Agents, policies: s.Policies, records: s.Records, servers: s.Servers}.routes(mux)
+	reviewHandlers{policies: s.Policies, records: s.Records}.routes(mux)
+	approvalHandlers{layout: pages, approvals: s.Approvals}.routes(mux)
+	activityHandlers{layout: pages, agents: s.Agents, auditlog: s.AuditLog, records: s.Records, servers: s.Servers}.routes(mux)
+	agentHandlers{layout: pages, agents: s.Agents, auditlog: s.AuditLog, members: s.Members, records: s.Records, servers: s.Servers}.routes(mux)
+	consentHandlers{layout: pages, connections: s.Connections}.routes(mux)
+	connectionHandlers{layout: pages, connections: s.Connections}.routes(mux)
+	memberHandlers{layout: pages, members: s.Members}.routes(mux)
+	tokenHandlers{layout: pages, members: s.Members}.routes(mux)
+	webhookHandlers{layout: pages, webhooks: s.Webhooks}.routes(mux)
+	settingsHandlers{layout: pages, approvals: s.Approvals, auditlog: s.AuditLog, members: s.Members, organizations: s.Organizations}.routes(mux)
 	return mux.chi
 }
 

@@ -19,6 +19,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/members"
+	"github.com/toolgate/toolgate/internal/control/plane"
 	"github.com/toolgate/toolgate/internal/dev/testenv"
 	"github.com/toolgate/toolgate/internal/egress"
 	"github.com/toolgate/toolgate/internal/model"
@@ -54,25 +56,25 @@ func newSite(t *testing.T) *site {
 	t.Cleanup(st.Close)
 	guard, err := egress.NewGuard("")
 	require.NoError(t, err)
-	plane := control.New(control.Config{Store: st, Keys: keys, Guard: guard, Scanner: discover.NewScanner(guard), OpenSignup: true, PublicURL: publicURL})
-	s := &site{t: t, config: Config{Control: plane, PublicURL: publicURL, Log: slog.New(slog.NewTextHandler(t.Output(), nil))}}
+	services := plane.New(plane.Config{Store: st, Keys: keys, Guard: guard, Scanner: discover.NewScanner(guard), OpenSignup: true, PublicURL: publicURL})
+	s := &site{t: t, config: Config{Services: services, PublicURL: publicURL, Log: slog.New(slog.NewTextHandler(t.Output(), nil))}}
 	s.handler, err = New(s.config)
 	require.NoError(t, err)
 
-	welcome, err := plane.SignUp(ctx, "owner@example.com", password, "Lab")
+	welcome, err := services.Accounts.SignUp(ctx, "owner@example.com", password, "Lab")
 	require.NoError(t, err)
 	s.logins = map[model.Role]string{model.Owner: welcome.Token}
-	principal, err := plane.Authenticate(ctx, welcome.Token)
+	principal, err := services.Auth.Authenticate(ctx, welcome.Token)
 	require.NoError(t, err)
-	s.owner, err = plane.Enter(ctx, principal, "lab")
+	s.owner, err = services.Auth.Enter(ctx, principal, "lab")
 	require.NoError(t, err)
 	return s
 }
 
 func (s *site) addMember(role model.Role) {
-	invitation, err := s.config.Control.Invite(s.t.Context(), s.owner, string(role)+"@example.com", role)
+	invitation, err := s.config.Services.Members.Invite(s.t.Context(), s.owner, string(role)+"@example.com", role)
 	require.NoError(s.t, err)
-	welcome, err := s.config.Control.AcceptInvitation(s.t.Context(), invitation.Token, password, netip.IPv6Loopback())
+	welcome, err := s.config.Services.Accounts.AcceptInvitation(s.t.Context(), invitation.Token, password, netip.IPv6Loopback())
 	require.NoError(s.t, err)
 	s.logins[role] = welcome.Token
 }
@@ -119,9 +121,9 @@ func TestEveryRouteRefusesWhomItShould(t *testing.T) {
 	for _, role := range []model.Role{model.Viewer, model.Approver, model.Admin} {
 		s.addMember(role)
 	}
-	stranger, err := s.config.Control.SignUp(t.Context(), "stranger@example.com", password, "Elsewhere")
+	stranger, err := s.config.Services.Accounts.SignUp(t.Context(), "stranger@example.com", password, "Elsewhere")
 	require.NoError(t, err)
-	token, err := s.config.Control.CreateAPIToken(t.Context(), s.owner, control.NewAPIToken{Name: "CI", Role: model.Owner})
+	token, err := s.config.Services.Members.CreateAPIToken(t.Context(), s.owner, members.NewAPIToken{Name: "CI", Role: model.Owner})
 	require.NoError(t, err)
 
 	posts := 0
@@ -176,27 +178,35 @@ func TestDeletingNeedsTheNameEvenWithoutScript(t *testing.T) {
 	assert.Equal(t, http.StatusOK, s.request(s.logins[model.Owner], http.MethodGet, "/o/lab/settings", nil).Code)
 }
 
-func useCasesIn(t *testing.T, glob, call string) (names []string) {
+// useCasesIn returns, as in agents.Create, the methods that the files call on a service that they hold, or on the authenticator.
+func useCasesIn(t *testing.T, glob, holder string) (names []string) {
 	files, err := filepath.Glob(glob)
 	require.NoError(t, err)
 	for _, file := range slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, "_test.go") }) {
 		source, err := os.ReadFile(file)
 		require.NoError(t, err)
-		for _, match := range regexp.MustCompile(call+`\.([A-Z]\w+)`).FindAllSubmatch(source, -1) {
-			names = append(names, string(match[1]))
+		services := map[string]string{`\.auth`: "auth"}
+		for _, declared := range regexp.MustCompile(`(\w+) +\*(\w+)\.Service\b`).FindAllStringSubmatch(string(source), -1) {
+			services[holder+declared[1]] = declared[2]
+		}
+		for variable, service := range services {
+			for _, call := range regexp.MustCompile(variable+`\.([A-Z]\w+)`).FindAllStringSubmatch(string(source), -1) {
+				names = append(names, service+"."+call[1])
+			}
 		}
 	}
-	require.NotEmpty(t, names)
+	require.Contains(t, names, "agents.Create")
 	return names
 }
 
 func TestTheDashboardCanDoWhatTheAPICan(t *testing.T) {
 	substitutes := map[string]string{
-		"Organizations": "Account", "Policy": "Dossier", "Tools": "Dossier", "SetRule": "DraftPolicy", "DeleteRule": "SetPolicy",
-		"CatalogChanges": "ExportCatalog", // the feed keeps a program's copy up to date
+		"organizations.List": "accounts.Get", "policies.Get": "records.Full", "records.Tools": "records.Full",
+		"policies.SetRule": "policies.Draft", "policies.DeleteRule": "policies.Set",
+		"controlcatalog.Changes": "controlcatalog.Export", // the feed keeps a program's copy up to date
 	}
-	ours := append(useCasesIn(t, "*.go", `\b(?:h\.\w+|mux\.accounts)`), "Issuer", "ClientDocument") // which only describe the OAuth endpoints
-	for _, useCase := range useCasesIn(t, "../api/*.go", `s\.control`) {
+	ours := append(useCasesIn(t, "*.go", `\bh\.`), "connections.Issuer", "upstreamoauth.ClientDocument") // which only describe the OAuth endpoints
+	for _, useCase := range useCasesIn(t, "../api/*.go", `\b`) {
 		assert.True(t, slices.Contains(ours, useCase) || slices.Contains(ours, substitutes[useCase]), "no page uses %s", useCase)
 	}
 }

@@ -3,14 +3,14 @@ package web
 import (
 	"cmp"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/webhooks"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
 // webhookHandlers serves webhooks and their deliveries.
 type webhookHandlers struct {
 	layout   layout
-	webhooks *control.Service
+	webhooks *webhooks.Service
 }
 
 func (h webhookHandlers) routes(mux router) {
@@ -33,7 +33,7 @@ func converted[To, From ~string](values []From) []To {
 }
 
 func (h webhookHandlers) webhooksPage(r *request) error {
-	hooks, err := h.webhooks.Webhooks(r.ctx, r.actor, r.form.page())
+	hooks, err := h.webhooks.List(r.ctx, r.actor, r.form.page())
 	if err != nil {
 		return err
 	}
@@ -41,13 +41,13 @@ func (h webhookHandlers) webhooksPage(r *request) error {
 }
 
 func (h webhookHandlers) createWebhook(r *request) error {
-	hook, err := h.webhooks.CreateWebhook(r.ctx, r.actor, control.NewWebhook{
+	hook, err := h.webhooks.Create(r.ctx, r.actor, webhooks.NewWebhook{
 		Name: r.form.text("name"), URL: r.form.text("url"), Format: model.WebhookFormat(r.form.text("format")), Events: converted[model.EventType](r.form.list("events")),
 	})
 	return showSigningSecret(r, hook, err)
 }
 
-func showSigningSecret(r *request, hook control.Webhook, err error) error {
+func showSigningSecret(r *request, hook webhooks.Webhook, err error) error {
 	page := r.at("webhooks", hook.ID.String())
 	if err != nil || hook.Secret == "" {
 		return r.done(err, page, "Saved. Send a test to see that it arrives.")
@@ -56,7 +56,7 @@ func showSigningSecret(r *request, hook control.Webhook, err error) error {
 }
 
 func (h webhookHandlers) webhookPage(r *request) error {
-	hook, hookErr := h.webhooks.Webhook(r.ctx, r.actor, r.param("id"))
+	hook, hookErr := h.webhooks.Get(r.ctx, r.actor, r.param("id"))
 	deliveries, err := h.webhooks.Deliveries(r.ctx, r.actor, r.param("id"), r.form.page())
 	if err := cmp.Or(hookErr, err); err != nil {
 		return err
@@ -65,16 +65,16 @@ func (h webhookHandlers) webhookPage(r *request) error {
 }
 
 func (h webhookHandlers) updateWebhook(r *request) error {
-	update := control.WebhookUpdate{Name: new(r.form.text("name")), Events: converted[model.EventType](r.form.list("events")), Enabled: new(r.form.raw("enabled") != "")}
+	update := webhooks.WebhookUpdate{Name: new(r.form.text("name")), Events: converted[model.EventType](r.form.list("events")), Enabled: new(r.form.raw("enabled") != "")}
 	if address := r.form.text("url"); address != "" {
 		update.URL = &address
 	}
-	hook, err := h.webhooks.UpdateWebhook(r.ctx, r.actor, r.param("id"), update)
+	hook, err := h.webhooks.Update(r.ctx, r.actor, r.param("id"), update)
 	return showSigningSecret(r, hook, err)
 }
 
 func (h webhookHandlers) testWebhook(r *request) error {
-	delivery, err := h.webhooks.TestWebhook(r.ctx, r.actor, r.param("id"))
+	delivery, err := h.webhooks.Test(r.ctx, r.actor, r.param("id"))
 	notice := "" // a failure stands at the top of the log, with its cause
 	if delivery.Status == model.Delivered {
 		notice = "The test event was delivered."
@@ -83,10 +83,10 @@ func (h webhookHandlers) testWebhook(r *request) error {
 }
 
 func (h webhookHandlers) rotateWebhookSecret(r *request) error {
-	hook, err := h.webhooks.RotateWebhookSecret(r.ctx, r.actor, r.param("id"))
+	hook, err := h.webhooks.RotateSecret(r.ctx, r.actor, r.param("id"))
 	return showSigningSecret(r, hook, err)
 }
 
 func (h webhookHandlers) deleteWebhook(r *request) error {
-	return r.done(h.webhooks.DeleteWebhook(r.ctx, r.actor, r.param("id")), r.at("webhooks"), "The webhook is deleted.")
+	return r.done(h.webhooks.Delete(r.ctx, r.actor, r.param("id")), r.at("webhooks"), "The webhook is deleted.")
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/toolgate/toolgate/api"
 	"github.com/toolgate/toolgate/internal/audit"
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/plane"
 	"github.com/toolgate/toolgate/internal/upstream/discover"
 	"github.com/toolgate/toolgate/internal/worker/admit"
 	"github.com/toolgate/toolgate/internal/worker/fleet"
@@ -38,23 +38,23 @@ func (c *apiCommand) Run(ctx context.Context) error {
 }
 
 func (s *service) addControlPlane(ctx context.Context, settings controlSettings) error {
-	plane := control.New(s.controlConfig(settings))
-	dashboard, err := web.New(web.Config{Control: plane, PublicURL: s.PublicURL, Log: s.log})
+	services := plane.New(s.controlConfig(settings))
+	dashboard, err := web.New(web.Config{Services: services, PublicURL: s.PublicURL, Log: s.log})
 	if err != nil {
 		return err
 	}
 	s.mux.Handle("/", behindProxies(settings.TrustedProxies, dashboard))
-	s.mux.Handle("/api/", behindProxies(settings.TrustedProxies, api.New(plane, s.log)))
-	api.MountAuthServer(s.mux, plane, s.log)
-	s.syncCatalog(ctx, plane, settings.catalogSettings)
-	s.background(ctx, plane.RunJobs)
+	s.mux.Handle("/api/", behindProxies(settings.TrustedProxies, api.New(services, s.log)))
+	api.MountAuthServer(s.mux, services.Connections, s.log)
+	s.syncCatalog(ctx, services.Catalog, settings.catalogSettings)
+	s.background(ctx, services.RunJobs)
 	s.need("PostgreSQL", s.store.Ping)
 	s.background(ctx, audit.Drain{Backlog: admit.NewBacklog(s.redis, s.log), Store: s.store, Log: s.log}.Run)
 	return nil
 }
 
-func (s *service) controlConfig(settings controlSettings) control.Config {
-	return control.Config{
+func (s *service) controlConfig(settings controlSettings) plane.Config {
+	return plane.Config{
 		Store:          s.store,
 		Keys:           s.keys,
 		Guard:          s.guard,

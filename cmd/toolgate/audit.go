@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/toolgate/toolgate/internal/audit"
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/auditlog"
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/store"
 )
 
 type auditCommand struct {
@@ -27,8 +29,8 @@ func (c *auditVerifyCommand) Run(ctx context.Context) error {
 		return err
 	}
 	var checked, failed int
-	err := c.operateWithKey(ctx, false, func(plane *control.Service) error {
-		return plane.VerifyAudit(ctx, c.Org, c.Head, func(org string, report audit.Report) {
+	err := c.withKeys(ctx, func(database *store.Store, _ *secret.Keyring) error {
+		return auditlog.New(database).Verify(ctx, c.Org, c.Head, func(org string, report audit.Report) {
 			if checked++; len(report.Findings) > 0 {
 				failed++
 			}

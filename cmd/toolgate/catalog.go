@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/toolgate/toolgate/internal/catalog"
-	"github.com/toolgate/toolgate/internal/control"
+	controlcatalog "github.com/toolgate/toolgate/internal/control/catalog"
 )
 
 type catalogCommand struct {
@@ -44,9 +44,9 @@ func (s *catalogSettings) AfterApply() error {
 	return nil
 }
 
-func (s *service) syncCatalog(ctx context.Context, plane *control.Service, settings catalogSettings) {
+func (s *service) syncCatalog(ctx context.Context, entries *controlcatalog.Service, settings catalogSettings) {
 	if registry := settings.CatalogRegistry.Registry; registry != "" {
-		s.background(ctx, func(ctx context.Context) { plane.KeepCatalogSynced(ctx, registry, settings.CatalogInterval) })
+		s.background(ctx, func(ctx context.Context) { entries.KeepSynced(ctx, registry, settings.CatalogInterval) })
 	}
 }
 
@@ -57,8 +57,8 @@ type catalogSyncCommand struct {
 
 func (c *catalogSyncCommand) Run(ctx context.Context) error {
 	registry := cmp.Or(c.Registry.Registry, catalog.OfficialRegistry)
-	return c.operate(ctx, func(plane *control.Service) error {
-		report, err := plane.SyncCatalog(ctx, registry)
+	return c.withCatalog(ctx, func(entries *controlcatalog.Service) error {
+		report, err := entries.Sync(ctx, registry)
 		if err != nil {
 			return fmt.Errorf("%w; the catalogue is unchanged", err)
 		}
@@ -74,8 +74,8 @@ type catalogForgetCommand struct {
 }
 
 func (c *catalogForgetCommand) Run(ctx context.Context) error {
-	return c.operate(ctx, func(plane *control.Service) error {
-		report, err := plane.ForgetRegistry(ctx, c.Registry.Registry)
+	return c.withCatalog(ctx, func(entries *controlcatalog.Service) error {
+		report, err := entries.ForgetRegistry(ctx, c.Registry.Registry)
 		if err == nil {
 			fmt.Printf("Removed %d entries of %s.\n", report.Removed, c.Registry.Registry)
 		}
@@ -102,8 +102,8 @@ func (c *catalogPublishCommand) Run(ctx context.Context) error {
 	publication := catalog.Publication{
 		Slug: c.Slug, Name: c.Name, Description: c.Description, Repository: c.Repository, License: c.License, HideURL: c.HideURL,
 	}
-	return c.operate(ctx, func(plane *control.Service) error {
-		record, err := plane.PublishScan(ctx, publication, scan)
+	return c.withCatalog(ctx, func(entries *controlcatalog.Service) error {
+		record, err := entries.Publish(ctx, publication, scan)
 		if err != nil {
 			return err
 		}
@@ -121,8 +121,8 @@ type catalogUnpublishCommand struct {
 }
 
 func (c *catalogUnpublishCommand) Run(ctx context.Context) error {
-	return c.operate(ctx, func(plane *control.Service) error {
-		err := plane.Unpublish(ctx, c.Slug)
+	return c.withCatalog(ctx, func(entries *controlcatalog.Service) error {
+		err := entries.Unpublish(ctx, c.Slug)
 		if err == nil {
 			fmt.Printf("Unpublished %s.\n", c.Slug)
 		}

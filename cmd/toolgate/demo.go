@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/plane"
 	"github.com/toolgate/toolgate/internal/dev/demo"
 	"github.com/toolgate/toolgate/proxy"
 )
@@ -23,7 +23,7 @@ func (s *service) addDemo(ctx context.Context, dataDir string) (string, error) {
 	go func() { _ = proxmox.Serve(listener) }()
 	s.onClose(func() { _ = proxmox.Close() })
 
-	operator := control.New(s.controlConfig(controlSettings{Signup: "open"}))
+	operator := plane.New(s.controlConfig(controlSettings{Signup: "open"}))
 	access, err := demo.Seed(ctx, operator, dataDir, "http://"+listener.Addr().String()+"/mcp")
 	if err != nil {
 		return "", err

@@ -3,8 +3,10 @@ package main
 import (
 	"context"
 	"fmt"
+	"log/slog"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/accounts"
+	controlcatalog "github.com/toolgate/toolgate/internal/control/catalog"
 	"github.com/toolgate/toolgate/internal/ops/local"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store"
@@ -48,8 +50,8 @@ func (s *operatorSettings) locate(ctx context.Context) (secretKey string, err er
 	return running.SecretKey, nil
 }
 
-// operate runs one of the operator's use cases that concern no organisation.
-func (s *operatorSettings) operate(ctx context.Context, work func(*control.Service) error) error {
+// withCatalog needs no master key, since nothing in the catalogue is signed or sealed.
+func (s *operatorSettings) withCatalog(ctx context.Context, work func(*controlcatalog.Service) error) error {
 	if _, err := s.locate(ctx); err != nil {
 		return err
 	}
@@ -58,12 +60,7 @@ func (s *operatorSettings) operate(ctx context.Context, work func(*control.Servi
 		return err
 	}
 	defer database.Close()
-	// None of them signs or seals, so the operator need not have the real key at hand.
-	keys, err := secret.ParseKey(secret.GenerateKey())
-	if err != nil {
-		return err
-	}
-	return work(control.New(control.Config{Store: database, Keys: keys}))
+	return work(controlcatalog.New(database, slog.Default()))
 }
 
 // keyedOperatorSettings are for the commands that read or write the audit log.
@@ -71,18 +68,6 @@ type keyedOperatorSettings struct {
 	operatorSettings
 	SecretKey     string `env:"TOOLGATE_SECRET_KEY"      help:"The master key that Toolgate runs with." placeholder:"KEY"`
 	SecretKeyFile string `env:"TOOLGATE_SECRET_KEY_FILE" help:"A file that holds it."                   placeholder:"FILE"`
-}
-
-// operateWithKey is operate for those commands. One that writes is refused under a wrong key.
-func (s *keyedOperatorSettings) operateWithKey(ctx context.Context, writes bool, work func(*control.Service) error) error {
-	return s.withKeys(ctx, func(database *store.Store, keys *secret.Keyring) error {
-		if writes {
-			if err := database.CheckKey(ctx); err != nil {
-				return err
-			}
-		}
-		return work(control.New(control.Config{Store: database, Keys: keys}))
-	})
 }
 
 func (s *keyedOperatorSettings) withKeys(ctx context.Context, work func(*store.Store, *secret.Keyring) error) error {
@@ -114,8 +99,12 @@ type resetPasswordCommand struct {
 }
 
 func (c *resetPasswordCommand) Run(ctx context.Context) error {
-	return c.operateWithKey(ctx, true, func(plane *control.Service) error {
-		password, err := plane.ResetPassword(ctx, c.Email)
+	return c.withKeys(ctx, func(database *store.Store, keys *secret.Keyring) error {
+		// It writes to the audit log, where a wrong key would start new chains.
+		if err := database.CheckKey(ctx); err != nil {
+			return err
+		}
+		password, err := accounts.New(accounts.Config{Store: database, Keys: keys}).ResetPassword(ctx, c.Email)
 		if err == nil {
 			fmt.Printf("The new password of %s is: %s\n", c.Email, password)
 		}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/records"
 	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/policy/analyze"
 	"github.com/toolgate/toolgate/internal/policy/importer"
@@ -168,7 +169,7 @@ func readServerTools(file string) (policy.ServerTools, error) {
 		return policy.ServerTools{}, fmt.Errorf("%s: %s", file, result.Error)
 	}
 	var known []policy.KnownTool
-	for _, tool := range control.Assess(result.Tools) {
+	for _, tool := range records.Assess(result.Tools) {
 		known = append(known, policy.KnownTool{
 			Tool: policy.Tool{Name: tool.Name, Category: string(tool.Category), Severity: string(tool.Severity)}, Definition: tool.Definition,
 		})

@@ -16,7 +16,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/policies"
 	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/textdiff"
 )
@@ -124,7 +124,7 @@ func (c *policyPushCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	preview, err := decodeReply[control.PolicyPreview](c.send(ctx, http.MethodPost, "/check", source, 0))
+	preview, err := decodeReply[policies.PolicyPreview](c.send(ctx, http.MethodPost, "/check", source, 0))
 	if err != nil {
 		return err
 	}
@@ -137,7 +137,7 @@ func (c *policyPushCommand) Run(ctx context.Context) error {
 	case c.DryRun:
 		fmt.Printf("%s stays at version %d: this was a dry run\n", c.Server, preview.BaseVersion)
 	default:
-		saved, err := decodeReply[control.SavedPolicy](c.send(ctx, http.MethodPut, "", source, preview.BaseVersion))
+		saved, err := decodeReply[policies.SavedPolicy](c.send(ctx, http.MethodPut, "", source, preview.BaseVersion))
 		if err != nil {
 			return err
 		}
@@ -147,7 +147,7 @@ func (c *policyPushCommand) Run(ctx context.Context) error {
 }
 
 // review prints a preview, and returns the reason not to go on.
-func (c *policyPushCommand) review(preview control.PolicyPreview) error {
+func (c *policyPushCommand) review(preview policies.PolicyPreview) error {
 	fmt.Print(preview.Diff)
 	for _, mistake := range preview.Errors {
 		printFinding(c.File, "error", mistake)

@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/approvals"
+	"github.com/toolgate/toolgate/internal/control/upstreamoauth"
+	"github.com/toolgate/toolgate/internal/drift"
 	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/upstream/legacysse"
@@ -37,7 +39,7 @@ func (c *proxyCommand) Run(ctx context.Context) error {
 func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 	upstreams := upstream.NewPool(s.guard)
 	s.onClose(upstreams.Close)
-	tokens := control.NewTokenKeeper(s.store, s.keys, upstreams, s.log)
+	tokens := upstreamoauth.NewTokenRefresher(s.store, s.keys, upstreams, s.log)
 	s.onClose(tokens.Wait)
 	legacy := legacysse.NewSharedHub(s.redis, s.keys, s.log)
 	s.onClose(legacy.Close)
@@ -65,8 +67,8 @@ func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 	worker := proxy.New(proxy.Config{
 		Snapshots:       snapshots,
 		Gate:            gate,
-		Drift:           control.Lookout{Store: s.store},
-		Approvals:       control.NewApprovalDesk(s.store, s.keys, settings.PendingApprovals),
+		Drift:           drift.Reporter{Store: s.store},
+		Approvals:       approvals.NewRequester(s.store, s.keys, settings.PendingApprovals),
 		Waiters:         admit.Waiters{Redis: s.redis},
 		Keys:            s.keys,
 		Observer:        calls,

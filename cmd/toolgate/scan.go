@@ -18,7 +18,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/toolgate/toolgate/internal/catalog"
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/records"
 	"github.com/toolgate/toolgate/internal/egress"
 	"github.com/toolgate/toolgate/internal/risk"
 	"github.com/toolgate/toolgate/internal/upstream"
@@ -47,7 +47,7 @@ type scanReport struct {
 	} `json:"server"`
 	Error string `json:"error,omitzero"` // why the list of tools is incomplete
 	risk.Record
-	Tools []control.Tool `json:"tools"`
+	Tools []records.Tool `json:"tools"`
 }
 
 // gradeError is a scan that worked, and found a grade that --fail-on does not pass.
@@ -165,7 +165,7 @@ func scanProgram(ctx context.Context, command []string) (discover.Result, error)
 }
 
 func newScanReport(result discover.Result, url string) scanReport {
-	report := scanReport{Tools: control.Assess(result.Tools), Error: result.Error}
+	report := scanReport{Tools: records.Assess(result.Tools), Error: result.Error}
 	report.Server.Name, report.Server.Version, report.Server.URL = result.ServerName, result.ServerVersion, url
 	facts := risk.Facts{
 		Identity:     catalog.IdentifyBuiltIn(catalog.Claim{URL: url, Name: result.ServerName, PublicTLS: result.Probe.PublicTLS}),

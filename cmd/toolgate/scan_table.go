@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/records"
 	"github.com/toolgate/toolgate/internal/risk"
 	"github.com/toolgate/toolgate/internal/textdiff"
 )
@@ -73,7 +73,7 @@ func (t terminal) scanTable(report scanReport) string {
 		fact("Scan", "incomplete", red, report.Error)
 	}
 
-	tools := slices.SortedFunc(slices.Values(report.Tools), func(a, b control.Tool) int {
+	tools := slices.SortedFunc(slices.Values(report.Tools), func(a, b records.Tool) int {
 		return cmp.Or(slices.Index(worstFirst, a.Severity)-slices.Index(worstFirst, b.Severity), strings.Compare(a.Name, b.Name))
 	})
 	width := len("TOOL")

@@ -14,8 +14,8 @@ const (
 )
 
 // AdmitVisitor counts a catalogue request that came with no credential, and refuses it if its address has made too many.
-func (s *Service) AdmitVisitor(from netip.Addr) error {
-	return s.visitors.admit(from, time.Now())
+func (a *Authenticator) AdmitVisitor(from netip.Addr) error {
+	return a.visitors.admit(from, time.Now())
 }
 
 // visitorCounts is in memory: it protects this process, and a refusal must cost no query.
@@ -31,7 +31,7 @@ func (v *visitorCounts) admit(from netip.Addr, now time.Time) error {
 	if !now.Before(v.resets) {
 		v.resets, v.visits = now.Add(time.Minute), map[netip.Prefix]int{}
 	}
-	visitor := subscriber(from)
+	visitor := ClientNetwork(from)
 	if v.visits[visitor] == 0 && len(v.visits) >= maxVisitors {
 		visitor = netip.Prefix{}
 	}
@@ -44,4 +44,11 @@ func (v *visitorCounts) admit(from netip.Addr, now time.Time) error {
 		Code: CodeQuotaExceeded, RetryAfter: wait,
 		Message: fmt.Sprintf("Without a token, an address may make %d catalogue requests a minute. Try again in %s.", visitsPerMinute, wait),
 	}
+}
+
+// ClientNetwork is the addresses that count as one client: with IPv6, each has a whole /64 to move about in.
+func ClientNetwork(from netip.Addr) netip.Prefix {
+	from = from.Unmap()
+	network, _ := from.Prefix(min(from.BitLen(), 64))
+	return network
 }

@@ -54,35 +54,45 @@ func (e *Error) Error() string {
 	return e.Message
 }
 
-func refuse(code Code, format string, args ...any) error {
+// Refuse returns a refusal.
+func Refuse(code Code, format string, args ...any) error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-func refuseField(code Code, field, message string) error {
+// RefuseField returns a refusal of one field of the input.
+func RefuseField(code Code, field, message string) error {
 	return &Error{Code: code, Message: field + ": " + message, Fields: []FieldError{{Field: field, Message: message}}}
 }
 
-func invalid(field, format string, args ...any) error {
-	return refuseField(CodeInvalid, field, fmt.Sprintf(format, args...))
+// Invalid refuses a field for its value.
+func Invalid(field, format string, args ...any) error {
+	return RefuseField(CodeInvalid, field, fmt.Sprintf(format, args...))
 }
 
-// missing words the store's model.ErrNotFound, and passes any other error on.
-func missing(err error, what string) error {
-	return replace(err, model.ErrNotFound, notFound(what))
+// Missing words the store's model.ErrNotFound, and passes any other error on.
+func Missing(err error, what string) error {
+	return Replace(err, model.ErrNotFound, NotFound(what))
 }
 
-func notFound(what string) error {
-	return refuse(CodeNotFound, "There is no such %s.", what)
+// NotFound refuses a request for something that does not exist.
+func NotFound(what string) error {
+	return Refuse(CodeNotFound, "There is no such %s.", what)
 }
 
-// taken words the store's model.ErrExists, and passes any other error on.
-func taken(err error, field, message string) error {
-	return replace(err, model.ErrExists, refuseField(CodeAlreadyExists, field, message))
+// Taken words the store's model.ErrExists, and passes any other error on.
+func Taken(err error, field, message string) error {
+	return Replace(err, model.ErrExists, RefuseField(CodeAlreadyExists, field, message))
 }
 
-func replace(err, target, replacement error) error {
+// Replace returns replacement if err is target, and otherwise err.
+func Replace(err, target, replacement error) error {
 	if errors.Is(err, target) {
 		return replacement
 	}
 	return err
+}
+
+// IgnoreNotFound passes on any error but the store's model.ErrNotFound.
+func IgnoreNotFound(err error) error {
+	return Replace(err, model.ErrNotFound, nil)
 }

@@ -5,12 +5,15 @@ import (
 	"context"
 	"encoding/base64"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/store"
 )
 
 const (
-	defaultPageSize = 50
+	// DefaultPageSize stands in for a Limit of zero.
+	DefaultPageSize = 50
 	// MaxPageSize is the largest Limit of a PageRequest.
 	MaxPageSize = 200
 )
@@ -27,18 +30,19 @@ type Page[T any] struct {
 	NextCursor *string `json:"next_cursor" doc:"The cursor of the next page; null on the last"`
 }
 
-var errBadCursor = invalid("cursor", "must be the next_cursor of an earlier page")
+// ErrBadCursor refuses a cursor that no page gave.
+var ErrBadCursor = Invalid("cursor", "must be the next_cursor of an earlier page")
 
-// paginate pages a list by key, so that rows which come and go never shift a
+// Paginate pages a list by key, so that rows which come and go never shift a
 // page. fetch returns up to limit items whose key follows after.
-func paginate[T any](request PageRequest, key func(T) string, fetch func(after string, limit int) ([]T, error)) (Page[T], error) {
-	limit := cmp.Or(request.Limit, defaultPageSize)
+func Paginate[T any](request PageRequest, key func(T) string, fetch func(after string, limit int) ([]T, error)) (Page[T], error) {
+	limit := cmp.Or(request.Limit, DefaultPageSize)
 	if limit < 1 || limit > MaxPageSize {
-		return Page[T]{}, invalid("limit", "must be from 1 to %d", MaxPageSize)
+		return Page[T]{}, Invalid("limit", "must be from 1 to %d", MaxPageSize)
 	}
 	after, err := base64.RawURLEncoding.DecodeString(request.Cursor)
 	if err != nil {
-		return Page[T]{}, errBadCursor
+		return Page[T]{}, ErrBadCursor
 	}
 	items, err := fetch(string(after), limit+1)
 	if err != nil || len(items) <= limit {
@@ -48,19 +52,29 @@ func paginate[T any](request PageRequest, key func(T) string, fetch func(after s
 	return Page[T]{Items: items[:limit], NextCursor: &next}, nil
 }
 
-// list is paginate over a query in the actor's organisation.
-func list[T any](ctx context.Context, s *Service, a Actor, least model.Role, request PageRequest, key func(T) string,
+// List is Paginate over a query in the actor's organisation.
+func List[T any](ctx context.Context, database *store.Store, a Actor, least model.Role, request PageRequest, key func(T) string,
 	fetch func(t store.Tenant, after string, limit int) ([]T, error),
 ) (Page[T], error) {
-	return read(ctx, s, a, least, func(t store.Tenant) (Page[T], error) {
-		return paginate(request, key, func(after string, limit int) ([]T, error) { return fetch(t, after, limit) })
+	return Read(ctx, database, a, least, func(t store.Tenant) (Page[T], error) {
+		return Paginate(request, key, func(after string, limit int) ([]T, error) { return fetch(t, after, limit) })
 	})
 }
 
-func mapPage[From, To any](page Page[From], convert func(From) To) Page[To] {
+// MapPage converts the items of a page.
+func MapPage[From, To any](page Page[From], convert func(From) To) Page[To] {
 	items := make([]To, len(page.Items))
 	for i, item := range page.Items {
 		items[i] = convert(item)
 	}
 	return Page[To]{Items: items, NextCursor: page.NextCursor}
+}
+
+// ParseIDCursor reads the key of a list that goes by id, newest first.
+func ParseIDCursor(after string) (before uuid.UUID, _ error) {
+	before, err := uuid.Parse(cmp.Or(after, uuid.Max.String()))
+	if err != nil {
+		return before, ErrBadCursor
+	}
+	return before, nil
 }

@@ -13,6 +13,9 @@ type Author struct {
 	TokenID *uuid.UUID `json:"token_id,omitempty" doc:"The API token that was used, if any"`
 }
 
+// Toolgate is the author of what happens with nobody asking.
+var Toolgate = Author{Actor: "toolgate"}
+
 // Change describes a change to an organisation. It never holds a secret.
 type Change struct {
 	Action string            `json:"action" doc:"Such as server.created"`

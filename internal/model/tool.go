@@ -68,3 +68,12 @@ func (t Tool) Record() risk.Tool {
 	}
 	return record
 }
+
+// ToolRecords returns the record of each tool.
+func ToolRecords(tools []Tool) []risk.Tool {
+	records := make([]risk.Tool, len(tools))
+	for i, tool := range tools {
+		records[i] = tool.Record()
+	}
+	return records
+}

@@ -13,6 +13,10 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/accounts"
+	"github.com/toolgate/toolgate/internal/control/agents"
+	"github.com/toolgate/toolgate/internal/control/plane"
+	"github.com/toolgate/toolgate/internal/control/servers"
 )
 
 // The names that the demo uses.
@@ -37,10 +41,10 @@ type Access struct {
 
 // Seed adds whatever is missing of the demo's account, organisation, server and
 // agents, and points the server at serverURL. What people changed stays.
-// service must allow sign-up.
-func Seed(ctx context.Context, service *control.Service, dataDir, serverURL string) (Access, error) {
+// services must allow sign-up.
+func Seed(ctx context.Context, services *plane.Services, dataDir, serverURL string) (Access, error) {
 	path := filepath.Join(dataDir, "demo.json")
-	s := seeder{Service: service}
+	s := seeder{Services: services}
 	saved, err := os.ReadFile(path) //nolint:gosec // the operator's own data folder
 	if err == nil {
 		err = json.Unmarshal(saved, &s.access)
@@ -67,60 +71,60 @@ func Seed(ctx context.Context, service *control.Service, dataDir, serverURL stri
 }
 
 type seeder struct {
-	*control.Service
+	*plane.Services
 	access Access
 	owner  control.Actor
 }
 
 func (s *seeder) logIn(ctx context.Context) error {
-	login, err := s.LogIn(ctx, Email, s.access.Password, netip.IPv6Loopback())
+	login, err := s.Accounts.LogIn(ctx, Email, s.access.Password, netip.IPv6Loopback())
 	if err != nil {
 		if login, err = s.makeAccount(ctx); err != nil {
 			return err
 		}
 	}
-	principal, err := s.Authenticate(ctx, login.Token)
+	principal, err := s.Auth.Authenticate(ctx, login.Token)
 	if err != nil {
 		return err
 	}
-	account, err := s.Account(ctx, principal)
+	account, err := s.Accounts.Get(ctx, principal)
 	if err != nil {
 		return err
 	}
 	for _, org := range account.Organizations {
 		if org.Slug == s.access.Org || s.access.Org == "" && org.Name == "Demo" {
 			s.access.Org = org.Slug
-			s.owner, err = s.Enter(ctx, principal, org.Slug)
+			s.owner, err = s.Auth.Enter(ctx, principal, org.Slug)
 			return err
 		}
 	}
-	org, err := s.CreateOrganization(ctx, principal, "Demo")
+	org, err := s.Organizations.Create(ctx, principal, "Demo")
 	if err != nil {
 		return err
 	}
 	s.access.Org = org.Slug
-	s.owner, err = s.Enter(ctx, principal, org.Slug)
+	s.owner, err = s.Auth.Enter(ctx, principal, org.Slug)
 	return err
 }
 
 // makeAccount resets the password if the account exists, since the demo must print one that works.
-func (s *seeder) makeAccount(ctx context.Context) (control.Login, error) {
+func (s *seeder) makeAccount(ctx context.Context) (accounts.Login, error) {
 	s.access.Password = rand.Text()
-	welcome, err := s.SignUp(ctx, Email, s.access.Password, "Demo")
+	welcome, err := s.Accounts.SignUp(ctx, Email, s.access.Password, "Demo")
 	if !refused(err, control.CodeAlreadyExists) {
 		return welcome.Login, err
 	}
-	if s.access.Password, err = s.ResetPassword(ctx, Email); err != nil {
-		return control.Login{}, err
+	if s.access.Password, err = s.Accounts.ResetPassword(ctx, Email); err != nil {
+		return accounts.Login{}, err
 	}
-	return s.LogIn(ctx, Email, s.access.Password, netip.IPv6Loopback())
+	return s.Accounts.LogIn(ctx, Email, s.access.Password, netip.IPv6Loopback())
 }
 
 func (s *seeder) addServer(ctx context.Context, url string) error {
-	server, err := s.UpdateServer(ctx, s.owner, ServerSlug, control.ServerUpdate{URL: &url})
+	server, err := s.Servers.Update(ctx, s.owner, ServerSlug, servers.ServerUpdate{URL: &url})
 	if refused(err, control.CodeNotFound) {
-		if server, err = s.RegisterServer(ctx, s.owner, control.NewServer{Slug: ServerSlug, URL: url}); err == nil {
-			_, err = s.SetPolicy(ctx, s.owner, ServerSlug, []byte(Policy), nil)
+		if server, err = s.Servers.Register(ctx, s.owner, servers.NewServer{Slug: ServerSlug, URL: url}); err == nil {
+			_, err = s.Policies.Set(ctx, s.owner, ServerSlug, []byte(Policy), nil)
 		}
 		s.access.Key, s.access.TrafficKey = "", "" // the agents' grants went with the old server
 	}
@@ -129,15 +133,15 @@ func (s *seeder) addServer(ctx context.Context, url string) error {
 }
 
 func (s *seeder) addAgent(ctx context.Context, name string, key *string) error {
-	if _, err := s.Agent(ctx, s.owner, name); err == nil {
+	if _, err := s.Agents.Get(ctx, s.owner, name); err == nil {
 		if *key != "" {
 			return nil
 		}
-		if err := s.RevokeAgent(ctx, s.owner, name); err != nil {
+		if err := s.Agents.Revoke(ctx, s.owner, name); err != nil {
 			return err
 		}
 	}
-	issued, err := s.CreateAgent(ctx, s.owner, control.NewAgent{Name: name, Servers: []string{ServerSlug}})
+	issued, err := s.Agents.Create(ctx, s.owner, agents.NewAgent{Name: name, Servers: []string{ServerSlug}})
 	*key = issued.Key
 	return err
 }

@@ -1,0 +1,208 @@
+// Package agents manages the programs that call tools: their keys, their servers and who may connect as them.
+package agents
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/connections"
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/store"
+)
+
+var agentNamePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
+
+// Service runs the use cases of agents.
+type Service struct {
+	store *store.Store
+}
+
+// New returns a Service.
+func New(database *store.Store) *Service {
+	return &Service{store: database}
+}
+
+// NewAgent describes an agent to create.
+type NewAgent struct {
+	Name      string     `json:"name" example:"oncall-bot"`
+	Servers   []string   `json:"servers" doc:"Slugs of the servers it may call"`
+	ExpiresAt *time.Time `json:"expires_at,omitzero" doc:"If left out: never, or when the calling API token does"`
+}
+
+// AgentUpdate says what to change of an agent.
+type AgentUpdate struct {
+	Servers   []string // nil keeps them
+	SetExpiry bool
+	ExpiresAt *time.Time // nil is never; a time gone by is now
+}
+
+// IssuedAgent is an agent with a new key, which is not shown again.
+type IssuedAgent struct {
+	model.Agent
+	Key string `json:"key" doc:"Shown once"`
+}
+
+// Create adds an agent and makes its key.
+func (s *Service) Create(ctx context.Context, a control.Actor, in NewAgent) (IssuedAgent, error) {
+	if in.ExpiresAt == nil {
+		in.ExpiresAt = a.TokenExpiry()
+	}
+	if err := cmp.Or(a.Require(model.Admin), checkAgentName(in.Name), control.CheckExpiry(in.ExpiresAt), checkMayIssue(a, in.ExpiresAt)); err != nil {
+		return IssuedAgent{}, err
+	}
+	issued := IssuedAgent{Key: secret.AgentKey.New()}
+	err := control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (model.Change, error) {
+		id, err := t.Agents().Create(ctx, in.Name, secret.HashToken(issued.Key), in.ExpiresAt)
+		if err != nil {
+			return model.Change{}, control.Taken(err, "name", "is taken by another agent")
+		}
+		issued.Agent, err = grant(ctx, t, model.Agent{ID: id, Name: in.Name}, in.Servers)
+		return agentChange("agent.created", issued.Agent), err
+	})
+	return issued, err
+}
+
+// List lists agents by name.
+func (s *Service) List(ctx context.Context, a control.Actor, page control.PageRequest) (control.Page[model.Agent], error) {
+	return control.List(ctx, s.store, a, model.Viewer, page, func(agent model.Agent) string { return agent.Name },
+		func(t store.Tenant, after string, limit int) ([]model.Agent, error) {
+			return t.Agents().List(ctx, after, limit)
+		})
+}
+
+// Get finds an agent.
+func (s *Service) Get(ctx context.Context, a control.Actor, name string) (model.Agent, error) {
+	agent, err := control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (model.Agent, error) { return t.Agents().Get(ctx, name) })
+	return agent, control.Missing(err, "agent")
+}
+
+// Update changes an agent's servers, its expiry, or both.
+func (s *Service) Update(ctx context.Context, a control.Actor, name string, update AgentUpdate) (agent model.Agent, err error) {
+	err = control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (_ model.Change, err error) {
+		if agent, err = t.Agents().Get(ctx, name); err != nil {
+			return model.Change{}, control.Missing(err, "agent")
+		}
+		if update.SetExpiry {
+			if err := setExpiry(ctx, a, t, agent, update.ExpiresAt); err != nil {
+				return model.Change{}, err
+			}
+		}
+		if update.Servers == nil {
+			update.Servers = agent.Servers
+		}
+		agent, err = grant(ctx, t, agent, update.Servers)
+		return agentChange("agent.updated", agent), err
+	})
+	return agent, err
+}
+
+func setExpiry(ctx context.Context, a control.Actor, t store.Tenant, agent model.Agent, expiry *time.Time) error {
+	// Besides being the truth, this keeps out the zero time, which workers read as never.
+	if now := time.Now(); expiry != nil && expiry.Before(now) {
+		expiry = &now
+	}
+	if err := cmp.Or(control.CheckHorizon(expiry), checkMayIssue(a, expiry)); err != nil {
+		return err
+	}
+	return t.Agents().SetExpiry(ctx, agent.ID, expiry)
+}
+
+// RotateKey gives an agent a new key. The old one stops working.
+func (s *Service) RotateKey(ctx context.Context, a control.Actor, name string) (IssuedAgent, error) {
+	issued := IssuedAgent{Key: secret.AgentKey.New()}
+	err := control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (_ model.Change, err error) {
+		if issued.Agent, err = t.Agents().Get(ctx, name); err != nil {
+			return model.Change{}, control.Missing(err, "agent")
+		}
+		if err := checkMayIssue(a, issued.ExpiresAt); err != nil {
+			return model.Change{}, err
+		}
+		return agentChange("agent.key_rotated", issued.Agent), t.Agents().SetKey(ctx, issued.ID, secret.HashToken(issued.Key))
+	})
+	return issued, err
+}
+
+// Revoke ends an agent for good. Its name can be used again.
+func (s *Service) Revoke(ctx context.Context, a control.Actor, name string) error {
+	return control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (model.Change, error) {
+		agent, err := t.Agents().Get(ctx, name)
+		if err == nil {
+			err = t.Approvals().Cancel(ctx, agent.ID)
+		}
+		if err != nil {
+			return model.Change{}, control.Missing(err, "agent")
+		}
+		return model.Change{Action: "agent.revoked", Target: name}, t.Agents().Delete(ctx, name)
+	})
+}
+
+// checkMayIssue refuses a key that ends at expiry, nil for never, if it would outlast the actor's API token.
+func checkMayIssue(a control.Actor, expiry *time.Time) error {
+	if end := a.TokenExpiry(); end != nil && (expiry == nil || expiry.After(*end)) {
+		return control.RefuseField(control.CodeForbidden, "expires_at", "the agent's key must not outlive this API token, which expires at "+control.FormatExpiry(end))
+	}
+	return nil
+}
+
+// grant replaces an agent's servers and returns the agent as it then stands.
+func grant(ctx context.Context, t store.Tenant, agent model.Agent, servers []string) (model.Agent, error) {
+	if err := t.Agents().SetGrants(ctx, agent.ID, servers); err != nil {
+		return agent, err
+	}
+	agent, err := t.Agents().Get(ctx, agent.Name)
+	if err != nil {
+		return agent, err
+	}
+	for _, slug := range servers {
+		if !slices.Contains(agent.Servers, slug) {
+			return agent, control.Invalid("servers", "there is no server %.64q", slug)
+		}
+	}
+	return agent, nil
+}
+
+func agentChange(action string, agent model.Agent) model.Change {
+	return model.Change{Action: action, Target: agent.Name, Detail: map[string]string{
+		"servers": strings.Join(agent.Servers, ", "), "expires_at": control.FormatExpiry(agent.ExpiresAt),
+	}}
+}
+
+// Assign replaces the members, by email, who may connect a client as an agent without being admins.
+func (s *Service) Assign(ctx context.Context, a control.Actor, name string, emails []string) (agent model.Agent, err error) {
+	folded := make([]string, len(emails))
+	for i, email := range emails {
+		folded[i] = control.FoldEmail(email)
+	}
+	err = control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (_ model.Change, err error) {
+		if agent, err = t.Agents().Get(ctx, name); err != nil {
+			return model.Change{}, control.Missing(err, "agent")
+		}
+		if err := t.Agents().SetAssignments(ctx, agent.ID, folded); err != nil {
+			return model.Change{}, err
+		}
+		if agent, err = t.Agents().Get(ctx, name); err != nil {
+			return model.Change{}, err
+		}
+		for _, email := range folded {
+			if !slices.Contains(agent.Members, email) {
+				return model.Change{}, control.Invalid("members", "there is no member %.64q", email)
+			}
+		}
+		change := model.Change{Action: "agent.assigned", Target: name, Detail: map[string]string{"members": strings.Join(agent.Members, ", ")}}
+		return change, connections.RevokeUnentitled(ctx, t, change)
+	})
+	return agent, err
+}
+
+func checkAgentName(name string) error {
+	if !agentNamePattern.MatchString(name) {
+		return control.Invalid("name", "must be 1 to 63 letters, digits, dots, - or _, starting with a letter or digit")
+	}
+	return nil
+}

@@ -1,0 +1,157 @@
+// Package approvals holds the calls that need a person's decision. Workers ask through
+// a [Requester], and people decide through the [Service].
+package approvals
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/jobs"
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/store"
+)
+
+const (
+	// approvalRetention is beyond the longest life of an approval, a week before its decision and a week after.
+	approvalRetention = 30 * 24 * time.Hour
+
+	forgetApprovalJob store.JobKind = "forget-approval"
+)
+
+// Service runs the use cases of those who decide.
+type Service struct {
+	store     *store.Store
+	arguments *secret.Sealer
+}
+
+// New returns a Service.
+func New(database *store.Store, keys *secret.Keyring) *Service {
+	return &Service{store: database, arguments: keys.Sealer(secret.ApprovalArguments)}
+}
+
+// List lists approvals, newest first. An empty status selects all.
+func (s *Service) List(ctx context.Context, a control.Actor, status model.ApprovalStatus, page control.PageRequest) (control.Page[model.Approval], error) {
+	approvals, err := control.List(ctx, s.store, a, model.Viewer, page, func(approval model.Approval) string { return approval.ID.String() },
+		func(t store.Tenant, after string, limit int) ([]model.Approval, error) {
+			if status != "" && !slices.Contains(model.ApprovalStatuses(), status) {
+				return nil, control.Invalid("status", "must be pending, approved, denied, used, expired or cancelled")
+			}
+			before, err := control.ParseIDCursor(after)
+			if err != nil {
+				return nil, err
+			}
+			return t.Approvals().List(ctx, status, before, limit)
+		})
+	return control.MapPage(approvals, func(approval model.Approval) model.Approval { return s.present(a, approval) }), err
+}
+
+// Pending returns the ids of all that await a decision.
+func (s *Service) Pending(ctx context.Context, a control.Actor) ([]uuid.UUID, error) {
+	pending, err := control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) ([]store.PendingApproval, error) { return t.Approvals().Pending(ctx) })
+	ids := make([]uuid.UUID, len(pending))
+	for i, approval := range pending {
+		ids[i] = approval.ID
+	}
+	return ids, err
+}
+
+// Get finds an approval.
+func (s *Service) Get(ctx context.Context, a control.Actor, id string) (model.Approval, error) {
+	approval, err := control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (model.Approval, error) { return t.Approvals().Get(ctx, control.ParseID(id)) })
+	return s.present(a, approval), control.Missing(err, "approval")
+}
+
+// Approve lets the call of a pending approval run, once.
+func (s *Service) Approve(ctx context.Context, a control.Actor, id, note string) (model.Approval, error) {
+	return s.decide(ctx, a, control.ParseID(id), model.ApprovalApproved, note)
+}
+
+// Deny refuses the call of a pending approval, and its repeats until the denial expires.
+func (s *Service) Deny(ctx context.Context, a control.Actor, id, note string) (model.Approval, error) {
+	return s.decide(ctx, a, control.ParseID(id), model.ApprovalDenied, note)
+}
+
+// decide is a change like any other, and the new version is what wakes the workers that hold the call.
+func (s *Service) decide(ctx context.Context, a control.Actor, id uuid.UUID, verdict model.ApprovalStatus, note string) (approval model.Approval, err error) {
+	note = strings.TrimSpace(note)
+	if err := cmp.Or(a.Require(model.Approver), control.CheckNote(note)); err != nil {
+		return approval, err
+	}
+	err = control.Change(ctx, s.store, a, model.Approver, func(t store.Tenant) (change model.Change, err error) {
+		decideErr := t.Approvals().Decide(ctx, id, verdict, a.Email(), note)
+		if err := control.IgnoreNotFound(decideErr); err != nil {
+			return change, err
+		}
+		if approval, err = t.Approvals().Get(ctx, id); err != nil {
+			return change, control.Missing(err, "approval")
+		}
+		if err := checkMayDecide(ctx, a, t, approval); err != nil {
+			return change, err
+		}
+		approval = s.present(a, approval)
+		switch {
+		case errors.Is(decideErr, model.ErrNotFound):
+			return change, notPending(approval)
+		case approval.Unreadable && verdict == model.ApprovalApproved:
+			return change, control.Refuse(control.CodeConflict, "Its arguments were stored under another secret key and cannot be shown, so it can only be denied.")
+		}
+		return model.Change{Action: "approval." + string(verdict), Target: approval.ID.String(), Detail: map[string]string{
+			"agent": approval.Agent, "server": approval.Server, "tool": approval.Tool, "note": note,
+		}}, announceApproval(ctx, t, approval)
+	})
+	return approval, err
+}
+
+func notPending(approval model.Approval) error {
+	switch {
+	case approval.Status == model.ApprovalDenied:
+		return control.Refuse(control.CodeConflict, "%s has already denied this call.", approval.DecidedBy)
+	case approval.DecidedBy != "":
+		return control.Refuse(control.CodeConflict, "%s has already approved this call.", approval.DecidedBy)
+	default:
+		return control.Refuse(control.CodeConflict, "This approval is %s, and can no longer be decided.", approval.Status)
+	}
+}
+
+func (s *Service) present(a control.Actor, approval model.Approval) model.Approval {
+	arguments, err := s.arguments.Open(approval.SealedArguments, approval.ID[:])
+	approval.Arguments, approval.SealedArguments, approval.Unreadable = arguments, nil, err != nil
+	if approval.Arguments.Kind() != '{' {
+		approval.Arguments = jsontext.Value("{}")
+	}
+	approval.Arguments = a.VisibleArguments(approval.Arguments)
+	return approval
+}
+
+// PruningJob deletes each approval, with its arguments, once its retention ends.
+func (s *Service) PruningJob() jobs.Handler {
+	return jobs.Handler{Kind: forgetApprovalJob, Lease: time.Minute, Run: func(ctx context.Context, job store.Job) error {
+		return s.store.Maintain(ctx, job.OrgID, func(t store.Tenant) error {
+			if err := t.Approvals().Delete(ctx, job.Subject); err != nil {
+				return err
+			}
+			return t.Jobs().Unschedule(ctx, forgetApprovalJob, job.Subject)
+		})
+	}}
+}
+
+// announceApproval queues the webhooks for an approval just requested or just decided.
+func announceApproval(ctx context.Context, t store.Tenant, approval model.Approval) error {
+	event := model.Event{Type: model.EventApprovalDecided, Approval: &model.ApprovalEvent{
+		ID: approval.ID, Agent: approval.Agent, Person: approval.Person, Server: approval.Server, Tool: approval.Tool, Status: string(approval.Status),
+		ExpiresAt: approval.ExpiresAt, DecidedBy: approval.DecidedBy, Note: approval.Note,
+	}}
+	if approval.DecidedAt == nil {
+		event.Type = model.EventApprovalRequested
+	}
+	return t.Deliveries().Announce(ctx, event)
+}

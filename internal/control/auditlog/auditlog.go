@@ -1,0 +1,96 @@
+// Package auditlog searches, counts, exports, verifies and expires the recorded calls and changes.
+package auditlog
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/store"
+)
+
+var outcomes = []string{
+	string(audit.Allowed), string(audit.Denied), string(audit.RateLimited),
+	string(audit.PendingApproval), string(audit.Unavailable), string(audit.Invalid),
+}
+
+// Service runs the use cases of the audit log.
+type Service struct {
+	store *store.Store
+}
+
+// New returns a Service.
+func New(database *store.Store) *Service {
+	return &Service{store: database}
+}
+
+// Calls searches the recorded calls, newest first.
+func (s *Service) Calls(ctx context.Context, a control.Actor, filter model.CallFilter, page control.PageRequest) (control.Page[model.CallRecord], error) {
+	calls, err := control.List(ctx, s.store, a, model.Viewer, page, func(call model.CallRecord) string { return formatPosition(call.Time, call.ID) },
+		func(t store.Tenant, after string, limit int) ([]model.CallRecord, error) {
+			from, err := parsePosition(after)
+			if err := cmp.Or(checkFilter(filter), err); err != nil {
+				return nil, err
+			}
+			return t.AuditLog().Calls(ctx, filter, from, limit)
+		})
+	return control.MapPage(calls, func(call model.CallRecord) model.CallRecord { return presentCall(a, call) }), err
+}
+
+func checkFilter(filter model.CallFilter) error {
+	spared := []string{"any", string(audit.Denied), string(audit.RateLimited), string(audit.PendingApproval)}
+	switch {
+	case filter.Outcome != "" && !slices.Contains(outcomes, filter.Outcome):
+		return control.Invalid("outcome", "must be one of %s", strings.Join(outcomes, ", "))
+	case filter.WouldBe != "" && !slices.Contains(spared, filter.WouldBe):
+		return control.Invalid("would_be", "must be one of %s", strings.Join(spared, ", "))
+	}
+	return nil
+}
+
+// Call finds a recorded call.
+func (s *Service) Call(ctx context.Context, a control.Actor, id string) (model.CallRecord, error) {
+	call, err := control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (model.CallRecord, error) { return t.AuditLog().Call(ctx, control.ParseID(id)) })
+	return presentCall(a, call), control.Missing(err, "call")
+}
+
+// Changes lists the recorded changes, newest first.
+func (s *Service) Changes(ctx context.Context, a control.Actor, page control.PageRequest) (control.Page[model.ChangeRecord], error) {
+	return control.List(ctx, s.store, a, model.Viewer, page, func(change model.ChangeRecord) string { return formatPosition(change.Time, change.ID) },
+		func(t store.Tenant, after string, limit int) ([]model.ChangeRecord, error) {
+			from, err := parsePosition(after)
+			if err != nil {
+				return nil, err
+			}
+			return t.AuditLog().Changes(ctx, from, limit)
+		})
+}
+
+func presentCall(a control.Actor, call model.CallRecord) model.CallRecord {
+	call.Arguments = a.VisibleArguments(call.Arguments)
+	return call
+}
+
+func formatPosition(at time.Time, id uuid.UUID) string {
+	return at.Format(time.RFC3339Nano) + " " + id.String()
+}
+
+func parsePosition(text string) (model.LogPosition, error) {
+	if text == "" {
+		return model.LogPosition{}, nil
+	}
+	timeText, idText, _ := strings.Cut(text, " ")
+	at, timeErr := time.Parse(time.RFC3339Nano, timeText)
+	id, idErr := uuid.Parse(idText)
+	if timeErr != nil || idErr != nil {
+		return model.LogPosition{}, control.ErrBadCursor
+	}
+	return model.LogPosition{Time: at, ID: id}, nil
+}

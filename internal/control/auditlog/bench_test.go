@@ -1,0 +1,129 @@
+package auditlog
+
+import (
+	"encoding/binary"
+	"io"
+	"runtime"
+	"runtime/metrics"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+
+	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/accounts"
+	"github.com/toolgate/toolgate/internal/dev/testenv"
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/store"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+// BenchmarkAuditLog works on a million calls, spread evenly over 90 days, 200
+// tools and 23 agents. Only the 100 oldest have the rare values.
+func BenchmarkAuditLog(b *testing.B) {
+	const calls, period = 1_000_000, 90 * 24 * time.Hour
+	ctx, url, now := b.Context(), testenv.Postgres(b), time.Now()
+	keys, err := secret.ParseKey(secret.GenerateKey())
+	require.NoError(b, err)
+	require.NoError(b, store.Migrate(ctx, url))
+	database, err := store.Open(ctx, url, keys)
+	require.NoError(b, err)
+	b.Cleanup(database.Close)
+	welcome, err := accounts.New(accounts.Config{Store: database, Keys: keys}).SignUp(ctx, "owner@example.com", "a long password", "Acme")
+	require.NoError(b, err)
+	auth, s := control.NewAuthenticator(database, keys, false), New(database)
+	principal, err := auth.Authenticate(ctx, welcome.Token)
+	require.NoError(b, err)
+	owner, err := auth.Enter(ctx, principal, "acme")
+	require.NoError(b, err)
+
+	for n := 0; n < calls; {
+		var batch audit.Batch
+		for range 5000 {
+			call := audit.Call{
+				ID: uuid.New(), OrgID: welcome.Organization.ID, Time: now.Add(period/calls*time.Duration(n) - period), Outcome: audit.Allowed,
+				Server: "s" + strconv.Itoa(n%10), Tool: "t" + strconv.Itoa(n%200), Agent: "a" + strconv.Itoa(n%23), Session: strconv.Itoa(n / 100),
+				Method: "tools/call", Rule: "default", Kept: model.KeepRedacted, Arguments: []byte(`{"node":"pve1","vmid":100}`),
+			}
+			binary.BigEndian.PutUint64(call.ID[:], uint64(call.Time.UnixMilli())<<16)
+			if n++; n <= 100 {
+				call.Server, call.Tool, call.Agent, call.Session, call.Outcome, call.WouldBe = "rare", "rare", "rare", "rare", audit.Denied, audit.Denied
+			}
+			batch.Calls = append(batch.Calls, call)
+			batch.Results = append(batch.Results, audit.Result{OrgID: call.OrgID, CallID: call.ID, Status: audit.Succeeded})
+		}
+		require.NoError(b, database.AppendAudit(ctx, batch))
+	}
+	sql, err := pgx.Connect(ctx, url)
+	require.NoError(b, err)
+	_, err = sql.Exec(ctx, "ANALYSE")
+	require.NoError(b, err)
+	require.NoError(b, sql.Close(ctx))
+
+	for name, filter := range map[string]model.CallFilter{
+		"all": {}, "server": {Server: "rare"}, "agent": {Agent: "rare"}, "tool": {Tool: "rare"}, "session": {Session: "rare"},
+		"denied": {Outcome: "denied"}, "allowed": {Outcome: "allowed"}, "would be": {WouldBe: "any"},
+		"tool and agent": {Tool: "t7", Agent: "a7"}, "long ago": {Server: "s3", Until: now.AddDate(0, 0, -80)},
+	} {
+		b.Run("page/"+name, func(b *testing.B) {
+			for b.Loop() {
+				page, err := s.Calls(ctx, owner, filter, control.PageRequest{})
+				require.NoError(b, err)
+				require.Len(b, page.Items, control.DefaultPageSize)
+			}
+		})
+	}
+	for name, length := range map[string]time.Duration{"hour": time.Hour, "day": 24 * time.Hour, "week": 7 * 24 * time.Hour, "90 days": period} {
+		b.Run("counts/"+name, func(b *testing.B) {
+			for b.Loop() {
+				stats, err := s.CallStats(ctx, owner, model.StatsRange{Since: now.Add(-length), Until: now})
+				require.NoError(b, err)
+				require.GreaterOrEqual(b, stats.Total.Calls, int64(length/(period/calls)))
+			}
+		})
+	}
+	for _, format := range []ExportFormat{NDJSON, CSV} {
+		runWatchingHeap(b, "export/"+string(format), func(b *testing.B) {
+			export, err := s.ExportCalls(ctx, owner, model.CallFilter{}, format)
+			require.NoError(b, err)
+			require.NoError(b, export.Write(io.Discard))
+		})
+	}
+	runWatchingHeap(b, "verify", func(b *testing.B) {
+		report, err := database.VerifyAudit(ctx, welcome.Organization.ID, nil)
+		require.NoError(b, err)
+		require.Empty(b, report.Findings)
+		require.EqualValues(b, calls+1, report.Rows)
+	})
+}
+
+func runWatchingHeap(b *testing.B, name string, work func(*testing.B)) {
+	b.Run(name, func(b *testing.B) {
+		runtime.GC()
+		done, peak := make(chan struct{}), make(chan uint64, 1)
+		go func() {
+			heap, most := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}, uint64(0)
+			for tick := time.Tick(20 * time.Millisecond); ; {
+				select {
+				case <-tick:
+					metrics.Read(heap)
+					most = max(most, heap[0].Value.Uint64())
+				case <-done:
+					peak <- most
+					return
+				}
+			}
+		}()
+		for b.Loop() {
+			work(b)
+		}
+		close(done)
+		b.ReportMetric(float64(<-peak)/1e6, "peak-live-MB")
+	})
+}

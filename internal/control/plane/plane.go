@@ -1,0 +1,111 @@
+// Package plane builds the services of the control plane, each from the dependencies that it needs.
+// It is wiring, and holds no use case.
+package plane
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/accounts"
+	"github.com/toolgate/toolgate/internal/control/agents"
+	"github.com/toolgate/toolgate/internal/control/approvals"
+	"github.com/toolgate/toolgate/internal/control/auditlog"
+	controlcatalog "github.com/toolgate/toolgate/internal/control/catalog"
+	"github.com/toolgate/toolgate/internal/control/connections"
+	"github.com/toolgate/toolgate/internal/control/members"
+	"github.com/toolgate/toolgate/internal/control/organizations"
+	"github.com/toolgate/toolgate/internal/control/policies"
+	"github.com/toolgate/toolgate/internal/control/records"
+	"github.com/toolgate/toolgate/internal/control/servers"
+	"github.com/toolgate/toolgate/internal/control/upstreamoauth"
+	"github.com/toolgate/toolgate/internal/control/webhooks"
+	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/jobs"
+	"github.com/toolgate/toolgate/internal/oauth/oidc"
+	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/upstream/discover"
+	"github.com/toolgate/toolgate/store"
+)
+
+// Config is what the services depend on between them.
+type Config struct {
+	Store   *store.Store
+	Keys    *secret.Keyring
+	Guard   *egress.Guard
+	Scanner *discover.Scanner
+	Fleet   organizations.Fleet
+	// PublicURL and ProxyURL are the base URLs that people and agents use. The second defaults to the first.
+	PublicURL, ProxyURL string
+	// These are as in [accounts.Config].
+	OpenSignup, PasswordsOff bool
+	Provider                 *oidc.Provider
+	// RescanInterval is as in [servers.Config].
+	RescanInterval time.Duration
+	Logger         *slog.Logger
+}
+
+// Services is for a front end's router, which gives each handler those that it uses.
+type Services struct {
+	Auth          *control.Authenticator
+	Accounts      *accounts.Service
+	Agents        *agents.Service
+	Approvals     *approvals.Service
+	AuditLog      *auditlog.Service
+	Catalog       *controlcatalog.Service
+	Connections   *connections.Service
+	Members       *members.Service
+	Organizations *organizations.Service
+	Policies      *policies.Service
+	Records       *records.Service
+	Servers       *servers.Service
+	UpstreamOAuth *upstreamoauth.Service
+	Webhooks      *webhooks.Service
+
+	tokens *upstreamoauth.TokenRefresher
+	runner jobs.Runner
+}
+
+// New builds the services.
+func New(c Config) *Services {
+	log := cmp.Or(c.Logger, slog.Default())
+	site := oauthserver.Site{PublicURL: strings.TrimRight(c.PublicURL, "/"), ProxyURL: strings.TrimRight(cmp.Or(c.ProxyURL, c.PublicURL), "/")}
+	s := &Services{
+		Auth: control.NewAuthenticator(c.Store, c.Keys, c.PasswordsOff),
+		Accounts: accounts.New(accounts.Config{
+			Store: c.Store, Keys: c.Keys, PublicURL: site.PublicURL, OpenSignup: c.OpenSignup, Provider: c.Provider, PasswordsOff: c.PasswordsOff, Log: log,
+		}),
+		Agents:        agents.New(c.Store),
+		Approvals:     approvals.New(c.Store, c.Keys),
+		AuditLog:      auditlog.New(c.Store),
+		Catalog:       controlcatalog.New(c.Store, log),
+		Connections:   connections.New(c.Store, c.Keys, c.Guard, site),
+		Members:       members.New(c.Store, site.PublicURL),
+		Organizations: organizations.New(c.Store, c.Fleet, c.OpenSignup, log),
+		Policies:      policies.New(c.Store),
+		Webhooks:      webhooks.New(c.Store, c.Keys, c.Guard, site.PublicURL),
+
+		tokens: upstreamoauth.NewTokenRefresher(c.Store, c.Keys, upstream.NewPool(c.Guard), log),
+		runner: jobs.Runner{Store: c.Store, Log: log},
+	}
+	s.Servers = servers.New(servers.Config{
+		Store: c.Store, Keys: c.Keys, Guard: c.Guard, Scanner: c.Scanner, Tokens: s.tokens, Site: site, RescanInterval: c.RescanInterval,
+	})
+	s.Records = records.New(c.Store, s.Servers, s.Catalog)
+	s.UpstreamOAuth = upstreamoauth.New(upstreamoauth.Config{
+		Store: c.Store, Auth: s.Auth, Servers: s.Servers, Scanner: c.Scanner, Tokens: s.tokens, PublicURL: site.PublicURL, Log: log,
+	})
+	return s
+}
+
+// RunJobs does the services' background work until ctx ends.
+func (s *Services) RunJobs(ctx context.Context) {
+	s.runner.Run(ctx, s.Servers.RescanJob(), s.tokens.RenewalJob(), s.Webhooks.DeliveryJob(),
+		s.AuditLog.RetentionJob(), s.Approvals.PruningJob(), s.Connections.ExpiryJob())
+	s.tokens.Wait()
+}

@@ -1,0 +1,97 @@
+package policies
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/textdiff"
+	"github.com/toolgate/toolgate/store"
+)
+
+// PolicyRevision is one version in a policy's history.
+type PolicyRevision struct {
+	Version int       `json:"version"`
+	Author  string    `json:"author"`
+	Time    time.Time `json:"time"`
+	Source  string    `json:"source,omitzero" doc:"YAML; not in a list"`
+}
+
+// PolicyDiff is how one version differs from another.
+type PolicyDiff struct {
+	From int    `json:"from" doc:"0 stands for nothing, before the first version"`
+	To   int    `json:"to"`
+	Diff string `json:"diff" doc:"In unified format; empty if the text is the same"`
+}
+
+// History lists the versions of a server's policy, newest first.
+func (s *Service) History(ctx context.Context, a control.Actor, slug string, page control.PageRequest) (control.Page[PolicyRevision], error) {
+	versions, err := control.List(ctx, s.store, a, model.Viewer, page, func(v model.PolicyVersion) string { return strconv.Itoa(v.Version) },
+		func(t store.Tenant, after string, limit int) ([]model.PolicyVersion, error) {
+			server, err := t.Servers().Get(ctx, slug)
+			if err != nil {
+				return nil, control.Missing(err, "server")
+			}
+			before, err := strconv.Atoi(cmp.Or(after, strconv.Itoa(math.MaxInt32)))
+			if err != nil {
+				return nil, control.ErrBadCursor
+			}
+			return t.Policies().Versions(ctx, server.ID, before, limit)
+		})
+	return control.MapPage(versions, presentRevision), err
+}
+
+// At finds one version of a server's policy.
+func (s *Service) At(ctx context.Context, a control.Actor, slug string, version int) (PolicyRevision, error) {
+	found, err := control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (model.PolicyVersion, error) { return policyAt(ctx, t, slug, version) })
+	return presentRevision(found), err
+}
+
+// Diff compares two versions. A zero to is the version in force, and a zero from the one before to.
+func (s *Service) Diff(ctx context.Context, a control.Actor, slug string, from, to int) (PolicyDiff, error) {
+	return control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (PolicyDiff, error) {
+		var before model.PolicyVersion
+		after, err := t.Policies().Current(ctx, slug)
+		if err = control.Missing(err, "server"); err == nil && to != 0 {
+			after, err = policyAt(ctx, t, slug, to)
+		}
+		if from = cmp.Or(from, after.Version-1); err == nil && from != 0 {
+			before, err = policyAt(ctx, t, slug, from)
+		}
+		if err != nil {
+			return PolicyDiff{}, err
+		}
+		diff := textdiff.Unified(versionLabel(from), versionLabel(after.Version), before.Source, after.Source)
+		return PolicyDiff{From: from, To: after.Version, Diff: diff}, nil
+	})
+}
+
+// RollBack saves the text of an earlier version as a new one, so that no history is lost.
+func (s *Service) RollBack(ctx context.Context, a control.Actor, slug string, version int, expected Expected) (SavedPolicy, error) {
+	change := model.Change{Action: "policy.rolled_back", Detail: map[string]string{"to": strconv.Itoa(version)}}
+	return s.revise(ctx, a, slug, expected, change, func(t store.Tenant, _ []byte) ([]byte, error) {
+		earlier, err := policyAt(ctx, t, slug, version)
+		return []byte(earlier.Source), err
+	})
+}
+
+func policyAt(ctx context.Context, t store.Tenant, slug string, version int) (model.PolicyVersion, error) {
+	server, err := t.Servers().Get(ctx, slug)
+	if err != nil {
+		return model.PolicyVersion{}, control.Missing(err, "server")
+	}
+	found, err := t.Policies().At(ctx, server.ID, version)
+	return found, control.Missing(err, "version")
+}
+
+func presentRevision(v model.PolicyVersion) PolicyRevision {
+	return PolicyRevision{Version: v.Version, Author: v.Author, Time: v.CreatedAt, Source: v.Source}
+}
+
+func versionLabel(version int) string {
+	return "version " + strconv.Itoa(version)
+}

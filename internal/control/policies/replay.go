@@ -1,0 +1,214 @@
+package policies
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/internal/policy/expr"
+	"github.com/toolgate/toolgate/internal/policy/simulate"
+	"github.com/toolgate/toolgate/store"
+)
+
+const (
+	defaultPeriod = 7 * 24 * time.Hour
+	// replayTime is below a request's, so that a period with too many calls gets an answer which says so.
+	replayTime = 25 * time.Second
+
+	// Agents choose the names that they call, so these bound a report.
+	maxReplayItems    = 1000
+	maxExamples       = 3
+	maxReplayExamples = 300
+)
+
+// Period is a span of time. Until defaults to now, and Since to a week before Until.
+type Period struct {
+	Since time.Time `json:"since"`
+	Until time.Time `json:"until"`
+}
+
+// Replay is what a draft would have done to the calls of a period.
+type Replay struct {
+	Period
+	Replayed    int          `json:"replayed"`
+	Changed     int          `json:"changed" doc:"Calls that would have had another outcome"`
+	Undecidable int          `json:"undecidable" doc:"Calls whose outcome depends on arguments that were not kept, or that the caller may not see"`
+	Items       []ReplayItem `json:"items" doc:"Those calls by tool, outcomes and rule; the largest groups first, and at most 1,000"`
+}
+
+// ReplayItem is the calls to one tool that would change in one way.
+type ReplayItem struct {
+	ReplayChange
+	Count    int             `json:"count"`
+	Examples []ReplayExample `json:"examples" doc:"The first few"`
+}
+
+// ReplayChange is a way for a call to change.
+type ReplayChange struct {
+	Tool string           `json:"tool"`
+	From simulate.Outcome `json:"from" enum:"allowed,denied,rate_limited,pending_approval"`
+	To   simulate.Outcome `json:"to" enum:"allowed,denied,rate_limited,pending_approval,undecidable"`
+	Rule string           `json:"rule" doc:"In the draft"`
+}
+
+// ReplayExample is a recorded call, and why the draft answers it as it does.
+type ReplayExample struct {
+	ID        uuid.UUID      `json:"id"`
+	Time      time.Time      `json:"time"`
+	Agent     string         `json:"agent"`
+	Arguments jsontext.Value `json:"arguments" doc:"A viewer gets the keys, with null values"`
+	Reason    string         `json:"reason"`
+}
+
+// Replay runs a draft, as if enforced, over the calls recorded in a period. It touches no server and no count.
+func (s *Service) Replay(ctx context.Context, a control.Actor, slug string, source []byte, period Period) (Replay, error) {
+	now, err := control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (baseline, error) { return loadHistoricBaseline(ctx, t, slug) })
+	if err != nil {
+		return Replay{}, err
+	}
+	if period, err = period.complete(); err != nil {
+		return Replay{}, err
+	}
+	rules, err := policy.Parse(source)
+	if err != nil {
+		return Replay{}, refusePolicy(msgBadDraft, err)
+	}
+	report, items := Replay{Period: period}, map[ReplayChange]*ReplayItem{}
+	simulation := simulate.New(rules, now.known)
+	// Calls from before the period still count against its first windows.
+	span := model.CallSpan{
+		ServerID: now.ServerID, Server: slug, Since: period.Since.Add(-simulate.LongestWindow(rules)), Until: period.Until,
+		WithArguments: rules.ReadsArguments(),
+	}
+	err = s.eachJudgedCall(ctx, a, span, func(call model.JudgedCall) {
+		if verdict := simulation.Try(attempt(a, call, now.known)); !call.Time.Before(period.Since) {
+			report.count(items, call, verdict)
+		}
+	})
+	if err != nil {
+		return Replay{}, err
+	}
+	for _, item := range slices.SortedFunc(maps.Values(items), compareReplayItems) {
+		report.Items = append(report.Items, *item)
+	}
+	return report, s.fillExamples(ctx, a, report.Items)
+}
+
+func (p Period) complete() (Period, error) {
+	p.Until = cmp.Or(p.Until, time.Now()).UTC()
+	if p.Since = cmp.Or(p.Since, p.Until.Add(-defaultPeriod)).UTC(); !p.Since.Before(p.Until) {
+		return p, control.Invalid("since", "must be before until, which is now if left out")
+	}
+	return p, nil
+}
+
+func (s *Service) eachJudgedCall(ctx context.Context, a control.Actor, span model.CallSpan, visit func(model.JudgedCall)) error {
+	tooMany := control.Invalid("since", "gives more calls than can be read in %s; choose a shorter period", replayTime)
+	ctx, cancel := context.WithTimeoutCause(ctx, replayTime, tooMany)
+	defer cancel()
+	release, err := s.replays.acquire(ctx, a.Organization().ID)
+	if err != nil {
+		return control.Refuse(control.CodeUnavailable, "Other replays of this organisation are still running. Try again shortly.")
+	}
+	defer release()
+	for call, err := range s.store.JudgedCalls(ctx, a.Organization().ID, span) {
+		if err = cmp.Or(context.Cause(ctx), err); err != nil {
+			return err
+		}
+		visit(call)
+	}
+	return nil
+}
+
+var omissionMarks = []string{audit.MaskedMark, audit.TruncatedMark}
+
+// attempt is a recorded call as far as the actor may know it. Values that they may not see are out of the draft's
+// reach too, or its conditions could ask for them one guess at a time.
+func attempt(a control.Actor, call model.JudgedCall, tools policy.ServerTools) simulate.Attempt {
+	omitted := expr.Omitted{
+		All:    call.Kept != model.KeepRedacted && call.Kept != model.KeepKeys,
+		Values: call.Kept != model.KeepRedacted,
+	}
+	if !a.Has(model.Approver) && len(call.Arguments) > 0 {
+		call.Arguments, omitted.Values = a.VisibleArguments(call.Arguments), true
+	}
+	if call.Marked {
+		omitted.Marks = omissionMarks
+	}
+	tool := tools.Tool(call.Tool)
+	tool.Changed = tool.Changed || call.Rule == "on_change"
+	return simulate.Attempt{
+		Call:    policy.Call{Agent: call.Agent, Tool: tool, Arguments: call.Arguments, Now: call.Time, Omitted: omitted},
+		Session: call.Session, Unsent: call.Unsent, Approved: call.Held && reachedLimits(call),
+	}
+}
+
+func reachedLimits(call model.JudgedCall) bool {
+	return call.Outcome == string(audit.Allowed) || call.Outcome == string(audit.RateLimited)
+}
+
+func (r *Replay) count(items map[ReplayChange]*ReplayItem, call model.JudgedCall, verdict simulate.Verdict) {
+	// Of a call that needed approval, the policy's part is compared, and not what a person made of it.
+	change := ReplayChange{Tool: call.Tool, From: simulate.Outcome(call.Outcome), To: verdict.Outcome, Rule: verdict.Rule}
+	if call.Held && change.From != simulate.RateLimited || call.Rule == "approvals" {
+		change.From = simulate.PendingApproval
+	}
+	if verdict.Approved {
+		change.To = simulate.PendingApproval
+	}
+	switch r.Replayed++; change.To {
+	case change.From:
+		return
+	case simulate.Undecidable:
+		r.Undecidable++
+	default:
+		r.Changed++
+	}
+	item := items[change]
+	if item == nil {
+		if len(items) == maxReplayItems {
+			return
+		}
+		item = &ReplayItem{ReplayChange: change}
+		items[change] = item
+	}
+	if item.Count++; len(item.Examples) < maxExamples {
+		item.Examples = append(item.Examples, ReplayExample{ID: call.ID, Time: call.Time, Agent: call.Agent, Reason: verdict.Reason})
+	}
+}
+
+func compareReplayItems(a, b *ReplayItem) int {
+	return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Tool, b.Tool),
+		cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To), cmp.Compare(a.Rule, b.Rule))
+}
+
+// fillExamples gives examples their arguments as the audit log shows them to the actor. The smallest groups of a
+// long report lose their examples.
+func (s *Service) fillExamples(ctx context.Context, a control.Actor, items []ReplayItem) error {
+	return s.store.Read(ctx, a.Organization().ID, func(t store.Tenant) error {
+		left := maxReplayExamples
+		for i := range items {
+			item := &items[i]
+			item.Examples = item.Examples[:min(len(item.Examples), left)]
+			left -= len(item.Examples)
+			for j := range item.Examples {
+				call, err := t.AuditLog().Call(ctx, item.Examples[j].ID)
+				if err != nil && !errors.Is(err, model.ErrNotFound) { // retention may just have removed it
+					return err
+				}
+				item.Examples[j].Arguments = a.VisibleArguments(call.Arguments)
+			}
+		}
+		return nil
+	})
+}

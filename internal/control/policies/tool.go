@@ -1,0 +1,29 @@
+package policies
+
+import (
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/policy"
+)
+
+// ToolRule is a policy.Reach as people see it.
+type ToolRule struct {
+	Action      string   `json:"action" enum:"allow,require_approval,deny,hide"`
+	Rule        string   `json:"rule" example:"tools.pve_delete_vm"`
+	Conditional bool     `json:"conditional" doc:"Some agents or arguments get less"`
+	Limits      []string `json:"limits"`
+}
+
+// DescribeReach puts a reach into words.
+func DescribeReach(reach policy.Reach) ToolRule {
+	rule := ToolRule{Action: reach.Action.String(), Rule: reach.Rule, Conditional: reach.Conditional}
+	for _, limit := range reach.Limits {
+		rule.Limits = append(rule.Limits, limit.String())
+	}
+	return rule
+}
+
+// Tool is a stored tool as a policy sees it.
+func Tool(tool model.Tool) policy.Tool {
+	record := tool.Record()
+	return policy.Tool{Name: tool.Name, Category: string(record.Category), Severity: string(record.Severity), Changed: tool.Status() != model.Accepted}
+}

@@ -1,0 +1,190 @@
+package records
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/policies"
+	"github.com/toolgate/toolgate/internal/drift"
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/internal/risk"
+	"github.com/toolgate/toolgate/internal/textdiff"
+	"github.com/toolgate/toolgate/internal/upstream/discover"
+	"github.com/toolgate/toolgate/internal/wire"
+	"github.com/toolgate/toolgate/store"
+)
+
+// Tool is a tool's record, with what its server's policy does about it.
+type Tool struct {
+	risk.Tool
+	Status      model.ToolStatus   `json:"status" enum:"accepted,new,changed"`
+	Hash        string             `json:"hash" doc:"Of the definition; accept a change with it"`
+	Diff        string             `json:"diff,omitzero" doc:"From the accepted definition to this one, in unified format"`
+	Rule        *policies.ToolRule `json:"rule,omitzero" doc:"The most that the policy lets an agent do with it"`
+	Definition  jsontext.Value     `json:"definition" doc:"Exactly as the server gave it"`
+	InputSchema jsontext.Value     `json:"input_schema,omitzero"`
+}
+
+// Tools lists a server's tools by name.
+func (s *Service) Tools(ctx context.Context, a control.Actor, slug string, page control.PageRequest) (control.Page[Tool], error) {
+	var rules *policy.Policy
+	tools, err := control.List(ctx, s.store, a, model.Viewer, page, func(tool model.Tool) string { return tool.Name },
+		func(t store.Tenant, after string, limit int) (_ []model.Tool, err error) {
+			var current model.PolicyVersion
+			if current, rules, err = policies.InForce(ctx, t, slug); err != nil {
+				return nil, err
+			}
+			return t.Tools().List(ctx, current.ServerID, after, limit)
+		})
+	return control.MapPage(tools, func(tool model.Tool) Tool { return presentTool(tool, rules) }), err
+}
+
+// Tool finds one of a server's tools.
+func (s *Service) Tool(ctx context.Context, a control.Actor, slug, name string) (Tool, error) {
+	return control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (Tool, error) {
+		current, rules, err := policies.InForce(ctx, t, slug)
+		if err != nil {
+			return Tool{}, err
+		}
+		tool, err := t.Tools().Get(ctx, current.ServerID, name)
+		return presentTool(tool, rules), control.Missing(err, "tool")
+	})
+}
+
+// ToolOverride is an admin's ruling on a tool's class.
+type ToolOverride struct {
+	Category risk.Category `json:"category" enum:"read,write,execute,financial,destructive,unknown"`
+	Severity risk.Severity `json:"severity,omitzero" enum:"low,medium,high,critical" doc:"That of the category, if left out"`
+	Note     string        `json:"note" doc:"Why"`
+}
+
+// OverrideTool sets a tool's class, or with nil gives it back to the classifier. It changes no rule.
+func (s *Service) OverrideTool(ctx context.Context, a control.Actor, slug, name string, ruling *ToolOverride) error {
+	return control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (model.Change, error) {
+		change := model.Change{Action: "tool.override_removed", Target: slug, Detail: map[string]string{"tool": name}}
+		server, err := t.Servers().Get(ctx, slug)
+		if err != nil {
+			return change, control.Missing(err, "server")
+		}
+		tool, err := t.Tools().Get(ctx, server.ID, name)
+		if err != nil {
+			return change, control.Missing(err, "tool")
+		}
+		if tool.Override = nil; ruling != nil {
+			tool.Override = &risk.Override{Category: ruling.Category, Severity: ruling.Severity, Note: strings.TrimSpace(ruling.Note), By: a.Email()}
+			if err := checkOverride(*tool.Override); err != nil {
+				return change, err
+			}
+			change.Action, change.Detail["note"] = "tool.overridden", tool.Override.Note
+		}
+		record := tool.Record()
+		change.Detail["category"], change.Detail["severity"] = string(record.Category), string(record.Severity)
+		return change, t.Tools().Put(ctx, server.ID, tool)
+	})
+}
+
+func checkOverride(o risk.Override) error {
+	switch {
+	case !o.Category.Valid():
+		return control.Invalid("category", "must be read, write, execute, financial, destructive or unknown")
+	case !cmp.Or(o.Severity, risk.Low).Valid():
+		return control.Invalid("severity", "must be low, medium, high or critical")
+	case o.Note == "":
+		return control.Invalid("note", "must say why")
+	}
+	return control.CheckNote(o.Note)
+}
+
+// Classify assesses tools that belong to no server. definitions is the array of a tools/list result.
+func Classify(definitions jsontext.Value) (control.Page[Tool], error) {
+	parsed, err := discover.ParseTools(definitions)
+	if err != nil {
+		return control.Page[Tool]{}, control.Invalid("tools", "%v", err)
+	}
+	return control.Page[Tool]{Items: Assess(parsed)}, nil
+}
+
+// Assess gives records to definitions that are not stored.
+func Assess(definitions []model.Definition) []Tool {
+	raw := make([]jsontext.Value, len(definitions))
+	for i, definition := range definitions {
+		raw[i] = definition.JSON
+	}
+	tools := make([]Tool, len(definitions))
+	for i, record := range risk.ClassifyAll(raw) {
+		tools[i] = presentTool(model.Tool{Definition: definitions[i], Assessment: record.Assessment}, nil)
+	}
+	return tools
+}
+
+// presentTool takes a nil policy for a tool that is on no server.
+func presentTool(tool model.Tool, rules *policy.Policy) Tool {
+	definition, _ := wire.ParseObject(tool.JSON)
+	shown := Tool{Tool: tool.Record(), Status: tool.Status(), Hash: tool.Hash, Definition: tool.JSON, InputSchema: definition.Get("inputSchema")}
+	if rules == nil {
+		return shown
+	}
+	if shown.Status != model.Accepted {
+		shown.Diff = textdiff.Unified("accepted", "now", spreadOut(tool.AcceptedJSON), spreadOut(tool.JSON))
+	}
+	shown.Rule = new(policies.DescribeReach(rules.Reach(policies.Tool(tool))))
+	return shown
+}
+
+// spreadOut puts each value of a definition on a line of its own.
+func spreadOut(definition jsontext.Value) string {
+	if len(definition) == 0 {
+		return ""
+	}
+	pinned := discover.Pinned(definition)
+	_ = pinned.Indent(jsontext.WithIndent("  ")) // what does not indent is shown on one line
+	return string(pinned) + "\n"
+}
+
+func serverTools(ctx context.Context, t store.Tenant, slug string) (model.Server, []model.Tool, error) {
+	server, err := t.Servers().Get(ctx, slug)
+	if err != nil {
+		return server, nil, control.Missing(err, "server")
+	}
+	tools, err := t.Tools().All(ctx, server.ID)
+	return server, tools, err
+}
+
+// ShownTool names a definition that an admin has read.
+type ShownTool struct {
+	Name string `json:"name"`
+	Hash string `json:"hash" doc:"As listed with the diff. If the tool has changed again since, nothing is accepted"`
+}
+
+// AcceptTools pins the definitions that the actor was shown: all of them, or none.
+func (s *Service) AcceptTools(ctx context.Context, a control.Actor, slug string, shown []ShownTool) error {
+	return control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (model.Change, error) {
+		server, tools, err := serverTools(ctx, t, slug)
+		if err != nil {
+			return model.Change{}, err
+		}
+		if len(shown) == 0 {
+			return model.Change{}, control.Invalid("tools", "must name at least one tool")
+		}
+		var names []string
+		for _, read := range shown {
+			i, found := slices.BinarySearchFunc(tools, read.Name, func(tool model.Tool, name string) int { return strings.Compare(tool.Name, name) })
+			if !found {
+				return model.Change{}, control.Invalid("tools", "the server has no tool %.64q", read.Name)
+			}
+			if tools[i].Hash != read.Hash {
+				return model.Change{}, control.Refuse(control.CodeConflict, "The tool %q has changed again since you read it. Read the new diff.", read.Name)
+			}
+			tools[i].Accept()
+			names = append(names, read.Name)
+		}
+		change := model.Change{Action: "server.tools_accepted", Target: slug, Detail: map[string]string{"tools": drift.ListNames(names)}}
+		return change, t.Tools().Put(ctx, server.ID, tools...)
+	})
+}

@@ -1,0 +1,260 @@
+// Package servers registers, changes and scans the MCP servers that an organisation protects.
+package servers
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/drift"
+	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/model"
+	oauthclient "github.com/toolgate/toolgate/internal/oauth/client"
+	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/upstream/discover"
+	"github.com/toolgate/toolgate/store"
+)
+
+// Config is what a Service depends on.
+type Config struct {
+	Store   *store.Store
+	Keys    *secret.Keyring
+	Guard   *egress.Guard
+	Scanner *discover.Scanner
+	Tokens  Tokens
+	Site    oauthserver.Site
+	// RescanInterval is how often each server is scanned unasked; an hour if zero.
+	RescanInterval time.Duration
+}
+
+// Service runs the use cases of servers.
+type Service struct {
+	store          *store.Store
+	sealer         *secret.Sealer
+	guard          *egress.Guard
+	scanner        *discover.Scanner
+	tokens         Tokens
+	site           oauthserver.Site
+	rescanInterval time.Duration
+}
+
+// New returns a Service.
+func New(c Config) *Service {
+	return &Service{
+		store: c.Store, sealer: c.Keys.Sealer(secret.UpstreamCredentials), guard: c.Guard, scanner: c.Scanner,
+		tokens: c.Tokens, site: c.Site, rescanInterval: cmp.Or(c.RescanInterval, time.Hour),
+	}
+}
+
+// NewServer describes a server to register.
+type NewServer struct {
+	Slug           string              `json:"slug" example:"proxmox" doc:"Stands for the server in paths"`
+	URL            string              `json:"url" example:"https://mcp.example.com/mcp" doc:"Its query is kept as a secret"`
+	Headers        map[string]string   `json:"headers,omitzero" doc:"Sent with every request to the server, and never shown again"`
+	AuditArguments *model.ArgumentMode `json:"audit_arguments,omitzero" doc:"How much of a call's arguments the audit log keeps: redacted (at first), keys or none"`
+	ConnectionUpdate
+}
+
+// ServerUpdate says what to change of a server. What is nil stays.
+type ServerUpdate struct {
+	URL            *string             `json:"url,omitzero" doc:"Masked parameters keep their values. Another origin clears all credentials not given anew"`
+	Headers        map[string]string   `json:"headers,omitzero" doc:"Replaces all headers"`
+	Enabled        *bool               `json:"enabled,omitzero" doc:"False stops all calls at once"`
+	ClientOAuth    *bool               `json:"client_oauth,omitzero" doc:"True lets clients connect with OAuth. False revokes their connections"`
+	AuditArguments *model.ArgumentMode `json:"audit_arguments,omitzero" doc:"How much of a call's arguments the audit log keeps: redacted (at first), keys or none"`
+	ConnectionUpdate
+}
+
+// Server is a server as people see it, with no credential in it.
+type Server struct {
+	model.Server
+	model.Connection
+	URL                   string         `json:"url" doc:"With the values of its query masked"`
+	HeaderNames           []string       `json:"header_names"`
+	CredentialsUnreadable bool           `json:"credentials_unreadable,omitzero" doc:"They were stored under another secret key; give them again"`
+	UpstreamOAuth         *UpstreamOAuth `json:"upstream_oauth,omitzero" doc:"If the server takes OAuth"`
+	ProxyURL              string         `json:"proxy_url" doc:"Where agents connect"`
+}
+
+// Register scans a server and adds it under the recommended policy. One that cannot be scanned is added too, with the cause.
+func (s *Service) Register(ctx context.Context, a control.Actor, in NewServer) (Server, error) {
+	if err := cmp.Or(a.Require(model.Admin), control.CheckSlug(in.Slug), checkArgumentMode(in.AuditArguments)); err != nil {
+		return Server{}, err
+	}
+	target, err := s.retarget(ctx, upstream.Target{}, ServerUpdate{URL: &in.URL, Headers: in.Headers, ConnectionUpdate: in.ConnectionUpdate})
+	if err != nil {
+		return Server{}, err
+	}
+	server := model.Server{ID: uuid.New(), Slug: in.Slug}
+	return s.scanAndSave(ctx, a, "server.created", server, target, func(t store.Tenant, endpoint model.Endpoint) (model.Server, error) {
+		err := t.Servers().Create(ctx, server.ID, server.Slug, endpoint)
+		if err == nil && in.AuditArguments != nil {
+			err = t.Servers().SetAuditArguments(ctx, server.ID, *in.AuditArguments)
+		}
+		return server, control.Taken(err, "slug", "is taken by another server")
+	})
+}
+
+// Update changes how a server is reached, and scans it there.
+func (s *Service) Update(ctx context.Context, a control.Actor, slug string, update ServerUpdate) (Server, error) {
+	server, err := Load(ctx, s.store, a, model.Admin, slug)
+	if err != nil {
+		return Server{}, err
+	}
+	old, _ := s.target(server) // credentials that no longer open are replaced
+	target, err := s.retarget(ctx, old, update)
+	if err := cmp.Or(err, checkArgumentMode(update.AuditArguments)); err != nil {
+		return Server{}, err
+	}
+	if update.Enabled != nil {
+		if err := s.switchServer(ctx, a, server, *update.Enabled); err != nil {
+			return Server{}, err
+		}
+	}
+	if update.ClientOAuth != nil {
+		if err := s.switchClientOAuth(ctx, a, server, *update.ClientOAuth); err != nil {
+			return Server{}, err
+		}
+	}
+	if update.AuditArguments != nil {
+		if err := s.setAuditArguments(ctx, a, server, *update.AuditArguments); err != nil {
+			return Server{}, err
+		}
+	}
+	if update.URL == nil && update.Headers == nil && update.ConnectionUpdate == (ConnectionUpdate{}) {
+		return s.Get(ctx, a, slug)
+	}
+	return s.scanAndSave(ctx, a, "server.updated", server, target, setEndpointIfUnchanged(ctx, server))
+}
+
+// Scan lists a server's tools again.
+func (s *Service) Scan(ctx context.Context, a control.Actor, slug string) (Server, error) {
+	server, err := Load(ctx, s.store, a, model.Admin, slug)
+	if err != nil {
+		return Server{}, err
+	}
+	target, readable := s.target(server)
+	if !readable {
+		return Server{}, control.Refuse(control.CodeConflict, "This server's credentials were stored under another secret key. Give them again.")
+	}
+	return s.scanAndSave(ctx, a, "server.scanned", server, target, setEndpointIfUnchanged(ctx, server))
+}
+
+// scanAndSave scans with no transaction open, then runs prepare and saves the findings as one change.
+// prepare returns the server as it stood when that change began.
+func (s *Service) scanAndSave(ctx context.Context, a control.Actor, action string, server model.Server, target upstream.Target,
+	prepare func(store.Tenant, model.Endpoint) (model.Server, error),
+) (saved Server, err error) {
+	endpoint := model.Endpoint{URL: target.URL, SealedCredentials: server.Endpoint.SealedCredentials, Connection: target.Connection}
+	// Sealing afresh each time would make two rescans look like a change to each other.
+	if old, readable := s.target(server); !readable || !old.Credentials.Equal(target.Credentials) {
+		if endpoint.SealedCredentials, err = target.Credentials.Seal(s.sealer, server.ID); err != nil {
+			return saved, err
+		}
+	}
+	result := s.scan(ctx, a.Organization().ID, server, target)
+	endpoint.Transport = result.Transport
+	err = control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (model.Change, error) {
+		before, err := prepare(t, endpoint)
+		if err != nil {
+			return model.Change{}, err
+		}
+		found, err := s.saveScan(ctx, t, before, result, true)
+		if err != nil {
+			return model.Change{}, err
+		}
+		stored, err := t.Servers().Get(ctx, server.Slug)
+		saved = s.Present(a, stored)
+		return model.Change{Action: action, Target: server.Slug, Detail: map[string]string{
+			"url": saved.URL, "headers": strings.Join(saved.HeaderNames, ", "),
+			"custom_ca": strconv.FormatBool(saved.CACertificate != ""), "audit_arguments": string(saved.AuditArguments),
+			"scan": saved.Scan.Status, "tools": strconv.Itoa(saved.Scan.Tools), "unaccepted": drift.ListNames(found.Unaccepted),
+		}}, err
+	})
+	return saved, err
+}
+
+// setEndpointIfUnchanged saves an endpoint, unless someone has changed the server's since it was read.
+func setEndpointIfUnchanged(ctx context.Context, was model.Server) func(store.Tenant, model.Endpoint) (model.Server, error) {
+	return func(t store.Tenant, endpoint model.Endpoint) (model.Server, error) {
+		now, err := t.Servers().Get(ctx, was.Slug)
+		if err != nil {
+			return now, control.Missing(err, "server")
+		}
+		if now.ID != was.ID || now.Grant.ID != was.Grant.ID || !now.Endpoint.Equal(was.Endpoint) {
+			return now, control.Refuse(control.CodeConflict, "Someone changed this server while it was being scanned. Try again.")
+		}
+		if endpoint.URL != was.Endpoint.URL {
+			if err := t.Approvals().Cancel(ctx, was.ID); err != nil {
+				return now, err
+			}
+		}
+		// Or an admin could read the tokens by pointing the server at themselves.
+		if endpoint.URL != was.Endpoint.URL && !oauthclient.Covers(now.Grant.Resource, endpoint.URL) {
+			if err := t.UpstreamGrants().Delete(ctx, was.ID); err != nil {
+				return now, err
+			}
+		}
+		return now, t.Servers().SetEndpoint(ctx, was.ID, endpoint)
+	}
+}
+
+// List lists servers by slug.
+func (s *Service) List(ctx context.Context, a control.Actor, page control.PageRequest) (control.Page[Server], error) {
+	servers, err := control.List(ctx, s.store, a, model.Viewer, page, func(server model.Server) string { return server.Slug },
+		func(t store.Tenant, after string, limit int) ([]model.Server, error) {
+			return t.Servers().List(ctx, after, limit)
+		})
+	return control.MapPage(servers, func(server model.Server) Server { return s.Present(a, server) }), err
+}
+
+// Get finds a server.
+func (s *Service) Get(ctx context.Context, a control.Actor, slug string) (Server, error) {
+	server, err := Load(ctx, s.store, a, model.Viewer, slug)
+	return s.Present(a, server), err
+}
+
+// Delete deletes a server with its tools, policy and grants. Its audit rows stay.
+func (s *Service) Delete(ctx context.Context, a control.Actor, slug string) error {
+	return control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (model.Change, error) {
+		server, err := t.Servers().Get(ctx, slug)
+		if err == nil {
+			err = t.Approvals().Cancel(ctx, server.ID)
+		}
+		if err != nil {
+			return model.Change{}, control.Missing(err, "server")
+		}
+		return model.Change{Action: "server.deleted", Target: slug}, t.Servers().Delete(ctx, slug)
+	})
+}
+
+// Load finds a server as it is stored, for an actor who has the least role.
+func Load(ctx context.Context, database *store.Store, a control.Actor, least model.Role, slug string) (model.Server, error) {
+	server, err := control.Read(ctx, database, a, least, func(t store.Tenant) (model.Server, error) { return t.Servers().Get(ctx, slug) })
+	return server, control.Missing(err, "server")
+}
+
+// Present takes the credentials out of a stored server of the actor's organisation.
+func (s *Service) Present(a control.Actor, server model.Server) Server {
+	target, readable := s.target(server)
+	oauth := s.presentOAuth(server)
+	server.Endpoint, server.Grant = model.Endpoint{}, model.UpstreamGrant{}
+	return Server{
+		Server:                server,
+		Connection:            target.Connection,
+		URL:                   maskedURL(target),
+		HeaderNames:           slices.Sorted(maps.Keys(target.Credentials.Headers)),
+		CredentialsUnreadable: !readable,
+		UpstreamOAuth:         oauth,
+		ProxyURL:              oauthserver.Resource{Site: s.site, Org: a.Organization().Slug, Server: server.Slug}.URL(),
+	}
+}

@@ -1,0 +1,261 @@
+package upstreamoauth
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/credential"
+	"github.com/toolgate/toolgate/internal/jobs"
+	"github.com/toolgate/toolgate/internal/model"
+	oauthclient "github.com/toolgate/toolgate/internal/oauth/client"
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/store"
+)
+
+const (
+	// renewalLease leaves time to save new tokens through a short outage of the database.
+	renewalLease = 3 * oauthclient.TokenTimeout
+	// renewalWait is how long a process waits for the database, or for another's renewal.
+	renewalWait = oauthclient.TokenTimeout + 2*time.Second
+	renewalPoll = 50 * time.Millisecond
+	// minRenewalDelay keeps very short tokens from being renewed without end while nobody uses them.
+	minRenewalDelay = 30 * time.Second
+
+	renewalJob store.JobKind = "renew-token"
+
+	unreadableGrant = "its tokens were stored under another secret key"
+)
+
+var errGrantReplaced = &upstream.Error{Cause: "its OAuth connection has just been changed; try again", NotSent: true}
+
+// TokenRefresher renews servers' OAuth tokens, for workers and the control plane alike.
+//
+// A refresh token may work only once, so a renewal takes a lease in the
+// database and everyone else waits for its outcome. It is a lease and not a
+// lock so that a slow authorization server holds no connection.
+type TokenRefresher struct {
+	store    *store.Store
+	sealer   *secret.Sealer
+	pool     *upstream.Pool
+	log      *slog.Logger
+	renewing sync.RWMutex // read-locked by each renewal
+}
+
+// NewTokenRefresher returns a TokenRefresher that reaches authorization servers through pool.
+func NewTokenRefresher(database *store.Store, keys *secret.Keyring, pool *upstream.Pool, log *slog.Logger) *TokenRefresher {
+	return &TokenRefresher{store: database, sealer: keys.Sealer(secret.UpstreamGrants), pool: pool, log: log}
+}
+
+// Bearer returns the holder of a grant's token, or nil if there is no grant.
+func (tr *TokenRefresher) Bearer(org, server uuid.UUID, grant model.UpstreamGrant) *credential.Bearer {
+	if grant.ID == uuid.Nil {
+		return nil
+	}
+	secrets, problem := tr.open(server, grant)
+	if problem != "" {
+		return credential.Lapsed(reconnectNeeded(problem))
+	}
+	ref := grantRef{org, server, grant.ID}
+	return credential.NewBearer(secrets.Token, func(ctx context.Context, refused string) (model.AccessToken, error) {
+		token, err := tr.current(ctx, ref, refused)
+		if _, explained := errors.AsType[*upstream.Error](err); err != nil && !explained {
+			tr.log.ErrorContext(ctx, "cannot renew a server's OAuth token", "org_id", org, "server_id", server, "error", err)
+			err = cannotRenew("Toolgate cannot reach its database, or another renewal is stuck")
+		}
+		return token, err
+	})
+}
+
+// Problem says why a grant needs reconnecting, if it does.
+func (tr *TokenRefresher) Problem(server uuid.UUID, grant model.UpstreamGrant) string {
+	_, problem := tr.open(server, grant)
+	return problem
+}
+
+// Wait returns once the renewals in progress have saved their tokens.
+func (tr *TokenRefresher) Wait() {
+	tr.renewing.Lock()
+	defer tr.renewing.Unlock()
+}
+
+func (tr *TokenRefresher) httpClient(server model.Endpoint) (*http.Client, error) {
+	return tr.pool.WebClient(upstream.Target{URL: server.URL, Connection: server.Connection})
+}
+
+// grantRef names one connection of one server, so that a later one's token never goes to an earlier one's URL.
+type grantRef struct {
+	org, server, grant uuid.UUID
+}
+
+// open returns a grant's secrets, and why it needs reconnecting, if it does.
+func (tr *TokenRefresher) open(server uuid.UUID, grant model.UpstreamGrant) (_ model.GrantSecrets, problem string) {
+	secrets, err := grant.Secrets(tr.sealer, server)
+	switch {
+	case grant.Status == model.ReconnectNeeded:
+		return secrets, grant.Problem
+	case err != nil:
+		return secrets, unreadableGrant
+	}
+	return secrets, ""
+}
+
+// renewal is a look at a grant, with the lease on it if it was due and free.
+type renewal struct {
+	grantRef
+	store.LockedGrant
+	secrets model.GrantSecrets
+	lease   uuid.UUID
+}
+
+// current returns the stored token, renewed first if it is due or is the refused one. While
+// renewals fail, one that is only due will do.
+func (tr *TokenRefresher) current(ctx context.Context, ref grantRef, refused string) (model.AccessToken, error) {
+	tr.renewing.RLock()
+	defer tr.renewing.RUnlock()
+	waiting, cancel := context.WithTimeout(ctx, renewalWait)
+	defer cancel()
+	r, err := tr.claim(waiting, ref, refused)
+	for err == nil && r.Leased {
+		time.Sleep(renewalPoll)
+		r, err = tr.claim(waiting, ref, "") // whatever that renewal brings will do, even the same token again
+	}
+	if err == nil && r.lease != uuid.Nil {
+		err = tr.renew(context.WithoutCancel(ctx), &r)
+	}
+	switch token := r.secrets.Token; {
+	case err != nil:
+		return model.AccessToken{}, control.Replace(err, model.ErrNotFound, errGrantReplaced)
+	case r.Paused && (!token.Valid(time.Now()) || token.Value == refused):
+		return model.AccessToken{}, cannotRenew(r.Problem)
+	default:
+		return token, nil
+	}
+}
+
+func (tr *TokenRefresher) claim(ctx context.Context, ref grantRef, refused string) (r renewal, err error) {
+	r.grantRef = ref
+	err = tr.store.Maintain(ctx, ref.org, func(t store.Tenant) (err error) {
+		if r.LockedGrant, err = t.UpstreamGrants().Lock(ctx, ref.server); err != nil {
+			return err
+		}
+		var problem string
+		switch r.secrets, problem = tr.open(ref.server, r.UpstreamGrant); {
+		case r.ID != ref.grant:
+			return errGrantReplaced
+		case problem != "":
+			return reconnectNeeded(problem)
+		case !r.Leased && !r.Paused && (!r.secrets.Token.Fresh(time.Now()) || r.secrets.Token.Value == refused):
+			r.lease, err = t.UpstreamGrants().Lease(ctx, ref.server, renewalLease)
+		}
+		return err
+	})
+	return r, err
+}
+
+// renew asks for new tokens, and brings both the database and r up to date.
+func (tr *TokenRefresher) renew(ctx context.Context, r *renewal) error {
+	ctx, cancel := context.WithTimeout(ctx, renewalLease)
+	defer cancel()
+	var renewed model.GrantSecrets
+	httpClient, failure := tr.httpClient(r.Endpoint)
+	if failure == nil {
+		renewed, failure = oauthclient.Renew(ctx, httpClient, r.secrets)
+	}
+	if failure != nil {
+		tr.log.WarnContext(ctx, "a server's OAuth token was not renewed", "org_id", r.org, "server", r.Slug, "cause", failure)
+		return tr.fail(ctx, r, failure)
+	}
+	sealed, err := renewed.Seal(tr.sealer, r.server)
+	if err != nil {
+		return err
+	}
+	r.secrets, r.Sealed, r.Problem, r.ExpiresAt = renewed, sealed, "", renewed.Token.ExpiresAt
+	for {
+		err := tr.store.Maintain(ctx, r.org, func(t store.Tenant) error {
+			if err := t.UpstreamGrants().Release(ctx, r.server, r.lease, r.UpstreamGrant, 0); err != nil {
+				return err
+			}
+			return scheduleRenewal(ctx, t, r.server, renewed.Token)
+		})
+		// The old refresh token may be spent, so the new one is worth saving for as long as the lease lasts.
+		if err == nil || errors.Is(err, model.ErrNotFound) || ctx.Err() != nil {
+			return err
+		}
+		time.Sleep(10 * renewalPoll)
+	}
+}
+
+// fail pauses renewals after an outage, and ends the grant after a refusal.
+func (tr *TokenRefresher) fail(ctx context.Context, r *renewal, failure error) error {
+	r.Problem = failure.Error()
+	if _, final := errors.AsType[*oauthclient.RefusedError](failure); !final {
+		r.Paused = true
+		return tr.store.Maintain(ctx, r.org, func(t store.Tenant) error {
+			return t.UpstreamGrants().Release(ctx, r.server, r.lease, r.UpstreamGrant, credential.RenewalPause)
+		})
+	}
+	// The client stays, so that an admin need not find its secret again.
+	sealed, err := model.GrantSecrets{Client: r.secrets.Client}.Seal(tr.sealer, r.server)
+	if err != nil {
+		return err
+	}
+	r.Status, r.Sealed, r.ExpiresAt = model.ReconnectNeeded, sealed, time.Time{}
+	err = tr.store.Change(ctx, r.org, model.Toolgate, func(t store.Tenant) (model.Change, error) {
+		change := model.Change{Action: "server.reconnect_needed", Target: r.Slug, Detail: map[string]string{"problem": r.Problem}}
+		return change, t.UpstreamGrants().Release(ctx, r.server, r.lease, r.UpstreamGrant, 0)
+	})
+	return cmp.Or[error](err, reconnectNeeded(r.Problem))
+}
+
+// reconnectNeeded is the error for a grant that only an admin can repair.
+func reconnectNeeded(problem string) *upstream.Error {
+	return &upstream.Error{Cause: "reconnect needed: " + problem + "; an admin must connect it again", NotSent: true}
+}
+
+func cannotRenew(problem string) *upstream.Error {
+	return &upstream.Error{Cause: "its OAuth token cannot be renewed just now: " + problem, NotSent: true}
+}
+
+func scheduleRenewal(ctx context.Context, t store.Tenant, server uuid.UUID, token model.AccessToken) error {
+	if token.RenewAt.IsZero() {
+		return t.Jobs().Unschedule(ctx, renewalJob, server)
+	}
+	return t.Jobs().Schedule(ctx, renewalJob, server, max(time.Until(token.RenewAt), minRenewalDelay))
+}
+
+// RenewalJob keeps the tokens of idle servers alive, and finds a dead grant before an agent does.
+func (tr *TokenRefresher) RenewalJob() jobs.Handler {
+	return jobs.Handler{Kind: renewalJob, Lease: 2 * renewalLease, Run: func(ctx context.Context, job store.Job) error {
+		var due uuid.UUID
+		err := tr.store.Maintain(ctx, job.OrgID, func(t store.Tenant) error {
+			grant, err := t.UpstreamGrants().Lock(ctx, job.Subject)
+			if err := control.IgnoreNotFound(err); err != nil {
+				return err
+			}
+			if grant.Status != model.Connected {
+				return t.Jobs().Unschedule(ctx, renewalJob, job.Subject)
+			}
+			if secrets, _ := tr.open(job.Subject, grant.UpstreamGrant); secrets.Token.Fresh(time.Now()) {
+				return scheduleRenewal(ctx, t, job.Subject, secrets.Token)
+			}
+			due = grant.ID
+			return nil
+		})
+		if due != uuid.Nil {
+			_, err = tr.current(ctx, grantRef{job.OrgID, job.Subject, due}, "")
+		}
+		if _, recorded := errors.AsType[*upstream.Error](err); recorded {
+			return nil // the job comes due again when its lease ends
+		}
+		return err
+	}}
+}

@@ -1,0 +1,319 @@
+// Package upstreamoauth gets and renews the tokens of servers that take OAuth. An admin connects
+// a server through the [Service], and a [TokenRefresher] keeps its token fresh.
+package upstreamoauth
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/google/uuid"
+
+	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/servers"
+	"github.com/toolgate/toolgate/internal/model"
+	oauthclient "github.com/toolgate/toolgate/internal/oauth/client"
+	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/upstream/discover"
+	"github.com/toolgate/toolgate/store"
+)
+
+const (
+	// clientDocumentPath is where authorization servers read about Toolgate. It is registered with them.
+	clientDocumentPath = "/api/v1/upstream-oauth/client.json"
+
+	discoveryTimeout     = 10 * time.Second
+	grantRequestLifetime = 15 * time.Minute
+	revocationTimeout    = 3 * time.Second
+)
+
+var errUnknownState = control.Refuse(control.CodeOAuthFailed,
+	"This authorization is unknown, used or expired, or someone else began it. Press Connect again.")
+
+// Config is what a Service depends on.
+type Config struct {
+	Store     *store.Store
+	Auth      *control.Authenticator
+	Servers   *servers.Service
+	Scanner   *discover.Scanner
+	Tokens    *TokenRefresher
+	PublicURL string
+	Log       *slog.Logger
+}
+
+// Service connects and disconnects servers.
+type Service struct {
+	store     *store.Store
+	auth      *control.Authenticator
+	servers   *servers.Service
+	scanner   *discover.Scanner
+	tokens    *TokenRefresher
+	publicURL string
+	log       *slog.Logger
+}
+
+// New returns a Service.
+func New(c Config) *Service {
+	return &Service{store: c.Store, auth: c.Auth, servers: c.Servers, scanner: c.Scanner, tokens: c.Tokens, publicURL: c.PublicURL, log: c.Log}
+}
+
+// Connect says how to get tokens for a server. What is left out is discovered.
+type Connect struct {
+	Flow         string   `json:"flow,omitzero" enum:"authorization_code,client_credentials" doc:"authorization_code if left out"`
+	ClientID     string   `json:"client_id,omitzero" doc:"Of a client that you have registered; if left out, the one given before"`
+	ClientSecret string   `json:"client_secret,omitzero" doc:"Never shown again; if left out, the one given before with that id"`
+	Scopes       []string `json:"scopes,omitzero" doc:"In place of those that the server asks for"`
+	Registration string   `json:"registration,omitzero" enum:"dynamic" doc:"Register even where a metadata document would do: for a Toolgate that the authorization server cannot reach"`
+}
+
+// Connecting is the outcome of Connect.
+type Connecting struct {
+	AuthorizationURL string         `json:"authorization_url,omitempty" doc:"Open it within 15 minutes, logged in to the dashboard as the same member. Client credentials need none"`
+	Server           servers.Server `json:"server"`
+}
+
+func (in Connect) check() error {
+	switch {
+	case in.Flow != model.AuthorizationCode && in.Flow != model.ClientCredentials:
+		return control.Invalid("flow", "must be authorization_code or client_credentials")
+	case in.Registration != "" && in.Registration != model.DynamicRegistration:
+		return control.Invalid("registration", "must be dynamic, or left out")
+	case in.ClientSecret != "" && in.ClientID == "":
+		return control.Invalid("client_id", "is required with a secret")
+	}
+	if err := oauthclient.CheckClient(in.ClientID); err != nil {
+		return control.Invalid("client_id", "%v", err)
+	}
+	if err := oauthclient.CheckClient(in.ClientSecret); err != nil {
+		return control.Invalid("client_secret", "%v", err)
+	}
+	if err := oauthclient.CheckScopes(in.Scopes); err != nil {
+		return control.Invalid("scopes", "%v", err)
+	}
+	return nil
+}
+
+// wish fills in the client that an admin gave before, which is good only at the issuer that it was given for.
+func (in Connect) wish(before model.OAuthClient, issuer string) (oauthclient.Wish, error) {
+	wish := oauthclient.Wish{Flow: in.Flow, Registration: in.Registration, ClientID: in.ClientID, ClientSecret: in.ClientSecret, Scopes: in.Scopes}
+	sameClient := in.ClientID == before.ID || in.ClientID == "" && in.Registration == ""
+	if before.Registration == model.PreRegistered && sameClient && in.ClientSecret == "" {
+		if before.Issuer != issuer {
+			return wish, control.Invalid("client_id", "was registered at %s, and the server now names %s; disconnect it first", before.Issuer, issuer)
+		}
+		wish.ClientID, wish.ClientSecret = before.ID, before.Secret
+	}
+	if in.Flow == model.ClientCredentials && wish.ClientSecret == "" {
+		return wish, control.Invalid("client_secret", "is required for client credentials, with its client id")
+	}
+	return wish, nil
+}
+
+// ClientDocument returns Toolgate's Client ID Metadata Document.
+func (s *Service) ClientDocument() oauthclient.ClientDocument { return s.self().Document() }
+
+func (s *Service) self() oauthclient.Self {
+	return oauthclient.Self{HomeURL: s.publicURL, DocumentURL: s.publicURL + clientDocumentPath, RedirectURL: s.publicURL + servers.UpstreamCallbackPath}
+}
+
+// Connect gets tokens by client credentials, or begins an authorization for [Service.FinishConnecting] to end.
+// The tokens that the server has stay in use until then.
+func (s *Service) Connect(ctx context.Context, a control.Actor, slug string, in Connect) (Connecting, error) {
+	in.Flow = cmp.Or(in.Flow, model.AuthorizationCode)
+	server, err := servers.Load(ctx, s.store, a, model.Admin, slug)
+	if err := cmp.Or(err, in.check()); err != nil {
+		return Connecting{}, err
+	}
+	httpClient, err := s.tokens.httpClient(server.Endpoint)
+	if err != nil {
+		return Connecting{}, err
+	}
+	discovering, cancel := context.WithTimeout(ctx, discoveryTimeout)
+	defer cancel()
+	authority, err := s.scanner.Authority(discovering, upstream.Target{URL: server.Endpoint.URL, Connection: server.Endpoint.Connection})
+	if err != nil {
+		return Connecting{}, notConnected(err)
+	}
+	before, _ := s.tokens.open(server.ID, server.Grant)
+	wish, err := in.wish(before.Client, authority.Issuer)
+	if err != nil {
+		return Connecting{}, err
+	}
+	client, err := authority.Identify(discovering, httpClient, s.self(), wish)
+	if errors.Is(err, oauthclient.ErrNeedsClient) {
+		return Connecting{}, control.Invalid("client_id", "is required: register a client at %s, with the redirect URI %s", authority.Issuer, s.self().RedirectURL)
+	}
+	if err != nil {
+		return Connecting{}, notConnected(err)
+	}
+	if in.Flow == model.AuthorizationCode {
+		address, err := s.beginAuthorization(ctx, a, server, authority, client)
+		return Connecting{AuthorizationURL: address, Server: s.servers.Present(a, server)}, err
+	}
+	secrets, err := oauthclient.Renew(ctx, httpClient, model.GrantSecrets{Client: client})
+	if err != nil {
+		return Connecting{}, notConnected(err)
+	}
+	connected, err := s.saveGrant(ctx, a, server, secrets)
+	return Connecting{Server: connected}, err
+}
+
+func (s *Service) beginAuthorization(ctx context.Context, a control.Actor, server model.Server, authority oauthclient.Authority, client model.OAuthClient) (string, error) {
+	if redirect, err := url.Parse(s.publicURL); err != nil || !upstream.Confidential(redirect) {
+		return "", control.Refuse(control.CodeOAuthFailed, "OAuth sends a code back only over HTTPS or to localhost. The operator must set such a TOOLGATE_PUBLIC_URL.")
+	}
+	// All organisations share one redirect URI, so the state says whose it is.
+	state := a.Organization().Slug + "." + rand.Text()
+	address, request := authority.Begin(client, s.self(), state)
+	plain, err := json.Marshal(request)
+	if err != nil {
+		return "", err
+	}
+	return address, control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (model.Change, error) {
+		if err := checkCovered(ctx, t, server.ID, client); err != nil {
+			return model.Change{}, err
+		}
+		return grantChange("server.connect_begun", server, client), t.UpstreamGrants().PutRequest(ctx, store.GrantRequest{
+			Server: server.ID, User: a.UserID(), State: secret.HashToken(state),
+			Sealed: s.tokens.sealer.Seal(plain, server.ID[:]), ExpiresAt: time.Now().Add(grantRequestLifetime),
+		})
+	})
+}
+
+// FinishConnecting takes the authorization server's answer. It works once, and only for the
+// admin who began, or a link could connect a server to an account that its sender chose.
+func (s *Service) FinishConnecting(ctx context.Context, p control.Principal, response oauthclient.Response) (org string, _ servers.Server, _ error) {
+	org, _, _ = strings.Cut(response.State, ".")
+	a, err := s.auth.Enter(ctx, p, org)
+	if _, stranger := errors.AsType[*control.Error](err); stranger || err == nil && a.Require(model.Admin) != nil {
+		err = errUnknownState
+	}
+	if err != nil {
+		return "", servers.Server{}, err
+	}
+	server, request, err := s.takeGrantRequest(ctx, a, response.State)
+	if err != nil {
+		return "", servers.Server{}, err
+	}
+	httpClient, err := s.tokens.httpClient(server.Endpoint)
+	if err != nil {
+		return "", servers.Server{}, err
+	}
+	secrets, err := request.Finish(ctx, httpClient, response)
+	if err != nil {
+		return "", servers.Server{}, notConnected(err)
+	}
+	connected, err := s.saveGrant(ctx, a, server, secrets)
+	return org, connected, err
+}
+
+func (s *Service) takeGrantRequest(ctx context.Context, a control.Actor, state string) (server model.Server, request oauthclient.Request, err error) {
+	err = s.store.Maintain(ctx, a.Organization().ID, func(t store.Tenant) error {
+		id, sealed, err := t.UpstreamGrants().TakeRequest(ctx, a.UserID(), secret.HashToken(state))
+		if err != nil {
+			return err
+		}
+		if server, err = t.Servers().ByID(ctx, id); err != nil {
+			return err
+		}
+		plain, err := s.tokens.sealer.Open(sealed, id[:])
+		if err != nil {
+			return errUnknownState
+		}
+		return json.Unmarshal(plain, &request)
+	})
+	return server, request, control.Replace(err, model.ErrNotFound, errUnknownState)
+}
+
+// saveGrant stores new tokens, and then scans the server with them.
+func (s *Service) saveGrant(ctx context.Context, a control.Actor, server model.Server, secrets model.GrantSecrets) (servers.Server, error) {
+	sealed, err := secrets.Seal(s.tokens.sealer, server.ID)
+	if err != nil {
+		return servers.Server{}, err
+	}
+	client := secrets.Client
+	grant := model.UpstreamGrant{ID: uuid.New(), Sealed: sealed, GrantSummary: model.GrantSummary{
+		Status: model.Connected, Flow: client.Flow, Registration: client.Registration, Issuer: client.Issuer, Resource: client.Resource,
+		ClientID: client.ID, Scopes: client.Scopes, ConnectedBy: a.Email(), ConnectedAt: time.Now().UTC(), ExpiresAt: secrets.Token.ExpiresAt,
+	}}
+	err = control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (model.Change, error) {
+		if err := checkCovered(ctx, t, server.ID, client); err != nil {
+			return model.Change{}, err
+		}
+		if err := t.UpstreamGrants().Set(ctx, server.ID, grant); err != nil {
+			return model.Change{}, err
+		}
+		// What a person approved was to run under the account of that time.
+		if err := t.Approvals().Cancel(ctx, server.ID); err != nil {
+			return model.Change{}, err
+		}
+		return grantChange("server.connected", server, client), scheduleRenewal(ctx, t, server.ID, secrets.Token)
+	})
+	if err != nil {
+		return servers.Server{}, err
+	}
+	scanned, err := s.servers.Scan(ctx, a, server.Slug)
+	if _, overtaken := errors.AsType[*control.Error](err); overtaken {
+		return s.servers.Get(ctx, a, server.Slug)
+	}
+	return scanned, err
+}
+
+// checkCovered refuses a client's tokens for a server that has moved since they were asked for.
+func checkCovered(ctx context.Context, t store.Tenant, server uuid.UUID, client model.OAuthClient) error {
+	now, err := t.Servers().ByID(ctx, server)
+	if err == nil && !oauthclient.Covers(client.Resource, now.Endpoint.URL) {
+		return control.Refuse(control.CodeConflict, "Someone changed this server's URL meanwhile. Press Connect again.")
+	}
+	return control.Missing(err, "server")
+}
+
+// Disconnect forgets a server's tokens and client, and asks its authorization server to revoke them.
+func (s *Service) Disconnect(ctx context.Context, a control.Actor, slug string) error {
+	var server model.Server
+	err := control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (_ model.Change, err error) {
+		if server, err = t.Servers().Get(ctx, slug); err != nil {
+			return model.Change{}, control.Missing(err, "server")
+		}
+		change := model.Change{Action: "server.disconnected", Target: slug, Detail: map[string]string{"issuer": server.Grant.Issuer}}
+		return change, t.UpstreamGrants().Delete(ctx, server.ID)
+	})
+	if err == nil {
+		s.revokeGrant(ctx, server)
+	}
+	return err
+}
+
+// revokeGrant is a courtesy: the tokens are already gone from here.
+func (s *Service) revokeGrant(ctx context.Context, server model.Server) {
+	if server.Grant.ID == uuid.Nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, revocationTimeout)
+	defer cancel()
+	secrets, _ := s.tokens.open(server.ID, server.Grant)
+	httpClient, err := s.tokens.httpClient(server.Endpoint)
+	if err == nil {
+		err = oauthclient.Revoke(ctx, httpClient, secrets)
+	}
+	if err != nil {
+		s.log.WarnContext(ctx, "a server's OAuth tokens are deleted, but were not revoked", "server_id", server.ID, "cause", err)
+	}
+}
+
+func grantChange(action string, server model.Server, client model.OAuthClient) model.Change {
+	return model.Change{Action: action, Target: server.Slug, Detail: map[string]string{
+		"flow": client.Flow, "registration": client.Registration, "issuer": client.Issuer, "client_id": client.ID, "scopes": strings.Join(client.Scopes, " "),
+	}}
+}
+
+func notConnected(cause error) error {
+	return control.Refuse(control.CodeOAuthFailed, "The server was not connected: %v.", cause)
+}
