@@ -179,6 +179,7 @@ linters:
       locale: UK
       # Spelt as the protocols and the REST API spell them.
       ignore-rules:
+        - analyze # a package
         - artifact
         - authorization
         - canceled

@@ -86,7 +86,7 @@ var faulty = map[string]string{
 	"tools: {\n  a: deny\n  b: deny\n}":      `line 3, column 3: not valid YAML: a comma is missing`,
 	"tools:\n  a<<: {b: allow}":              `line 2, column 4: put a name that ends in << in quotes`,
 	"```yaml\ntools: {}\n```":                "line 1, column 1: not valid YAML: '`' is a reserved character",
-	"// Mine.\n{\"tools\":{}}":               `line 1, column 1: expected a map with keys such as version`,
+	"// Mine.\n{\"tools\":{}}":               `line 1, column 1: JSON has no comments`,
 	"// Mine.\n{\"tools\": {}}":              `line 1, column 1: JSON has no comments`,
 	"version:\u00a01\ntools: {}":             `line 1, column 1: not valid YAML: unexpected key name; this line holds the invisible character U+00A0`,
 	"tools: &t {a: *t}":                      `line 1, column 15: the alias "*t" stands inside its own anchor`,

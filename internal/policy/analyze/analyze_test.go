@@ -109,7 +109,7 @@ func BenchmarkDraft(b *testing.B) {
 	src := "tools:\n" + repeat(1000, "  tool_%d: deny # Why.\n")
 	edits := edit.Edits{Rules: map[string][]byte{}}
 	var known []policy.KnownTool
-	for name := range mustLoad(b, src).Policy.Exact {
+	for name := range mustLoad(b, src).Exact {
 		edits.Rules[name], known = []byte(`{"action":"allow","rate_limit":"10/minute"}`), append(known, policy.KnownTool{Tool: policy.Tool{Name: name}})
 	}
 	for tools := policy.NewServerTools(known); b.Loop(); {

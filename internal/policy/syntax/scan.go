@@ -128,6 +128,12 @@ func checkLines(text string) error {
 	return f.Err()
 }
 
+const msgJSONComment = "JSON has no comments; remove this one, or start it with #"
+
+func isJSONComment(text string) bool {
+	return strings.HasPrefix(text, "//") || strings.HasPrefix(text, "/*")
+}
+
 // withHint adds what the library's message leaves out. Of a JSON comment or a no-break space it says only "unexpected
 // key name": see TestParseErrors.
 func withHint(text string, err error) error {
@@ -137,8 +143,8 @@ func withHint(text string, err error) error {
 	}
 	lines := strings.Split(text, "\n")
 	line := strings.Trim(lines[min(errs[0].Line, len(lines))-1], " \t")
-	if strings.HasPrefix(line, "//") || strings.HasPrefix(line, "/*") {
-		errs[0].Message = "JSON has no comments; remove this one, or start it with #"
+	if isJSONComment(line) {
+		errs[0].Message = msgJSONComment
 	} else if i := strings.IndexFunc(line, func(r rune) bool { return !unicode.IsPrint(r) && r != '\t' }); i >= 0 {
 		errs[0].Message += fmt.Sprintf("; this line holds the invisible character %U", []rune(line[i:])[0])
 	}

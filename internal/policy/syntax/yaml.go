@@ -40,6 +40,10 @@ func (doc *Document) readYAML() (err error) {
 			return err
 		}
 	}
+	// With compact JSON under it, a comment is sound YAML: one long string.
+	if doc.Root.Kind == Scalar && isJSONComment(doc.Root.Text) {
+		return ErrorAt(doc.Root.At, msgJSONComment)
+	}
 	return nil
 }
 
