@@ -1,5 +1,5 @@
 # docker compose up -d --wait, and Toolgate is at http://localhost:8080.
-# Settings go in a .env file beside this one. See docs/operate/operations.md.
+# Settings go in a .env file beside this one. See docs/operate/deployment.md.
 name: toolgate
 
 x-confined: &confined

@@ -1,5 +1,5 @@
 # Workers and their balancer, beside a PostgreSQL, a Redis and an API that run elsewhere.
-# Settings go in deploy/.env. See docs/operate/operations.md.
+# Settings go in deploy/.env. See docs/operate/deployment.md.
 name: toolgate-workers
 
 x-confined: &confined

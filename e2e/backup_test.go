@@ -38,7 +38,7 @@ func postgresClient(t *testing.T, command, database string, input []byte) ([]byt
 func TestABackupIsRestoredIntoAnEmptyServer(t *testing.T) {
 	t.Parallel()
 	for _, command := range []string{dumpCommand, roleStatement, restoreCommand} {
-		require.Contains(t, readFile(t, "../docs/operate/operations.md"), command)
+		require.Contains(t, readFile(t, "../docs/operate/backups.md"), command)
 	}
 	for name, setUp := range map[string]string{
 		"for a superuser":          "CREATE ROLE keeper LOGIN SUPERUSER PASSWORD 'secret'",

@@ -87,7 +87,7 @@ func (c *keyRetireCommand) Run(ctx context.Context) error {
 // keyFile returns the file that the settings name, or else that of toolgate up.
 func (s *keyedOperatorSettings) keyFile() (local.KeyFile, error) {
 	if s.SecretKey != "" {
-		return "", errors.New("this step edits a key file, but TOOLGATE_SECRET_KEY is set: change that list yourself, as docs/operate/operations.md shows")
+		return "", errors.New("this step edits a key file, but TOOLGATE_SECRET_KEY is set: change that list yourself, as docs/operate/master-key.md shows")
 	}
 	if s.SecretKeyFile == "" {
 		path, err := s.dataPath()
