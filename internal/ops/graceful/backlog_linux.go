@@ -22,6 +22,7 @@ var dropNewConnections = [...]unix.SockFilter{
 // emptyBacklog returns once no connection waits to be accepted, and none can
 // join. The kernel resets those that wait when a listener closes, and by then
 // the balancer has sent its request; one that never connected goes elsewhere.
+// No library does this, and without it a rolling restart loses calls (TestNoRequestIsLostBetweenConnectingAndAShutdown).
 func emptyBacklog(ctx context.Context, listener net.Listener) {
 	filter := unix.SockFprog{Len: uint16(len(dropNewConnections)), Filter: &dropNewConnections[0]}
 	filtered := onSocket(listener, func(fd int) bool {
