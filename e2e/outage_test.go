@@ -19,8 +19,8 @@ import (
 	"github.com/toolgate/toolgate/internal/dev/testenv"
 )
 
-// prompt is far above the second that is promised, which make bench measures,
-// and below any of the timeouts that would end the wait in its place.
+// prompt only tells an answer from a hang: it is below any of the timeouts that would end the wait. The second
+// that is promised is asserted on a simulated clock, by proxy.TestAToolCallIsRefusedWithinASecondWhileRedisIsFrozen.
 const prompt = 4 * time.Second
 
 func medianTime(attempts []attempt) time.Duration {

@@ -13,6 +13,8 @@ var errPooled = errors.New("notifications do not cross a connection pooler, so c
 
 // behindPooler reports whether PgBouncer or its like stands in front of
 // PostgreSQL. A pooler greets a client with a process id that it made up.
+// Without this, an operator who only points the URL at a pooler would leave a LISTEN and prepared
+// statements on connections that others use next (e2e.TestBehindPgBouncerInTransactionMode).
 func behindPooler(ctx context.Context, config *pgx.ConnConfig) (bool, error) {
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
