@@ -172,6 +172,9 @@ func (c client) do(method, path, body string, headers ...string) response {
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
+	if method != http.MethodGet {
+		defer c.checkScope()()
+	}
 	recorder := httptest.NewRecorder()
 	c.handler.ServeHTTP(recorder, request)
 	return response{c.t, recorder.Code, recorder.Header(), recorder.Body.String()}

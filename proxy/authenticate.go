@@ -102,10 +102,10 @@ func (a authenticator) authenticate(ctx context.Context, claimed claim) (caller,
 	switch {
 	case org == nil:
 	case claimed.access.Connection == uuid.Nil:
-		who.agent = org.Agent(claimed.key)
+		who.agent = org.AgentByKey(claimed.key)
 	default:
-		if connection := org.Connection(claimed.access.Connection); connection != nil && connection.Server == target.server {
-			who.agent, who.connection = connection.Agent, connection.ConnectionConfig
+		if connection := org.Connection(claimed.access.Connection); connection != nil && target.exists() && connection.ServerID == target.server.ID {
+			who.agent, who.connection = org.AgentByID(connection.AgentID), *connection
 		}
 	}
 

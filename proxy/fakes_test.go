@@ -59,6 +59,7 @@ func (c *fakeConfig) current() *snapshot.Org {
 func (c *fakeConfig) change(edit func(server *model.ServerConfig, agent *model.AgentConfig)) {
 	was, next := c.current(), *c.stored.Load()
 	next.Version, next.Servers, next.Agents = next.Version+1, slices.Clone(next.Servers), slices.Clone(next.Agents)
+	next.Revision.Version = next.Version
 	edit(&next.Servers[0], &next.Agents[0])
 	c.stored.Store(&next)
 	c.changes <- next.OrgVersion
@@ -81,7 +82,7 @@ func (c *fakeConfig) OrgVersions(context.Context) ([]model.OrgVersion, error) {
 	return []model.OrgVersion{c.stored.Load().OrgVersion}, nil
 }
 
-func (c *fakeConfig) OrgConfig(context.Context, uuid.UUID) (model.OrgConfig, error) {
+func (c *fakeConfig) OrgConfig(context.Context, uuid.UUID, model.Revision) (model.OrgConfig, error) {
 	return *c.stored.Load(), nil
 }
 

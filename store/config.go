@@ -2,19 +2,13 @@ package store
 
 import (
 	"context"
-	"fmt"
-	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
 
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store/internal/db"
 )
-
-const changesChannel = "toolgate_changes"
 
 // OrgVersions returns the version of every organisation.
 func (s *Store) OrgVersions(ctx context.Context) (versions []model.OrgVersion, err error) {
@@ -32,37 +26,46 @@ func (t Tenant) Version(ctx context.Context) (int64, error) {
 	return row.Version, translate(err)
 }
 
-// OrgConfig returns an organisation's configuration as of one instant, or model.ErrNotFound.
-func (s *Store) OrgConfig(ctx context.Context, id uuid.UUID) (config model.OrgConfig, err error) {
+// OrgConfig returns what has changed since an earlier revision, as of one instant, or model.ErrNotFound.
+// If that cannot be told, as for the zero revision, it returns the organisation's whole configuration.
+func (s *Store) OrgConfig(ctx context.Context, id uuid.UUID, since model.Revision) (config model.OrgConfig, err error) {
 	err = s.Read(ctx, id, func(t Tenant) error {
 		version, err := t.q.OrgVersion(ctx, id)
 		if err != nil {
 			return translate(err)
 		}
-		servers, err := t.q.ServerConfigs(ctx, id)
+		config.OrgVersion = model.OrgVersion(version)
+		if config.Revision, config.Scope, err = t.changesSince(ctx, since, version.Version); err != nil {
+			return err
+		}
+		if !config.Scope.All() && len(config.Scope.IDs) == 0 {
+			return nil
+		}
+		if config.Servers, err = t.serverConfigs(ctx, config.Scope); err != nil {
+			return err
+		}
+		agents, err := t.q.AgentConfigs(ctx, id, config.Scope.IDs)
 		if err != nil {
 			return err
 		}
-		tools, err := t.toolConfigs(ctx)
-		if err != nil {
-			return err
-		}
-		agents, err := t.q.AgentConfigs(ctx, id)
-		if err != nil {
-			return err
-		}
-		config = model.OrgConfig{
-			OrgVersion: model.OrgVersion(version),
-			Servers:    mapRows(servers, serverConfig),
-			Agents:     mapRows(agents, agentConfig),
-		}
-		for i, server := range config.Servers {
-			config.Servers[i].Tools = tools[server.ID]
-		}
-		config.Connections, err = t.Connections().configs(ctx)
+		config.Agents = mapRows(agents, agentConfig)
+		config.Connections, err = t.Connections().configs(ctx, config.Scope)
 		return err
 	})
 	return config, err
+}
+
+func (t Tenant) serverConfigs(ctx context.Context, scope model.Scope) ([]model.ServerConfig, error) {
+	rows, err := t.q.ServerConfigs(ctx, t.org, scope.IDs)
+	if err != nil {
+		return nil, err
+	}
+	tools, err := t.toolConfigs(ctx, mapRows(rows, func(row db.ServerConfigsRow) uuid.UUID { return row.Server.ID }))
+	servers := mapRows(rows, serverConfig)
+	for i, server := range servers {
+		servers[i].Tools = tools[server.ID]
+	}
+	return servers, err
 }
 
 func serverConfig(row db.ServerConfigsRow) model.ServerConfig {
@@ -73,8 +76,8 @@ func serverConfig(row db.ServerConfigsRow) model.ServerConfig {
 	}
 }
 
-func (t Tenant) toolConfigs(ctx context.Context) (map[uuid.UUID][]model.ToolConfig, error) {
-	rows, err := t.q.ToolConfigs(ctx, t.org)
+func (t Tenant) toolConfigs(ctx context.Context, servers []uuid.UUID) (map[uuid.UUID][]model.ToolConfig, error) {
+	rows, err := t.q.ToolConfigs(ctx, t.org, servers)
 	byServer := map[uuid.UUID][]model.ToolConfig{}
 	for _, row := range rows {
 		byServer[row.ServerID] = append(byServer[row.ServerID], model.ToolConfig{
@@ -91,45 +94,4 @@ func agentConfig(row db.AgentConfigsRow) model.AgentConfig {
 		agent.ExpiresAt = *row.ExpiresAt
 	}
 	return agent
-}
-
-// notify tells listeners of a version, once the transaction commits.
-func (t Tenant) notify(ctx context.Context, version model.OrgVersion) error {
-	payload, err := json.Marshal(version)
-	if err != nil {
-		return err
-	}
-	return t.q.Notify(ctx, changesChannel, string(payload))
-}
-
-// ListenForChanges calls changed for each change committed while it runs; a
-// deleted organisation comes with version 0. It holds a connection of its own
-// and returns only when that breaks or ctx ends.
-func (s *Store) ListenForChanges(ctx context.Context, changed func(model.OrgVersion)) error {
-	if s.pooled {
-		return errPooled
-	}
-	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
-	if err != nil {
-		return fmt.Errorf("listen for changes: %w", err)
-	}
-	defer func() {
-		closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-		defer cancel()
-		_ = conn.Close(closing)
-	}()
-	if _, err := conn.Exec(ctx, "LISTEN "+changesChannel); err != nil {
-		return fmt.Errorf("listen for changes: %w", err)
-	}
-	for {
-		notification, err := conn.WaitForNotification(ctx)
-		if err != nil {
-			return fmt.Errorf("listen for changes: %w", err)
-		}
-		// Any database user can notify, and a hint that makes no sense is safe to skip.
-		var version model.OrgVersion
-		if json.Unmarshal([]byte(notification.Payload), &version) == nil {
-			changed(version)
-		}
-	}
 }

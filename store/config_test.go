@@ -20,10 +20,11 @@ func TestOrgConfig(t *testing.T) {
 	acme, other := populate(t, s, "acme"), populate(t, s, "other")
 	version := model.OrgVersion{ID: acme.org, Slug: "acme", Version: 2}
 
-	config, err := s.OrgConfig(t.Context(), acme.org)
+	config, err := s.OrgConfig(t.Context(), acme.org, model.Revision{})
 	require.NoError(t, err)
 	assert.Equal(t, model.OrgConfig{
 		OrgVersion: version,
+		Revision:   model.Revision{Version: 2, ID: config.Revision.ID},
 		Servers: []model.ServerConfig{{
 			ID: acme.server, Slug: "lab", Policy: "default: deny", AuditArguments: model.KeepRedacted, PolicyVersion: 2, Tools: []model.ToolConfig{{Name: "list", Category: "read", Severity: "low", Hash: "seen", Accepted: "pinned"}},
 			Grant:    model.UpstreamGrant{ID: acme.server, Sealed: []byte("sealed")},
@@ -34,13 +35,60 @@ func TestOrgConfig(t *testing.T) {
 	}, config)
 
 	require.NoError(t, s.DeleteOrganization(t.Context(), other.org, func(Tenant) error { return nil }))
-	_, err = s.OrgConfig(t.Context(), other.org)
+	_, err = s.OrgConfig(t.Context(), other.org, model.Revision{})
 	assert.ErrorIs(t, err, model.ErrNotFound)
 	versions, err := s.OrgVersions(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, []model.OrgVersion{version}, versions)
 
 	assert.ErrorContains(t, s.Read(t.Context(), acme.org, func(tx Tenant) error { return tx.Agents().Delete(t.Context(), "bot") }), "read-only")
+}
+
+func TestOrgConfigHoldsOnlyWhatChangedIfThatIsCertain(t *testing.T) {
+	database := testenv.Postgres(t)
+	s, admin := open(t, database), connect(t, database)
+	acme := populate(t, s, "acme")
+	change := func(scope model.Scope) {
+		require.NoError(t, s.Change(t.Context(), acme.org, model.Author{}, func(Tenant) (model.Change, error) { return model.Change{Scope: scope}, nil }))
+	}
+	var last model.Revision
+	// reload returns how many servers, agents and connections a worker now reads.
+	reload := func() [3]int {
+		config, err := s.OrgConfig(t.Context(), acme.org, last)
+		require.NoError(t, err)
+		last = config.Revision
+		return [3]int{len(config.Servers), len(config.Agents), len(config.Connections)}
+	}
+	everything := [3]int{1, 1, 1}
+	require.Equal(t, everything, reload())
+
+	assert.Zero(t, reload(), "with no change")
+	change(model.Only())
+	assert.Zero(t, reload(), "after a change that touches nothing")
+	change(model.Only(acme.connection))
+	assert.Equal(t, [3]int{0, 0, 1}, reload())
+	change(model.Only(acme.server))
+	change(model.Only(acme.agent))
+	assert.Equal(t, [3]int{1, 1, 0}, reload())
+
+	change(model.Scope{})
+	change(model.Only())
+	assert.Equal(t, everything, reload(), "after a change that names no scope")
+
+	column(t, admin, "UPDATE organizations SET version = version + 1 RETURNING slug")
+	change(model.Only())
+	assert.Equal(t, everything, reload(), "after a change by an older release")
+
+	column(t, admin, "UPDATE organizations SET version = version - 1 RETURNING slug")
+	change(model.Only())
+	change(model.Only())
+	assert.Equal(t, everything, reload(), "after the worker's version was undone, and its number used again")
+
+	for range keptChanges + 1 {
+		change(model.Only())
+	}
+	assert.Equal(t, everything, reload(), "after more changes than are kept")
+	assert.Len(t, column(t, admin, "SELECT version::text FROM config_changes"), keptChanges+1)
 }
 
 func TestListenersHearOnlyWhatCommits(t *testing.T) {

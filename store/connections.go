@@ -107,8 +107,8 @@ func (c Connections) Delete(ctx context.Context, id uuid.UUID) error {
 	return c.q.DeleteConnection(ctx, c.org, id)
 }
 
-func (c Connections) configs(ctx context.Context) ([]model.ConnectionConfig, error) {
-	rows, err := c.q.ConnectionConfigs(ctx, c.org)
+func (c Connections) configs(ctx context.Context, scope model.Scope) ([]model.ConnectionConfig, error) {
+	rows, err := c.q.ConnectionConfigs(ctx, c.org, scope.IDs)
 	return mapRows(rows, func(row db.ConnectionConfigsRow) model.ConnectionConfig {
 		return model.ConnectionConfig{
 			ID: row.ID, AgentID: row.AgentID, ServerID: row.ServerID, UserID: row.UserID, Person: row.Person, RedirectURI: row.RedirectUri,

@@ -139,5 +139,8 @@ func (t Tenant) change(ctx context.Context, author model.Author, edit Edit) erro
 	if err := t.AuditLog().record(ctx, author, change); err != nil {
 		return fmt.Errorf("record %s: %w", change.Action, err)
 	}
+	if err := t.noteScope(ctx, version.Version, change.Scope); err != nil {
+		return err
+	}
 	return t.notify(ctx, model.OrgVersion(version))
 }

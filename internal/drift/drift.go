@@ -40,7 +40,7 @@ type Changes struct {
 
 // Audit describes for the audit log changes that were found with nobody asking.
 func (c Changes) Audit(server model.Server) model.Change {
-	return model.Change{Action: "server.tools_changed", Target: server.Slug, Detail: map[string]string{"unaccepted": ListNames(c.Unaccepted)}}
+	return model.Change{Action: "server.tools_changed", Target: server.Slug, Scope: model.Only(server.ID), Detail: map[string]string{"unaccepted": ListNames(c.Unaccepted)}}
 }
 
 // announce tells webhooks of the tools that need an admin now.

@@ -16,9 +16,32 @@ type OrgVersion struct {
 	Version int64     `json:"version"`
 }
 
-// OrgConfig is all that a worker needs to serve one organisation, as of one instant.
+// Revision names one version for good: a restored backup uses version numbers again.
+type Revision struct {
+	Version int64
+	ID      uuid.UUID // zero for a version that an older release made
+}
+
+// Scope is the part of an organisation's configuration that workers must read
+// again after a change. The zero value is all of it, which is never wrong.
+type Scope struct {
+	// IDs are of servers (with their policies and tools), agents (with their grants) and client connections.
+	IDs []uuid.UUID
+}
+
+// Only is the scope of a change that alters nothing else that is in an [OrgConfig].
+// It must also name what the change deletes along the way.
+func Only(ids ...uuid.UUID) Scope { return Scope{IDs: append([]uuid.UUID{}, ids...)} }
+
+// All reports whether the scope is the whole configuration.
+func (s Scope) All() bool { return s.IDs == nil }
+
+// OrgConfig is what a worker needs to serve one organisation, as of one instant.
+// It holds what is in Scope; anything in Scope that it lacks has been deleted.
 type OrgConfig struct {
 	OrgVersion
+	Revision    Revision
+	Scope       Scope
 	Servers     []ServerConfig
 	Agents      []AgentConfig
 	Connections []ConnectionConfig

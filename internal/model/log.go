@@ -21,6 +21,7 @@ type Change struct {
 	Action string            `json:"action" doc:"Such as server.created"`
 	Target string            `json:"target"`
 	Detail map[string]string `json:"detail"`
+	Scope  Scope             `json:"-"`
 }
 
 // ChangeRecord is a change as the audit log holds it.

@@ -1,12 +1,22 @@
+-- name: TrimConfigChanges :exec
+DELETE FROM config_changes WHERE org_id = @org_id AND version NOT BETWEEN @oldest::bigint AND @newest::bigint;
+
+-- name: InsertConfigChange :exec
+INSERT INTO config_changes (org_id, version, touched) VALUES (@org_id, @version, @touched);
+
+-- name: ConfigChanges :many
+SELECT version, id, touched FROM config_changes WHERE org_id = @org_id AND version BETWEEN @oldest::bigint AND @newest::bigint ORDER BY version;
+
 -- name: ServerConfigs :many
 SELECT sqlc.embed(s), p.source
 FROM servers s JOIN policy_versions p ON p.org_id = s.org_id AND p.server_id = s.id AND p.version = s.policy_version
-WHERE s.org_id = @org_id ORDER BY s.slug;
+WHERE s.org_id = @org_id AND (@ids::uuid[] IS NULL OR s.id = ANY (@ids)) ORDER BY s.slug;
 
 -- name: ToolConfigs :many
-SELECT server_id, name, presence, hash, accepted_hash, category, severity FROM tools WHERE org_id = @org_id ORDER BY server_id, name;
+SELECT server_id, name, presence, hash, accepted_hash, category, severity FROM tools
+WHERE org_id = @org_id AND server_id = ANY (@servers::uuid[]) ORDER BY server_id, name;
 
 -- name: AgentConfigs :many
 SELECT a.id, a.name, a.key_hash, a.expires_at,
     ARRAY(SELECT g.server_id FROM agent_grants g WHERE g.org_id = a.org_id AND g.agent_id = a.id)::uuid[] AS servers
-FROM agents a WHERE a.org_id = @org_id ORDER BY a.name;
+FROM agents a WHERE a.org_id = @org_id AND (@ids::uuid[] IS NULL OR a.id = ANY (@ids)) ORDER BY a.name;

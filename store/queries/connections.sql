@@ -70,4 +70,5 @@ DELETE FROM client_connections WHERE org_id = @org_id AND id = @id;
 
 -- name: ConnectionConfigs :many
 SELECT c.id, c.agent_id, c.server_id, c.user_id, u.email AS person, c.redirect_uri
-FROM client_connections c JOIN users u ON u.id = c.user_id WHERE c.org_id = @org_id;
+FROM client_connections c JOIN users u ON u.id = c.user_id
+WHERE c.org_id = @org_id AND (@ids::uuid[] IS NULL OR c.id = ANY (@ids));

@@ -168,7 +168,7 @@ func grant(ctx context.Context, t store.Tenant, agent model.Agent, servers []str
 }
 
 func agentChange(action string, agent model.Agent) model.Change {
-	return model.Change{Action: action, Target: agent.Name, Detail: map[string]string{
+	return model.Change{Action: action, Target: agent.Name, Scope: model.Only(agent.ID), Detail: map[string]string{
 		"servers": strings.Join(agent.Servers, ", "), "expires_at": control.FormatExpiry(agent.ExpiresAt),
 	}}
 }

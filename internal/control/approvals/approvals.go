@@ -104,7 +104,7 @@ func (s *Service) decide(ctx context.Context, a control.Actor, id uuid.UUID, ver
 		case approval.Unreadable && verdict == model.ApprovalApproved:
 			return change, control.Refuse(control.CodeConflict, "Its arguments were stored under another secret key and cannot be shown, so it can only be denied.")
 		}
-		return model.Change{Action: "approval." + string(verdict), Target: approval.ID.String(), Detail: map[string]string{
+		return model.Change{Action: "approval." + string(verdict), Target: approval.ID.String(), Scope: model.Only(), Detail: map[string]string{
 			"agent": approval.Agent, "server": approval.Server, "tool": approval.Tool, "note": note,
 		}}, announceApproval(ctx, t, approval)
 	})

@@ -69,7 +69,7 @@ func RevokeUnentitled(ctx context.Context, t store.Tenant, change model.Change) 
 }
 
 func connectionChange(action string, c model.ClientConnection) model.Change {
-	return model.Change{Action: action, Target: c.ID.String(), Detail: map[string]string{
+	return model.Change{Action: action, Target: c.ID.String(), Scope: model.Only(c.ID), Detail: map[string]string{
 		"person": c.Person, "agent": c.Agent, "server": c.Server, "client": c.ClientName, "redirect_uri": c.RedirectURI,
 	}}
 }

@@ -100,7 +100,7 @@ func (s *Service) RevokeAPIToken(ctx context.Context, a control.Actor, id string
 }
 
 func tokenChange(action string, token model.APIToken) model.Change {
-	return model.Change{Action: action, Target: token.Name, Detail: map[string]string{
+	return model.Change{Action: action, Target: token.Name, Scope: model.Only(), Detail: map[string]string{
 		"id": token.ID.String(), "member": token.Member, "role": string(token.Role), "scope": token.Scope,
 		"expires_at": control.FormatExpiry(token.ExpiresAt),
 	}}

@@ -75,5 +75,5 @@ func Join(ctx context.Context, d store.Directory, invitation model.Invitation, u
 }
 
 func invitationChange(action string, invitation model.Invitation) model.Change {
-	return model.Change{Action: action, Target: invitation.Email, Detail: map[string]string{"role": string(invitation.Role)}}
+	return model.Change{Action: action, Target: invitation.Email, Scope: model.Only(), Detail: map[string]string{"role": string(invitation.Role)}}
 }

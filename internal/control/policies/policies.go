@@ -92,7 +92,8 @@ func (s *Service) revise(ctx context.Context, a control.Actor, slug string, expe
 		}
 		saved.PolicyReview = now.review(revised)
 		saved.Version, err = t.Policies().Save(ctx, now.ServerID, revised.text, revised.Mode(), a.Email())
-		change.Target, change.Detail["version"], change.Detail["mode"] = slug, strconv.Itoa(saved.Version), revised.Mode()
+		change.Target, change.Scope = slug, model.Only(now.ServerID)
+		change.Detail["version"], change.Detail["mode"] = strconv.Itoa(saved.Version), revised.Mode()
 		change.Detail["loosenings"] = strconv.Itoa(len(saved.Loosenings))
 		return change, err
 	})

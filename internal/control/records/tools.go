@@ -84,6 +84,7 @@ func (s *Service) OverrideTool(ctx context.Context, a control.Actor, slug, name 
 			change.Action, change.Detail["note"] = "tool.overridden", tool.Override.Note
 		}
 		record := tool.Record()
+		change.Scope = model.Only(server.ID)
 		change.Detail["category"], change.Detail["severity"] = string(record.Category), string(record.Severity)
 		return change, t.Tools().Put(ctx, server.ID, tool)
 	})
@@ -184,7 +185,7 @@ func (s *Service) AcceptTools(ctx context.Context, a control.Actor, slug string,
 			tools[i].Accept()
 			names = append(names, read.Name)
 		}
-		change := model.Change{Action: "server.tools_accepted", Target: slug, Detail: map[string]string{"tools": drift.ListNames(names)}}
+		change := model.Change{Action: "server.tools_accepted", Target: slug, Scope: model.Only(server.ID), Detail: map[string]string{"tools": drift.ListNames(names)}}
 		return change, t.Tools().Put(ctx, server.ID, tools...)
 	})
 }

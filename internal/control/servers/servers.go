@@ -174,7 +174,7 @@ func (s *Service) scanAndSave(ctx context.Context, a control.Actor, action strin
 		}
 		stored, err := t.Servers().Get(ctx, server.Slug)
 		saved = s.Present(a, stored)
-		return model.Change{Action: action, Target: server.Slug, Detail: map[string]string{
+		return model.Change{Action: action, Target: server.Slug, Scope: model.Only(server.ID), Detail: map[string]string{
 			"url": saved.URL, "headers": strings.Join(saved.HeaderNames, ", "),
 			"custom_ca": strconv.FormatBool(saved.CACertificate != ""), "audit_arguments": string(saved.AuditArguments),
 			"scan": saved.Scan.Status, "tools": strconv.Itoa(saved.Scan.Tools), "unaccepted": drift.ListNames(found.Unaccepted),

@@ -48,7 +48,7 @@ func (u ConnectionUpdate) apply(old model.Connection) (model.Connection, error) 
 // switchServer does no scan, so that switching off takes effect at once.
 func (s *Service) switchServer(ctx context.Context, a control.Actor, server model.Server, enabled bool) error {
 	return control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (model.Change, error) {
-		change := model.Change{Action: "server.switched", Target: server.Slug, Detail: map[string]string{"enabled": strconv.FormatBool(enabled)}}
+		change := model.Change{Action: "server.switched", Target: server.Slug, Scope: model.Only(server.ID), Detail: map[string]string{"enabled": strconv.FormatBool(enabled)}}
 		return change, control.Missing(t.Servers().SetEnabled(ctx, server.ID, enabled), "server")
 	})
 }
@@ -62,7 +62,7 @@ func checkArgumentMode(mode *model.ArgumentMode) error {
 
 func (s *Service) setAuditArguments(ctx context.Context, a control.Actor, server model.Server, mode model.ArgumentMode) error {
 	return control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (model.Change, error) {
-		change := model.Change{Action: "server.audit_changed", Target: server.Slug, Detail: map[string]string{"audit_arguments": string(mode)}}
+		change := model.Change{Action: "server.audit_changed", Target: server.Slug, Scope: model.Only(server.ID), Detail: map[string]string{"audit_arguments": string(mode)}}
 		return change, control.Missing(t.Servers().SetAuditArguments(ctx, server.ID, mode), "server")
 	})
 }

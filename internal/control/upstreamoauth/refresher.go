@@ -210,7 +210,7 @@ func (tr *TokenRefresher) fail(ctx context.Context, r *renewal, failure error) e
 	}
 	r.Status, r.Sealed, r.ExpiresAt = model.ReconnectNeeded, sealed, time.Time{}
 	err = tr.store.Change(ctx, r.org, model.Toolgate, func(t store.Tenant) (model.Change, error) {
-		change := model.Change{Action: "server.reconnect_needed", Target: r.Slug, Detail: map[string]string{"problem": r.Problem}}
+		change := model.Change{Action: "server.reconnect_needed", Target: r.Slug, Scope: model.Only(r.server), Detail: map[string]string{"problem": r.Problem}}
 		return change, t.UpstreamGrants().Release(ctx, r.server, r.lease, r.UpstreamGrant, 0)
 	})
 	return cmp.Or[error](err, reconnectNeeded(r.Problem))

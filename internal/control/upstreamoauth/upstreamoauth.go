@@ -282,7 +282,7 @@ func (s *Service) Disconnect(ctx context.Context, a control.Actor, slug string) 
 		if server, err = t.Servers().Get(ctx, slug); err != nil {
 			return model.Change{}, control.Missing(err, "server")
 		}
-		change := model.Change{Action: "server.disconnected", Target: slug, Detail: map[string]string{"issuer": server.Grant.Issuer}}
+		change := model.Change{Action: "server.disconnected", Target: slug, Scope: model.Only(server.ID), Detail: map[string]string{"issuer": server.Grant.Issuer}}
 		return change, t.UpstreamGrants().Delete(ctx, server.ID)
 	})
 	if err == nil {
@@ -309,7 +309,7 @@ func (s *Service) revokeGrant(ctx context.Context, server model.Server) {
 }
 
 func grantChange(action string, server model.Server, client model.OAuthClient) model.Change {
-	return model.Change{Action: action, Target: server.Slug, Detail: map[string]string{
+	return model.Change{Action: action, Target: server.Slug, Scope: model.Only(server.ID), Detail: map[string]string{
 		"flow": client.Flow, "registration": client.Registration, "issuer": client.Issuer, "client_id": client.ID, "scopes": strings.Join(client.Scopes, " "),
 	}}
 }

@@ -216,7 +216,7 @@ func (s *Service) present(hook model.Webhook) Webhook {
 }
 
 func (w Webhook) change(action string) model.Change {
-	return model.Change{Action: action, Target: w.Name, Detail: map[string]string{
+	return model.Change{Action: action, Target: w.Name, Scope: model.Only(), Detail: map[string]string{
 		"id": w.ID.String(), "url": w.URL, "format": string(w.Format), "events": joinEvents(w.Events), "enabled": strconv.FormatBool(w.Enabled),
 	}}
 }

@@ -2,8 +2,9 @@
 // memory, so that no call waits for PostgreSQL.
 //
 // Polling the version of every organisation is the truth; a notification only
-// makes a change arrive sooner. While PostgreSQL is down the last snapshots
-// serve until they reach MaxAge, and are then reported as stale.
+// makes a change arrive sooner. A new version reads and compiles only what its
+// changes touched. While PostgreSQL is down the last snapshots serve until they
+// reach MaxAge, and are then reported as stale.
 package snapshot
 
 import (
@@ -37,7 +38,7 @@ var (
 // Source is where configuration is stored.
 type Source interface {
 	OrgVersions(ctx context.Context) ([]model.OrgVersion, error)
-	OrgConfig(ctx context.Context, id uuid.UUID) (model.OrgConfig, error)
+	OrgConfig(ctx context.Context, id uuid.UUID, since model.Revision) (model.OrgConfig, error)
 	ListenForChanges(ctx context.Context, changed func(model.OrgVersion)) error
 }
 

@@ -2,6 +2,8 @@ package snapshot
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -14,10 +16,13 @@ import (
 // Org is one version of an organisation's configuration, ready to serve. It never changes.
 type Org struct {
 	model.OrgVersion
-	Quota       *quota.Account // the same in every version
-	servers     map[string]*Server
-	agents      map[secret.TokenHash]*Agent
-	connections map[uuid.UUID]*Connection
+	Quota *quota.Account // the same in every version
+
+	revision    model.Revision
+	servers     map[string]*Server // by slug
+	agents      map[uuid.UUID]*Agent
+	keys        map[secret.TokenHash]*Agent
+	connections map[uuid.UUID]*model.ConnectionConfig
 
 	current context.Context // ends when this version is replaced
 	retire  context.CancelFunc
@@ -26,8 +31,15 @@ type Org struct {
 // Server returns the server with slug, or nil.
 func (o *Org) Server(slug string) *Server { return o.servers[slug] }
 
-// Agent returns the agent whose key has this hash, or nil. It may have expired.
-func (o *Org) Agent(key secret.TokenHash) *Agent { return o.agents[key] }
+// AgentByKey returns the agent whose key has this hash, or nil. It may have expired.
+func (o *Org) AgentByKey(key secret.TokenHash) *Agent { return o.keys[key] }
+
+// AgentByID is AgentByKey for an agent that a connection names.
+func (o *Org) AgentByID(id uuid.UUID) *Agent { return o.agents[id] }
+
+// Connection returns a person's consent that an OAuth client act as an agent
+// on a server, or nil if it was revoked or is newer than this version.
+func (o *Org) Connection(id uuid.UUID) *model.ConnectionConfig { return o.connections[id] }
 
 // AfterReplaced runs f in its own goroutine once a newer version is in force or
 // the organisation is deleted, unless stop is called first.
@@ -54,29 +66,43 @@ func (a *Agent) Expired(now time.Time) bool {
 // Granted reports whether the agent may use server.
 func (a *Agent) Granted(server *Server) bool { return a.servers[server.ID] }
 
-// compile reuses what has not changed since previous, which may be nil.
-func (c *Cache) compile(config model.OrgConfig, previous *Org, account *quota.Account) *Org {
+// apply returns the version after previous: what is in config's scope is replaced, and the rest is shared.
+func (c *Cache) apply(previous *Org, config model.OrgConfig) *Org {
 	org := &Org{
-		OrgVersion: config.OrgVersion,
-		Quota:      account,
-		servers:    make(map[string]*Server, len(config.Servers)),
-		agents:     make(map[secret.TokenHash]*Agent, len(config.Agents)),
+		OrgVersion:  config.OrgVersion,
+		Quota:       previous.Quota,
+		revision:    config.Revision,
+		servers:     outside(config.Scope, previous.servers, func(s *Server) uuid.UUID { return s.ID }),
+		agents:      outside(config.Scope, previous.agents, func(a *Agent) uuid.UUID { return a.ID }),
+		keys:        outside(config.Scope, previous.keys, func(a *Agent) uuid.UUID { return a.ID }),
+		connections: outside(config.Scope, previous.connections, func(c *model.ConnectionConfig) uuid.UUID { return c.ID }),
 	}
 	org.current, org.retire = context.WithCancel(context.Background())
+	for slug, server := range org.servers {
+		org.servers[slug] = server.asOf(org.Version)
+	}
+	for _, stored := range config.Servers {
+		org.servers[stored.Slug] = c.compileServer(org, stored, previous.servers[stored.Slug])
+	}
 	for _, stored := range config.Agents {
 		agent := &Agent{ID: stored.ID, Name: stored.Name, ExpiresAt: stored.ExpiresAt, servers: map[uuid.UUID]bool{}}
 		for _, id := range stored.Servers {
 			agent.servers[id] = true
 		}
-		org.agents[stored.KeyHash] = agent
+		org.agents[agent.ID], org.keys[stored.KeyHash] = agent, agent
 	}
-	for _, stored := range config.Servers {
-		var old *Server
-		if previous != nil {
-			old = previous.servers[stored.Slug]
-		}
-		org.servers[stored.Slug] = c.compileServer(org, stored, old)
+	for _, connection := range config.Connections {
+		org.connections[connection.ID] = &connection
 	}
-	org.connect(config.Connections)
 	return org
+}
+
+// outside returns a copy of items without those that are in scope.
+func outside[K comparable, V any](scope model.Scope, items map[K]V, id func(V) uuid.UUID) map[K]V {
+	if scope.All() {
+		return map[K]V{}
+	}
+	kept := maps.Clone(items)
+	maps.DeleteFunc(kept, func(_ K, item V) bool { return slices.Contains(scope.IDs, id(item)) })
+	return kept
 }

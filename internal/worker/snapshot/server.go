@@ -60,6 +60,13 @@ func (s *Server) Lookalike(name string) (string, bool) {
 	return s.Policy.Lookalike(name)
 }
 
+// asOf returns the server for a later version that left it as it was. The version says which of the tools seen to change are stored by now.
+func (s *Server) asOf(version int64) *Server {
+	later := *s
+	later.version = version
+	return &later
+}
+
 // compileServer takes over from old, which may be nil, whatever must outlast a
 // version: the tools seen to change, the OAuth token and the open connections.
 func (c *Cache) compileServer(org *Org, stored model.ServerConfig, old *Server) *Server {

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -59,16 +60,16 @@ func (s *slot) awaitLoad(ctx context.Context) {
 	if s.loading == nil {
 		return
 	}
-	patience := reloadWait
+	wait := reloadWait
 	if s.org == nil {
-		patience = firstLoadWait
+		wait = firstLoadWait
 	}
-	loading, giveUp := s.loading, s.loadBegan.Add(patience)
+	loading, deadline := s.loading, s.loadBegan.Add(wait)
 	s.mu.Unlock()
 	defer s.mu.Lock()
 	select {
 	case <-loading:
-	case <-time.After(time.Until(giveUp)):
+	case <-time.After(time.Until(deadline)):
 	case <-ctx.Done():
 	}
 }
@@ -109,14 +110,15 @@ func (s *slot) load() (again bool) {
 	ctx, cancel := context.WithTimeout(s.cache.life, queryTimeout)
 	defer cancel()
 	began, org := time.Now(), previous
-	config, err := s.cache.Source.OrgConfig(ctx, s.id)
+	base := cmp.Or(previous, &Org{Quota: s.quota})
+	config, err := s.cache.Source.OrgConfig(ctx, s.id, base.revision)
 	switch {
 	case errors.Is(err, model.ErrNotFound):
 		s.retire()
 	case err != nil:
 		s.cache.Log.Warn("cannot load an organisation", "org_id", s.id, "error", err)
-	case previous == nil || previous.Version != config.Version:
-		org = s.cache.compile(config, previous, s.quota)
+	case previous == nil || previous.revision != config.Revision:
+		org = s.cache.apply(base, config)
 	}
 
 	s.mu.Lock()

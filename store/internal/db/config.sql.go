@@ -15,7 +15,7 @@ import (
 const agentConfigs = `-- name: AgentConfigs :many
 SELECT a.id, a.name, a.key_hash, a.expires_at,
     ARRAY(SELECT g.server_id FROM agent_grants g WHERE g.org_id = a.org_id AND g.agent_id = a.id)::uuid[] AS servers
-FROM agents a WHERE a.org_id = $1 ORDER BY a.name
+FROM agents a WHERE a.org_id = $1 AND ($2::uuid[] IS NULL OR a.id = ANY ($2)) ORDER BY a.name
 `
 
 type AgentConfigsRow struct {
@@ -26,8 +26,8 @@ type AgentConfigsRow struct {
 	Servers   []uuid.UUID
 }
 
-func (q *Queries) AgentConfigs(ctx context.Context, orgID uuid.UUID) ([]AgentConfigsRow, error) {
-	rows, err := q.db.Query(ctx, agentConfigs, orgID)
+func (q *Queries) AgentConfigs(ctx context.Context, orgID uuid.UUID, ids []uuid.UUID) ([]AgentConfigsRow, error) {
+	rows, err := q.db.Query(ctx, agentConfigs, orgID, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -52,10 +52,49 @@ func (q *Queries) AgentConfigs(ctx context.Context, orgID uuid.UUID) ([]AgentCon
 	return items, nil
 }
 
+const configChanges = `-- name: ConfigChanges :many
+SELECT version, id, touched FROM config_changes WHERE org_id = $1 AND version BETWEEN $2::bigint AND $3::bigint ORDER BY version
+`
+
+type ConfigChangesRow struct {
+	Version int64
+	ID      uuid.UUID
+	Touched []uuid.UUID
+}
+
+func (q *Queries) ConfigChanges(ctx context.Context, orgID uuid.UUID, oldest int64, newest int64) ([]ConfigChangesRow, error) {
+	rows, err := q.db.Query(ctx, configChanges, orgID, oldest, newest)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ConfigChangesRow
+	for rows.Next() {
+		var i ConfigChangesRow
+		if err := rows.Scan(&i.Version, &i.ID, &i.Touched); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const insertConfigChange = `-- name: InsertConfigChange :exec
+INSERT INTO config_changes (org_id, version, touched) VALUES ($1, $2, $3)
+`
+
+func (q *Queries) InsertConfigChange(ctx context.Context, orgID uuid.UUID, version int64, touched []uuid.UUID) error {
+	_, err := q.db.Exec(ctx, insertConfigChange, orgID, version, touched)
+	return err
+}
+
 const serverConfigs = `-- name: ServerConfigs :many
 SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.transport, s.ca_certificate, s.connect_timeout, s.call_timeout, s.enabled, s.audit_arguments, s.policy_version, s.mode, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.probe, s.pinned, s.created_at, s.grant_id, s.grant_summary, s.sealed_grant, s.grant_lease, s.grant_busy_until, s.client_oauth, p.source
 FROM servers s JOIN policy_versions p ON p.org_id = s.org_id AND p.server_id = s.id AND p.version = s.policy_version
-WHERE s.org_id = $1 ORDER BY s.slug
+WHERE s.org_id = $1 AND ($2::uuid[] IS NULL OR s.id = ANY ($2)) ORDER BY s.slug
 `
 
 type ServerConfigsRow struct {
@@ -63,8 +102,8 @@ type ServerConfigsRow struct {
 	Source string
 }
 
-func (q *Queries) ServerConfigs(ctx context.Context, orgID uuid.UUID) ([]ServerConfigsRow, error) {
-	rows, err := q.db.Query(ctx, serverConfigs, orgID)
+func (q *Queries) ServerConfigs(ctx context.Context, orgID uuid.UUID, ids []uuid.UUID) ([]ServerConfigsRow, error) {
+	rows, err := q.db.Query(ctx, serverConfigs, orgID, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +151,8 @@ func (q *Queries) ServerConfigs(ctx context.Context, orgID uuid.UUID) ([]ServerC
 }
 
 const toolConfigs = `-- name: ToolConfigs :many
-SELECT server_id, name, presence, hash, accepted_hash, category, severity FROM tools WHERE org_id = $1 ORDER BY server_id, name
+SELECT server_id, name, presence, hash, accepted_hash, category, severity FROM tools
+WHERE org_id = $1 AND server_id = ANY ($2::uuid[]) ORDER BY server_id, name
 `
 
 type ToolConfigsRow struct {
@@ -125,8 +165,8 @@ type ToolConfigsRow struct {
 	Severity     string
 }
 
-func (q *Queries) ToolConfigs(ctx context.Context, orgID uuid.UUID) ([]ToolConfigsRow, error) {
-	rows, err := q.db.Query(ctx, toolConfigs, orgID)
+func (q *Queries) ToolConfigs(ctx context.Context, orgID uuid.UUID, servers []uuid.UUID) ([]ToolConfigsRow, error) {
+	rows, err := q.db.Query(ctx, toolConfigs, orgID, servers)
 	if err != nil {
 		return nil, err
 	}
@@ -151,4 +191,13 @@ func (q *Queries) ToolConfigs(ctx context.Context, orgID uuid.UUID) ([]ToolConfi
 		return nil, err
 	}
 	return items, nil
+}
+
+const trimConfigChanges = `-- name: TrimConfigChanges :exec
+DELETE FROM config_changes WHERE org_id = $1 AND version NOT BETWEEN $2::bigint AND $3::bigint
+`
+
+func (q *Queries) TrimConfigChanges(ctx context.Context, orgID uuid.UUID, oldest int64, newest int64) error {
+	_, err := q.db.Exec(ctx, trimConfigChanges, orgID, oldest, newest)
+	return err
 }

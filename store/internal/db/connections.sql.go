@@ -86,7 +86,8 @@ func (q *Queries) Connection(ctx context.Context, orgID uuid.UUID, iD uuid.UUID)
 
 const connectionConfigs = `-- name: ConnectionConfigs :many
 SELECT c.id, c.agent_id, c.server_id, c.user_id, u.email AS person, c.redirect_uri
-FROM client_connections c JOIN users u ON u.id = c.user_id WHERE c.org_id = $1
+FROM client_connections c JOIN users u ON u.id = c.user_id
+WHERE c.org_id = $1 AND ($2::uuid[] IS NULL OR c.id = ANY ($2))
 `
 
 type ConnectionConfigsRow struct {
@@ -98,8 +99,8 @@ type ConnectionConfigsRow struct {
 	RedirectUri string
 }
 
-func (q *Queries) ConnectionConfigs(ctx context.Context, orgID uuid.UUID) ([]ConnectionConfigsRow, error) {
-	rows, err := q.db.Query(ctx, connectionConfigs, orgID)
+func (q *Queries) ConnectionConfigs(ctx context.Context, orgID uuid.UUID, ids []uuid.UUID) ([]ConnectionConfigsRow, error) {
+	rows, err := q.db.Query(ctx, connectionConfigs, orgID, ids)
 	if err != nil {
 		return nil, err
 	}
