@@ -63,6 +63,8 @@ linters:
             - *store
             - *pgx
             - {pkg: github.com/toolgate/toolgate/internal/control, desc: the data plane names what it needs as small interfaces}
+            - {pkg: github.com/toolgate/toolgate/internal/drift, desc: the data plane names what it needs as small interfaces}
+            - {pkg: github.com/redis, desc: a stage reaches Redis through internal/worker}
         store:
           files: ["${base-path}/store/**", "!$test"]
           deny:
@@ -125,9 +127,23 @@ linters:
           files: ["${base-path}/{api,web}/**", "!${base-path}/api/api.go", "!${base-path}/web/web.go", "!$test"]
           deny:
             - {pkg: github.com/toolgate/toolgate/internal/control/plane, desc: a handler is given only the services that it uses}
-        admit:
-          files: ["${base-path}/internal/worker/admit/**", "!$test"]
-          deny: [*store, *pgx]
+        data-plane:
+          files: ["${base-path}/internal/{worker,upstream,credential,oauth,audit,egress}/**", "!$test"]
+          deny:
+            - *store
+            - *pgx
+            - *api
+            - *web
+            - *proxy
+            - {pkg: github.com/toolgate/toolgate/internal/control, desc: "the use cases build on these packages, and not the reverse"}
+        credential:
+          files: ["${base-path}/internal/credential/**", "!$test"]
+          deny:
+            - {pkg: github.com/toolgate/toolgate/internal/upstream, desc: a credential is the same whichever backend carries it}
+        product:
+          files: ["!${base-path}/internal/dev/**", "!${base-path}/cmd/toolgate/demo.go", "!$test"]
+          deny:
+            - {pkg: github.com/toolgate/toolgate/internal/dev, desc: "of the product, only up --demo uses any of internal/dev"}
         pure:
           files: ["${base-path}/internal/policy/**", "${base-path}/internal/risk/**", "!${base-path}/internal/risk/score/**", "!$test"]
           deny:
