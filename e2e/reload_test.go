@@ -34,7 +34,9 @@ func BenchmarkReload(b *testing.B) {
 	for i := range 50 {
 		tools = append(tools, fmt.Sprintf(`{"name":"get_thing_%d","inputSchema":{"type":"object"}}`, i))
 	}
-	upstream.on("tools/list", func(w http.ResponseWriter, r received) { writeJSON(w, r.result(`{"tools":[`+strings.Join(tools, ",")+`]}`)) })
+	upstream.on("tools/list", func(w http.ResponseWriter, r received) {
+		writeJSON(w, r.result(`{"tools":[`+strings.Join(tools, ",")+`]}`))
+	})
 	org := newStack(b, 1).signUp(b)
 	for i := range 499 {
 		org.rest(http.MethodPost, "O/servers", fmt.Sprintf(`{"slug":"server-%d","url":%q}`, i, upstream.URL)).expect(http.StatusCreated)

@@ -123,9 +123,9 @@ func (f *fixture) call(body string, headers ...string) (c call) {
 }
 
 // post takes a request through all the stages.
-func (f *fixture) post(body string, headers ...string) *httptest.ResponseRecorder {
+func (f *fixture) post(body string) *httptest.ResponseRecorder {
 	w := httptest.NewRecorder()
-	f.ServeHTTP(w, f.request(body, headers...))
+	f.ServeHTTP(w, f.request(body))
 	return w
 }
 

@@ -92,7 +92,7 @@ func (f *forwarder) explain(ctx context.Context, c call, result audit.Result, er
 	if timeout, ok := errors.AsType[*upstream.Error](context.Cause(ctx)); ok {
 		failure = timeout
 	} else if ctx.Err() != nil {
-		return result, nil // the client hung up
+		return result, nil //nolint:nilerr // the client hung up, so there is nobody to tell
 	}
 	if failure.Status != 0 || errors.Is(err, errUnreadable) {
 		result.Status, result.HTTPStatus = audit.Failed, max(failure.Status, result.HTTPStatus)

@@ -32,7 +32,7 @@ type Self struct {
 }
 
 // ClientDocument is a Client ID Metadata Document.
-type ClientDocument struct {
+type ClientDocument struct { //nolint:revive // its name is that of a schema in the released API
 	ClientID                string   `json:"client_id"`
 	ClientName              string   `json:"client_name"`
 	ClientURI               string   `json:"client_uri"`
