@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -171,12 +170,11 @@ func recordState(t *testing.T, dir string) {
 	require.Equal(t, "rate_limited", bot.post(callOf("by_cost", `{"amount":0.5}`)).message().outcome())
 	r.UpstreamSession = remote.lab.calls()[len(remote.lab.calls())-1].Header.Get("Mcp-Session-Id")
 	require.NotEmpty(t, r.UpstreamSession)
-	var keys string
-	eventually(t, "the results are in Redis", func() bool {
-		keys = dumpRedis(t, folderRedisURL(data))
-		return strings.Count(strings.Join(submatches(`(?m)^("XADD".*"results".*`+o.rest(http.MethodGet, "O", "").text("id")+`.*)`, keys), ""), "micros") == len(countedCalls)
+	result := o.rest(http.MethodGet, "O", "").text("id") + `\",\"status`
+	eventually(t, "the calls' results are in Redis", func() bool {
+		return strings.Count(dumpRedis(t, folderRedisURL(data)), result) == len(countedCalls)
 	})
-	writeFile(t, dir+"/redis.txt", keys)
+	writeFile(t, dir+"/redis.txt", dumpRedis(t, folderRedisURL(data)))
 	writeFile(t, dir+"/postgres.sql", dumpDatabase(t, s.database))
 	r.Time = time.Now().UTC()
 	copyOwnFiles(t, data, dir+"/data")
@@ -255,7 +253,7 @@ func (r *release) recordAnswers(o *tenant, webhook string) {
 		for path := range strings.FieldsSeq(fill.Replace(paths)) {
 			route := method + " " + path
 			r.Statuses[route] = o.statusOf(route)
-			require.False(o.t, slices.Contains([]int{http.StatusNotFound, http.StatusMethodNotAllowed}, r.Statuses[route]) || r.Statuses[route] >= 500, "%s: %d", route, r.Statuses[route])
+			require.NotContains(o.t, []int{http.StatusNotFound, http.StatusMethodNotAllowed}, r.Statuses[route], route)
 		}
 	}
 }

@@ -3,7 +3,6 @@ package e2e
 import (
 	"cmp"
 	"crypto/hkdf"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
@@ -28,6 +27,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/toolgate/toolgate/internal/dev/testenv"
+	"github.com/toolgate/toolgate/internal/secret"
 )
 
 // release is what a release's users hold, and what it told them. All its secrets were made for the recording.
@@ -98,7 +98,7 @@ func (r *release) openServices(t *testing.T) {
 	eventually(t, "the processes' connections have closed", func() bool {
 		return queryValue[int](t, database, "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name LIKE 'toolgate/%'") == 0
 	})
-	s.env = append(s.env, "TOOLGATE_SECRET_KEY="+base64.StdEncoding.EncodeToString([]byte(rand.Text() + rand.Text())[:32])+","+r.masterKey(t))
+	s.env = append(s.env, "TOOLGATE_SECRET_KEY="+secret.GenerateKey()+","+r.masterKey(t))
 	s.operate(0, "key", "reseal")
 }
 
@@ -131,7 +131,8 @@ func (r *release) requireWhole(t *testing.T, s *stack, remote *remotes) {
 
 	check("the API shows what it showed, with the records that waited in Redis", func(t *testing.T, o *tenant) {
 		o.token = r.APIToken
-		o.awaitResults(r.Replies["O/audit"].(map[string]any)["items"].([]any))
+		calls := r.items("O/audit")
+		o.awaitDrain(len(calls), len(slices.DeleteFunc(calls, func(call any) bool { return call.(map[string]any)["result"] == nil })))
 		for path, released := range r.Replies {
 			assert.Empty(t, r.lost(path, released, decode[any](o.rest(http.MethodGet, path, "").expect(http.StatusOK))))
 		}
@@ -194,7 +195,7 @@ func (r *release) requireWhole(t *testing.T, s *stack, remote *remotes) {
 	})
 
 	check("every version of a policy can be put back in force", func(t *testing.T, o *tenant) {
-		versions := r.Replies["O/servers/lab/policy/versions"].(map[string]any)["items"].([]any)
+		versions := r.items("O/servers/lab/policy/versions")
 		require.NotEmpty(t, versions)
 		for i := range versions {
 			o.rest(http.MethodPost, "O/servers/lab/policy/rollback", fmt.Sprintf(`{"version":%d}`, i+1)).expect(http.StatusOK)
@@ -208,17 +209,12 @@ func (r *release) requireWhole(t *testing.T, s *stack, remote *remotes) {
 	})
 }
 
-// awaitResults waits until the audit log has as many calls, and as many results, as want.
-func (o *tenant) awaitResults(want []any) {
-	results := 0
-	for _, call := range want {
-		if call.(map[string]any)["result"] != nil {
-			results++
-		}
-	}
-	o.awaitDrain(len(want), results)
+// items returns a copy of a list that the release answered with.
+func (r *release) items(path string) []any {
+	return slices.Clone(r.Replies[path].(map[string]any)["items"].([]any))
 }
 
+// awaitDrain waits until the audit log has so many calls, and so many of them have a result.
 func (o *tenant) awaitDrain(calls, results int) {
 	o.t.Helper()
 	eventually(o.t, "the calls and their results are in the audit log", func() bool {
@@ -244,7 +240,7 @@ func (r *release) lost(path string, released, current any) (differences []string
 			return differences
 		}
 	case string:
-		// Both are in UTC or in the zone of the machine that answered.
+		// A time may be in the zone of the machine that answered.
 		was, wasErr := time.Parse(time.RFC3339, released)
 		is, isErr := time.Parse(time.RFC3339, fmt.Sprint(current))
 		if released == current || cmp.Or(wasErr, isErr) == nil && (is.Equal(was) || was.After(r.Time) && is.After(was)) {

@@ -50,10 +50,12 @@ func dumpDatabase(t *testing.T, database string) string {
 	return regexp.MustCompile(`(?m)^(--.*|\\(un)?restrict .*|SET transaction_timeout .*|)\n`).ReplaceAllString(string(dump), "")
 }
 
-// restoreDatabase puts off every deadline by the recording's age. Times gone by stay, and with them all that is hashed.
+// restoreDatabase puts off every deadline by the recording's age. Times gone by stay, and with them
+// all that is hashed, except that an event which waits for its webhook would be given up as too old.
 func (r *release) restoreDatabase(t *testing.T, database string) {
 	const role = `DO $$ BEGIN ` + roleStatement + `; EXCEPTION WHEN duplicate_object OR unique_violation THEN NULL; END $$;`
 	const postpone = `
+		UPDATE public.webhook_deliveries SET created_at = now();
 		SELECT format('UPDATE public.%I SET %I = %2$I + (now() - %L) WHERE %2$I > %3$L', table_name, column_name, :'recorded')
 		FROM information_schema.columns JOIN information_schema.tables USING (table_schema, table_name)
 		WHERE table_schema = 'public' AND table_type = 'BASE TABLE' AND udt_name = 'timestamptz' \gexec`
