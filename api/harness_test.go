@@ -23,6 +23,7 @@ import (
 	"github.com/toolgate/toolgate/internal/egress"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/upstream/discover"
+	"github.com/toolgate/toolgate/internal/worker/fleet"
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -56,7 +57,7 @@ func deploy(t *testing.T) *deployment {
 	d.restart(func(c *plane.Config) {
 		*c = plane.Config{
 			Store: st, Keys: keys, Guard: guard, Scanner: discover.NewScanner(guard), OpenSignup: true,
-			PublicURL: "https://toolgate.example.com/", ProxyURL: "https://mcp.example.com",
+			PublicURL: "https://toolgate.example.com/", ProxyURL: "https://mcp.example.com", Fleet: fleet.Fleet{Redis: testenv.RedisClient(t)},
 			Logger: slog.New(slog.NewTextHandler(&d.log, nil)),
 		}
 	})

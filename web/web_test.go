@@ -26,6 +26,7 @@ import (
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/upstream/discover"
+	"github.com/toolgate/toolgate/internal/worker/fleet"
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -56,7 +57,10 @@ func newSite(t *testing.T) *site {
 	t.Cleanup(st.Close)
 	guard, err := egress.NewGuard("")
 	require.NoError(t, err)
-	services := plane.New(plane.Config{Store: st, Keys: keys, Guard: guard, Scanner: discover.NewScanner(guard), OpenSignup: true, PublicURL: publicURL})
+	services := plane.New(plane.Config{
+		Store: st, Keys: keys, Guard: guard, Scanner: discover.NewScanner(guard), OpenSignup: true, PublicURL: publicURL,
+		Fleet: fleet.Fleet{Redis: testenv.RedisClient(t)},
+	})
 	s := &site{t: t, config: Config{Services: services, PublicURL: publicURL, Log: slog.New(slog.NewTextHandler(t.Output(), nil))}}
 	s.handler, err = New(s.config)
 	require.NoError(t, err)

@@ -32,6 +32,8 @@ func Compile(root *syntax.Node) (*Policy, error) {
 	if err := c.Err(); err != nil {
 		return nil, err
 	}
+	c.findNew(root, "", firstFormat)
+	p.NewFields = slices.Compact(slices.Sorted(slices.Values(c.newFields)))
 	return p, nil
 }
 
@@ -41,6 +43,7 @@ type compiler struct {
 	syntax.Checker
 	conditions, costs expressions
 	expressionBytes   int
+	newFields         []string
 }
 
 func (c *compiler) policy(root *syntax.Node) *Policy {

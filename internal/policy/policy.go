@@ -28,6 +28,9 @@ type Policy struct {
 
 	Conditions, Costs map[string]*expr.Expr // by their canonical text
 
+	// NewFields are the keys and values in it that FirstLevel lacks, sorted.
+	NewFields []string
+
 	shadow bool
 	named  map[string]bool   // the exact names in tools and hide
 	folded map[string]string // the same names, by their folded form

@@ -33,13 +33,19 @@ import (
 	"github.com/toolgate/toolgate/store"
 )
 
+// Fleet is what the services ask about the running workers.
+type Fleet interface {
+	organizations.Fleet
+	control.Workers
+}
+
 // Config is what the services depend on between them.
 type Config struct {
 	Store   *store.Store
 	Keys    *secret.Keyring
 	Guard   *egress.Guard
 	Scanner *discover.Scanner
-	Fleet   organizations.Fleet
+	Fleet   Fleet
 	// PublicURL and ProxyURL are the base URLs that people and agents use. The second defaults to the first.
 	PublicURL, ProxyURL string
 	// These are as in [accounts.Config].
@@ -87,7 +93,7 @@ func New(c Config) *Services {
 		Connections:   connections.New(c.Store, c.Keys, c.Guard, site),
 		Members:       members.New(c.Store, site.PublicURL),
 		Organizations: organizations.New(c.Store, c.Fleet, c.OpenSignup, log),
-		Policies:      policies.New(c.Store),
+		Policies:      policies.New(c.Store, c.Fleet),
 		Webhooks:      webhooks.New(c.Store, c.Keys, c.Guard, site.PublicURL),
 
 		tokens: upstreamoauth.NewTokenRefresher(c.Store, c.Keys, upstream.NewPool(c.Guard), log),

@@ -19,12 +19,13 @@ import (
 // Service runs the use cases of policies.
 type Service struct {
 	store   *store.Store
+	workers control.Workers
 	replays semaphore
 }
 
 // New returns a Service.
-func New(database *store.Store) *Service {
-	return &Service{store: database}
+func New(database *store.Store, workers control.Workers) *Service {
+	return &Service{store: database, workers: workers}
 }
 
 // Expected lists the policy versions that an edit was made against. Nil is
@@ -89,6 +90,9 @@ func (s *Service) revise(ctx context.Context, a control.Actor, slug string, expe
 		revised, err := readDraft(source)
 		if err != nil {
 			return change, refusePolicy("The policy was not saved", err)
+		}
+		if err := control.CheckWorkers(ctx, s.workers, revised.Policy, now.rules.Policy); err != nil {
+			return change, err
 		}
 		saved.PolicyReview = now.review(revised)
 		saved.Version, err = t.Policies().Save(ctx, now.ServerID, revised.text, revised.Mode(), a.Email())

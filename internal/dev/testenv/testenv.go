@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
 	"github.com/toolgate/toolgate/internal/ops/local"
@@ -69,6 +70,16 @@ func Postgres(t testing.TB) string {
 func Redis(t testing.TB) string {
 	t.Helper()
 	return RedisServer(t).URL
+}
+
+// RedisClient is Redis, connected.
+func RedisClient(t testing.TB) *redis.Client {
+	t.Helper()
+	options, err := redis.ParseURL(Redis(t))
+	require.NoError(t, err)
+	client := redis.NewClient(options)
+	t.Cleanup(func() { _ = client.Close() })
+	return client
 }
 
 func startShared() (err error) {

@@ -1,5 +1,5 @@
-// Package fleet is the workers' roll call in Redis: which are running, and
-// which version of each organisation's configuration they enforce.
+// Package fleet is the workers' roll call in Redis: which are running, how much of
+// the policy format they know, and which version of each organisation's configuration they enforce.
 //
 // It only informs. A worker that cannot report goes on serving, and drops off
 // the roll after ten seconds, as does one that was killed.
@@ -14,6 +14,8 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/redis/go-redis/v9"
+
+	"github.com/toolgate/toolgate/internal/policy"
 )
 
 const (
@@ -25,6 +27,8 @@ const (
 	rosterKey = "toolgate:{fleet}:workers"
 	// fieldPresent is in every worker's hash, however few organisations there are.
 	fieldPresent = "present"
+	// fieldLevel holds the worker's policy.Level. A worker of the first release has none.
+	fieldLevel = "level"
 )
 
 // Versions is the version of each organisation.
@@ -65,6 +69,7 @@ func (f Fleet) send(ctx context.Context, key string, last, current Versions) Ver
 		tx.Del(ctx, key)
 	}
 	created := tx.HSet(ctx, key, fieldPresent, "")
+	tx.HSet(ctx, key, fieldLevel, int(policy.CurrentLevel))
 	for org, version := range current {
 		if was, known := last[org]; !known || was != version {
 			tx.HSet(ctx, key, org.String(), version)
@@ -86,28 +91,55 @@ func (f Fleet) send(ctx context.Context, key string, last, current Versions) Ver
 
 // Count returns how many workers are running, and how many of them enforce this version of the organisation.
 func (f Fleet) Count(ctx context.Context, org uuid.UUID, version int64) (live, total int, _ error) {
+	versions, err := f.read(ctx, org.String())
+	for _, enforced := range versions {
+		if enforced == strconv.FormatInt(version, 10) {
+			live++
+		}
+	}
+	return live, len(versions), err
+}
+
+// LowestLevel returns the level of the oldest running worker, or policy.CurrentLevel if none is older than this program.
+func (f Fleet) LowestLevel(ctx context.Context) (policy.Level, error) {
+	levels, err := f.read(ctx, fieldLevel)
+	if err != nil {
+		return 0, err
+	}
+	lowest := policy.CurrentLevel
+	for _, text := range levels {
+		level, err := strconv.Atoi(text)
+		if err != nil {
+			return policy.FirstLevel, nil //nolint:nilerr // the first release reports none
+		}
+		lowest = min(lowest, policy.Level(level))
+	}
+	return lowest, nil
+}
+
+// read returns one field of each running worker's report. It is empty for a worker that does not report it.
+func (f Fleet) read(ctx context.Context, field string) (values []string, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, redisTimeout)
 	defer cancel()
 	keys, err := f.Redis.SMembers(ctx, rosterKey).Result()
 	if err != nil {
-		return 0, 0, fmt.Errorf("list the workers: %w", err)
+		return nil, fmt.Errorf("list the workers: %w", err)
 	}
 	pipe, reports := f.Redis.Pipeline(), map[string]*redis.SliceCmd{}
 	for _, key := range keys {
-		reports[key] = pipe.HMGet(ctx, key, fieldPresent, org.String())
+		reports[key] = pipe.HMGet(ctx, key, fieldPresent, field)
 	}
 	if _, err := pipe.Exec(ctx); err != nil {
-		return 0, 0, fmt.Errorf("read the workers' reports: %w", err)
+		return nil, fmt.Errorf("read the workers' reports: %w", err)
 	}
 	for key, report := range reports {
-		switch fields := report.Val(); {
-		case fields[0] == nil:
+		fields := report.Val()
+		if fields[0] == nil {
 			f.Redis.SRem(ctx, rosterKey, key) // if it comes back, it adds itself again
 			continue
-		case fields[1] == strconv.FormatInt(version, 10):
-			live++
 		}
-		total++
+		value, _ := fields[1].(string)
+		values = append(values, value)
 	}
-	return live, total, nil
+	return values, nil
 }
