@@ -61,11 +61,14 @@ func (t Tenant) serverConfigs(ctx context.Context, scope model.Scope) ([]model.S
 		return nil, err
 	}
 	tools, err := t.toolConfigs(ctx, mapRows(rows, func(row db.ServerConfigsRow) uuid.UUID { return row.Server.ID }))
+	if err != nil {
+		return nil, err
+	}
 	servers := mapRows(rows, serverConfig)
 	for i, server := range servers {
 		servers[i].Tools = tools[server.ID]
 	}
-	return servers, err
+	return servers, t.addSchemas(ctx, servers)
 }
 
 func serverConfig(row db.ServerConfigsRow) model.ServerConfig {

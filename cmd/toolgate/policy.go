@@ -11,6 +11,7 @@ import (
 	"github.com/toolgate/toolgate/internal/control/records"
 	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/policy/analyze"
+	"github.com/toolgate/toolgate/internal/policy/argschema"
 	"github.com/toolgate/toolgate/internal/policy/importer"
 	"github.com/toolgate/toolgate/internal/policy/simulate"
 	"github.com/toolgate/toolgate/internal/policy/syntax"
@@ -171,7 +172,8 @@ func readServerTools(file string) (policy.ServerTools, error) {
 	var known []policy.KnownTool
 	for _, tool := range records.Assess(result.Tools) {
 		known = append(known, policy.KnownTool{
-			Tool: policy.Tool{Name: tool.Name, Category: string(tool.Category), Severity: string(tool.Severity)}, Definition: tool.Definition,
+			Tool:       policy.Tool{Name: tool.Name, Category: string(tool.Category), Severity: string(tool.Severity), Input: argschema.InputOf(tool.Definition)},
+			Definition: tool.Definition,
 		})
 	}
 	return policy.NewServerTools(known), nil

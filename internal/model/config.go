@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/toolgate/toolgate/internal/policy/argschema"
 	"github.com/toolgate/toolgate/internal/secret"
 )
 
@@ -59,7 +60,14 @@ type ServerConfig struct {
 	Policy         string
 	PolicyVersion  int
 	Tools          []ToolConfig
+	// Schemas are the accepted input schemas by tool, and SchemaBytes their size. Both are left out where the policy
+	// surely does not validate arguments, and Schemas alone if it would pass MaxSchemaBytes.
+	Schemas     map[string]argschema.Input
+	SchemaBytes int
 }
+
+// MaxSchemaBytes bounds the input schemas that a worker holds for one organisation, without their descriptions.
+const MaxSchemaBytes = 32 << 20
 
 // ToolConfig is a scanned tool as workers see it.
 type ToolConfig struct {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/toolgate/toolgate/internal/policy/argschema"
 	"github.com/toolgate/toolgate/internal/policy/expr"
 )
 
@@ -38,8 +39,9 @@ func (a Action) String() string {
 // Tool is what a policy knows of a tool.
 type Tool struct {
 	Name               string
-	Category, Severity string // empty if the tool has never been seen
-	Changed            bool   // it is new, or its definition is not the one last accepted
+	Category, Severity string          // empty if the tool has never been seen
+	Changed            bool            // it is new, or its definition is not the one last accepted
+	Input              argschema.Input // the input schema that was last accepted, if any
 }
 
 // UnknownCategory is the category of a tool that is not classed, or not accepted.
@@ -74,7 +76,7 @@ type Call struct {
 type Decision struct {
 	Action Action
 	// Rule says what decided: "tools.NAME", "tools.NAME[1]" in a list, "categories.NAME",
-	// "hide", "on_change", "default" or "methods.NAME".
+	// "hide", "on_change", "arguments", "validate_arguments", "default" or "methods.NAME".
 	Rule string
 	// Reason is the author's text, or a sentence of ours when no rule matched. It may be empty.
 	Reason string

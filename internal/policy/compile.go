@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	policyKeys = syntax.Keys("version", "default", "mode", "hide", "rate_limit", "tools", "methods", "categories", "on_change")
+	policyKeys = syntax.Keys("version", "default", "mode", "hide", "rate_limit", "tools", "methods", "categories", "on_change", "validate_arguments", "arguments")
 	ruleKeys   = syntax.Keys("action", "reason", "agents", "when", "rate_limit", "approval")
 	modes      = syntax.Words("mode", ModeEnforce, ModeShadow)
 	defaults   = syntax.Words("action", "allow", "deny", "require_approval")
@@ -63,6 +63,10 @@ func (c *compiler) policy(root *syntax.Node) *Policy {
 			p.Default = &Rule{Name: path, Decides: true, Action: action, reason: defaultReasons[action], approval: defaultApproval}
 		case "on_change":
 			p.BlocksChanges = c.Word(value, path, onChange) == "block"
+		case "validate_arguments":
+			p.ValidatesArguments = c.Bool(value, path)
+		case "arguments":
+			c.constraints(p, value, path)
 		case "categories":
 			p.Categories = c.categories(value, path)
 		case "mode":

@@ -27,7 +27,8 @@ var (
 )
 
 // Decide answers a call. It asks hide, on_change, methods, the rules under the exact name, under globs and under the
-// category, and the default, in that order, and stops at the first that gives an action.
+// category, and the default, in that order, and stops at the first that gives an action. Unless that refuses the call,
+// the arguments must then fit their schemas.
 func (p *Policy) Decide(call Call) Decision {
 	e := evaluation{policy: p, call: call}
 	return e.decide()
@@ -54,7 +55,7 @@ type evaluation struct {
 }
 
 func (e *evaluation) decide() Decision {
-	decider := e.decider()
+	decider := e.checkArguments(e.decider())
 	forwards := func() bool { return decider.Action == Allow || decider.Action == RequireApproval }
 	if forwards() {
 		e.charge(e.policy.Limits, "")
@@ -237,6 +238,6 @@ func denial(name, reason string) *Rule {
 
 func unevaluable(name, what string, err error) *Rule {
 	r := denial(name, fmt.Sprintf("The %s cannot be evaluated: %v.", what, err))
-	r.undecidable = errors.Is(err, expr.ErrOmitted)
+	r.failed, r.undecidable = true, errors.Is(err, expr.ErrOmitted)
 	return r
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"github.com/toolgate/toolgate/internal/policy/argschema"
 	"github.com/toolgate/toolgate/internal/policy/expr"
 	"github.com/toolgate/toolgate/internal/policy/syntax"
 )
@@ -25,6 +26,10 @@ type Policy struct {
 	Default       *Rule        // nil when default is left out
 	Limits        []Limit      // across all tools
 	Methods       []MethodRule // the first that matches decides
+
+	ValidatesArguments bool                  // against each tool's accepted input schema
+	Constraints        map[string]Constraint // by the argument's name
+	arguments          *argschema.Schema     // the constraints as one schema; nil if there are none
 
 	Conditions, Costs map[string]*expr.Expr // by their canonical text
 
@@ -77,5 +82,5 @@ func (p *Policy) HidesByName(tool Tool) bool {
 
 // ReadsArguments reports whether a decision can depend on a call's arguments.
 func (p *Policy) ReadsArguments() bool {
-	return len(p.Conditions)+len(p.Costs) > 0
+	return len(p.Conditions)+len(p.Costs)+len(p.Constraints) > 0 || p.ValidatesArguments
 }

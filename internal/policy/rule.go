@@ -26,7 +26,8 @@ type Rule struct {
 	approval Approval
 	Limits   []Limit // under a glob, each Counter still lacks the tool's name
 
-	undecidable bool // only in a denial that stands in for a rule
+	// These are set only in a denial that stands in for a rule which could not be evaluated.
+	failed, undecidable bool
 }
 
 // DecidesAll reports whether the rule decides every call that meets it.

@@ -4,6 +4,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolgate/toolgate/internal/policy/syntax"
+	"github.com/toolgate/toolgate/internal/wire"
 )
 
 // Source is a policy that still knows its text, and so can say where a rule stands and how it was written.
@@ -61,5 +62,17 @@ func ToJSON(src []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return syntax.WithinSize(syntax.JSON(s.Document.Root), "JSON")
+	return syntax.WithinSize(s.json(), "JSON")
+}
+
+func (s *Source) json() []byte {
+	var object wire.Object
+	for _, e := range s.Document.Root.Entries {
+		write := syntax.JSON
+		if e.Key.Text == RuleArguments || e.Key.Text == RuleValidateArguments {
+			write = syntax.TypedJSON
+		}
+		object = object.With(e.Key.Text, write(e.Value))
+	}
+	return object.Bytes()
 }

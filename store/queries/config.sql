@@ -20,3 +20,6 @@ WHERE org_id = @org_id AND server_id = ANY (@servers::uuid[]) ORDER BY server_id
 SELECT a.id, a.name, a.key_hash, a.expires_at,
     ARRAY(SELECT g.server_id FROM agent_grants g WHERE g.org_id = a.org_id AND g.agent_id = a.id)::uuid[] AS servers
 FROM agents a WHERE a.org_id = @org_id AND (@ids::uuid[] IS NULL OR a.id = ANY (@ids)) ORDER BY a.name;
+
+-- name: AcceptedDefinitions :many
+SELECT name, accepted_definition FROM tools WHERE org_id = @org_id AND server_id = @server_id AND accepted_hash <> '';

@@ -12,6 +12,7 @@ import (
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/policy/analyze"
+	"github.com/toolgate/toolgate/internal/policy/argschema"
 	"github.com/toolgate/toolgate/internal/policy/edit"
 	"github.com/toolgate/toolgate/internal/policy/syntax"
 	"github.com/toolgate/toolgate/internal/textdiff"
@@ -172,6 +173,7 @@ func knownTools(tools []model.Tool) policy.ServerTools {
 	known := make([]policy.KnownTool, len(tools))
 	for i, tool := range tools {
 		known[i] = policy.KnownTool{Tool: Tool(tool), Definition: tool.JSON}
+		known[i].Input = argschema.InputOf(tool.AcceptedJSON)
 	}
 	return policy.NewServerTools(known)
 }

@@ -78,7 +78,7 @@ func (d *decoder) value() (ref.Val, error) {
 		return types.Bool(token.Bool()), nil
 	case '"':
 		text := token.String()
-		if d.weight += uint64(len(text)) / bytesPerStep; d.scope.input.Omitted.marks(text) {
+		if d.weight += uint64(len(text)) / bytesPerStep; d.scope.input.Omitted.Marked(text) {
 			return omitted, nil
 		}
 		return types.String(text), nil
@@ -116,7 +116,7 @@ func (d *decoder) object() (ref.Val, error) {
 		if err != nil {
 			return nil, err
 		}
-		o.partial = o.partial || d.scope.input.Omitted.marks(name)
+		o.partial = o.partial || d.scope.input.Omitted.Marked(name)
 		o.index[wire.FoldCase(name)] = len(o.names)
 		if o.names, o.values = append(o.names, name), append(o.values, value); len(o.index) < len(o.names) {
 			return nil, errors.New("repeated key")

@@ -36,7 +36,8 @@ type Omitted struct {
 	Marks  []string // stand in a string, or as a key, in place of what was masked or cut
 }
 
-func (o Omitted) marks(text string) bool {
+// Marked reports whether a part of a string or a key was masked or cut.
+func (o Omitted) Marked(text string) bool {
 	return slices.ContainsFunc(o.Marks, func(mark string) bool { return strings.Contains(text, mark) })
 }
 

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +20,12 @@ var (
 
 func (n *Node) isNumber() bool {
 	return !n.Quoted && numberPattern.MatchString(n.Text)
+}
+
+// isLiteral reports whether a scalar is a boolean or a number where it stands for data, so that quotes would change it.
+func (n *Node) isLiteral() bool {
+	lower := jsontext.Value(strings.ToLower(n.Text))
+	return !n.Quoted && slices.Contains([]jsontext.Kind{'t', 'f', '0'}, lower.Kind()) && lower.IsValid()
 }
 
 // BlockYAML writes a flattened value as whole lines.
@@ -47,7 +54,7 @@ func FlowYAML(n *Node) string {
 	var parts []string
 	switch n.Kind {
 	case Scalar:
-		if n.isNumber() || (plainPattern.MatchString(n.Text) && !reservedPattern.MatchString(n.Text)) {
+		if n.isLiteral() || (plainPattern.MatchString(n.Text) && !reservedPattern.MatchString(n.Text)) {
 			return n.Text
 		}
 		return strconv.Quote(n.Text) // Go's escapes are all YAML's too
@@ -82,10 +89,8 @@ func TypedJSON(n *Node) []byte {
 }
 
 func appendTypedScalar(out []byte, n *Node) []byte {
-	switch lower := strings.ToLower(n.Text); {
-	case n.Quoted:
-	case lower == "true", lower == "false", jsontext.Value(lower).Kind() == '0' && jsontext.Value(lower).IsValid():
-		return append(out, lower...)
+	if n.isLiteral() {
+		return append(out, strings.ToLower(n.Text)...)
 	}
 	return appendJSONString(out, n.Text)
 }

@@ -39,6 +39,8 @@ type Server struct {
 	tools      toolTable
 	folded     map[string]string // a tool's name by its wire.Fold, where the two differ
 	drift      *drift
+
+	schemaBytes int // of the input schemas in tools
 }
 
 // Hidden differs between two versions of a server if they hide different tools.
@@ -93,7 +95,7 @@ func (c *Cache) compileServer(org *Org, stored model.ServerConfig, old *Server) 
 			s.folded[folded] = tool.Name
 		}
 	}
-	s.Fault = cmp.Or(c.setPolicy(s, stored), c.setCredential(s, org, stored, old), c.setBackend(s, org, old))
+	s.Fault = cmp.Or(c.setPolicy(s, stored), setSchemas(s, org, stored), c.setCredential(s, org, stored, old), c.setBackend(s, org, old))
 	if s.Fault != nil {
 		c.Log.Error("server refuses all calls", "org", org.Slug, "server", s.Slug, "error", s.Fault)
 	}

@@ -45,7 +45,7 @@ func (s *Server) lookUp(name string) (_ policy.Tool, accepted string) {
 	changed := s.drift.changed[name].storedIn > s.version
 	s.drift.mu.RUnlock()
 	return policy.Tool{
-		Name: name, Category: stored.Category, Severity: stored.Severity,
+		Name: name, Category: stored.Category, Severity: stored.Severity, Input: s.tools.schema(name),
 		Changed: !known || changed || stored.Hash != stored.Accepted,
 	}, stored.Accepted
 }

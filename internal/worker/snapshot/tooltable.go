@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/policy/argschema"
 )
 
 // toolTable is a server's tools by name. A worker may hold a million, so they
@@ -12,6 +13,8 @@ import (
 type toolTable struct {
 	text  string
 	tools []packedTool // in order of name
+
+	schemas []argschema.Input // in the same order; nil unless the policy validates arguments
 }
 
 type packedTool struct {
@@ -41,13 +44,32 @@ func newToolTable(tools []model.ToolConfig) toolTable {
 	for i, tool := range tools {
 		packed[i] = packedTool{packed[i].name, place(tool.Category), place(tool.Severity), place(tool.Hash), place(tool.Accepted), tool.Gone}
 	}
-	return toolTable{string(text), packed}
+	return toolTable{text: string(text), tools: packed}
 }
 
 func (t toolTable) read(part excerpt) string { return t.text[part.start:part.end] }
 
+func (t toolTable) index(name string) (_ int, known bool) {
+	return slices.BinarySearchFunc(t.tools, name, func(tool packedTool, name string) int { return strings.Compare(t.read(tool.name), name) })
+}
+
+func (t toolTable) withSchemas(byName map[string]argschema.Input) toolTable {
+	t.schemas = make([]argschema.Input, len(t.tools))
+	for i, tool := range t.tools {
+		t.schemas[i] = byName[t.read(tool.name)]
+	}
+	return t
+}
+
+func (t toolTable) schema(name string) argschema.Input {
+	if i, known := t.index(name); known && t.schemas != nil {
+		return t.schemas[i]
+	}
+	return argschema.Input{}
+}
+
 func (t toolTable) find(name string) (_ model.ToolConfig, known bool) {
-	i, known := slices.BinarySearchFunc(t.tools, name, func(tool packedTool, name string) int { return strings.Compare(t.read(tool.name), name) })
+	i, known := t.index(name)
 	if !known {
 		return model.ToolConfig{}, false
 	}

@@ -12,6 +12,35 @@ import (
 	"github.com/google/uuid"
 )
 
+const acceptedDefinitions = `-- name: AcceptedDefinitions :many
+SELECT name, accepted_definition FROM tools WHERE org_id = $1 AND server_id = $2 AND accepted_hash <> ''
+`
+
+type AcceptedDefinitionsRow struct {
+	Name               string
+	AcceptedDefinition string
+}
+
+func (q *Queries) AcceptedDefinitions(ctx context.Context, orgID uuid.UUID, serverID uuid.UUID) ([]AcceptedDefinitionsRow, error) {
+	rows, err := q.db.Query(ctx, acceptedDefinitions, orgID, serverID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AcceptedDefinitionsRow
+	for rows.Next() {
+		var i AcceptedDefinitionsRow
+		if err := rows.Scan(&i.Name, &i.AcceptedDefinition); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const agentConfigs = `-- name: AgentConfigs :many
 SELECT a.id, a.name, a.key_hash, a.expires_at,
     ARRAY(SELECT g.server_id FROM agent_grants g WHERE g.org_id = a.org_id AND g.agent_id = a.id)::uuid[] AS servers
