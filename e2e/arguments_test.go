@@ -67,3 +67,47 @@ func TestArgumentsAreHeldToTheSchemaThatWasAccepted(t *testing.T) {
 	assert.Equal(t, "allowed", a.outcomeOf("pve_start_vm", textID))
 	assert.Equal(t, "default", explained())
 }
+
+func TestTheDashboardConstrainsAnArgumentThatLooksLikeAPathPart(t *testing.T) {
+	t.Parallel()
+	upstream := newVMServer(t)
+	a := newStack(t, 1).signUp(t).protect(upstream.URL, "default: allow")
+	const steering = `{"node":"pve1/qemu/100/status/stop#","vmid":100}`
+	require.Equal(t, "allowed", a.outcomeOf("pve_start_vm", steering))
+	api, pages := "O/servers/"+a.server, "/o/"+a.slug+"/servers/"+a.server
+	before := a.rest(http.MethodGet, api+"/record", "")
+	assert.Contains(t, before.body, `"path_arguments":[{"name":"node","tools":["pve_start_vm","pve_stop_vm"]`)
+	assert.Contains(t, before.body, `"warnings":0`)
+	assert.Contains(t, a.rest(http.MethodGet, api+"/tools/pve_get_config", "").text("schema_problem"), `it refers to "config.json"`)
+
+	b := a.browse()
+	b.visit(pages + "/tool?name=pve_get_config")
+	b.see("Toolgate fetches no schema")
+	b.inspect("tool-schema-problem")
+	b.inspectAll(pages, "record-path-arguments", "/record", "tools-path-arguments", "")
+	b.see("Schema problem")
+	b.press("Review a constraint")
+	b.see("validate_arguments: true")
+	b.inspect("constraint-review")
+	b.press("Save as version")
+	b.see("is saved")
+	assert.NotContains(t, b.text("main"), "part of a path")
+
+	a.settle()
+	assert.Equal(t, "denied", a.outcomeOf("pve_start_vm", steering))
+	assert.Equal(t, "denied", a.outcomeOf("pve_start_vm", `{"node":"pve1","vmid":"100/status/stop#"}`))
+	assert.Equal(t, "allowed", a.outcomeOf("pve_start_vm", `{"node":"pve1","vmid":100}`))
+}
+
+func TestAReplayOfAConstraintDoesNotGuessAtMaskedArguments(t *testing.T) {
+	t.Parallel()
+	a := newStack(t, 1).signUp(t).protect(newVMServer(t).URL, "default: allow")
+	calls := []string{`{"node":"pve1","vmid":1}`, `{"node":"pve1","vmid":"1"}`, `{"node":"pve1","vmid":1,"password":"x"}`}
+	for _, arguments := range calls {
+		require.Equal(t, "allowed", a.outcomeOf("pve_start_vm", arguments))
+	}
+	a.awaitAudit(len(calls), "tool=pve_start_vm")
+	replay := a.rest(http.MethodPost, "O/servers/"+a.server+"/policy/replay",
+		`{"default":"allow","validate_arguments":true,"arguments":{"password":{"minLength":8}}}`).expect(http.StatusOK)
+	assert.Contains(t, replay.body, `"replayed":3,"changed":1,"undecidable":1`)
+}

@@ -20,6 +20,7 @@ type reviewHandlers struct {
 func (h reviewHandlers) routes(mux router) {
 	mux.post(model.Admin, serverPath+"/rules", h.reviewRules)
 	mux.post(model.Admin, policyPath+"/review", h.reviewDraft)
+	mux.post(model.Admin, policyPath+"/constrain", h.reviewConstraints)
 	mux.post(model.Admin, policyPath+"/mode", h.reviewMode)
 	mux.post(model.Admin, policyPath+"/recommended", h.reviewRecommended)
 	mux.post(model.Admin, policyPath+"/rollback", h.reviewRollback)

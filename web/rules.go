@@ -48,6 +48,8 @@ type ruleRow struct {
 	reason string // only what its own rule says
 	// compound says that its own entry has conditions or is a list, even if every call gets the same.
 	compound bool
+	// schemaProblem says that validate_arguments cannot check all of its input schema.
+	schemaProblem bool
 }
 
 func newRuleRow(tool policies.ToolPolicy, record risk.Tool) ruleRow {

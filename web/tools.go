@@ -37,13 +37,14 @@ func (h toolHandlers) toolsPage(r *request) error {
 	if err := cmp.Or(detailsErr, err); err != nil {
 		return err
 	}
-	records := make(map[string]risk.Tool, len(details.Tools))
+	byName := make(map[string]records.Tool, len(details.Tools))
 	for _, tool := range details.Tools {
-		records[tool.Name] = tool.Tool
+		byName[tool.Name] = tool
 	}
 	rows := make([]ruleRow, len(table.Tools))
 	for i, tool := range table.Tools {
-		rows[i] = newRuleRow(tool, records[tool.Name])
+		rows[i] = newRuleRow(tool, byName[tool.Name].Tool)
+		rows[i].schemaProblem = byName[tool.Name].SchemaProblem != ""
 	}
 	return h.layout.showServerTab(r, details.Server, "Tools", toolsTab(r, details, table.Version, rows))
 }

@@ -92,6 +92,17 @@ func (t terminal) scanTable(report scanReport) string {
 		for _, warning := range tool.Warnings {
 			line(t.cell("  ! "+warning.Message+" "+warning.Quote, 0, red))
 		}
+		if tool.SchemaProblem != "" {
+			line(t.cell("  "+tool.SchemaProblem, 0, yellow))
+		}
+	}
+	var pathArguments []string
+	for _, argument := range records.PathArguments(tools) {
+		pathArguments = append(pathArguments, argument.Name)
+	}
+	if len(pathArguments) > 0 {
+		line()
+		line(t.cell("These arguments take any text, and look like parts of a path: "+strings.Join(pathArguments, ", ")+".", 0, yellow))
 	}
 	line()
 	line(fmt.Sprintf("Tools: %d. --policy prints the recommended policy, and --json the evidence.", len(tools)))

@@ -91,6 +91,12 @@ func TestConstraintsKeepTheirTypesBetweenJSONAndYAML(t *testing.T) {
 	assert.Equal(t, text, string(back))
 }
 
+func TestBothKeysNeedAWorkerThatKnowsThem(t *testing.T) {
+	for _, source := range []string{"validate_arguments: true", "arguments: {node: {enum: [a]}}"} {
+		assert.Greater(t, mustParse(t, source).Level(), FirstLevel, source)
+	}
+}
+
 func TestEverySpellingOfValidateArgumentsIsNoticedWithoutCompiling(t *testing.T) {
 	for _, source := range []string{"validate_arguments: True", `"validate\x5farguments": true`, `{"validate\u005farguments": true}`} {
 		require.True(t, mustParse(t, source).ValidatesArguments, source)

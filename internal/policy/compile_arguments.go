@@ -10,7 +10,8 @@ import (
 	"github.com/toolgate/toolgate/internal/policy/syntax"
 )
 
-const maxConstraints = 256
+// MaxConstraints is the most entries that arguments may have.
+const MaxConstraints = 256
 
 // JSON Schema ignores a keyword or a format that it does not know. In a policy, that would make a slip allow everything.
 var (
@@ -38,8 +39,8 @@ func (c *compiler) constraints(p *Policy, n *syntax.Node, path string) {
 	case n.Kind != syntax.Map && n.Kind != syntax.Null:
 		c.Addf(n.At, path, `expected a map from argument names to schemas, such as "node: {enum: [a, b]}", found %s`, n.Describe())
 		return
-	case len(n.Entries) > maxConstraints:
-		c.Addf(n.At, path, "at most %d arguments can be constrained", maxConstraints)
+	case len(n.Entries) > MaxConstraints:
+		c.Addf(n.At, path, "at most %d arguments can be constrained", MaxConstraints)
 		return
 	case len(n.Entries) == 0:
 		return

@@ -74,7 +74,7 @@ type ToolEdit struct {
 	Rule RuleJSON `json:"rule,omitzero" doc:"For set_rule: an action, a rule or a list"`
 }
 
-// RuleJSON is an entry of a policy's tools, in JSON.
+// RuleJSON is an entry of a policy's tools or arguments, in JSON.
 type RuleJSON struct {
 	jsontext.Value
 }
@@ -84,6 +84,15 @@ type DraftEdits struct {
 	Source string     `json:"source,omitzero" doc:"The draft to go on from; the policy in force if left out"`
 	Edits  []ToolEdit `json:"edits,omitzero"`
 	Mode   string     `json:"mode,omitzero" enum:"enforce,shadow"`
+
+	Arguments         []ArgumentEdit `json:"arguments,omitzero"`
+	ValidateArguments *bool          `json:"validate_arguments,omitzero"`
+}
+
+// ArgumentEdit is one change to a policy's arguments.
+type ArgumentEdit struct {
+	Name   string   `json:"name"`
+	Schema RuleJSON `json:"schema,omitzero" doc:"A JSON Schema; if left out, the argument's constraint is removed"`
 }
 
 // Table says what the policy in force does to each of a server's tools.
@@ -122,7 +131,16 @@ func (s *Service) Draft(ctx context.Context, a control.Actor, slug string, in Dr
 }
 
 func (in DraftEdits) gather() (edit.Edits, error) {
-	edits := edit.Edits{Rules: map[string][]byte{}, Hide: map[string]bool{}, Mode: in.Mode}
+	edits := edit.Edits{Rules: map[string][]byte{}, Hide: map[string]bool{}, Mode: in.Mode, Arguments: map[string][]byte{}, ValidateArguments: in.ValidateArguments}
+	if len(in.Arguments) > policy.MaxConstraints {
+		return edits, control.Invalid("arguments", "must have at most %d edits", policy.MaxConstraints)
+	}
+	for i, e := range in.Arguments {
+		if e.Name == "" || !control.Printable(e.Name) {
+			return edits, control.Invalid(fmt.Sprintf("arguments[%d].name", i), "must be an argument's name, in printable characters")
+		}
+		edits.Arguments[e.Name] = e.Schema.Value
+	}
 	for i, e := range in.Edits {
 		switch field := fmt.Sprintf("edits[%d].", i); {
 		case e.Tool == "" || !control.Printable(e.Tool):

@@ -31,7 +31,8 @@ func New(database *store.Store, servers *servers.Service, catalog *controlcatalo
 // Record is a registered server's record.
 type Record struct {
 	risk.Record
-	RiskUnderPolicy risk.Grade `json:"risk_under_policy" doc:"The grade with the current policy in front of the server"`
+	RiskUnderPolicy risk.Grade     `json:"risk_under_policy" doc:"The grade with the current policy in front of the server"`
+	PathArguments   []PathArgument `json:"path_arguments" doc:"Warnings of string arguments that look like parts of a path, and that the policy does not constrain; at most 100"`
 }
 
 // FullRecord is all that is known of a server, as of one instant.
@@ -71,12 +72,12 @@ func (s *Service) Full(ctx context.Context, a control.Actor, slug string) (full 
 	}
 	protections := make(map[string]risk.Protection, len(tools))
 	for _, tool := range tools {
-		full.Tools = append(full.Tools, presentTool(tool, rules))
 		protections[tool.Name] = protection(rules, policies.Tool(tool))
 	}
-	full.Server = s.servers.Present(a, server)
+	full.Server, full.Tools = s.servers.Present(a, server), presentTools(tools, rules)
 	full.Record = Record{
 		Record:          risk.NewRecord(facts),
+		PathArguments:   PathArguments(full.Tools),
 		RiskUnderPolicy: risk.GradeUnder(facts, func(tool risk.Tool) risk.Protection { return protections[tool.Name] }),
 	}
 	return full, nil

@@ -29,6 +29,9 @@ type Tool struct {
 	Rule        *policies.ToolRule `json:"rule,omitzero" doc:"The most that the policy lets an agent do with it"`
 	Definition  jsontext.Value     `json:"definition" doc:"Exactly as the server gave it"`
 	InputSchema jsontext.Value     `json:"input_schema,omitzero"`
+
+	SchemaProblem string   `json:"schema_problem,omitzero" doc:"What validate_arguments cannot check in its accepted input schema, and why. It does not block the tool"`
+	PathArguments []string `json:"path_arguments,omitzero" doc:"Warns of string arguments that look like parts of a path, and that the policy does not constrain"`
 }
 
 // Tools lists a server's tools by name.
@@ -42,7 +45,7 @@ func (s *Service) Tools(ctx context.Context, a control.Actor, slug string, page 
 			}
 			return t.Tools().List(ctx, current.ServerID, after, limit)
 		})
-	return control.MapPage(tools, func(tool model.Tool) Tool { return presentTool(tool, rules) }), err
+	return control.Page[Tool]{Items: presentTools(tools.Items, rules), NextCursor: tools.NextCursor}, err
 }
 
 // Tool finds one of a server's tools.
@@ -53,7 +56,7 @@ func (s *Service) Tool(ctx context.Context, a control.Actor, slug, name string) 
 			return Tool{}, err
 		}
 		tool, err := t.Tools().Get(ctx, current.ServerID, name)
-		return presentTool(tool, rules), control.Missing(err, "tool")
+		return presentTools([]model.Tool{tool}, rules)[0], control.Missing(err, "tool")
 	})
 }
 
@@ -117,11 +120,11 @@ func Assess(definitions []model.Definition) []Tool {
 	for i, definition := range definitions {
 		raw[i] = definition.JSON
 	}
-	tools := make([]Tool, len(definitions))
+	tools := make([]model.Tool, len(definitions))
 	for i, record := range risk.ClassifyAll(raw) {
-		tools[i] = presentTool(model.Tool{Definition: definitions[i], Assessment: record.Assessment}, nil)
+		tools[i] = model.Tool{Definition: definitions[i], Assessment: record.Assessment}
 	}
-	return tools
+	return presentTools(tools, nil)
 }
 
 // presentTool takes a nil policy for a tool that is on no server.

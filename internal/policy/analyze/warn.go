@@ -24,14 +24,15 @@ type WarningKind string
 
 // The kinds of warning.
 const (
-	UnknownTool     WarningKind = "unknown_tool"
-	UnknownArgument WarningKind = "unknown_argument"
-	Unreachable     WarningKind = "unreachable"
+	UnknownTool      WarningKind = "unknown_tool"
+	UnknownArgument  WarningKind = "unknown_argument"
+	ArgumentConflict WarningKind = "argument_conflict"
+	Unreachable      WarningKind = "unreachable"
 )
 
 // Warning is a part of a valid policy that probably does not do what its author meant.
 type Warning struct {
-	Kind    WarningKind `json:"kind" enum:"unknown_tool,unknown_argument,unreachable"`
+	Kind    WarningKind `json:"kind" enum:"unknown_tool,unknown_argument,argument_conflict,unreachable"`
 	Field   string      `json:"field" example:"tools.pve_stop_vm[1]"`
 	Message string      `json:"message"`
 	Line    int         `json:"line"`
@@ -52,6 +53,7 @@ func Warnings(s *policy.Source, tools policy.ServerTools) []Warning {
 	}
 	l.unreachableRules()
 	l.unknownArguments()
+	l.misfitConstraints()
 	slices.SortStableFunc(l.warnings, func(a, b Warning) int {
 		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/toolgate/toolgate/internal/policy"
@@ -24,6 +25,10 @@ type Edits struct {
 	Hide map[string]bool
 	// Mode is enforce or shadow, or empty to leave it.
 	Mode string
+	// Arguments sets entries in arguments. Each value is a JSON Schema. Nil removes the entry.
+	Arguments map[string][]byte
+	// ValidateArguments sets that key, or is nil to leave it.
+	ValidateArguments *bool
 }
 
 // SetRule is Apply for one entry in tools.
@@ -57,13 +62,19 @@ func Apply(src []byte, edits Edits) ([]byte, error) {
 
 func apply(doc *syntax.Document, edits Edits) ([]byte, error) {
 	p := plan{want: doc.Root}
-	if err := p.changeRules(edits.Rules); err != nil {
+	if err := p.changeEntries("tools", edits.Rules); err != nil {
+		return nil, err
+	}
+	if err := p.changeEntries("arguments", edits.Arguments); err != nil {
 		return nil, err
 	}
 	if err := p.changeHide(edits.Hide); err != nil {
 		return nil, err
 	}
-	p.changeMode(edits.Mode)
+	p.changeOption("mode", policy.ModeEnforce, syntax.StringOf(syntax.Keyword(edits.Mode)))
+	if validate := edits.ValidateArguments; validate != nil {
+		p.changeOption("validate_arguments", "false", &syntax.Node{Kind: syntax.Scalar, At: syntax.Start, Text: strconv.FormatBool(*validate)})
+	}
 	if _, err := policy.Compile(p.want); err != nil {
 		return nil, err
 	}
@@ -81,10 +92,11 @@ func apply(doc *syntax.Document, edits Edits) ([]byte, error) {
 			return nil, p.refusal()
 		}
 	}
-	withTools := func(root *syntax.Node) *syntax.Node {
-		return syntax.With(root, syntax.EntryOf("tools", syntax.OrEmptyMap(root.Get("tools"))))
+	withSections := func(root *syntax.Node) *syntax.Node {
+		section := func(key string) syntax.Entry { return syntax.EntryOf(key, syntax.OrEmptyMap(root.Get(key))) }
+		return syntax.With(root, section("tools"), section("arguments"))
 	}
-	if !sameValue(withTools(p.want), withTools(doc.Root)) {
+	if !sameValue(withSections(p.want), withSections(doc.Root)) {
 		return nil, p.refusal()
 	}
 	return []byte(doc.Text), nil
@@ -107,37 +119,38 @@ func (p *plan) refusal() error {
 	return f.Err()
 }
 
-func (p *plan) changeRules(rules map[string][]byte) error {
-	tools := p.want.Get("tools")
+// changeEntries sets and removes entries in the map under a top-level key.
+func (p *plan) changeEntries(key string, values map[string][]byte) error {
+	section := p.want.Get(key)
 	var set, removals []syntax.Entry
 	removed := map[string]bool{}
-	for _, tool := range slices.Sorted(maps.Keys(rules)) {
-		p.paths = append(p.paths, syntax.FieldPath("tools", tool))
-		if rules[tool] != nil {
-			value, err := readRule(tool, rules[tool])
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		p.paths = append(p.paths, syntax.FieldPath(key, name))
+		if values[name] != nil {
+			value, err := readEntry(key, name, values[name])
 			if err != nil {
 				return err
 			}
-			set = append(set, syntax.EntryOf(tool, value))
-		} else if tools.Get(tool) != nil {
-			removed[tool], removals = true, append(removals, syntax.EntryOf(tool, nil))
+			set = append(set, syntax.EntryOf(name, value))
+		} else if section.Get(name) != nil {
+			removed[name], removals = true, append(removals, syntax.EntryOf(name, nil))
 		}
 	}
 	if set == nil && removals == nil {
 		return nil
 	}
-	p.want = syntax.With(p.want, syntax.EntryOf("tools", syntax.With(tools, slices.Concat(set, removals)...)))
+	p.want = syntax.With(p.want, syntax.EntryOf(key, syntax.With(section, slices.Concat(set, removals)...)))
 	if set != nil {
 		p.passes = append(p.passes, func(e *editor) {
-			if tools != nil && tools.Kind == syntax.Map && !tools.IsEmpty() {
-				e.set(e.child(e.root(), "tools"), set...)
+			if section != nil && section.Kind == syntax.Map && !section.IsEmpty() {
+				e.set(e.child(e.root(), key), set...)
 			} else {
-				e.set(e.root(), syntax.EntryOf("tools", syntax.MapOf(set...)))
+				e.set(e.root(), syntax.EntryOf(key, syntax.MapOf(set...)))
 			}
 		})
 	}
 	if removals != nil {
-		p.passes = append(p.passes, func(e *editor) { e.remove(e.child(e.root(), "tools"), removed) })
+		p.passes = append(p.passes, func(e *editor) { e.remove(e.child(e.root(), key), removed) })
 	}
 	return nil
 }
@@ -172,30 +185,31 @@ func (p *plan) changeHide(changes map[string]bool) error {
 	return f.Err()
 }
 
-func (p *plan) changeMode(mode string) {
-	now := policy.ModeEnforce
-	if written := p.want.Get("mode"); written != nil {
+// changeOption sets a top-level key to a word, unless that is empty.
+func (p *plan) changeOption(key, ifLeftOut string, word *syntax.Node) {
+	now := ifLeftOut
+	if written := p.want.Get(key); written != nil {
 		now = syntax.Keyword(written.Text)
 	}
-	if mode = syntax.Keyword(mode); mode != "" && mode != now {
-		change := syntax.EntryOf("mode", syntax.StringOf(mode))
-		p.want, p.paths = syntax.With(p.want, change), append(p.paths, "mode")
+	if word.Text != "" && word.Text != now {
+		change := syntax.EntryOf(key, word)
+		p.want, p.paths = syntax.With(p.want, change), append(p.paths, key)
 		p.passes = append(p.passes, func(e *editor) { e.setOption(change) })
 	}
 }
 
 const msgNameNotUTF8 = "the tool's name is not valid UTF-8"
 
-func readRule(tool string, ruleJSON []byte) (*syntax.Node, error) {
-	if !utf8.ValidString(tool) {
+func readEntry(key, name string, text []byte) (*syntax.Node, error) {
+	if !utf8.ValidString(name) {
 		return nil, syntax.ErrorAt(syntax.Start, msgNameNotUTF8)
 	}
-	value, err := syntax.ReadJSON(ruleJSON)
+	value, err := syntax.ReadJSON(text)
 	if err != nil {
 		return nil, err
 	}
-	// Checked alone, so that the positions in an error are all within this rule's JSON.
-	_, err = policy.Compile(syntax.MapOf(syntax.EntryOf("tools", syntax.MapOf(syntax.EntryOf(tool, value)))))
+	// Checked alone, so that the positions in an error are all within this entry's JSON.
+	_, err = policy.Compile(syntax.MapOf(syntax.EntryOf(key, syntax.MapOf(syntax.EntryOf(name, value)))))
 	return value, err
 }
 
