@@ -87,9 +87,9 @@ func TestTheDashboardConstrainsAnArgumentThatLooksLikeAPathPart(t *testing.T) {
 	b.inspectAll(pages, "record-path-arguments", "/record", "tools-path-arguments", "")
 	b.see("Schema problem")
 	b.press("Review a constraint")
-	b.see("validate_arguments: true")
+	b.see("Constrain arguments on every tool")
 	b.inspect("constraint-review")
-	b.press("Save as version")
+	b.click("[data-saves] .primary")
 	b.see("is saved")
 	assert.NotContains(t, b.text("main"), "part of a path")
 
