@@ -136,7 +136,8 @@ func TestNoReferenceIsFetched(t *testing.T) {
 
 func TestASchemaThatCannotBeCompiledSaysWhy(t *testing.T) {
 	for schema, why := range map[string]string{
-		ofA(`{"type":"strng"}`):                 `properties.a.type must be "array", "boolean"`,
+		ofA(`{"type":"strng"}`): `properties.a.type must be "array", "boolean"`,
+		`{"$schema":"https://json-schema.org/draft/2020-12/meta/validation","$ref":"#/not","not":{"multipleOf":0}}`: "more than 0",
 		`"text"`:                                "it must be a boolean or an object",
 		ofA(`{"$ref":"#/$defs/gone"}`):          `"#/$defs/gone" not found`,
 		ofA(`{"not":{"pattern":"(?=a)"}}`):      "other parts depend on it",
@@ -203,6 +204,8 @@ func TestWhatARecordLeftOutIsNotGuessed(t *testing.T) {
 	}
 	const tied = `{"if":{"properties":{"key":{"const":"k"}}},"else":{"properties":{"n":false}}}`
 	assert.Equal(t, doubt, verdict(t, tied, `{"key":"[gone]","n":1}`, marked))
+	assert.Equal(t, doubt, verdict(t, `{"const":{"key":"k"}}`, `{"key":"[gone]"}`, marked))
+	assert.Equal(t, doubt, verdict(t, ofA(`{"propertyNames":{"maxLength":1}}`), `{"a":{"[gone]":"[gone]"}}`, marked))
 }
 
 func TestSchemasThatDifferOnlyInAnnotationsAreHeldOnce(t *testing.T) {

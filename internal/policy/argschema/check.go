@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 
 	"github.com/toolgate/toolgate/internal/policy/expr"
 	"github.com/toolgate/toolgate/internal/wire"
@@ -76,13 +77,13 @@ func (s *Schema) check(object map[string]any, args Arguments) error {
 		return fmt.Errorf("%s must be spelt in exactly this letter case", s.subject(seen.miscased, object))
 	}
 	found := faults(s.root.Validate(object))
-	inDoubt := partial || len(seen.doubtful) > 0
+	inDoubt := partial || seen.allDoubtful || len(seen.doubtful) > 0
 	if inDoubt {
 		// A fault still stands if it is in another argument, unless the schema ties the arguments to each other.
-		tied := len(inPlace(s.root)) > 0
+		tied := seen.allDoubtful || len(inPlace(s.root)) > 0
 		found = slices.DeleteFunc(found, func(f *jsonschema.ValidationError) bool {
-			if len(f.InstanceLocation) == 0 {
-				return tied || partial
+			if _, anywhere := f.ErrorKind.(*kind.PropertyNames); len(f.InstanceLocation) == 0 {
+				return tied || partial || anywhere
 			}
 			return tied || seen.doubtful[f.InstanceLocation[0]] || args.omitted.Marked(f.InstanceLocation[0])
 		})

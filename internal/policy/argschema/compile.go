@@ -95,6 +95,10 @@ func compile(text jsontext.Value, draft *jsonschema.Draft) (_ *Schema, parts []*
 		return s, nil, explainCompileError(err, document)
 	}
 	parts = reachable(s.root)
+	// A $schema that names only some vocabularies lets this past the library, which would then divide by it.
+	if slices.ContainsFunc(parts, func(part *jsonschema.Schema) bool { return part.MultipleOf != nil && part.MultipleOf.Sign() == 0 }) {
+		return s, nil, errors.New("multipleOf must be more than 0")
+	}
 	s.spellings = spellings(parts)
 	slices.Sort(s.skipped)
 	return s, parts, checkReferences(parts)

@@ -34,8 +34,9 @@ type survey struct {
 	left    int      // of the work allowed
 	path    []string // to the value at hand
 
-	miscased []string        // the path to the first key that differs only by letter case from a property, as that is spelt
-	doubtful map[string]bool // the arguments whose check needs something that a record left out
+	miscased    []string        // the path to the first key that differs only by letter case from a property, as that is spelt
+	doubtful    map[string]bool // the arguments whose check needs something that a record left out
+	allDoubtful bool            // the arguments are compared as a whole, and a record left out some part
 }
 
 func (s *survey) spend(work int) bool {
@@ -49,9 +50,7 @@ func (s *survey) visit(value any, applied []*jsonschema.Schema) {
 		if !s.spend(subschemaCost + levelCost*len(s.path) + entryCost*len(next) + keywordCost(applied[i], value)) {
 			return
 		}
-		if len(s.path) > 0 && s.needsOmitted(applied[i], value) {
-			s.doubtful[s.path[0]] = true
-		}
+		s.noteDoubt(applied[i], value)
 		applied = append(applied, next...)
 	}
 	switch value := value.(type) {
@@ -97,11 +96,18 @@ func (s *survey) checkSpelling(name string, applied []*jsonschema.Schema) {
 	}
 }
 
+func (s *survey) noteDoubt(part *jsonschema.Schema, value any) {
+	switch {
+	case part.Bool != nil || !s.omitted.Values && len(s.omitted.Marks) == 0:
+	case len(s.path) == 0:
+		s.allDoubtful = s.allDoubtful || part.Enum != nil || part.Const != nil
+	case s.needsOmitted(part, value):
+		s.doubtful[s.path[0]] = true
+	}
+}
+
 // needsOmitted reports whether a subschema's own keywords might judge the true value otherwise than the recorded one.
 func (s *survey) needsOmitted(part *jsonschema.Schema, value any) bool {
-	if part.Bool != nil || !s.omitted.Values && len(s.omitted.Marks) == 0 {
-		return false
-	}
 	if s.omitted.Values {
 		return true
 	}
