@@ -32,15 +32,16 @@ const (
 
 // server is what all routes share. Each area is given its own service apart from it.
 type server struct {
-	auth *control.Authenticator
-	log  *slog.Logger
-	huma huma.API
+	auth     *control.Authenticator
+	workload *control.Workload
+	log      *slog.Logger
+	huma     huma.API
 }
 
 // New returns the handler for every path under /api/v1.
 func New(services *plane.Services, log *slog.Logger) http.Handler {
 	router := chi.NewRouter()
-	s := &server{auth: services.Auth, log: log, huma: huma.NewAPI(config(), adapter{router})}
+	s := &server{auth: services.Auth, workload: services.Workload, log: log, huma: huma.NewAPI(config(), adapter{router})}
 	router.Use(s.guardReplies)
 	router.NotFound(func(w http.ResponseWriter, _ *http.Request) {
 		newProblem(http.StatusNotFound, "There is no such route. "+basePath+"/docs lists them.").write(w)

@@ -11,9 +11,16 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/wire"
 )
 
-const jsonType = "application/json"
+const (
+	jsonType = "application/json"
+	// maxBodyValues bounds the work of validating a body, which decodes every value and finds every error.
+	maxBodyValues = 50_000
+)
+
+var errTooManyValues = errors.New("holds more than 50,000 JSON values")
 
 // jsonFormat passes stored JSON through with its numbers and key order intact,
 // and reads requests strictly: no repeated names, no other letter case.
@@ -24,9 +31,15 @@ func writeJSON(w io.Writer, v any) error {
 	return json.MarshalEncode(encoder, v, json.Deterministic(true))
 }
 
-// readJSON words its errors itself, since the decoder's name Go types and quote values.
 func readJSON(data []byte, v any) error {
-	err := json.Unmarshal(data, v, json.RejectUnknownMembers(true))
+	if wire.HasMoreValues(data, maxBodyValues) {
+		return errTooManyValues
+	}
+	return wordJSONError(json.Unmarshal(data, v, json.RejectUnknownMembers(true)))
+}
+
+// wordJSONError replaces the decoder's words, which name Go types and quote values.
+func wordJSONError(err error) error {
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
 		if errors.Is(err, json.ErrUnknownName) {
 			return fmt.Errorf("has an unknown field %.64q", wrong.JSONPointer.LastToken())

@@ -16,8 +16,11 @@ import (
 )
 
 const (
-	problemType = "application/problem+json"
-	faultDetail = "Toolgate could not complete the request. The cause is in its log."
+	problemType                = "application/problem+json"
+	faultDetail                = "Toolgate could not complete the request. The cause is in its log."
+	codeMalformed control.Code = "malformed"
+	// maxFieldErrors keeps the reply to a wholly wrong request small.
+	maxFieldErrors = 20
 )
 
 // problem is an error as RFC 9457 has it.
@@ -54,7 +57,7 @@ var statusOfCode = map[control.Code]int{
 
 // codeOfStatus names the errors that arise before any use case runs.
 var codeOfStatus = map[int]string{
-	http.StatusBadRequest:            "malformed",
+	http.StatusBadRequest:            string(codeMalformed),
 	http.StatusNotFound:              string(control.CodeNotFound),
 	http.StatusMethodNotAllowed:      "method_not_allowed",
 	http.StatusRequestTimeout:        "timeout",
@@ -95,13 +98,16 @@ func restateHumaError(_ huma.Context, _ string, body any) (any, error) {
 	}
 	p := newProblem(original.Status, original.Detail)
 	var sentences []string
-	for _, detail := range original.Errors {
+	for _, detail := range original.Errors[:min(len(original.Errors), maxFieldErrors)] {
 		field := fieldError(detail)
 		if original.Status == http.StatusUnsupportedMediaType {
 			field = control.FieldError{Field: "Content-Type", Message: "must be " + jsonType}
 		}
 		p.Errors = append(p.Errors, field)
 		sentences = append(sentences, field.Field+": "+field.Message)
+	}
+	if more := len(original.Errors) - len(p.Errors); more > 0 {
+		sentences = append(sentences, fmt.Sprintf("and %d more", more))
 	}
 	p.Detail = cmp.Or(strings.Join(sentences, "; "), p.Detail)
 	return p, nil
@@ -116,6 +122,7 @@ func fieldError(detail *huma.ErrorDetail) control.FieldError {
 	if _, name, nested := strings.Cut(field.Field, "."); nested {
 		field.Field = name // without "body." or "query."
 	}
+	field.Field = fmt.Sprintf("%.200s", field.Field) // an unknown field's name is the caller's
 	return field
 }
 

@@ -1,19 +1,23 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"net/http"
+	"reflect"
 
-	"github.com/go-json-experiment/json"
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/control/records"
 	"github.com/toolgate/toolgate/internal/model"
-	"github.com/toolgate/toolgate/internal/wire"
 )
 
-const maxClassifyBytes = 16 << 20
+const (
+	classifyPath     = "/classify"
+	maxClassifyBytes = 16 << 20
+)
 
 type listTools struct {
 	Server string `path:"server"`
@@ -45,10 +49,9 @@ type toolsToClassify struct {
 	Tools []jsontext.Value `json:"tools" doc:"As in a tools/list result"`
 }
 
-// UnmarshalJSON takes a whole tools/list result, whatever else the protocol puts in one.
-func (t *toolsToClassify) UnmarshalJSON(data []byte) error {
-	type lenient toolsToClassify
-	return json.Unmarshal(data, (*lenient)(t))
+// classifyTools is read raw, since a real list holds more values than any other body may.
+type classifyTools struct {
+	RawBody []byte
 }
 
 func recordRoutes(s *server, service *records.Service) {
@@ -96,10 +99,16 @@ func recordRoutes(s *server, service *records.Service) {
 		return done(service.OverrideTool(ctx, c.Actor, in.Server, in.Tool, nil))
 	})
 
+	asToolList := map[string]*huma.MediaType{
+		jsonType: {Schema: s.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[toolsToClassify](), true, "")},
+	}
 	handle(s, route{
-		id: "classify", method: http.MethodPost, path: "/classify", role: anyAccount, catalog: true, maxBody: maxClassifyBytes,
+		id: "classify", method: http.MethodPost, path: classifyPath, role: anyAccount, catalog: true, maxBody: maxClassifyBytes, takes: asToolList,
 		tag: tag, summary: "Classify tools", about: "Takes a tools/list result, and stores nothing.",
-	}, func(_ context.Context, _ caller, in *body[toolsToClassify]) (*body[control.Page[records.Tool]], error) {
-		return reply(records.Classify(wire.Array(in.Body.Tools)))
+	}, func(_ context.Context, _ caller, in *classifyTools) (*body[control.Page[records.Tool]], error) {
+		if err := jsontext.NewDecoder(bytes.NewBuffer(in.RawBody)).SkipValue(); err != nil {
+			return nil, control.RefuseField(codeMalformed, "body", wordJSONError(err).Error())
+		}
+		return reply(records.Classify(in.RawBody))
 	})
 }

@@ -49,6 +49,11 @@ type route struct {
 	takes map[string]*huma.MediaType
 }
 
+// heavy reports whether the route may compile a policy or classify tools.
+func (r route) heavy() bool {
+	return r.path == classifyPath || r.role == model.Viewer && strings.HasPrefix(r.path, serverPath) || r.role == model.Admin && r.tag == policyTag
+}
+
 // caller is who sent a request. Under an organisation's path it is an Actor;
 // elsewhere only its Principal is set, and on a route open to anyone not even that.
 type caller struct {
@@ -118,6 +123,14 @@ func (s *server) admit(r route) func(huma.Context, func(huma.Context)) {
 		if err != nil {
 			s.problemFor(ctx, r.id, err).write(w)
 			return
+		}
+		if r.heavy() {
+			end, err := s.workload.Begin(ctx, cmp.Or(c.Organization().ID, c.reader.Account()), r.role)
+			if err != nil {
+				s.problemFor(ctx, r.id, err).write(w)
+				return
+			}
+			defer end()
 		}
 		next(huma.WithContext(hc, context.WithValue(ctx, callerKey{}, c)))
 	}

@@ -15,7 +15,6 @@ import (
 	controlcatalog "github.com/toolgate/toolgate/internal/control/catalog"
 	"github.com/toolgate/toolgate/internal/control/records"
 	"github.com/toolgate/toolgate/internal/risk"
-	"github.com/toolgate/toolgate/internal/wire"
 )
 
 // catalogHandlers serves the public catalogue.
@@ -30,8 +29,8 @@ func (h catalogHandlers) routes(mux router) {
 	mux.get(anyone, "/catalog", h.catalogPage)
 	mux.get(anyone, "/catalog/servers/{slug}", h.catalogRecordPage)
 	mux.get(anyone, "/catalog/servers/{slug}/tool", h.catalogToolPage)
-	mux.get(anyAccount, "/catalog/classify", func(r *request) error { return h.layout.show(r, "Classify tools", "", classifyView()) })
-	mux.post(anyAccount, "/catalog/classify", h.classify)
+	mux.get(anyAccount, classifyPath, func(r *request) error { return h.layout.show(r, "Classify tools", "", classifyView()) })
+	mux.post(anyAccount, classifyPath, h.classify)
 	mux.get(anyAccount, "/catalog/export", h.exportCatalog)
 }
 
@@ -91,13 +90,7 @@ func (h catalogHandlers) catalogToolPage(r *request) error {
 
 // classify takes a tools/list reply, its result, or only the array.
 func (h catalogHandlers) classify(r *request) error {
-	definitions := jsontext.Value(r.form.text("tools"))
-	for _, wrapper := range []string{"result", "tools"} {
-		if object, err := wire.ParseObject(definitions); err == nil && len(object.Get(wrapper)) > 0 {
-			definitions = object.Get(wrapper)
-		}
-	}
-	classified, err := records.Classify(definitions)
+	classified, err := records.Classify(jsontext.Value(r.form.text("tools")))
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,13 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -15,8 +17,9 @@ import (
 )
 
 const (
-	orgPath    = "/o/{org}"
-	serverPath = orgPath + "/servers/{server}"
+	orgPath      = "/o/{org}"
+	serverPath   = orgPath + "/servers/{server}"
+	classifyPath = "/catalog/classify"
 
 	requestTimeout = 30 * time.Second
 )
@@ -34,16 +37,34 @@ type handler func(*request) error
 type router struct {
 	chi       chi.Router
 	auth      *control.Authenticator
+	workload  *control.Workload
 	publicURL string
 	log       *slog.Logger
 }
 
 func (mux router) get(least model.Role, path string, handle handler) {
-	mux.chi.Get(path, mux.serve(least, handle))
+	mux.chi.Get(path, mux.serve(least, mux.queueIfHeavy(least, path, handle)))
 }
 
 func (mux router) post(least model.Role, path string, handle handler) {
-	mux.chi.Post(path, mux.serve(least, handle))
+	mux.chi.Post(path, mux.serve(least, mux.queueIfHeavy(least, path, handle)))
+}
+
+// queueIfHeavy makes a handler that may compile a policy or classify tools wait for the workload.
+func (mux router) queueIfHeavy(least model.Role, path string, handle handler) handler {
+	heavy := path == classifyPath || least == model.Viewer && strings.HasPrefix(path, serverPath) ||
+		strings.HasPrefix(path, policyPath) || strings.HasPrefix(path, serverPath+"/rules")
+	if !heavy {
+		return handle
+	}
+	return func(r *request) error {
+		end, err := mux.workload.Begin(r.ctx, cmp.Or(r.org().ID, r.actor.UserID()), least)
+		if err != nil {
+			return err
+		}
+		defer end()
+		return handle(r)
+	}
 }
 
 // serve checks who is asking before it reads what they ask.

@@ -44,7 +44,7 @@ func New(config Config) (http.Handler, error) {
 
 func newRouter(config Config) chi.Router {
 	s := config.Services
-	mux := router{chi: chi.NewRouter(), auth: s.Auth, publicURL: config.PublicURL, log: config.Log}
+	mux := router{chi: chi.NewRouter(), auth: s.Auth, workload: s.Workload, publicURL: config.PublicURL, log: config.Log}
 	mux.chi.Get(assetPath+"*", serveAsset)
 	mux.chi.Get("/favicon.ico", http.RedirectHandler(asset("favicon.svg"), http.StatusFound).ServeHTTP)
 	mux.chi.NotFound(mux.serve(anyone, noSuchPage))

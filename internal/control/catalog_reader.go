@@ -5,13 +5,15 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/model"
 )
 
 // CatalogReader is someone who reads the catalogue. The zero value is a visitor with no credential.
 type CatalogReader struct {
-	known  bool
-	member *Principal // nil for a catalogue token, which opens no organisation
+	account uuid.UUID  // whose credential it is
+	member  *Principal // nil for a catalogue token, which opens no organisation
 	// Quota is set for a catalogue token.
 	Quota *Quota
 }
@@ -33,7 +35,7 @@ func (a *Authenticator) EnterCatalog(ctx context.Context, credential string) (Ca
 		return CatalogReader{}, err
 	}
 	if !p.catalogOnly() {
-		return CatalogReader{known: true, member: &p}, nil
+		return CatalogReader{account: p.UserID(), member: &p}, nil
 	}
 	used, resetsIn, err := a.store.SpendQuota(ctx, *p.token)
 	if err != nil {
@@ -47,8 +49,11 @@ func (a *Authenticator) EnterCatalog(ctx context.Context, credential string) (Ca
 			Message: fmt.Sprintf("This token has made its %d requests for today. The count starts again in %s.", quota.Limit, resetsIn),
 		}
 	}
-	return CatalogReader{known: true, Quota: quota}, nil
+	return CatalogReader{account: p.UserID(), Quota: quota}, nil
 }
+
+// Account identifies the person whose credential the reader has. It is zero for a visitor.
+func (r CatalogReader) Account() uuid.UUID { return r.account }
 
 // Member returns who the reader is, if their credential opens organisations too.
 func (r CatalogReader) Member() (_ Principal, ok bool) {
@@ -60,7 +65,7 @@ func (r CatalogReader) Member() (_ Principal, ok bool) {
 
 // RequireCredential refuses a visitor.
 func (r CatalogReader) RequireCredential() error {
-	if !r.known {
+	if r.account == uuid.Nil {
 		return errUnauthenticated
 	}
 	return nil

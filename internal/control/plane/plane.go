@@ -59,6 +59,7 @@ type Config struct {
 // Services is for a front end's router, which gives each handler those that it uses.
 type Services struct {
 	Auth          *control.Authenticator
+	Workload      *control.Workload
 	Accounts      *accounts.Service
 	Agents        *agents.Service
 	Approvals     *approvals.Service
@@ -82,7 +83,8 @@ func New(c Config) *Services {
 	log := cmp.Or(c.Logger, slog.Default())
 	site := oauthserver.Site{PublicURL: strings.TrimRight(c.PublicURL, "/"), ProxyURL: strings.TrimRight(cmp.Or(c.ProxyURL, c.PublicURL), "/")}
 	s := &Services{
-		Auth: control.NewAuthenticator(c.Store, c.Keys, c.PasswordsOff),
+		Auth:     control.NewAuthenticator(c.Store, c.Keys, c.PasswordsOff),
+		Workload: control.NewWorkload(),
 		Accounts: accounts.New(accounts.Config{
 			Store: c.Store, Keys: c.Keys, PublicURL: site.PublicURL, OpenSignup: c.OpenSignup, Provider: c.Provider, PasswordsOff: c.PasswordsOff, Log: log,
 		}),

@@ -20,12 +20,12 @@ import (
 type Service struct {
 	store   *store.Store
 	workers control.Workers
-	replays semaphore
+	replays *control.Semaphore
 }
 
 // New returns a Service.
 func New(database *store.Store, workers control.Workers) *Service {
-	return &Service{store: database, workers: workers}
+	return &Service{store: database, workers: workers, replays: control.NewSemaphore(1, 8)}
 }
 
 // Expected lists the policy versions that an edit was made against. Nil is

@@ -116,7 +116,7 @@ func (s *Service) eachJudgedCall(ctx context.Context, a control.Actor, span mode
 	tooMany := control.Invalid("since", "gives more calls than can be read in %s; choose a shorter period", replayTime)
 	ctx, cancel := context.WithTimeoutCause(ctx, replayTime, tooMany)
 	defer cancel()
-	release, err := s.replays.acquire(ctx, a.Organization().ID)
+	release, err := s.replays.Acquire(ctx, a.Organization().ID)
 	if err != nil {
 		return control.Refuse(control.CodeUnavailable, "Other replays of this organisation are still running. Try again shortly.")
 	}

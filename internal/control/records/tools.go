@@ -107,6 +107,10 @@ func checkOverride(o risk.Override) error {
 
 // Classify assesses tools that belong to no server. definitions is the array of a tools/list result.
 func Classify(definitions jsontext.Value) (control.Page[Tool], error) {
+	const maxValues = 1_000_000
+	if wire.HasMoreValues(definitions, maxValues) {
+		return control.Page[Tool]{}, control.Invalid("tools", "holds more than 1,000,000 JSON values; classify it in parts")
+	}
 	parsed, err := discover.ParseTools(definitions)
 	if err != nil {
 		return control.Page[Tool]{}, control.Invalid("tools", "%v", err)

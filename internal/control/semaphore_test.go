@@ -1,4 +1,4 @@
-package policies
+package control
 
 import (
 	"context"
@@ -12,11 +12,11 @@ import (
 
 func TestAnOrganisationWaitsOnlyForItself(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var heavy semaphore
+		heavy := NewSemaphore(1, 8)
 		take := func(org uuid.UUID) (func(), error) {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 			defer cancel()
-			return heavy.acquire(ctx, org)
+			return heavy.Acquire(ctx, org)
 		}
 		org := uuid.New()
 		done, err := take(org)
@@ -29,5 +29,19 @@ func TestAnOrganisationWaitsOnlyForItself(t *testing.T) {
 		time.AfterFunc(time.Second, done)
 		_, err = take(org)
 		require.NoError(t, err)
+	})
+}
+
+func TestAllOrganisationsTogetherAreBounded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		heavy := NewSemaphore(1, 1)
+		done, err := heavy.Acquire(t.Context(), uuid.New())
+		require.NoError(t, err)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		_, err = heavy.Acquire(ctx, uuid.New())
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+		done()
+		require.Empty(t, heavy.tenants)
 	})
 }
