@@ -54,6 +54,7 @@ func New(services *plane.Services, log *slog.Logger) http.Handler {
 
 	accountRoutes(s, services.Accounts)
 	organizationRoutes(s, services.Organizations)
+	usageRoutes(s, services.Usage)
 	serverRoutes(s, services.Servers)
 	upstreamOAuthRoutes(s, services.UpstreamOAuth)
 	recordRoutes(s, services.Records)

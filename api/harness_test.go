@@ -21,6 +21,7 @@ import (
 	"github.com/toolgate/toolgate/internal/control/plane"
 	"github.com/toolgate/toolgate/internal/dev/testenv"
 	"github.com/toolgate/toolgate/internal/egress"
+	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/upstream/discover"
 	"github.com/toolgate/toolgate/internal/worker/fleet"
@@ -56,7 +57,7 @@ func deploy(t *testing.T) *deployment {
 	guard := newGuard(t, "127.0.0.0/8")
 	d.restart(func(c *plane.Config) {
 		*c = plane.Config{
-			Store: st, Keys: keys, Guard: guard, Scanner: discover.NewScanner(guard), OpenSignup: true,
+			Store: st, Keys: keys, Guard: guard, Scanner: discover.NewScanner(guard), OpenSignup: true, Quotas: model.DefaultQuotas(),
 			PublicURL: "https://toolgate.example.com/", ProxyURL: "https://mcp.example.com", Fleet: fleet.Fleet{Redis: testenv.RedisClient(t)},
 			Logger: slog.New(slog.NewTextHandler(&d.log, nil)),
 		}

@@ -44,6 +44,7 @@ var statusOfCode = map[control.Code]int{
 	control.CodeAlreadyExists:      http.StatusConflict,
 	control.CodeLastOwner:          http.StatusConflict,
 	control.CodeConflict:           http.StatusConflict,
+	control.CodeOverQuota:          http.StatusConflict,
 	control.CodeStaleVersion:       http.StatusPreconditionFailed,
 	control.CodeInvalid:            http.StatusUnprocessableEntity,
 	control.CodeInvalidPolicy:      http.StatusUnprocessableEntity,

@@ -92,7 +92,7 @@ func TestDashboardOfTheDemo(t *testing.T) {
 		"inbox", "/approvals", "approval", "/approvals/"+waiting.ID, "approval-history", "/approvals/history",
 		"activity", "/activity", "call", "/activity/"+org.audit("outcome=denied")[0].ID, "change-log", "/activity/changes",
 		"agents", "/agents", "agent", "/agents/night-shift", "members", "/members", "tokens", "/tokens",
-		"webhooks", "/webhooks", "webhook", "/webhooks/"+hook, "settings", "/settings")
+		"webhooks", "/webhooks", "webhook", "/webhooks/"+hook, "usage", "/usage", "settings", "/settings")
 	b.inspectAll("", "account", "/account", "classify", "/catalog/classify", "invitation", "/invite/"+invitation)
 }
 

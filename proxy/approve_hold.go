@@ -49,6 +49,9 @@ func (h *hold) request(ctx context.Context) *Refusal {
 	if full, ok := errors.AsType[*model.TooManyApprovalsError](err); ok {
 		return toolError(audit.RateLimited, "approvals", fmt.Sprintf("An agent may have %d calls waiting for approval.", full.Max)).retryIn(full.RetryAfter)
 	}
+	if errors.Is(err, model.ErrApprovalsFull) {
+		return toolError(audit.Unavailable, "approvals", "The call needs approval, and this organisation's approvals are at their quota (TOOLGATE_QUOTA_APPROVAL_BYTES).")
+	}
 	if err != nil {
 		return h.databaseFailed(ctx, err)
 	}

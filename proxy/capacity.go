@@ -31,6 +31,15 @@ func reserveCapacity(account *quota.Account, msg message) (*quota.Counter, *Refu
 	return nil, tooManyRequests(reason, time.Second).recordAs(audit.RateLimited)
 }
 
+// checkAuditRoom refuses what would have to be recorded in an audit log that is at its quota.
+func checkAuditRoom(c call) *Refusal {
+	const reason = "This organisation's audit log is at its quota (TOOLGATE_QUOTA_AUDIT_BYTES), and no call runs without a record."
+	if c.org.AuditFull && c.msg.isToolCall() {
+		return toolError(audit.Unavailable, capacityRule, reason)
+	}
+	return nil
+}
+
 // noMemory answers a request that was not read to its end, so its id is unknown.
 func noMemory(err error) *Refusal {
 	reason := fmt.Sprintf("The request was not read: %v.", err)

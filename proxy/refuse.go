@@ -31,7 +31,7 @@ func (r refuser) refuse(ctx context.Context, c call, refusal *Refusal, out *repl
 	if refusal.outcome != "" && c.msg.httpMethod == http.MethodPost {
 		record := c.record()
 		record.Outcome, record.Rule, record.Reason = refusal.outcome, refusal.rule, refusal.reason
-		if !refusal.recordDone {
+		if !refusal.recordDone && !c.org.AuditFull {
 			if _, err := writeRecord(ctx, r.gate, c, record, nil); err != nil {
 				c.logger(r.log).Error("refusal not recorded", "outcome", record.Outcome, "error", err)
 			}

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -20,6 +21,7 @@ type route struct {
 // findRoute refuses a caller who has not been granted the server.
 func findRoute(who caller, target endpoint) (route, *Refusal) {
 	found := route{server: target.server}
+	overBudget, _ := errors.AsType[*snapshot.BudgetError](found.server.Fault)
 	switch server := found.server; {
 	case !who.agent.Granted(server):
 		text := fmt.Sprintf("The agent %q has not been granted the server %q.", who.agent.Name, server.Slug)
@@ -28,6 +30,8 @@ func findRoute(who caller, target endpoint) (route, *Refusal) {
 		found.outage = staleConfiguration
 	case server.Disabled:
 		found.outage = fmt.Sprintf("An admin has switched the server %q off.", server.Slug)
+	case overBudget != nil:
+		found.outage = fmt.Sprintf("Toolgate has not loaded the policy of the server %q: %v.", server.Slug, overBudget)
 	case server.Fault != nil:
 		found.outage = fmt.Sprintf("Toolgate cannot use the stored configuration of the server %q; its log says why.", server.Slug)
 	}

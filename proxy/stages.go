@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/toolgate/toolgate/internal/ops/keyless"
 	"github.com/toolgate/toolgate/internal/wire"
 	"github.com/toolgate/toolgate/internal/worker/admit"
 )
@@ -14,6 +15,7 @@ func (p *Proxy) accept(req *http.Request, replyHeader http.Header, body *request
 	if c.caller, c.endpoint, refusal = p.authenticator.authenticateRequest(req, replyHeader); refusal != nil {
 		return refusal
 	}
+	keyless.Identified(req.Context())
 	if req.Method == http.MethodPost {
 		if c.msg, refusal = p.parser.parse(req.Header, body, c.org.Quota); refusal != nil {
 			return refusal
@@ -32,6 +34,9 @@ func (p *Proxy) accept(req *http.Request, replyHeader http.Header, body *request
 
 // serve takes an accepted request the rest of the way, if its organisation has room for it.
 func (p *Proxy) serve(ctx context.Context, c *call, out *replyWriter) *Refusal {
+	if refusal := checkAuditRoom(*c); refusal != nil {
+		return refusal
+	}
 	inFlight, refusal := reserveCapacity(c.org.Quota, c.msg)
 	if refusal != nil {
 		return refusal

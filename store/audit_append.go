@@ -140,17 +140,18 @@ func (a appender) appendCalls(ctx context.Context, parts []*part) error {
 	var columns db.InsertCallsParams
 	var heads db.MoveHeadsParams
 	for _, part := range parts {
-		before := part.chain.HeadSeq
+		before, textBytes := part.chain.HeadSeq, int64(0)
 		for _, call := range part.calls {
 			if key := (callKey{call.OrgID, call.ID}); !seen[key] {
 				seen[key] = true
 				row := callRow(call)
 				part.chain.Append(&row)
 				addCall(&columns, &row)
+				textBytes += auditText(&row)
 			}
 		}
 		if part.chain.HeadSeq != before {
-			addHead(&heads, part.chain.State())
+			addHead(&heads, part.chain.State(), textBytes)
 		}
 	}
 	if len(columns.Ids) == 0 {

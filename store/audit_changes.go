@@ -37,5 +37,8 @@ func (l AuditLog) appendChange(ctx context.Context, chain *audit.Chain, author m
 	}); err != nil {
 		return err
 	}
+	if err := l.q.AddAuditText(ctx, auditText(&row), l.org, chain.ID); err != nil {
+		return err
+	}
 	return l.saveChain(ctx, chain)
 }

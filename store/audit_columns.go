@@ -74,10 +74,11 @@ func addResult(p *db.InsertResultsParams, result *audit.Result) {
 	p.Micros = append(p.Micros, result.Micros)
 }
 
-func addHead(p *db.MoveHeadsParams, state audit.ChainState) {
+func addHead(p *db.MoveHeadsParams, state audit.ChainState, textBytes int64) {
 	p.OrgIds = append(p.OrgIds, state.OrgID)
 	p.Ids = append(p.Ids, state.ID)
 	p.Seqs = append(p.Seqs, state.HeadSeq)
 	p.Hashes = append(p.Hashes, state.HeadHash)
 	p.Tags = append(p.Tags, state.Tag)
+	p.TextBytes = append(p.TextBytes, textBytes)
 }

@@ -89,6 +89,9 @@ func (l AuditLog) expireRows(ctx context.Context, chain *audit.Chain, cutoff tim
 	if chain.Expire(mapRows(rows, func(row db.AuditLog) audit.Row { return audit.Row(row) }), cutoff); chain.BaseSeq == base {
 		return false, nil
 	}
+	if err := l.subtractText(ctx, chain, rows); err != nil {
+		return false, err
+	}
 	if err := l.q.DeleteChainRows(ctx, db.DeleteChainRowsParams{OrgID: l.org, Chain: chain.ID, After: base, Through: chain.BaseSeq}); err != nil {
 		return false, err
 	}

@@ -35,6 +35,9 @@ func (s *Store) OrgConfig(ctx context.Context, id uuid.UUID, since model.Revisio
 			return translate(err)
 		}
 		config.OrgVersion = model.OrgVersion(version)
+		if config.AuditFull, err = t.q.AuditFull(ctx, id); err != nil {
+			return err
+		}
 		if config.Revision, config.Scope, err = t.changesSince(ctx, since, version.Version); err != nil {
 			return err
 		}
@@ -56,7 +59,7 @@ func (s *Store) OrgConfig(ctx context.Context, id uuid.UUID, since model.Revisio
 }
 
 func (t Tenant) serverConfigs(ctx context.Context, scope model.Scope) ([]model.ServerConfig, error) {
-	rows, err := t.q.ServerConfigs(ctx, t.org, scope.IDs)
+	rows, err := t.q.ServerConfigs(ctx, model.MaxPolicyText, t.org, scope.IDs)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +78,7 @@ func serverConfig(row db.ServerConfigsRow) model.ServerConfig {
 	return model.ServerConfig{
 		ID: row.Server.ID, Slug: row.Server.Slug, Policy: row.Source, PolicyVersion: row.Server.PolicyVersion, Grant: upstreamGrant(row.Server),
 		Endpoint: endpoint(row.Server), Disabled: !row.Server.Enabled, AuditArguments: model.ArgumentMode(row.Server.AuditArguments),
-		ClientOAuth: row.Server.ClientOauth,
+		ClientOAuth: row.Server.ClientOauth, PolicyOmitted: len(row.Source) == 0 && row.SourceLength > 0,
 	}
 }
 

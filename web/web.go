@@ -70,6 +70,7 @@ func newRouter(config Config) chi.Router {
 	memberHandlers{layout: pages, members: s.Members}.routes(mux)
 	tokenHandlers{layout: pages, members: s.Members}.routes(mux)
 	webhookHandlers{layout: pages, webhooks: s.Webhooks}.routes(mux)
+	usageHandlers{layout: pages, usage: s.Usage}.routes(mux)
 	settingsHandlers{layout: pages, approvals: s.Approvals, auditlog: s.AuditLog, members: s.Members, organizations: s.Organizations}.routes(mux)
 	return mux.chi
 }

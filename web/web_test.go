@@ -58,7 +58,7 @@ func newSite(t *testing.T) *site {
 	guard, err := egress.NewGuard("")
 	require.NoError(t, err)
 	services := plane.New(plane.Config{
-		Store: st, Keys: keys, Guard: guard, Scanner: discover.NewScanner(guard), OpenSignup: true, PublicURL: publicURL,
+		Store: st, Keys: keys, Guard: guard, Scanner: discover.NewScanner(guard), OpenSignup: true, Quotas: model.DefaultQuotas(), PublicURL: publicURL,
 		Fleet: fleet.Fleet{Redis: testenv.RedisClient(t)},
 	})
 	s := &site{t: t, config: Config{Services: services, PublicURL: publicURL, Log: slog.New(slog.NewTextHandler(t.Output(), nil))}}

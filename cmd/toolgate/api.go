@@ -66,6 +66,7 @@ func (s *service) controlConfig(settings controlSettings) plane.Config {
 		Provider:       settings.provider,
 		PasswordsOff:   settings.Passwords == "off",
 		RescanInterval: settings.RescanInterval,
+		Quotas:         s.quotas(),
 		Logger:         s.log,
 	}
 }

@@ -51,6 +51,7 @@ func run(args []string) error {
 		kong.Description("Toolgate stands between AI agents and MCP servers, and enforces your rules on every tool call."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.Vars{"version": version()},
+		quotaDefaults(),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)
 	if err != nil {

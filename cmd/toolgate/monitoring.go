@@ -38,6 +38,9 @@ func (s *service) monitor(ctx context.Context) error {
 	s.tracer, s.metrics = tracer, telemetry.NewMetrics()
 	s.onClose(flush)
 	s.monitorRedis()
+	s.metrics.Gauge("toolgate_keyless_connections", "Open connections that have shown no valid key.", func(context.Context) (float64, error) {
+		return float64(s.keyless.Count()), nil
+	})
 	if s.MetricsListen == "" {
 		return nil
 	}

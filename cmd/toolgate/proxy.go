@@ -47,15 +47,16 @@ func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 	quotas := quota.NewWorker(settings.limits())
 	s.monitorMemory(quotas, settings)
 	snapshots := snapshot.Start(ctx, snapshot.Config{
-		Source:    s.store,
-		Keys:      s.keys,
-		Upstreams: upstreams,
-		Tokens:    tokens,
-		LegacySSE: legacy,
-		Quotas:    quotas,
-		MaxAge:    settings.SnapshotMaxAge,
-		Notify:    settings.Notify,
-		Log:       s.log,
+		Source:      s.store,
+		Keys:        s.keys,
+		Upstreams:   upstreams,
+		Tokens:      tokens,
+		LegacySSE:   legacy,
+		Quotas:      quotas,
+		PolicyBytes: settings.PolicyBytes,
+		MaxAge:      settings.SnapshotMaxAge,
+		Notify:      settings.Notify,
+		Log:         s.log,
 	})
 	s.onClose(snapshots.Close)
 	s.need("The configuration in PostgreSQL", func(context.Context) error { return snapshots.Check() })
@@ -68,7 +69,7 @@ func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 		Snapshots:       snapshots,
 		Gate:            gate,
 		Drift:           drift.Reporter{Store: s.store},
-		Approvals:       approvals.NewRequester(s.store, s.keys, settings.PendingApprovals),
+		Approvals:       approvals.NewRequester(s.store, s.keys, settings.PendingApprovals, s.QuotaApprovalBytes),
 		Waiters:         admit.Waiters{Redis: s.redis},
 		Keys:            s.keys,
 		Observer:        calls,

@@ -11,11 +11,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/redis/go-redis/v9"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/toolgate/toolgate/internal/egress"
 	"github.com/toolgate/toolgate/internal/ops/graceful"
+	"github.com/toolgate/toolgate/internal/ops/keyless"
 	"github.com/toolgate/toolgate/internal/ops/telemetry"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/worker/admit"
@@ -36,6 +38,7 @@ type service struct {
 	log      *slog.Logger
 	listener net.Listener
 	server   *graceful.Server
+	keyless  *keyless.Limiter
 	mux      *http.ServeMux
 	keys     *secret.Keyring
 	guard    *egress.Guard
@@ -56,6 +59,10 @@ type dependency struct {
 
 // listen comes before anything slow, so that a port in use is reported at once.
 func listen(ctx context.Context, settings *serviceSettings, defaultAddress string, log *slog.Logger) (*service, error) {
+	if err := settings.checkLimits(); err != nil {
+		return nil, err
+	}
+	limitMemory(memlimit.FromCgroup, log)
 	listener, err := graceful.Listen(ctx, cmp.Or(settings.Listen, defaultAddress))
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
@@ -72,6 +79,7 @@ func listen(ctx context.Context, settings *serviceSettings, defaultAddress strin
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
+	s.keyless = keyless.Limit(s.server.HTTP, settings.KeylessConnections)
 	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	s.mux.HandleFunc("GET /readyz", s.ready)
 	return s, nil

@@ -27,6 +27,7 @@ func (s *databaseSettings) databaseURL() secretSetting {
 type serviceSettings struct {
 	databaseSettings
 	monitoringSettings
+	quotaSettings
 	RedisURL      string  `env:"TOOLGATE_REDIS_URL"       help:"Redis's URL."                                                        placeholder:"URL"`
 	RedisURLFile  string  `env:"TOOLGATE_REDIS_URL_FILE"  help:"A file that holds it."                                               placeholder:"FILE"`
 	SecretKey     string  `env:"TOOLGATE_SECRET_KEY"      help:"The master key: 32 bytes in base64."                                 placeholder:"KEY"`
@@ -36,8 +37,16 @@ type serviceSettings struct {
 	ProxyURL      string  `env:"TOOLGATE_PROXY_URL"       help:"The base URL at which agents reach it (default: the public URL)."    placeholder:"URL"`
 	AllowNetworks *string `env:"TOOLGATE_ALLOW_NETWORKS"  help:"Non-public networks that servers may be on, as comma-separated CIDRs." placeholder:"CIDRS"`
 
-	AcceptLostKey bool          `env:"TOOLGATE_ACCEPT_LOST_KEY" help:"Start although the master key is not the one that the database was written with."`
-	DrainDelay    time.Duration `env:"TOOLGATE_DRAIN_DELAY" help:"Behind a balancer: how long after SIGTERM new connections are still taken." placeholder:"DURATION"`
+	KeylessConnections int           `default:"2000" env:"TOOLGATE_KEYLESS_CONNECTIONS" help:"How many connections that have shown no valid key a process keeps open."`
+	AcceptLostKey      bool          `env:"TOOLGATE_ACCEPT_LOST_KEY" help:"Start although the master key is not the one that the database was written with."`
+	DrainDelay         time.Duration `env:"TOOLGATE_DRAIN_DELAY" help:"Behind a balancer: how long after SIGTERM new connections are still taken." placeholder:"DURATION"`
+}
+
+func (s *serviceSettings) checkLimits() error {
+	if s.KeylessConnections < 1 {
+		return errors.New("TOOLGATE_KEYLESS_CONNECTIONS must be at least 1")
+	}
+	return s.checkQuotas()
 }
 
 func (s *serviceSettings) secrets() []secretSetting {

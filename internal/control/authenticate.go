@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/ops/keyless"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store"
 )
@@ -15,13 +16,14 @@ var errUnauthenticated = Refuse(CodeUnauthenticated,
 type Authenticator struct {
 	store        *store.Store
 	logins       *LoginTokens
+	quotas       model.Quotas
 	passwordsOff bool
 	visitors     visitorCounts
 }
 
 // NewAuthenticator returns an Authenticator. With passwordsOff, it refuses the logins that began with a password.
-func NewAuthenticator(database *store.Store, keys *secret.Keyring, passwordsOff bool) *Authenticator {
-	return &Authenticator{store: database, logins: NewLoginTokens(keys), passwordsOff: passwordsOff}
+func NewAuthenticator(database *store.Store, keys *secret.Keyring, quotas model.Quotas, passwordsOff bool) *Authenticator {
+	return &Authenticator{store: database, logins: NewLoginTokens(keys), quotas: quotas, passwordsOff: passwordsOff}
 }
 
 // Authenticate checks a login token or an API token. A catalogue token is good only for [Authenticator.EnterCatalog].
@@ -34,6 +36,14 @@ func (a *Authenticator) Authenticate(ctx context.Context, credential string) (Pr
 }
 
 func (a *Authenticator) principal(ctx context.Context, credential string) (Principal, error) {
+	p, err := a.lookUp(ctx, credential)
+	if err == nil {
+		keyless.Identified(ctx)
+	}
+	return p, err
+}
+
+func (a *Authenticator) lookUp(ctx context.Context, credential string) (Principal, error) {
 	if secret.AgentKey.Matches(credential) {
 		return Principal{}, Refuse(CodeUnauthenticated, "An agent key works only at the proxy. Use a login token or an API token.")
 	}

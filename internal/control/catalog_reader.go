@@ -41,8 +41,9 @@ func (a *Authenticator) EnterCatalog(ctx context.Context, credential string) (Ca
 	if err != nil {
 		return CatalogReader{}, Replace(err, model.ErrNotFound, errUnauthenticated)
 	}
-	left := int64(p.token.Quota) - used
-	quota := &Quota{Limit: p.token.Quota, Remaining: int(max(left, 0)), ResetsIn: resetsIn}
+	limit := min(p.token.Quota, a.quotas.CatalogRequests())
+	left := int64(limit) - used
+	quota := &Quota{Limit: limit, Remaining: int(max(left, 0)), ResetsIn: resetsIn}
 	if left < 0 {
 		return CatalogReader{Quota: quota}, &Error{
 			Code: CodeQuotaExceeded, RetryAfter: resetsIn,

@@ -17,6 +17,7 @@ const (
 	CodeInvalidCredentials Code = "invalid_credentials" //nolint:gosec // a code, not a credential
 	CodeTooManyAttempts    Code = "too_many_attempts"
 	CodeQuotaExceeded      Code = "quota_exceeded"
+	CodeOverQuota          Code = "over_quota"
 	CodeForbidden          Code = "forbidden"
 	CodeLoginRequired      Code = "login_required"
 	CodeSignupClosed       Code = "signup_closed"

@@ -43,6 +43,7 @@ type OrgConfig struct {
 	OrgVersion
 	Revision    Revision
 	Scope       Scope
+	AuditFull   bool // whatever the scope
 	Servers     []ServerConfig
 	Agents      []AgentConfig
 	Connections []ConnectionConfig
@@ -58,6 +59,7 @@ type ServerConfig struct {
 	ClientOAuth    bool
 	AuditArguments ArgumentMode
 	Policy         string
+	PolicyOmitted  bool // it would have passed MaxPolicyText
 	PolicyVersion  int
 	Tools          []ToolConfig
 	// Schemas are the accepted input schemas by tool, and SchemaBytes their size. Both are left out where the policy
@@ -65,6 +67,9 @@ type ServerConfig struct {
 	Schemas     map[string]argschema.Input
 	SchemaBytes int
 }
+
+// MaxPolicyText bounds the text of the policies that a worker reads at once for one organisation.
+const MaxPolicyText = 256 << 20
 
 // MaxSchemaBytes bounds the input schemas that a worker holds for one organisation, without their descriptions.
 const MaxSchemaBytes = 32 << 20

@@ -7,3 +7,6 @@ var (
 	ErrNotFound = errors.New("not found")
 	ErrExists   = errors.New("already exists")
 )
+
+// ErrApprovalsFull means that an organisation's approvals are at their quota.
+var ErrApprovalsFull = errors.New("the approvals are at their quota")

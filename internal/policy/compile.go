@@ -26,8 +26,14 @@ var Categories = syntax.Words("category", "read", "write", "execute", "financial
 
 // Compile checks a document's values and builds the policy that they state. Its error is always a syntax.Errors.
 func Compile(root *syntax.Node) (*Policy, error) {
-	var c compiler
+	return new(compiler).compile(root)
+}
+
+func (c *compiler) compile(root *syntax.Node) (*Policy, error) {
 	c.Flatten(root, "")
+	if !c.grow(root, "", policyOverhead+valueSize(root, 0)) {
+		return nil, c.Err()
+	}
 	p := c.policy(root)
 	if err := c.Err(); err != nil {
 		return nil, err
@@ -44,6 +50,7 @@ type compiler struct {
 	conditions, costs expressions
 	expressionBytes   int
 	newFields         []string
+	size              int64 // so far, as in Source.Size
 }
 
 func (c *compiler) policy(root *syntax.Node) *Policy {

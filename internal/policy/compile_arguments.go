@@ -65,6 +65,9 @@ func (c *compiler) constraints(p *Policy, n *syntax.Node, path string) {
 			c.Addf(e.Value.At, schemaPath, "the schemas are too large together")
 			return
 		}
+		if !c.grow(e.Value, schemaPath, int64(schema.Weight())*schemaOverhead) {
+			return
+		}
 		schemas[name], p.Constraints[name] = schema, Constraint{string(text), schema}
 	}
 	p.arguments = argschema.Object(schemas)

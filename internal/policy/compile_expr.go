@@ -17,7 +17,7 @@ type expressions struct {
 func (c *compiler) expression(n *syntax.Node, path string, set *expressions, compile func(string) (*expr.Expr, error)) string {
 	source, ok := c.Text(n, path)
 	switch compiled := set.bySource[source]; {
-	case !ok || c.expressionBytes > maxExpressionBytes:
+	case !ok || c.expressionBytes > maxExpressionBytes || c.size > maxCompiledSize:
 		return ""
 	case compiled != nil:
 		return compiled.String()
@@ -32,6 +32,9 @@ func (c *compiler) expression(n *syntax.Node, path string, set *expressions, com
 	compiled, err := compile(source)
 	if err != nil {
 		c.Addf(n.At, path, "%v", err)
+		return ""
+	}
+	if !c.grow(n, path, compiled.Size()) {
 		return ""
 	}
 	if set.bySource == nil {

@@ -12,6 +12,8 @@ type Source struct {
 	*Policy
 	Document  *syntax.Document
 	RuleNodes map[string]*syntax.Node // by the rule's name
+	// Size estimates the memory that Policy holds, in bytes. It errs on the high side.
+	Size int64
 }
 
 // Load is Parse for those who need the text too. Its error is always a syntax.Errors.
@@ -20,11 +22,12 @@ func Load(src []byte) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := Compile(doc.Root)
+	var c compiler
+	p, err := c.compile(doc.Root)
 	if err != nil {
 		return nil, err
 	}
-	s := &Source{Policy: p, Document: doc, RuleNodes: map[string]*syntax.Node{}}
+	s := &Source{Policy: p, Document: doc, Size: c.size, RuleNodes: map[string]*syntax.Node{}}
 	for _, section := range []string{"tools", "categories"} {
 		for _, e := range s.Section(section) {
 			syntax.OneOrMany(e.Value, syntax.FieldPath(section, e.Key.Text), func(rule *syntax.Node, name string) { s.RuleNodes[name] = rule })

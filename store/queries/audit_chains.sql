@@ -16,9 +16,10 @@ ON CONFLICT (org_id, id) DO UPDATE SET retention_days = excluded.retention_days,
     uncounted = c.uncounted + excluded.head_seq - c.head_seq;
 
 -- name: MoveHeads :many
-UPDATE audit_chains c SET head_seq = moved.seq, head_hash = moved.hash, tag = moved.tag, uncounted = c.uncounted + moved.seq - c.head_seq
+UPDATE audit_chains c SET head_seq = moved.seq, head_hash = moved.hash, tag = moved.tag, uncounted = c.uncounted + moved.seq - c.head_seq,
+    text_bytes = c.text_bytes + moved.text_bytes
 FROM (SELECT unnest(@org_ids::uuid[]) AS org_id, unnest(@ids::bigint[]) AS id, unnest(@seqs::bigint[]) AS seq,
-    unnest(@hashes::bytea[]) AS hash, unnest(@tags::bytea[]) AS tag) moved
+    unnest(@hashes::bytea[]) AS hash, unnest(@tags::bytea[]) AS tag, unnest(@text_bytes::bigint[]) AS text_bytes) moved
 WHERE c.org_id = ANY (@org_ids::uuid[]) AND c.org_id = moved.org_id AND c.id = moved.id
 RETURNING c.org_id, c.id, c.head_seq, c.uncounted;
 

@@ -7,8 +7,10 @@ INSERT INTO config_changes (org_id, version, touched) VALUES (@org_id, @version,
 -- name: ConfigChanges :many
 SELECT version, id, touched FROM config_changes WHERE org_id = @org_id AND version BETWEEN @oldest::bigint AND @newest::bigint ORDER BY version;
 
+-- Where the policies are longer than max_text together, the longest are left out.
 -- name: ServerConfigs :many
-SELECT sqlc.embed(s), p.source
+SELECT sqlc.embed(s), octet_length(p.source) AS source_length,
+    (CASE WHEN sum(octet_length(p.source)) OVER (ORDER BY octet_length(p.source), s.id) <= @max_text::bigint THEN p.source ELSE '' END)::text AS source
 FROM servers s JOIN policy_versions p ON p.org_id = s.org_id AND p.server_id = s.id AND p.version = s.policy_version
 WHERE s.org_id = @org_id AND (@ids::uuid[] IS NULL OR s.id = ANY (@ids)) ORDER BY s.slug;
 

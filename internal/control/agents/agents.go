@@ -20,12 +20,13 @@ var agentNamePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
 
 // Service runs the use cases of agents.
 type Service struct {
-	store *store.Store
+	store  *store.Store
+	quotas model.Quotas
 }
 
 // New returns a Service.
-func New(database *store.Store) *Service {
-	return &Service{store: database}
+func New(database *store.Store, quotas model.Quotas) *Service {
+	return &Service{store: database, quotas: quotas}
 }
 
 // NewAgent describes an agent to create.
@@ -58,6 +59,9 @@ func (s *Service) Create(ctx context.Context, a control.Actor, in NewAgent) (Iss
 	}
 	issued := IssuedAgent{Key: secret.AgentKey.New()}
 	err := control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (model.Change, error) {
+		if err := control.CheckRoom(ctx, t, s.quotas, model.AgentsResource); err != nil {
+			return model.Change{}, err
+		}
 		id, err := t.Agents().Create(ctx, in.Name, secret.HashToken(issued.Key), in.ExpiresAt)
 		if err != nil {
 			return model.Change{}, control.Taken(err, "name", "is taken by another agent")

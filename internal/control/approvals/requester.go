@@ -27,12 +27,13 @@ type Requester struct {
 	keys       *secret.Keyring
 	arguments  *secret.Sealer
 	maxPending int
+	maxBytes   int64
 	lookups    singleflight.Group
 }
 
-// NewRequester returns a Requester that lets each agent have maxPending approvals waiting.
-func NewRequester(database *store.Store, keys *secret.Keyring, maxPending int) *Requester {
-	return &Requester{store: database, keys: keys, arguments: keys.Sealer(secret.ApprovalArguments), maxPending: maxPending}
+// NewRequester returns a Requester that lets each agent have maxPending approvals waiting, and each organisation maxBytes of them stored.
+func NewRequester(database *store.Store, keys *secret.Keyring, maxPending int, maxBytes int64) *Requester {
+	return &Requester{store: database, keys: keys, arguments: keys.Sealer(secret.ApprovalArguments), maxPending: maxPending, maxBytes: maxBytes}
 }
 
 // Request returns the approval that stands for a call, and makes one if none does.
@@ -72,6 +73,9 @@ func (r *Requester) create(ctx context.Context, t store.Tenant, in store.NewAppr
 	in.SealedIdentity = r.keys.Sealer(secret.ApprovalIdentities).Seal(in.Identity, in.ID[:])
 	in.SealedArguments = r.arguments.Seal(in.Arguments, in.ID[:])
 	if err := t.Approvals().Create(ctx, in); err != nil {
+		return uuid.Nil, err
+	}
+	if err := r.keepWithinQuota(ctx, t); err != nil {
 		return uuid.Nil, err
 	}
 	if err := t.Jobs().Schedule(ctx, forgetApprovalJob, in.ID, approvalRetention); err != nil {

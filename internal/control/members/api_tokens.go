@@ -14,10 +14,7 @@ import (
 	"github.com/toolgate/toolgate/store"
 )
 
-const (
-	defaultQuota = 10_000
-	maxQuota     = 1_000_000_000
-)
+const defaultQuota = 10_000
 
 // NewAPIToken describes a token to create.
 type NewAPIToken struct {
@@ -40,21 +37,25 @@ func (s *Service) CreateAPIToken(ctx context.Context, a control.Actor, in NewAPI
 		UserID: a.UserID(), Name: strings.TrimSpace(in.Name), Role: cmp.Or(in.Role, a.Organization().Role), ExpiresAt: in.ExpiresAt,
 		Scope: cmp.Or(in.Scope, model.OrganizationScope),
 	}
+	maxQuota := s.quotas.CatalogRequests()
 	if draft.Scope == model.CatalogScope {
-		draft.Role, draft.Quota = model.Viewer, *cmp.Or(in.Quota, new(defaultQuota))
+		draft.Role, draft.Quota = model.Viewer, *cmp.Or(in.Quota, new(min(defaultQuota, maxQuota)))
 	}
-	if err := cmp.Or(a.RequireLogin(), control.CheckLabel("name", draft.Name), checkRole(draft.Role), in.checkScope(), control.CheckExpiry(draft.ExpiresAt)); err != nil {
+	if err := cmp.Or(a.RequireLogin(), control.CheckLabel("name", draft.Name), checkRole(draft.Role), in.checkScope(maxQuota), control.CheckExpiry(draft.ExpiresAt)); err != nil {
 		return IssuedAPIToken{}, err
 	}
 	issued := IssuedAPIToken{Token: secret.APIToken.New()}
 	err := control.Change(ctx, s.store, a, draft.Role, func(t store.Tenant) (_ model.Change, err error) {
+		if err := control.CheckRoom(ctx, t, s.quotas, model.TokensResource); err != nil {
+			return model.Change{}, err
+		}
 		issued.APIToken, err = t.APITokens().Create(ctx, draft, secret.HashToken(issued.Token))
 		return tokenChange("token.created", issued.APIToken), err
 	})
 	return issued, err
 }
 
-func (in NewAPIToken) checkScope() error {
+func (in NewAPIToken) checkScope(maxQuota int) error {
 	forCatalog := in.Scope == model.CatalogScope
 	switch {
 	case !forCatalog && in.Scope != "" && in.Scope != model.OrganizationScope:
@@ -64,7 +65,7 @@ func (in NewAPIToken) checkScope() error {
 	case forCatalog && in.Role != "" && in.Role != model.Viewer:
 		return control.Invalid("role", "must be left out of a token whose scope is catalog")
 	case in.Quota != nil && (*in.Quota < 1 || *in.Quota > maxQuota):
-		return control.Invalid("quota", "must be from 1 to %d", maxQuota)
+		return control.Invalid("quota", "must be from 1 to %d, the most that the operator allows (%s)", maxQuota, model.CatalogRequestsResource.Setting())
 	default:
 		return nil
 	}
@@ -78,7 +79,11 @@ func (s *Service) APITokens(ctx context.Context, a control.Actor, page control.P
 	}
 	return control.List(ctx, s.store, a, model.Viewer, page, func(token model.APIToken) string { return token.ID.String() },
 		func(t store.Tenant, after string, limit int) ([]model.APIToken, error) {
-			return t.APITokens().List(ctx, user, after, limit)
+			tokens, err := t.APITokens().List(ctx, user, after, limit)
+			for i := range tokens {
+				tokens[i].Quota = min(tokens[i].Quota, s.quotas.CatalogRequests())
+			}
+			return tokens, err
 		})
 }
 

@@ -36,6 +36,9 @@ func (s *Service) Invite(ctx context.Context, a control.Actor, email string, rol
 		if member {
 			return model.Change{}, control.RefuseField(control.CodeAlreadyExists, "email", "is already a member")
 		}
+		if err := control.CheckRoom(ctx, t, s.quotas, model.InvitationsResource); err != nil {
+			return model.Change{}, err
+		}
 		issued.Invitation, err = t.Invitations().Create(ctx, store.NewInvitation{
 			Email: email, Role: role, Inviter: a.UserID(), TokenHash: secret.HashToken(token),
 			ExpiresAt: time.Now().Add(invitationLifetime).UTC().Truncate(time.Second),

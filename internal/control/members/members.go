@@ -15,12 +15,13 @@ import (
 // Service runs the use cases of members.
 type Service struct {
 	store     *store.Store
+	quotas    model.Quotas
 	publicURL string
 }
 
 // New returns a Service whose invitations link to publicURL.
-func New(database *store.Store, publicURL string) *Service {
-	return &Service{store: database, publicURL: publicURL}
+func New(database *store.Store, quotas model.Quotas, publicURL string) *Service {
+	return &Service{store: database, quotas: quotas, publicURL: publicURL}
 }
 
 // List lists members by email.

@@ -33,13 +33,14 @@ var (
 type Service struct {
 	store      *store.Store
 	fleet      Fleet
+	quotas     model.Quotas
 	openSignup bool
 	log        *slog.Logger
 }
 
 // New returns a Service. With openSignup, any account may create an organisation.
-func New(database *store.Store, fleet Fleet, openSignup bool, log *slog.Logger) *Service {
-	return &Service{store: database, fleet: fleet, openSignup: openSignup, log: log}
+func New(database *store.Store, fleet Fleet, quotas model.Quotas, openSignup bool, log *slog.Logger) *Service {
+	return &Service{store: database, fleet: fleet, quotas: quotas, openSignup: openSignup, log: log}
 }
 
 // Create adds an organisation that the caller owns.
@@ -50,6 +51,9 @@ func (s *Service) Create(ctx context.Context, p control.Principal, name string) 
 	}
 	return control.InDirectory(ctx, s.store, func(d store.Directory) (model.Organization, error) {
 		if err := s.checkMayCreate(ctx, d, p); err != nil {
+			return model.Organization{}, err
+		}
+		if err := s.checkRoom(ctx, d, p); err != nil {
 			return model.Organization{}, err
 		}
 		return Add(ctx, d, name, model.User{ID: p.UserID(), Email: p.Email()})
@@ -70,6 +74,19 @@ func (s *Service) checkMayCreate(ctx context.Context, d store.Directory, p contr
 		return err
 	}
 	return control.Refuse(control.CodeForbidden, "Only an owner can create another organisation, unless the operator sets TOOLGATE_SIGNUP=open.")
+}
+
+// checkRoom refuses an account that owns its quota of organisations.
+func (s *Service) checkRoom(ctx context.Context, d store.Directory, p control.Principal) error {
+	if err := d.LockAccount(ctx, p.UserID()); err != nil {
+		return err
+	}
+	orgs, err := d.Memberships(ctx, p.UserID())
+	owned := len(slices.DeleteFunc(orgs, func(org model.Organization) bool { return org.Role != model.Owner }))
+	if quota := s.quotas[model.OrganizationsResource]; err == nil && int64(owned) >= quota {
+		return control.OverQuota(model.OrganizationsResource, fmt.Sprintf("An account's quota of organisations is %d, and you own %d. Delete one", quota, owned))
+	}
+	return err
 }
 
 // Add creates an organisation under the slug of its name, with a random suffix if that is taken.

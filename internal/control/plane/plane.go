@@ -7,6 +7,7 @@ import (
 	"context"
 	"log/slog"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/toolgate/toolgate/internal/control"
@@ -22,9 +23,11 @@ import (
 	"github.com/toolgate/toolgate/internal/control/records"
 	"github.com/toolgate/toolgate/internal/control/servers"
 	"github.com/toolgate/toolgate/internal/control/upstreamoauth"
+	"github.com/toolgate/toolgate/internal/control/usage"
 	"github.com/toolgate/toolgate/internal/control/webhooks"
 	"github.com/toolgate/toolgate/internal/egress"
 	"github.com/toolgate/toolgate/internal/jobs"
+	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/oauth/oidc"
 	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
 	"github.com/toolgate/toolgate/internal/secret"
@@ -53,6 +56,7 @@ type Config struct {
 	Provider                 *oidc.Provider
 	// RescanInterval is as in [servers.Config].
 	RescanInterval time.Duration
+	Quotas         model.Quotas
 	Logger         *slog.Logger
 }
 
@@ -72,6 +76,7 @@ type Services struct {
 	Records       *records.Service
 	Servers       *servers.Service
 	UpstreamOAuth *upstreamoauth.Service
+	Usage         *usage.Service
 	Webhooks      *webhooks.Service
 
 	tokens *upstreamoauth.TokenRefresher
@@ -83,27 +88,28 @@ func New(c Config) *Services {
 	log := cmp.Or(c.Logger, slog.Default())
 	site := oauthserver.Site{PublicURL: strings.TrimRight(c.PublicURL, "/"), ProxyURL: strings.TrimRight(cmp.Or(c.ProxyURL, c.PublicURL), "/")}
 	s := &Services{
-		Auth:     control.NewAuthenticator(c.Store, c.Keys, c.PasswordsOff),
+		Auth:     control.NewAuthenticator(c.Store, c.Keys, c.Quotas, c.PasswordsOff),
 		Workload: control.NewWorkload(),
 		Accounts: accounts.New(accounts.Config{
 			Store: c.Store, Keys: c.Keys, PublicURL: site.PublicURL, OpenSignup: c.OpenSignup, Provider: c.Provider, PasswordsOff: c.PasswordsOff, Log: log,
 		}),
-		Agents:        agents.New(c.Store),
+		Agents:        agents.New(c.Store, c.Quotas),
 		Approvals:     approvals.New(c.Store, c.Keys),
 		AuditLog:      auditlog.New(c.Store),
 		Catalog:       controlcatalog.New(c.Store, log),
 		Connections:   connections.New(c.Store, c.Keys, c.Guard, site),
-		Members:       members.New(c.Store, site.PublicURL),
-		Organizations: organizations.New(c.Store, c.Fleet, c.OpenSignup, log),
-		Policies:      policies.New(c.Store, c.Fleet),
+		Members:       members.New(c.Store, c.Quotas, site.PublicURL),
+		Organizations: organizations.New(c.Store, c.Fleet, c.Quotas, c.OpenSignup, log),
+		Policies:      policies.New(c.Store, c.Fleet, c.Quotas),
 		Webhooks:      webhooks.New(c.Store, c.Keys, c.Guard, site.PublicURL),
 
 		tokens: upstreamoauth.NewTokenRefresher(c.Store, c.Keys, upstream.NewPool(c.Guard), log),
 		runner: jobs.Runner{Store: c.Store, Log: log},
 	}
 	s.Servers = servers.New(servers.Config{
-		Store: c.Store, Keys: c.Keys, Guard: c.Guard, Scanner: c.Scanner, Tokens: s.tokens, Site: site, RescanInterval: c.RescanInterval,
+		Store: c.Store, Keys: c.Keys, Guard: c.Guard, Scanner: c.Scanner, Tokens: s.tokens, Site: site, RescanInterval: c.RescanInterval, Quotas: c.Quotas,
 	})
+	s.Usage = usage.New(c.Store, c.Quotas, s.Policies, log)
 	s.Records = records.New(c.Store, s.Servers, s.Catalog)
 	s.UpstreamOAuth = upstreamoauth.New(upstreamoauth.Config{
 		Store: c.Store, Auth: s.Auth, Servers: s.Servers, Scanner: c.Scanner, Tokens: s.tokens, PublicURL: site.PublicURL, Log: log,
@@ -113,6 +119,9 @@ func New(c Config) *Services {
 
 // RunJobs does the services' background work until ctx ends.
 func (s *Services) RunJobs(ctx context.Context) {
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	watching.Go(func() { s.Usage.WatchAuditLogs(ctx) })
 	s.runner.Run(ctx, s.Servers.RescanJob(), s.tokens.RenewalJob(), s.Webhooks.DeliveryJob(),
 		s.AuditLog.RetentionJob(), s.Approvals.PruningJob(), s.Connections.ExpiryJob())
 	s.tokens.Wait()

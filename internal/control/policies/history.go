@@ -59,8 +59,14 @@ func (s *Service) Diff(ctx context.Context, a control.Actor, slug string, from, 
 		if err = control.Missing(err, "server"); err == nil && to != 0 {
 			after, err = policyAt(ctx, t, slug, to)
 		}
-		if from = cmp.Or(from, after.Version-1); err == nil && from != 0 {
+		switch {
+		case err != nil:
+		case from != 0:
 			before, err = policyAt(ctx, t, slug, from)
+		default:
+			// The first version has none before it, nor has the oldest that the quota has left.
+			before, err = t.Policies().At(ctx, after.ServerID, after.Version-1)
+			from, err = before.Version, control.IgnoreNotFound(err)
 		}
 		if err != nil {
 			return PolicyDiff{}, err

@@ -20,12 +20,14 @@ import (
 type Service struct {
 	store   *store.Store
 	workers control.Workers
+	quotas  model.Quotas
+	sizes   sizeCache
 	replays *control.Semaphore
 }
 
 // New returns a Service.
-func New(database *store.Store, workers control.Workers) *Service {
-	return &Service{store: database, workers: workers, replays: control.NewSemaphore(1, 8)}
+func New(database *store.Store, workers control.Workers, quotas model.Quotas) *Service {
+	return &Service{store: database, workers: workers, quotas: quotas, replays: control.NewSemaphore(1, 8)}
 }
 
 // Expected lists the policy versions that an edit was made against. Nil is
@@ -95,11 +97,16 @@ func (s *Service) revise(ctx context.Context, a control.Actor, slug string, expe
 			return change, err
 		}
 		saved.PolicyReview = now.review(revised)
-		saved.Version, err = t.Policies().Save(ctx, now.ServerID, revised.text, revised.Mode(), a.Email())
+		if err := s.checkBudget(ctx, t, now, revised, len(saved.Loosenings) > 0); err != nil {
+			return change, err
+		}
+		if saved.Version, err = t.Policies().Save(ctx, now.ServerID, revised.text, revised.Mode(), a.Email()); err != nil {
+			return change, err
+		}
 		change.Target, change.Scope = slug, model.Only(now.ServerID)
 		change.Detail["version"], change.Detail["mode"] = strconv.Itoa(saved.Version), revised.Mode()
 		change.Detail["loosenings"] = strconv.Itoa(len(saved.Loosenings))
-		return change, err
+		return change, s.trimHistory(ctx, t, revised.text, change)
 	})
 	return saved, err
 }

@@ -4,6 +4,7 @@ package servers
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -32,6 +33,7 @@ type Config struct {
 	Scanner *discover.Scanner
 	Tokens  Tokens
 	Site    oauthserver.Site
+	Quotas  model.Quotas
 	// RescanInterval is how often each server is scanned unasked; an hour if zero.
 	RescanInterval time.Duration
 }
@@ -44,6 +46,8 @@ type Service struct {
 	scanner        *discover.Scanner
 	tokens         Tokens
 	site           oauthserver.Site
+	quotas         model.Quotas
+	scans          *control.Semaphore
 	rescanInterval time.Duration
 }
 
@@ -52,6 +56,7 @@ func New(c Config) *Service {
 	return &Service{
 		store: c.Store, sealer: c.Keys.Sealer(secret.UpstreamCredentials), guard: c.Guard, scanner: c.Scanner,
 		tokens: c.Tokens, site: c.Site, rescanInterval: cmp.Or(c.RescanInterval, time.Hour),
+		quotas: c.Quotas, scans: control.NewSemaphore(scansPerOrg, scansAtOnce),
 	}
 }
 
@@ -95,13 +100,32 @@ func (s *Service) Register(ctx context.Context, a control.Actor, in NewServer) (
 		return Server{}, err
 	}
 	server := model.Server{ID: uuid.New(), Slug: in.Slug}
-	return s.scanAndSave(ctx, a, "server.created", server, target, func(t store.Tenant, endpoint model.Endpoint) (model.Server, error) {
+	// Also before the scan, so that a refusal does not spend one.
+	if err := s.store.Read(ctx, a.Organization().ID, func(t store.Tenant) error { return s.checkMayAdd(ctx, t, in.Slug) }); err != nil {
+		return Server{}, control.Missing(err, "organisation")
+	}
+	result, err := s.countedScan(ctx, a, server, target)
+	if err != nil {
+		return Server{}, err
+	}
+	return s.saveScanned(ctx, a, "server.created", server, target, result, func(t store.Tenant, endpoint model.Endpoint) (model.Server, error) {
+		if err := s.checkMayAdd(ctx, t, in.Slug); err != nil {
+			return server, err
+		}
 		err := t.Servers().Create(ctx, server.ID, server.Slug, endpoint)
 		if err == nil && in.AuditArguments != nil {
 			err = t.Servers().SetAuditArguments(ctx, server.ID, *in.AuditArguments)
 		}
-		return server, control.Taken(err, "slug", "is taken by another server")
+		return server, err
 	})
+}
+
+// checkMayAdd refuses a slug that is taken, and a server beyond the quota. It is exact within a change.
+func (s *Service) checkMayAdd(ctx context.Context, t store.Tenant, slug string) error {
+	if _, err := t.Servers().Get(ctx, slug); !errors.Is(err, model.ErrNotFound) {
+		return cmp.Or(err, control.RefuseField(control.CodeAlreadyExists, "slug", "is taken by another server"))
+	}
+	return control.CheckRoom(ctx, t, s.quotas, model.ServersResource)
 }
 
 // Update changes how a server is reached, and scans it there.
@@ -133,7 +157,14 @@ func (s *Service) Update(ctx context.Context, a control.Actor, slug string, upda
 	if update.URL == nil && update.Headers == nil && update.ConnectionUpdate == (ConnectionUpdate{}) {
 		return s.Get(ctx, a, slug)
 	}
-	return s.scanAndSave(ctx, a, "server.updated", server, target, setEndpointIfUnchanged(ctx, server))
+	result, err := s.countedScan(ctx, a, server, target)
+	// A credential that has leaked must be replaced now, scan or no scan.
+	if refusal, refused := errors.AsType[*control.Error](err); refused {
+		result = discover.Result{Status: discover.Failed, Error: refusal.Message, Transport: target.Transport, Probe: server.Probe}
+	} else if err != nil {
+		return Server{}, err
+	}
+	return s.saveScanned(ctx, a, "server.updated", server, target, result, setEndpointIfUnchanged(ctx, server))
 }
 
 // Scan lists a server's tools again.
@@ -146,12 +177,16 @@ func (s *Service) Scan(ctx context.Context, a control.Actor, slug string) (Serve
 	if !readable {
 		return Server{}, control.Refuse(control.CodeConflict, "This server's credentials were stored under another secret key. Give them again.")
 	}
-	return s.scanAndSave(ctx, a, "server.scanned", server, target, setEndpointIfUnchanged(ctx, server))
+	result, err := s.countedScan(ctx, a, server, target)
+	if err != nil {
+		return Server{}, err
+	}
+	return s.saveScanned(ctx, a, "server.scanned", server, target, result, setEndpointIfUnchanged(ctx, server))
 }
 
-// scanAndSave scans with no transaction open, then runs prepare and saves the findings as one change.
+// saveScanned runs prepare and saves a scan's findings as one change.
 // prepare returns the server as it stood when that change began.
-func (s *Service) scanAndSave(ctx context.Context, a control.Actor, action string, server model.Server, target upstream.Target,
+func (s *Service) saveScanned(ctx context.Context, a control.Actor, action string, server model.Server, target upstream.Target, result discover.Result,
 	prepare func(store.Tenant, model.Endpoint) (model.Server, error),
 ) (saved Server, err error) {
 	endpoint := model.Endpoint{URL: target.URL, SealedCredentials: server.Endpoint.SealedCredentials, Connection: target.Connection}
@@ -161,7 +196,6 @@ func (s *Service) scanAndSave(ctx context.Context, a control.Actor, action strin
 			return saved, err
 		}
 	}
-	result := s.scan(ctx, a.Organization().ID, server, target)
 	endpoint.Transport = result.Transport
 	err = control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (model.Change, error) {
 		before, err := prepare(t, endpoint)

@@ -88,7 +88,11 @@ func (s *Server) watchConnections() {
 		}
 		handler.ServeHTTP(w, req)
 	})
-	s.HTTP.ConnState = func(_ net.Conn, state http.ConnState) {
+	watch := s.HTTP.ConnState
+	s.HTTP.ConnState = func(conn net.Conn, state http.ConnState) {
+		if watch != nil {
+			watch(conn, state)
+		}
 		switch state {
 		case http.StateNew:
 			s.open.Add(1)

@@ -56,6 +56,7 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 type Expr struct {
 	text    string
 	program cel.Program
+	size    int64
 	// root parses the source again when it is first needed. A worker seldom does, and may hold many thousand expressions.
 	root func() ast.Expr
 }
@@ -93,7 +94,7 @@ func compile(source string, want kind) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Expr{text: text, program: program, root: sync.OnceValue(func() ast.Expr {
+	return &Expr{text: text, program: program, size: sizeOf(checked.NativeRep().Expr(), source), root: sync.OnceValue(func() ast.Expr {
 		checked, _, _ := check(env, source, want) // it passed before
 		return checked.NativeRep().Expr()
 	})}, nil

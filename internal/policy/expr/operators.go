@@ -215,6 +215,7 @@ type pattern struct {
 	types.String
 	regexp *regexp.Regexp
 	size   uint64 // in instructions
+	runes  int    // as runesOf counts them
 }
 
 func compilePattern(source string) (*pattern, error) {
@@ -231,6 +232,7 @@ func compilePattern(source string) (*pattern, error) {
 	if p.size = uint64(len(program.Inst)); p.size > maxInstructions {
 		return p, fmt.Errorf("the pattern %.40q is too large; check a length with size() instead", source)
 	}
+	p.runes = runesOf(program)
 	p.regexp, err = regexp.Compile(source)
 	return p, err
 }

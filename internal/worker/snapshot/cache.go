@@ -55,9 +55,11 @@ type Config struct {
 	Tokens    Tokens
 	LegacySSE *legacysse.Hub
 	Quotas    *quota.Worker
-	MaxAge    time.Duration
-	Notify    bool // listen for changes as well as polling
-	Log       *slog.Logger
+	// PolicyBytes is the memory for all large organisations' policies. One may have half.
+	PolicyBytes int64
+	MaxAge      time.Duration
+	Notify      bool // listen for changes as well as polling
+	Log         *slog.Logger
 }
 
 // Cache holds the organisations that this worker has been asked for.
@@ -65,6 +67,7 @@ type Cache struct {
 	Config
 	credentials *secret.Sealer
 	policies    policies
+	budget      policyBudget
 
 	life    context.Context
 	stop    context.CancelFunc

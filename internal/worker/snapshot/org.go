@@ -17,12 +17,17 @@ import (
 type Org struct {
 	model.OrgVersion
 	Quota *quota.Account // the same in every version
+	// AuditFull means that the audit log is at its quota, so that no call may be recorded or forwarded.
+	AuditFull bool
 
 	revision    model.Revision
 	servers     map[string]*Server // by slug
 	agents      map[uuid.UUID]*Agent
 	keys        map[secret.TokenHash]*Agent
 	connections map[uuid.UUID]*model.ConnectionConfig
+
+	policyBytes int64
+	overBudget  *BudgetError // why some servers' policies were not loaded
 
 	current context.Context // ends when this version is replaced
 	retire  context.CancelFunc
@@ -71,6 +76,7 @@ func (c *Cache) apply(previous *Org, config model.OrgConfig) *Org {
 	org := &Org{
 		OrgVersion:  config.OrgVersion,
 		Quota:       previous.Quota,
+		AuditFull:   config.AuditFull,
 		revision:    config.Revision,
 		servers:     outside(config.Scope, previous.servers, func(s *Server) uuid.UUID { return s.ID }),
 		agents:      outside(config.Scope, previous.agents, func(a *Agent) uuid.UUID { return a.ID }),
@@ -80,10 +86,13 @@ func (c *Cache) apply(previous *Org, config model.OrgConfig) *Org {
 	org.current, org.retire = context.WithCancel(context.Background())
 	for slug, server := range org.servers {
 		org.servers[slug] = server.asOf(org.Version)
+		org.policyBytes += server.policyBytes
 	}
+	sortForLoading(config.Servers)
 	for _, stored := range config.Servers {
 		org.servers[stored.Slug] = c.compileServer(org, stored, previous.servers[stored.Slug])
 	}
+	_ = c.budget.resize(org.ID, org.policyBytes, c.PolicyBytes) // it can only shrink, by what was deleted
 	for _, stored := range config.Agents {
 		agent := &Agent{ID: stored.ID, Name: stored.Name, ExpiresAt: stored.ExpiresAt, servers: map[uuid.UUID]bool{}}
 		for _, id := range stored.Servers {

@@ -14,13 +14,13 @@ import (
 func TestEqualPoliciesAreSharedWhileInUse(t *testing.T) {
 	var shared policies
 	compile := func(text string) *policy.Policy {
-		compiled, err := shared.compile(text)
+		compiled, _, err := shared.compile(text)
 		require.NoError(t, err)
 		return compiled
 	}
 	kept := compile("default: allow")
 	assert.Equal(t, policy.Deny, compile("default: deny").Decide(policy.Call{}).Action)
-	_, err := shared.compile("default: perhaps")
+	_, _, err := shared.compile("default: perhaps")
 	require.Error(t, err)
 
 	assert.Eventually(t, func() bool {

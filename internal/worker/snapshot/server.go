@@ -3,7 +3,6 @@ package snapshot
 import (
 	"cmp"
 	"crypto/sha256"
-	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -40,6 +39,7 @@ type Server struct {
 	folded     map[string]string // a tool's name by its wire.Fold, where the two differ
 	drift      *drift
 
+	policyBytes int64
 	schemaBytes int // of the input schemas in tools
 }
 
@@ -95,16 +95,16 @@ func (c *Cache) compileServer(org *Org, stored model.ServerConfig, old *Server) 
 			s.folded[folded] = tool.Name
 		}
 	}
-	s.Fault = cmp.Or(c.setPolicy(s, stored), setSchemas(s, org, stored), c.setCredential(s, org, stored, old), c.setBackend(s, org, old))
+	s.Fault = cmp.Or(c.setPolicy(s, org, stored), setSchemas(s, org, stored), c.setCredential(s, org, stored, old), c.setBackend(s, org, old))
 	if s.Fault != nil {
 		c.Log.Error("server refuses all calls", "org", org.Slug, "server", s.Slug, "error", s.Fault)
 	}
 	return s
 }
 
-func (c *Cache) setPolicy(s *Server, stored model.ServerConfig) (err error) {
-	if s.Policy, err = c.policies.compile(stored.Policy); err != nil {
-		return fmt.Errorf("this worker cannot read its policy: %w", err)
+func (c *Cache) setPolicy(s *Server, org *Org, stored model.ServerConfig) error {
+	if err := c.loadPolicy(org, s, stored); err != nil {
+		return err
 	}
 	var hidden []byte
 	for _, tool := range stored.Tools {

@@ -21,6 +21,9 @@ const (
 	reloadWait    = 250 * time.Millisecond
 )
 
+// budgetRetry is how often an organisation that others had left no room for is loaded again.
+const budgetRetry = time.Minute
+
 // slot is one organisation's place in the cache. It stays empty until first used.
 type slot struct {
 	cache *Cache
@@ -81,6 +84,9 @@ func (s *slot) observe(version int64, asOf time.Time) {
 	switch {
 	case s.org != nil && s.org.Version == version:
 		s.confirmed = asOf
+		if over := s.org.overBudget; over != nil && over.shared && s.loading == nil && time.Since(s.loadBegan) > budgetRetry {
+			s.startLoad()
+		}
 	case s.loading != nil:
 		s.outdated = true
 	case s.org != nil:
@@ -111,13 +117,17 @@ func (s *slot) load() (again bool) {
 	defer cancel()
 	began, org := time.Now(), previous
 	base := cmp.Or(previous, &Org{Quota: s.quota})
-	config, err := s.cache.Source.OrgConfig(ctx, s.id, base.revision)
+	since := base.revision
+	if base.overBudget != nil {
+		since = model.Revision{} // all of it, since what did not fit may do so now
+	}
+	config, err := s.cache.Source.OrgConfig(ctx, s.id, since)
 	switch {
 	case errors.Is(err, model.ErrNotFound):
 		s.retire()
 	case err != nil:
 		s.cache.Log.Warn("cannot load an organisation", "org_id", s.id, "error", err)
-	case previous == nil || previous.revision != config.Revision:
+	case previous == nil || since != config.Revision:
 		org = s.cache.apply(base, config)
 	}
 
@@ -130,6 +140,9 @@ func (s *slot) load() (again bool) {
 		}
 		again = s.outdated
 	}
+	if s.deleted {
+		s.cache.budget.release(s.id)
+	}
 	if !again {
 		s.loading = nil
 	}
@@ -140,6 +153,7 @@ func (s *slot) retire() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.deleted = true
+	s.cache.budget.release(s.id)
 	if s.org != nil {
 		s.org.retire()
 	}

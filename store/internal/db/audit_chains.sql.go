@@ -231,19 +231,21 @@ func (q *Queries) LockChains(ctx context.Context, orgIds []uuid.UUID) ([]uuid.UU
 }
 
 const moveHeads = `-- name: MoveHeads :many
-UPDATE audit_chains c SET head_seq = moved.seq, head_hash = moved.hash, tag = moved.tag, uncounted = c.uncounted + moved.seq - c.head_seq
+UPDATE audit_chains c SET head_seq = moved.seq, head_hash = moved.hash, tag = moved.tag, uncounted = c.uncounted + moved.seq - c.head_seq,
+    text_bytes = c.text_bytes + moved.text_bytes
 FROM (SELECT unnest($1::uuid[]) AS org_id, unnest($2::bigint[]) AS id, unnest($3::bigint[]) AS seq,
-    unnest($4::bytea[]) AS hash, unnest($5::bytea[]) AS tag) moved
+    unnest($4::bytea[]) AS hash, unnest($5::bytea[]) AS tag, unnest($6::bigint[]) AS text_bytes) moved
 WHERE c.org_id = ANY ($1::uuid[]) AND c.org_id = moved.org_id AND c.id = moved.id
 RETURNING c.org_id, c.id, c.head_seq, c.uncounted
 `
 
 type MoveHeadsParams struct {
-	OrgIds []uuid.UUID
-	Ids    []int64
-	Seqs   []int64
-	Hashes [][]byte
-	Tags   [][]byte
+	OrgIds    []uuid.UUID
+	Ids       []int64
+	Seqs      []int64
+	Hashes    [][]byte
+	Tags      [][]byte
+	TextBytes []int64
 }
 
 type MoveHeadsRow struct {
@@ -260,6 +262,7 @@ func (q *Queries) MoveHeads(ctx context.Context, arg MoveHeadsParams) ([]MoveHea
 		arg.Seqs,
 		arg.Hashes,
 		arg.Tags,
+		arg.TextBytes,
 	)
 	if err != nil {
 		return nil, err
