@@ -18,7 +18,7 @@ func (c client) orgID() uuid.UUID {
 
 // workerView is what a worker would load now.
 func (c client) workerView() model.OrgConfig {
-	config, err := c.config.Store.OrgConfig(c.t.Context(), c.orgID(), model.Revision{})
+	config, err := c.config.Store.OrgConfig(c.t.Context(), c.orgID(), 0)
 	require.NoError(c.t, err)
 	return config
 }

@@ -87,7 +87,7 @@ func TestEveryChangeIsRecordedAndRaisesTheVersion(t *testing.T) {
 		"member.removed", "member.role_changed", "invitation.accepted", "invitation.created", "organization.created",
 	}
 	assert.Equal(t, want, owner.column("O/audit/changes", "7", "action"))
-	assert.EqualValues(t, len(want), owner.workerView().Version)
+	assert.Equal(t, strconv.Itoa(len(want)), owner.query("SELECT count(*) FROM config_changes"), "each made one version")
 
 	ruleSet := owner.get("O/audit/changes").items("items")[6]
 	assert.Equal(t, []string{owner.email, "lab"}, []string{ruleSet.text("actor"), ruleSet.text("target")})

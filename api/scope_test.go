@@ -19,14 +19,14 @@ func (c client) checkScope() func() {
 		org, err = d.OrganizationID(ctx, c.org)
 		return err
 	})
-	before, err := database.OrgConfig(ctx, org, model.Revision{})
+	before, err := database.OrgConfig(ctx, org, 0)
 	if err != nil {
 		return func() {} // the client has no organisation
 	}
 	return func() {
-		changed, errChanged := database.OrgConfig(ctx, org, before.Revision)
-		after, errAfter := database.OrgConfig(ctx, org, model.Revision{})
-		if errChanged == nil && errAfter == nil && changed.Revision == after.Revision && !changed.Scope.All() {
+		changed, errChanged := database.OrgConfig(ctx, org, before.Version)
+		after, errAfter := database.OrgConfig(ctx, org, 0)
+		if errChanged == nil && errAfter == nil && changed.Version == after.Version && !changed.Scope.All() {
 			assert.Equal(c.t, outside(changed.Scope, before), outside(changed.Scope, after), "what is outside the change's scope")
 		}
 	}

@@ -1,1 +1,2 @@
 DROP TABLE config_changes;
+DROP FUNCTION next_version CASCADE;

@@ -28,6 +28,7 @@ const (
 // Snapshots supplies each organisation's configuration from memory.
 type Snapshots interface {
 	Org(ctx context.Context, slug string) (*snapshot.Org, error)
+	ConfirmedAt(org *snapshot.Org) time.Time
 }
 
 // claim is what a request says of itself: where it is going, and with which key or access token.
@@ -145,18 +146,21 @@ func (a authenticator) reauthenticate(ctx context.Context, was call) (_ call, re
 
 // snapshotFor waits for a connection that is newer than this worker's snapshot. A 401 would send its person back to consent.
 func (a authenticator) snapshotFor(ctx context.Context, claimed claim) (*snapshot.Org, error) {
-	var deadline <-chan time.Time
+	var began time.Time
 	for {
 		org, err := a.snapshots.Org(ctx, claimed.to.org)
 		if err != nil || org.Version >= claimed.access.OrgVersion || org.Connection(claimed.access.Connection) != nil {
 			return org, err
 		}
-		if deadline == nil {
-			deadline = time.After(catchUpTime)
+		if began.IsZero() {
+			began = time.Now()
 		}
 		select {
 		case <-org.Replaced():
-		case <-deadline:
+		case <-time.After(time.Until(began.Add(catchUpTime))):
+			if a.snapshots.ConfirmedAt(org).After(began) {
+				return org, nil // a restore undid the token's version, and its connection
+			}
 			return org, snapshot.ErrStale
 		case <-ctx.Done():
 			return org, snapshot.ErrStale

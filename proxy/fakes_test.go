@@ -59,7 +59,6 @@ func (c *fakeConfig) current() *snapshot.Org {
 func (c *fakeConfig) change(edit func(server *model.ServerConfig, agent *model.AgentConfig)) {
 	was, next := c.current(), *c.stored.Load()
 	next.Version, next.Servers, next.Agents = next.Version+1, slices.Clone(next.Servers), slices.Clone(next.Agents)
-	next.Revision.Version = next.Version
 	edit(&next.Servers[0], &next.Agents[0])
 	c.stored.Store(&next)
 	c.changes <- next.OrgVersion
@@ -78,11 +77,13 @@ func (c *fakeConfig) Org(ctx context.Context, slug string) (*snapshot.Org, error
 	return org, err
 }
 
+func (c *fakeConfig) ConfirmedAt(org *snapshot.Org) time.Time { return c.cache.ConfirmedAt(org) }
+
 func (c *fakeConfig) OrgVersions(context.Context) ([]model.OrgVersion, error) {
 	return []model.OrgVersion{c.stored.Load().OrgVersion}, nil
 }
 
-func (c *fakeConfig) OrgConfig(context.Context, uuid.UUID, model.Revision) (model.OrgConfig, error) {
+func (c *fakeConfig) OrgConfig(context.Context, uuid.UUID, int64) (model.OrgConfig, error) {
 	return *c.stored.Load(), nil
 }
 

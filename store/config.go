@@ -26,9 +26,9 @@ func (t Tenant) Version(ctx context.Context) (int64, error) {
 	return row.Version, translate(err)
 }
 
-// OrgConfig returns what has changed since an earlier revision, as of one instant, or model.ErrNotFound.
-// If that cannot be told, as for the zero revision, it returns the organisation's whole configuration.
-func (s *Store) OrgConfig(ctx context.Context, id uuid.UUID, since model.Revision) (config model.OrgConfig, err error) {
+// OrgConfig returns what has changed since an earlier version, as of one instant, or model.ErrNotFound.
+// If that cannot be told, as for version 0, it returns the organisation's whole configuration.
+func (s *Store) OrgConfig(ctx context.Context, id uuid.UUID, since int64) (config model.OrgConfig, err error) {
 	err = s.Read(ctx, id, func(t Tenant) error {
 		version, err := t.q.OrgVersion(ctx, id)
 		if err != nil {
@@ -38,7 +38,7 @@ func (s *Store) OrgConfig(ctx context.Context, id uuid.UUID, since model.Revisio
 		if config.AuditFull, err = t.q.AuditFull(ctx, id); err != nil {
 			return err
 		}
-		if config.Revision, config.Scope, err = t.changesSince(ctx, since, version.Version); err != nil {
+		if config.Scope, err = t.changesSince(ctx, since, version.Version); err != nil {
 			return err
 		}
 		if !config.Scope.All() && len(config.Scope.IDs) == 0 {

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/store/internal/db"
 )
 
 const (
@@ -19,34 +20,33 @@ const (
 
 // noteScope keeps what a new version touched.
 func (t Tenant) noteScope(ctx context.Context, version int64, scope model.Scope) error {
-	if err := t.q.TrimConfigChanges(ctx, t.org, version-keptChanges, version-1); err != nil {
+	if err := t.q.InsertConfigChange(ctx, db.InsertConfigChangeParams{OrgID: t.org, Version: version, Previous: t.was, Touched: scope.IDs}); err != nil {
 		return err
 	}
-	return t.q.InsertConfigChange(ctx, t.org, version, scope.IDs)
+	return t.q.TrimConfigChanges(ctx, t.org, keptChanges)
 }
 
-// changesSince returns the current version's revision, and all that was touched after since.
-func (t Tenant) changesSince(ctx context.Context, since model.Revision, version int64) (model.Revision, model.Scope, error) {
-	current, all := model.Revision{Version: version}, model.Scope{}
-	changes, err := t.q.ConfigChanges(ctx, t.org, min(since.Version, version), version)
-	if len(changes) == 0 {
-		return current, all, err
+// changesSince returns all that was touched on the way from one version to the current one.
+// If a step of that way is not on record, or a restore undid since, that is everything.
+func (t Tenant) changesSince(ctx context.Context, since, current int64) (all model.Scope, _ error) {
+	if since == 0 {
+		return all, nil
 	}
-	if last := changes[len(changes)-1]; last.Version == version {
-		current.ID = last.ID
+	changes, err := t.q.ConfigChanges(ctx, t.org, since)
+	if err != nil {
+		return all, err
 	}
-	// The rows must lead from the worker's own revision to the current one, with none missing.
-	if changes[0].ID != since.ID || int64(len(changes)) != version-since.Version+1 {
-		return current, all, nil
-	}
-	touched := model.Only()
-	for _, change := range changes[1:] {
-		if change.Touched == nil {
-			return current, all, nil
+	touched, reached := model.Only(), since
+	for _, change := range changes {
+		if change.Previous != reached || change.Touched == nil {
+			return all, nil
 		}
-		touched.IDs = append(touched.IDs, change.Touched...)
+		touched.IDs, reached = append(touched.IDs, change.Touched...), change.Version
 	}
-	return current, touched, nil
+	if reached != current {
+		return all, nil
+	}
+	return touched, nil
 }
 
 // notify tells listeners of a version, once the transaction commits.

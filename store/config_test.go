@@ -3,10 +3,12 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -15,16 +17,65 @@ import (
 	"github.com/toolgate/toolgate/internal/secret"
 )
 
+func versionOf(t *testing.T, s *Store, org uuid.UUID) (version int64) {
+	require.NoError(t, s.Read(t.Context(), org, func(tx Tenant) (err error) {
+		version, err = tx.Version(t.Context())
+		return err
+	}))
+	return version
+}
+
+// rewind does to an organisation's versions what a restore does.
+func rewind(t *testing.T, admin *pgx.Conn, version int64) {
+	_, err := admin.Exec(t.Context(), fmt.Sprintf("UPDATE organizations SET version = %d; DELETE FROM config_changes WHERE version > %[1]d", version))
+	require.NoError(t, err)
+}
+
+func TestAVersionNeverRepeats(t *testing.T) {
+	database := testenv.Postgres(t)
+	s, admin := open(t, database), connect(t, database)
+	acme := populate(t, s, "acme")
+	change := func() {
+		was := versionOf(t, s, acme.org)
+		require.NoError(t, s.Change(t.Context(), acme.org, model.Author{}, func(tx Tenant) (model.Change, error) {
+			assert.Equal(t, was, tx.VersionBefore())
+			return model.Change{}, nil
+		}))
+	}
+	changeAsFirstRelease := func() { column(t, admin, "UPDATE organizations SET version = version + 1 RETURNING slug") }
+
+	backup := versionOf(t, s, acme.org)
+	highest := backup
+	for _, raise := range []func(){change, change, changeAsFirstRelease, changeAsFirstRelease} {
+		rewind(t, admin, backup)
+		raise()
+		version := versionOf(t, s, acme.org)
+		assert.Greater(t, version, highest)
+		highest = version
+	}
+	assert.Less(t, highest, int64(1)<<53, "JavaScript reads it exactly")
+
+	// A replica takes over whose clock is an hour behind.
+	ahead := highest + time.Hour.Microseconds()
+	_, err := admin.Exec(t.Context(), fmt.Sprintf("SET session_replication_role = replica; UPDATE organizations SET version = %d; RESET session_replication_role", ahead))
+	require.NoError(t, err)
+	change()
+	lost := versionOf(t, s, acme.org)
+	rewind(t, admin, ahead)
+	change()
+	assert.Greater(t, versionOf(t, s, acme.org), ahead)
+	assert.NotEqual(t, lost, versionOf(t, s, acme.org))
+}
+
 func TestOrgConfig(t *testing.T) {
 	s := open(t, testenv.Postgres(t))
 	acme, other := populate(t, s, "acme"), populate(t, s, "other")
-	version := model.OrgVersion{ID: acme.org, Slug: "acme", Version: 2}
+	version := model.OrgVersion{ID: acme.org, Slug: "acme", Version: versionOf(t, s, acme.org)}
 
-	config, err := s.OrgConfig(t.Context(), acme.org, model.Revision{})
+	config, err := s.OrgConfig(t.Context(), acme.org, 0)
 	require.NoError(t, err)
 	assert.Equal(t, model.OrgConfig{
 		OrgVersion: version,
-		Revision:   model.Revision{Version: 2, ID: config.Revision.ID},
 		Servers: []model.ServerConfig{{
 			ID: acme.server, Slug: "lab", Policy: "default: deny", AuditArguments: model.KeepRedacted, PolicyVersion: 2, Tools: []model.ToolConfig{{Name: "list", Category: "read", Severity: "low", Hash: "seen", Accepted: "pinned"}},
 			Grant:    model.UpstreamGrant{ID: acme.server, Sealed: []byte("sealed")},
@@ -35,7 +86,7 @@ func TestOrgConfig(t *testing.T) {
 	}, config)
 
 	require.NoError(t, s.DeleteOrganization(t.Context(), other.org, func(Tenant) error { return nil }))
-	_, err = s.OrgConfig(t.Context(), other.org, model.Revision{})
+	_, err = s.OrgConfig(t.Context(), other.org, 0)
 	assert.ErrorIs(t, err, model.ErrNotFound)
 	versions, err := s.OrgVersions(t.Context())
 	require.NoError(t, err)
@@ -51,12 +102,12 @@ func TestOrgConfigHoldsOnlyWhatChangedIfThatIsCertain(t *testing.T) {
 	change := func(scope model.Scope) {
 		require.NoError(t, s.Change(t.Context(), acme.org, model.Author{}, func(Tenant) (model.Change, error) { return model.Change{Scope: scope}, nil }))
 	}
-	var last model.Revision
+	var last int64
 	// reload returns how many servers, agents and connections a worker now reads.
 	reload := func() [3]int {
 		config, err := s.OrgConfig(t.Context(), acme.org, last)
 		require.NoError(t, err)
-		last = config.Revision
+		last = config.Version
 		return [3]int{len(config.Servers), len(config.Agents), len(config.Connections)}
 	}
 	everything := [3]int{1, 1, 1}
@@ -79,16 +130,25 @@ func TestOrgConfigHoldsOnlyWhatChangedIfThatIsCertain(t *testing.T) {
 	change(model.Only())
 	assert.Equal(t, everything, reload(), "after a change by an older release")
 
-	column(t, admin, "UPDATE organizations SET version = version - 1 RETURNING slug")
-	change(model.Only())
-	change(model.Only())
-	assert.Equal(t, everything, reload(), "after the worker's version was undone, and its number used again")
+	column(t, admin, "UPDATE organizations SET version = version + 1 RETURNING slug")
+	assert.Equal(t, everything, reload(), "if the last change is by an older release")
+
+	backup := last
+	for changesAfter := range 3 {
+		change(model.Only())
+		require.Zero(t, reload())
+		rewind(t, admin, backup)
+		for range changesAfter {
+			change(model.Only())
+		}
+		assert.Equal(t, everything, reload(), "after the worker's version was undone, and %d changes", changesAfter)
+	}
 
 	for range keptChanges + 1 {
 		change(model.Only())
 	}
 	assert.Equal(t, everything, reload(), "after more changes than are kept")
-	assert.Len(t, column(t, admin, "SELECT version::text FROM config_changes"), keptChanges+1)
+	assert.Len(t, column(t, admin, "SELECT version::text FROM config_changes"), keptChanges)
 }
 
 func TestListenersHearOnlyWhatCommits(t *testing.T) {
@@ -110,8 +170,9 @@ func TestListenersHearOnlyWhatCommits(t *testing.T) {
 	}
 	require.Error(t, change(errors.New("refused")))
 	require.NoError(t, change(nil))
+	changed := versionOf(t, s, acme.org)
 	require.NoError(t, s.DeleteOrganization(ctx, acme.org, func(Tenant) error { return nil }))
-	assert.Equal(t, model.OrgVersion{ID: acme.org, Slug: "acme", Version: 3}, <-heard)
+	assert.Equal(t, model.OrgVersion{ID: acme.org, Slug: "acme", Version: changed}, <-heard)
 	assert.Equal(t, model.OrgVersion{ID: acme.org, Slug: "acme"}, <-heard)
 
 	column(t, admin, "SELECT pg_terminate_backend(pid)::text "+listener)

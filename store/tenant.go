@@ -131,7 +131,7 @@ func (t Tenant) change(ctx context.Context, author model.Author, edit Edit) erro
 	if err != nil {
 		return translate(err)
 	}
-	t.was = version.Version - 1
+	t.was = version.Previous
 	change, err := edit(t)
 	if err != nil {
 		return err
@@ -142,5 +142,5 @@ func (t Tenant) change(ctx context.Context, author model.Author, edit Edit) erro
 	if err := t.noteScope(ctx, version.Version, change.Scope); err != nil {
 		return err
 	}
-	return t.notify(ctx, model.OrgVersion(version))
+	return t.notify(ctx, model.OrgVersion{ID: t.org, Slug: version.Slug, Version: version.Version})
 }

@@ -24,10 +24,12 @@ func (r Reporter) Report(ctx context.Context, org, serverID uuid.UUID, tools []m
 			return model.Change{}, err
 		}
 		found, err := Listing{Tools: tools, Presence: model.Relayed}.Save(ctx, t, server)
-		if err == nil && !found.Any {
+		switch {
+		case err != nil:
+		case found.Any:
+			version, err = t.Version(ctx)
+		default:
 			err = ErrNothingNew
-		} else {
-			version++
 		}
 		return found.Audit(server), err
 	})

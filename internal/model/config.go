@@ -10,17 +10,12 @@ import (
 )
 
 // OrgVersion says how far an organisation's configuration has advanced. Every
-// change that a worker must learn of raises Version.
+// change that a worker must learn of raises Version, by no fixed step. A restore
+// or a failover can take it back, but no number stands for two configurations.
 type OrgVersion struct {
 	ID      uuid.UUID `json:"id"`
 	Slug    string    `json:"slug"`
 	Version int64     `json:"version"`
-}
-
-// Revision names one version for good: a restored backup uses version numbers again.
-type Revision struct {
-	Version int64
-	ID      uuid.UUID // zero for a version that an older release made
 }
 
 // Scope is the part of an organisation's configuration that workers must read
@@ -41,7 +36,6 @@ func (s Scope) All() bool { return s.IDs == nil }
 // It holds what is in Scope; anything in Scope that it lacks has been deleted.
 type OrgConfig struct {
 	OrgVersion
-	Revision    Revision
 	Scope       Scope
 	AuditFull   bool // whatever the scope
 	Servers     []ServerConfig

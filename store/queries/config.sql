@@ -1,11 +1,12 @@
 -- name: TrimConfigChanges :exec
-DELETE FROM config_changes WHERE org_id = @org_id AND version NOT BETWEEN @oldest::bigint AND @newest::bigint;
+DELETE FROM config_changes c WHERE c.org_id = @org_id AND c.version <= (
+    SELECT k.version FROM config_changes k WHERE k.org_id = @org_id ORDER BY k.version DESC OFFSET @kept::integer LIMIT 1);
 
 -- name: InsertConfigChange :exec
-INSERT INTO config_changes (org_id, version, touched) VALUES (@org_id, @version, @touched);
+INSERT INTO config_changes (org_id, version, previous, touched) VALUES (@org_id, @version, @previous, @touched);
 
 -- name: ConfigChanges :many
-SELECT version, id, touched FROM config_changes WHERE org_id = @org_id AND version BETWEEN @oldest::bigint AND @newest::bigint ORDER BY version;
+SELECT version, previous, touched FROM config_changes WHERE org_id = @org_id AND version > @since ORDER BY version;
 
 -- Where the policies are longer than max_text together, the longest are left out.
 -- name: ServerConfigs :many

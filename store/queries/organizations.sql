@@ -8,7 +8,10 @@ SELECT EXISTS (SELECT FROM organizations);
 INSERT INTO organizations (id, slug, name) VALUES (@id, @slug, @name) ON CONFLICT DO NOTHING;
 
 -- name: RaiseVersion :one
-UPDATE organizations SET version = version + 1 WHERE id = @id RETURNING id, slug, version;
+-- The trigger next_version chooses the number.
+UPDATE organizations o SET version = o.version + 1
+FROM (SELECT l.id, l.version FROM organizations l WHERE l.id = @id FOR NO KEY UPDATE) was
+WHERE o.id = was.id RETURNING o.slug, o.version, was.version AS previous;
 
 -- name: DeleteOrganization :exec
 DELETE FROM organizations WHERE id = @id;

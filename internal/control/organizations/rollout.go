@@ -18,7 +18,7 @@ type Fleet interface {
 
 // Rollout says how far an organisation's current configuration has spread.
 type Rollout struct {
-	Version    int64  `json:"version" doc:"Rises with every change to the organisation"`
+	Version    int64  `json:"version" doc:"Rises with every change to the organisation, by no fixed step, and is not used again after a restore"`
 	Live       int    `json:"live" doc:"Workers that would decide a call under this version"`
 	Total      int    `json:"total" doc:"Workers that reported in within the last ten seconds"`
 	Everywhere bool   `json:"everywhere" doc:"There are workers, and it is live on them all"`

@@ -38,7 +38,7 @@ var (
 // Source is where configuration is stored.
 type Source interface {
 	OrgVersions(ctx context.Context) ([]model.OrgVersion, error)
-	OrgConfig(ctx context.Context, id uuid.UUID, since model.Revision) (model.OrgConfig, error)
+	OrgConfig(ctx context.Context, id uuid.UUID, since int64) (model.OrgConfig, error)
 	ListenForChanges(ctx context.Context, changed func(model.OrgVersion)) error
 }
 

@@ -20,7 +20,6 @@ type Org struct {
 	// AuditFull means that the audit log is at its quota, so that no call may be recorded or forwarded.
 	AuditFull bool
 
-	revision    model.Revision
 	servers     map[string]*Server // by slug
 	agents      map[uuid.UUID]*Agent
 	keys        map[secret.TokenHash]*Agent
@@ -77,7 +76,6 @@ func (c *Cache) apply(previous *Org, config model.OrgConfig) *Org {
 		OrgVersion:  config.OrgVersion,
 		Quota:       previous.Quota,
 		AuditFull:   config.AuditFull,
-		revision:    config.Revision,
 		servers:     outside(config.Scope, previous.servers, func(s *Server) uuid.UUID { return s.ID }),
 		agents:      outside(config.Scope, previous.agents, func(a *Agent) uuid.UUID { return a.ID }),
 		keys:        outside(config.Scope, previous.keys, func(a *Agent) uuid.UUID { return a.ID }),

@@ -66,6 +66,20 @@ func TestAToolSeenToChangeYieldsToTheStoreOnceAVersionHasCaughtUp(t *testing.T) 
 	}
 }
 
+func TestAChangedToolIsReportedAgainIfARestoreUndidTheReport(t *testing.T) {
+	server := newTestCache(t).apply(&Org{}, model.OrgConfig{Servers: []model.ServerConfig{{
+		ID: uuid.New(), Slug: "lab", Tools: []model.ToolConfig{{Name: "list", Hash: "a", Accepted: "a"}},
+	}}}).Server("lab")
+	reports := 0
+	for range 2 { // the version that the first report made never arrives
+		require.NoError(t, server.Observe(t.Context(), []model.Definition{{Name: "list", Hash: "b"}}, func(context.Context, []model.Definition) (int64, error) {
+			reports++
+			return 2, nil
+		}))
+	}
+	assert.Equal(t, 2, reports)
+}
+
 func TestAReloadKeepsTheConnectionsOfAServerWithItsOwnCA(t *testing.T) {
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) { _, _ = io.WriteString(w, req.RemoteAddr) }))
 	defer server.Close()

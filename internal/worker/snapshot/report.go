@@ -33,6 +33,18 @@ func (c *Cache) Age() time.Duration {
 	return age
 }
 
+// ConfirmedAt returns when org was last known to be what is stored, or the zero time if it has been replaced.
+func (c *Cache) ConfirmedAt(org *Org) time.Time {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	if s := c.slots[org.Slug]; s != nil {
+		if version, confirmed := s.state(); version == org.Version {
+			return confirmed
+		}
+	}
+	return time.Time{}
+}
+
 // state needs cache.mu held.
 func (s *slot) state() (version int64, confirmed time.Time) {
 	s.mu.Lock()

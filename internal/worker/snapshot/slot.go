@@ -117,9 +117,9 @@ func (s *slot) load() (again bool) {
 	defer cancel()
 	began, org := time.Now(), previous
 	base := cmp.Or(previous, &Org{Quota: s.quota})
-	since := base.revision
+	since := base.Version
 	if base.overBudget != nil {
-		since = model.Revision{} // all of it, since what did not fit may do so now
+		since = 0 // all of it, since what did not fit may do so now
 	}
 	config, err := s.cache.Source.OrgConfig(ctx, s.id, since)
 	switch {
@@ -127,7 +127,7 @@ func (s *slot) load() (again bool) {
 		s.retire()
 	case err != nil:
 		s.cache.Log.Warn("cannot load an organisation", "org_id", s.id, "error", err)
-	case previous == nil || since != config.Revision:
+	case previous == nil || since != config.Version:
 		org = s.cache.apply(base, config)
 	}
 

@@ -100,9 +100,7 @@ func (s *Server) noteChanges(listed []model.Definition) (unstored []model.Defini
 	for _, definition := range listed {
 		switch stored, known := s.tools.find(definition.Name); {
 		case known && stored.Hash == stored.Accepted && definition.Hash != stored.Hash:
-			if seen := changed[definition.Name]; seen.storedIn <= s.version || seen.definition.Hash != definition.Hash {
-				changed[definition.Name] = changedTool{definition, unreported}
-			}
+			changed[definition.Name] = changedTool{definition, unreported} // even if it was reported, which a restore undoes
 		case !known || stored.Gone || definition.Hash != stored.Hash && definition.Hash != stored.Accepted:
 			unstored = append(unstored, definition)
 		}

@@ -82,17 +82,17 @@ func (q *Queries) AgentConfigs(ctx context.Context, orgID uuid.UUID, ids []uuid.
 }
 
 const configChanges = `-- name: ConfigChanges :many
-SELECT version, id, touched FROM config_changes WHERE org_id = $1 AND version BETWEEN $2::bigint AND $3::bigint ORDER BY version
+SELECT version, previous, touched FROM config_changes WHERE org_id = $1 AND version > $2 ORDER BY version
 `
 
 type ConfigChangesRow struct {
-	Version int64
-	ID      uuid.UUID
-	Touched []uuid.UUID
+	Version  int64
+	Previous int64
+	Touched  []uuid.UUID
 }
 
-func (q *Queries) ConfigChanges(ctx context.Context, orgID uuid.UUID, oldest int64, newest int64) ([]ConfigChangesRow, error) {
-	rows, err := q.db.Query(ctx, configChanges, orgID, oldest, newest)
+func (q *Queries) ConfigChanges(ctx context.Context, orgID uuid.UUID, since int64) ([]ConfigChangesRow, error) {
+	rows, err := q.db.Query(ctx, configChanges, orgID, since)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +100,7 @@ func (q *Queries) ConfigChanges(ctx context.Context, orgID uuid.UUID, oldest int
 	var items []ConfigChangesRow
 	for rows.Next() {
 		var i ConfigChangesRow
-		if err := rows.Scan(&i.Version, &i.ID, &i.Touched); err != nil {
+		if err := rows.Scan(&i.Version, &i.Previous, &i.Touched); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -112,11 +112,23 @@ func (q *Queries) ConfigChanges(ctx context.Context, orgID uuid.UUID, oldest int
 }
 
 const insertConfigChange = `-- name: InsertConfigChange :exec
-INSERT INTO config_changes (org_id, version, touched) VALUES ($1, $2, $3)
+INSERT INTO config_changes (org_id, version, previous, touched) VALUES ($1, $2, $3, $4)
 `
 
-func (q *Queries) InsertConfigChange(ctx context.Context, orgID uuid.UUID, version int64, touched []uuid.UUID) error {
-	_, err := q.db.Exec(ctx, insertConfigChange, orgID, version, touched)
+type InsertConfigChangeParams struct {
+	OrgID    uuid.UUID
+	Version  int64
+	Previous int64
+	Touched  []uuid.UUID
+}
+
+func (q *Queries) InsertConfigChange(ctx context.Context, arg InsertConfigChangeParams) error {
+	_, err := q.db.Exec(ctx, insertConfigChange,
+		arg.OrgID,
+		arg.Version,
+		arg.Previous,
+		arg.Touched,
+	)
 	return err
 }
 
@@ -227,10 +239,11 @@ func (q *Queries) ToolConfigs(ctx context.Context, orgID uuid.UUID, servers []uu
 }
 
 const trimConfigChanges = `-- name: TrimConfigChanges :exec
-DELETE FROM config_changes WHERE org_id = $1 AND version NOT BETWEEN $2::bigint AND $3::bigint
+DELETE FROM config_changes c WHERE c.org_id = $1 AND c.version <= (
+    SELECT k.version FROM config_changes k WHERE k.org_id = $1 ORDER BY k.version DESC OFFSET $2::integer LIMIT 1)
 `
 
-func (q *Queries) TrimConfigChanges(ctx context.Context, orgID uuid.UUID, oldest int64, newest int64) error {
-	_, err := q.db.Exec(ctx, trimConfigChanges, orgID, oldest, newest)
+func (q *Queries) TrimConfigChanges(ctx context.Context, orgID uuid.UUID, kept int) error {
+	_, err := q.db.Exec(ctx, trimConfigChanges, orgID, kept)
 	return err
 }

@@ -178,19 +178,22 @@ func (q *Queries) OrganizationName(ctx context.Context, id uuid.UUID) (string, e
 }
 
 const raiseVersion = `-- name: RaiseVersion :one
-UPDATE organizations SET version = version + 1 WHERE id = $1 RETURNING id, slug, version
+UPDATE organizations o SET version = o.version + 1
+FROM (SELECT l.id, l.version FROM organizations l WHERE l.id = $1 FOR NO KEY UPDATE) was
+WHERE o.id = was.id RETURNING o.slug, o.version, was.version AS previous
 `
 
 type RaiseVersionRow struct {
-	ID      uuid.UUID
-	Slug    string
-	Version int64
+	Slug     string
+	Version  int64
+	Previous int64
 }
 
+// The trigger next_version chooses the number.
 func (q *Queries) RaiseVersion(ctx context.Context, id uuid.UUID) (RaiseVersionRow, error) {
 	row := q.db.QueryRow(ctx, raiseVersion, id)
 	var i RaiseVersionRow
-	err := row.Scan(&i.ID, &i.Slug, &i.Version)
+	err := row.Scan(&i.Slug, &i.Version, &i.Previous)
 	return i, err
 }
 
