@@ -14,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
@@ -92,7 +93,7 @@ func config() huma.Config {
 			},
 		},
 		Formats:      map[string]huma.Format{jsonType: jsonFormat, "json": jsonFormat},
-		Transformers: []huma.Transformer{restateHumaError},
+		Transformers: []huma.Transformer{restateHumaError, encodeReply},
 		// A misspelt filter must not pass for no filter.
 		RejectUnknownQueryParameters: true,
 	}
@@ -140,17 +141,26 @@ func allowedMethods(router chi.Routes, r *http.Request) string {
 	return strings.Join(allowed, ", ")
 }
 
-// guardReplies keeps replies, which may hold a new key, out of caches, and turns a panic into a problem.
+// guardReplies keeps replies, which may hold a new key, out of caches. It turns a panic
+// into a problem, or breaks off a reply that has begun.
 func (s *server) guardReplies(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return http.HandlerFunc(func(plain http.ResponseWriter, r *http.Request) {
+		w := middleware.NewWrapResponseWriter(plain, r.ProtoMajor)
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		defer func() {
-			if cause := recover(); cause == http.ErrAbortHandler { //nolint:errorlint // net/http compares it so
-				panic(cause)
-			} else if cause != nil {
-				s.problemFor(r.Context(), r.Method+" "+r.URL.Path, fmt.Errorf("panic: %v\n%s", cause, debug.Stack())).write(w)
+			cause := recover()
+			if cause == nil {
+				return
 			}
+			if cause != http.ErrAbortHandler { //nolint:errorlint // net/http compares it so
+				p := s.problemFor(r.Context(), r.Method+" "+r.URL.Path, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+				if w.Status() == 0 {
+					p.write(w)
+					return
+				}
+			}
+			panic(http.ErrAbortHandler)
 		}()
 		next.ServeHTTP(w, r)
 	})

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -24,11 +25,27 @@ var errTooManyValues = errors.New("holds more than 50,000 JSON values")
 
 // jsonFormat passes stored JSON through with its numbers and key order intact,
 // and reads requests strictly: no repeated names, no other letter case.
-var jsonFormat = huma.Format{Marshal: writeJSON, Unmarshal: readJSON}
+var jsonFormat = huma.Format{Marshal: writeEncoded, Unmarshal: readJSON}
 
 func writeJSON(w io.Writer, v any) error {
 	encoder := jsontext.NewEncoder(w, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	return json.MarshalEncode(encoder, v, json.Deterministic(true))
+}
+
+// encodeReply runs before huma sends the status, so that a reply which cannot be encoded becomes a 500.
+// It panics because huma answers a transformer's error with the route's own status.
+func encodeReply(_ huma.Context, _ string, body any) (any, error) {
+	encoded := new(bytes.Buffer)
+	if err := writeJSON(encoded, body); err != nil {
+		panic(err)
+	}
+	return encoded, nil
+}
+
+// writeEncoded sends what encodeReply made.
+func writeEncoded(w io.Writer, encoded any) error {
+	_, _ = encoded.(*bytes.Buffer).WriteTo(w) // fails only if the client has gone
+	return nil
 }
 
 func readJSON(data []byte, v any) error {

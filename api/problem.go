@@ -17,7 +17,6 @@ import (
 
 const (
 	problemType                = "application/problem+json"
-	faultDetail                = "Toolgate could not complete the request. The cause is in its log."
 	codeMalformed control.Code = "malformed"
 	// maxFieldErrors keeps the reply to a wholly wrong request small.
 	maxFieldErrors = 20
@@ -52,6 +51,7 @@ var statusOfCode = map[control.Code]int{
 	control.CodeOAuthFailed:        http.StatusUnprocessableEntity,
 	control.CodePasswordsOff:       http.StatusForbidden,
 	control.CodeUnavailable:        http.StatusServiceUnavailable,
+	control.CodeInternal:           http.StatusInternalServerError,
 	control.CodeQuotaExceeded:      http.StatusTooManyRequests,
 	control.CodeTooManyAttempts:    http.StatusTooManyRequests,
 }
@@ -68,7 +68,7 @@ var codeOfStatus = map[int]string{
 }
 
 func newProblem(status int, detail string) *problem {
-	return &problem{Title: http.StatusText(status), Status: status, Code: cmp.Or(codeOfStatus[status], "internal"), Detail: detail}
+	return &problem{Title: http.StatusText(status), Status: status, Code: cmp.Or(codeOfStatus[status], string(control.CodeInternal)), Detail: detail}
 }
 
 // problemFor is the one way from an error to a reply. The text of a fault goes only to the log.
@@ -76,15 +76,16 @@ func (s *server) problemFor(ctx context.Context, operation string, err error) *p
 	if p, ok := errors.AsType[*problem](err); ok {
 		return p
 	}
-	if refusal, ok := errors.AsType[*control.Error](err); ok {
-		p := newProblem(cmp.Or(statusOfCode[refusal.Code], http.StatusBadRequest), refusal.Message)
-		p.Code, p.Errors, p.RetryAfter = string(refusal.Code), refusal.Fields, int(refusal.RetryAfter.Seconds())
-		return p
+	refusal, ok := errors.AsType[*control.Error](err)
+	if !ok {
+		if !errors.Is(ctx.Err(), context.Canceled) {
+			s.log.ErrorContext(ctx, "API request failed", "operation", operation, "error", err)
+		}
+		refusal = control.Fault(err)
 	}
-	if !errors.Is(ctx.Err(), context.Canceled) {
-		s.log.ErrorContext(ctx, "API request failed", "operation", operation, "error", err)
-	}
-	return newProblem(http.StatusInternalServerError, faultDetail)
+	p := newProblem(cmp.Or(statusOfCode[refusal.Code], http.StatusBadRequest), refusal.Message)
+	p.Code, p.Errors, p.RetryAfter = string(refusal.Code), refusal.Fields, int(refusal.RetryAfter.Seconds())
+	return p
 }
 
 // restateHumaError gives huma's own errors our form. It leaves out the values
@@ -95,7 +96,7 @@ func restateHumaError(_ huma.Context, _ string, body any) (any, error) {
 		return body, nil
 	}
 	if original.Status >= http.StatusInternalServerError {
-		return newProblem(original.Status, faultDetail), nil
+		return newProblem(original.Status, control.Fault(original).Message), nil
 	}
 	p := newProblem(original.Status, original.Detail)
 	var sentences []string

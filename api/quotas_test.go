@@ -127,7 +127,9 @@ func TestAnOrganisationRunsFourScansAtOnce(t *testing.T) {
 		return false
 	})
 	go func() {
-		statuses <- race(6, func(n int) response { return owner.post("O/servers", object("slug", fmt.Sprint("s", n), "url", server.URL)) })
+		statuses <- race(6, func(n int) response {
+			return owner.post("O/servers", object("slug", fmt.Sprint("s", n), "url", server.URL))
+		})
 	}()
 	assert.Eventually(t, func() bool { return begun.Load() >= 4 }, time.Minute, 10*time.Millisecond)
 	other.register("lab")

@@ -262,5 +262,5 @@ func TestAccessTokensNeedNoDatabaseAndSurviveANewKey(t *testing.T) {
 	a.settle()
 	postgres.Stop()
 	assert.Equal(t, "allowed", client.caller().outcome("pve_list_vms"))
-	assert.Equal(t, "server_error", client.renew().expect(http.StatusInternalServerError).text("error"), "so that the client keeps its refresh token")
+	assert.Equal(t, "server_error", client.renew().expect(http.StatusServiceUnavailable).text("error"), "so that the client keeps its refresh token")
 }

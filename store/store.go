@@ -119,15 +119,6 @@ func (s *Store) Ping(ctx context.Context) error {
 	return s.pool.Ping(ctx)
 }
 
-// transact runs work under the confined role, and commits unless it fails.
-// Role and scope travel with BEGIN, which takes no parameters; they are
-// constants or a formatted UUID, never a caller's text.
-func (s *Store) transact(ctx context.Context, mode, scope string, work func(pgx.Tx) error) error {
-	begin := fmt.Sprintf("BEGIN %s; SELECT set_config('role', '%s', true), set_config('toolgate.scope', '%s', true)",
-		mode, s.role, scope)
-	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{BeginQuery: begin}, work)
-}
-
 // Directory is a transaction that sees who is who, and nothing that an organisation holds.
 type Directory struct {
 	q         *db.Queries

@@ -11,8 +11,6 @@ import (
 	"github.com/toolgate/toolgate/internal/control"
 )
 
-const faultMessage = "Toolgate could not complete the request. The cause is in its log."
-
 var errLoggedOut = errors.New("not logged in")
 
 func noSuchPage(*request) error {
@@ -42,10 +40,15 @@ func (r *request) fail(err error) {
 		return
 	}
 	refusal, status := refusalIn(err), http.StatusUnprocessableEntity
-	switch {
-	case refusal == nil:
+	if refusal == nil {
 		r.logFault(err)
-		refusal, status = &control.Error{Message: faultMessage}, http.StatusInternalServerError
+		refusal = control.Fault(err)
+	}
+	switch {
+	case refusal.Code == control.CodeInternal:
+		status = http.StatusInternalServerError
+	case refusal.Code == control.CodeUnavailable:
+		status = http.StatusServiceUnavailable
 	case refusal.Code == control.CodeNotFound || refusal.Code == control.CodeInvalidInvitation:
 		status = http.StatusNotFound
 	case refusal.Code == control.CodeForbidden || refusal.Code == control.CodeSignupClosed:

@@ -848,6 +848,8 @@ func errorTitle(status int) string {
 		return "Not allowed"
 	case http.StatusInternalServerError:
 		return "Something went wrong"
+	case http.StatusServiceUnavailable:
+		return "Unavailable"
 	default:
 		return "That did not work"
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
 
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/model"
@@ -69,16 +70,25 @@ func (mux router) queueIfHeavy(least model.Role, path string, handle handler) ha
 
 // serve checks who is asking before it reads what they ask.
 func (mux router) serve(least model.Role, handle handler) http.HandlerFunc {
-	return func(w http.ResponseWriter, incoming *http.Request) {
+	return func(plain http.ResponseWriter, incoming *http.Request) {
+		w := middleware.NewWrapResponseWriter(plain, incoming.ProtoMajor)
 		ctx, cancel := context.WithTimeout(incoming.Context(), requestTimeout)
 		defer cancel()
 		r := &request{w: w, http: incoming, ctx: ctx, log: mux.log, publicURL: mux.publicURL}
 		defer func() {
-			if cause := recover(); cause == http.ErrAbortHandler { //nolint:errorlint // net/http compares it so
-				panic(cause)
-			} else if cause != nil {
-				r.fail(fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+			cause := recover()
+			if cause == nil {
+				return
 			}
+			if cause != http.ErrAbortHandler { //nolint:errorlint // net/http compares it so
+				err := fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+				if w.Status() == 0 {
+					r.fail(err)
+					return
+				}
+				r.logFault(err)
+			}
+			panic(http.ErrAbortHandler) // a part must not pass for the whole
 		}()
 		err := mux.authorize(r, least)
 		if err == nil {

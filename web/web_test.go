@@ -55,7 +55,7 @@ func newSite(t *testing.T) *site {
 	st, err := store.Open(ctx, database, keys)
 	require.NoError(t, err)
 	t.Cleanup(st.Close)
-	guard, err := egress.NewGuard("")
+	guard, err := egress.NewGuard("127.0.0.0/8")
 	require.NoError(t, err)
 	services := plane.New(plane.Config{
 		Store: st, Keys: keys, Guard: guard, Scanner: discover.NewScanner(guard), OpenSignup: true, Quotas: model.DefaultQuotas(), PublicURL: publicURL,

@@ -33,6 +33,7 @@ const (
 	CodeOAuthFailed        Code = "oauth_failed"
 	CodePasswordsOff       Code = "passwords_off"
 	CodeUnavailable        Code = "unavailable"
+	CodeInternal           Code = "internal"
 )
 
 // Error is a refusal. Nothing was changed, and its text is safe to show.
@@ -53,6 +54,14 @@ type FieldError struct {
 
 func (e *Error) Error() string {
 	return e.Message
+}
+
+// Fault words an error that is no refusal. Its own text is only for the log.
+func Fault(err error) *Error {
+	if errors.Is(err, model.ErrUnavailable) {
+		return &Error{Code: CodeUnavailable, Message: "Toolgate cannot use its database just now. Try again shortly.", RetryAfter: 5 * time.Second}
+	}
+	return &Error{Code: CodeInternal, Message: "Toolgate could not complete the request. The cause is in its log."}
 }
 
 // Refuse returns a refusal.

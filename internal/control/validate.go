@@ -73,6 +73,18 @@ func CheckHorizon(expiry *time.Time) error {
 	return nil
 }
 
+// CheckPeriod refuses a period that a reply could not state: RFC 3339 has four digits for the year.
+func CheckPeriod(since, until time.Time) error {
+	const bounds = "must keep the period within the years 0000 to 9999, in UTC"
+	switch {
+	case until.UTC().Year() < 0 || until.UTC().Year() > 9999:
+		return Invalid("until", bounds)
+	case since.UTC().Year() < 0:
+		return Invalid("since", bounds)
+	}
+	return nil
+}
+
 // ParseID reads an id from a path. What is not an id becomes one that nothing has.
 func ParseID(text string) uuid.UUID {
 	id, err := uuid.Parse(text)

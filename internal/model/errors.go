@@ -10,3 +10,6 @@ var (
 
 // ErrApprovalsFull means that an organisation's approvals are at their quota.
 var ErrApprovalsFull = errors.New("the approvals are at their quota")
+
+// ErrUnavailable means that the database is down, frozen, or out of disk, memory or connections.
+var ErrUnavailable = errors.New("the database is unavailable")

@@ -56,5 +56,5 @@ func alignRange(r model.StatsRange, now time.Time) (model.StatsRange, error) {
 		return r, control.Invalid("step", "can be minute only within the last %.0f hours", model.MinutesKept.Hours())
 	}
 	r.Since, r.Until = r.Since.UTC().Truncate(step), r.Until.UTC().Add(step-1).Truncate(step)
-	return r, nil
+	return r, control.CheckPeriod(r.Since, r.Until)
 }

@@ -109,7 +109,7 @@ func (p Period) complete() (Period, error) {
 	if p.Since = cmp.Or(p.Since, p.Until.Add(-defaultPeriod)).UTC(); !p.Since.Before(p.Until) {
 		return p, control.Invalid("since", "must be before until, which is now if left out")
 	}
-	return p, nil
+	return p, control.CheckPeriod(p.Since, p.Until)
 }
 
 func (s *Service) eachJudgedCall(ctx context.Context, a control.Actor, span model.CallSpan, visit func(model.JudgedCall)) error {
