@@ -56,6 +56,7 @@ func New(services *plane.Services, log *slog.Logger) http.Handler {
 	accountRoutes(s, services.Accounts)
 	organizationRoutes(s, services.Organizations)
 	usageRoutes(s, services.Usage)
+	healthRoutes(s, services.Health)
 	serverRoutes(s, services.Servers)
 	upstreamOAuthRoutes(s, services.UpstreamOAuth)
 	recordRoutes(s, services.Records)

@@ -109,6 +109,7 @@ func exerciseRedis(t *testing.T, url string, loseNext *atomic.Bool, failOver fun
 	require.Equal(t, "allowed", a.on(1).outcome("pve_list_vms"))
 	a.awaitAudit(3, "")
 	passNotes()
+	org.awaitWarnings("redis_no_aof")
 
 	failOver(queryValue[string](t, s.database, "SELECT id::text FROM organizations"))
 	for worker := range s.workers {

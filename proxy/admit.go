@@ -42,7 +42,7 @@ func (a admitter) admit(ctx context.Context, c call, decision policy.Decision) (
 	var refusal *Refusal
 	switch full := verdict.Refused; {
 	case err != nil:
-		if letsThrough(decision) && !errors.Is(err, admit.ErrBacklog) && !errors.Is(err, admit.ErrOrgBacklog) {
+		if letsThrough(decision) && !errors.Is(err, admit.ErrBacklog) && !errors.Is(err, admit.ErrOrgBacklog) && !errors.Is(err, admit.ErrNoSpace) {
 			// Perhaps only Redis's reply was lost, and the record says allowed.
 			a.gate.Finish(audit.Result{CallID: record.ID, OrgID: record.OrgID, Status: audit.NotSent})
 		}
@@ -132,6 +132,8 @@ func cannotRecord(c call, err error, log *slog.Logger) *Refusal {
 		reason = "Too many of this organisation's records wait for Toolgate's audit log (TOOLGATE_ORG_AUDIT_BACKLOG)."
 	case errors.Is(err, admit.ErrBacklog):
 		reason = "Toolgate's audit log is too far behind to record the call."
+	case errors.Is(err, admit.ErrNoSpace):
+		reason = "Toolgate's disk is nearly full, so it cannot record the call."
 	}
 	return toolError(audit.Unavailable, "", reason).skipRecord()
 }

@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	directoryOnly   = []string{"logins", "login_failures"}
+	directoryOnly   = []string{"logins", "login_failures", "redis_marks"}
 	directoryTables = append([]string{"users", "organizations", "members", "invitations", "api_tokens", "schedule"}, directoryOnly...)
 	drainTables     = []string{"organizations", "audit_log", "audit_chains", "audit_tallies"}
 	// operatorTables hold nothing of any organisation; TestOnlyTheOperatorWritesTheCatalog covers them.

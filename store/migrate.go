@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/migrations"
 )
 
@@ -48,13 +49,15 @@ func runMigrations(ctx context.Context, url string, direction func(*migrate.Migr
 		}
 		return direction(migrator)
 	})
-	switch {
+	switch version := conn.PgConn().ParameterStatus("server_version"); {
 	case err == nil || errors.Is(err, migrate.ErrNoChange):
 		return nil
 	case sqlState(err) == pgerrcode.LockNotAvailable:
 		return fmt.Errorf("cannot migrate while something long, such as a backup or an audit verify, reads the database; try again after it: %w", err)
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("the database's schema is newer than this Toolgate: %w", err)
+	case model.OlderThan(version, model.OldestPostgres):
+		return fmt.Errorf("cannot migrate: PostgreSQL %s is too old, and Toolgate needs version %d or newer: %w", version, model.OldestPostgres, err)
 	}
 	return fmt.Errorf("migrate: %w", err)
 }

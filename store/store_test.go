@@ -87,6 +87,7 @@ func populate(t testing.TB, s *Store, name string) (made tenant) {
 		require.NoError(t, err)
 		must(d.CreateLogin(ctx, user, later))
 		must(d.CountFailure(ctx, name, time.Hour))
+		require.NoError(t, d.SaveRedisMarks(ctx, model.RedisMarks{Marks: []int64{1}}))
 		org, err := d.CreateOrganization(ctx, name, name, user)
 		made = tenant{org: org.ID, user: user.ID, server: uuid.New()}
 		return err

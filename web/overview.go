@@ -8,6 +8,7 @@ import (
 	"github.com/toolgate/toolgate/internal/control/agents"
 	"github.com/toolgate/toolgate/internal/control/approvals"
 	"github.com/toolgate/toolgate/internal/control/auditlog"
+	"github.com/toolgate/toolgate/internal/control/health"
 	"github.com/toolgate/toolgate/internal/control/organizations"
 	"github.com/toolgate/toolgate/internal/control/servers"
 	"github.com/toolgate/toolgate/internal/model"
@@ -19,6 +20,7 @@ type overviewHandlers struct {
 	agents        *agents.Service
 	approvals     *approvals.Service
 	auditlog      *auditlog.Service
+	health        *health.Service
 	organizations *organizations.Service
 	servers       *servers.Service
 }
@@ -34,6 +36,7 @@ type overview struct {
 	stats     model.CallStats
 	attention []attentionItem
 	rollout   organizations.Rollout
+	stores    health.StoreHealth
 }
 
 // step is one line of the first-run checklist.
@@ -63,6 +66,9 @@ func (h overviewHandlers) overviewPage(r *request) error {
 	if o.rollout, err = h.organizations.Rollout(r.ctx, r.actor); refusalIn(err) != nil {
 		o.rollout.Summary = err.Error()
 	} else if err != nil {
+		return err
+	}
+	if o.stores, err = h.health.Stores(r.actor); err != nil {
 		return err
 	}
 	o.attention = attentionItems(r, servers, len(pending), o.rollout)

@@ -54,7 +54,7 @@ func newRouter(config Config) chi.Router {
 	accountHandlers{layout: pages, accounts: s.Accounts, organizations: s.Organizations}.routes(mux)
 	signOnHandlers{accounts: s.Accounts}.routes(mux)
 	catalogHandlers{layout: pages, accounts: s.Accounts, auth: s.Auth, catalog: s.Catalog}.routes(mux)
-	overviewHandlers{layout: pages, agents: s.Agents, approvals: s.Approvals, auditlog: s.AuditLog, organizations: s.Organizations, servers: s.Servers}.routes(mux)
+	overviewHandlers{layout: pages, agents: s.Agents, approvals: s.Approvals, auditlog: s.AuditLog, health: s.Health, organizations: s.Organizations, servers: s.Servers}.routes(mux)
 	serverHandlers{layout: pages, records: s.Records, servers: s.Servers}.routes(mux)
 	serverFormHandlers{layout: pages, catalog: s.Catalog, servers: s.Servers}.routes(mux)
 	upstreamOAuthHandlers{upstreamOAuth: s.UpstreamOAuth}.routes(mux)

@@ -48,6 +48,7 @@ func (s *service) addControlPlane(ctx context.Context, settings controlSettings)
 	api.MountAuthServer(s.mux, services.Connections, s.log)
 	s.syncCatalog(ctx, services.Catalog, settings.catalogSettings)
 	s.background(ctx, services.RunJobs)
+	s.background(ctx, services.Health.Watch)
 	s.need("PostgreSQL", s.store.Ping)
 	s.background(ctx, audit.Drain{Backlog: admit.NewBacklog(s.redis, s.log), Store: s.store, Log: s.log}.Run)
 	return nil
@@ -60,6 +61,8 @@ func (s *service) controlConfig(settings controlSettings) plane.Config {
 		Guard:          s.guard,
 		Scanner:        discover.NewScanner(s.guard),
 		Fleet:          fleet.Fleet{Redis: s.redis},
+		Redis:          admit.Inspector{Redis: s.redis},
+		CheckSpace:     s.checkSpace,
 		PublicURL:      s.PublicURL,
 		ProxyURL:       s.ProxyURL,
 		OpenSignup:     settings.Signup == "open",

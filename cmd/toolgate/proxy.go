@@ -63,6 +63,10 @@ func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 
 	gate := admit.NewGate(s.redis, admit.BacklogLimits{Shard: settings.AuditBacklog, Org: settings.OrgAuditBacklog}, s.log)
 	s.onClose(gate.Close)
+	if s.checkSpace != nil {
+		gate.CheckSpace = s.checkSpace
+		s.need("Disk space", func(context.Context) error { return s.checkSpace() })
+	}
 
 	calls := s.monitorWorker(ctx, snapshots, settings)
 	worker := proxy.New(proxy.Config{

@@ -46,6 +46,8 @@ type service struct {
 	redis    redis.UniversalClient
 	metrics  *telemetry.Metrics
 	tracer   trace.Tracer
+	// checkSpace is set if the stores are this process's children, and so on a disk that it can measure.
+	checkSpace func() error
 
 	needs   []dependency
 	closers []func()

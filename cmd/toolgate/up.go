@@ -51,9 +51,20 @@ func (c *upCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer s.close()
-	// A child that dies ends the whole; closing the data folder then says why.
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
+	if c.DatabaseURL == "" || c.RedisURL == "" {
+		if err := data.CheckSpace(); err != nil {
+			return err
+		}
+		s.checkSpace = data.CheckSpace
+	}
+	// A child that ends takes the whole with it, as a failure.
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	defer func() {
+		if ended, ok := errors.AsType[childError](context.Cause(ctx)); ok {
+			err = errors.Join(ended, err, data.CheckSpace())
+		}
+	}()
 	if err := c.startChildren(ctx, data, stop); err != nil {
 		return err
 	}
@@ -74,8 +85,11 @@ func (c *upCommand) Run(ctx context.Context) (err error) {
 	return s.serve(ctx)
 }
 
+// childError says how PostgreSQL or Redis ended.
+type childError struct{ error }
+
 // startChildren provides whichever of the key, PostgreSQL and Redis the settings leave out.
-func (c *upCommand) startChildren(ctx context.Context, data *local.DataDir, onExit func()) (err error) {
+func (c *upCommand) startChildren(ctx context.Context, data *local.DataDir, onExit func(error)) (err error) {
 	if c.SecretKey == "" {
 		if c.SecretKey, err = data.SecretKey(); err != nil {
 			return err
@@ -93,10 +107,7 @@ func (c *upCommand) startChildren(ctx context.Context, data *local.DataDir, onEx
 			return err
 		}
 		*child.url = started.URL
-		go func() {
-			<-started.Exited()
-			onExit()
-		}()
+		go func() { onExit(childError{started.Wait()}) }()
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/toolgate/toolgate/internal/control/auditlog"
 	controlcatalog "github.com/toolgate/toolgate/internal/control/catalog"
 	"github.com/toolgate/toolgate/internal/control/connections"
+	"github.com/toolgate/toolgate/internal/control/health"
 	"github.com/toolgate/toolgate/internal/control/members"
 	"github.com/toolgate/toolgate/internal/control/organizations"
 	"github.com/toolgate/toolgate/internal/control/policies"
@@ -49,6 +50,9 @@ type Config struct {
 	Guard   *egress.Guard
 	Scanner *discover.Scanner
 	Fleet   Fleet
+	Redis   health.Redis
+	// CheckSpace is as in [health.New].
+	CheckSpace func() error
 	// PublicURL and ProxyURL are the base URLs that people and agents use. The second defaults to the first.
 	PublicURL, ProxyURL string
 	// These are as in [accounts.Config].
@@ -70,6 +74,7 @@ type Services struct {
 	AuditLog      *auditlog.Service
 	Catalog       *controlcatalog.Service
 	Connections   *connections.Service
+	Health        *health.Service
 	Members       *members.Service
 	Organizations *organizations.Service
 	Policies      *policies.Service
@@ -98,6 +103,7 @@ func New(c Config) *Services {
 		AuditLog:      auditlog.New(c.Store),
 		Catalog:       controlcatalog.New(c.Store, log),
 		Connections:   connections.New(c.Store, c.Keys, c.Guard, site),
+		Health:        health.New(c.Store, c.Redis, c.CheckSpace, log),
 		Members:       members.New(c.Store, c.Quotas, site.PublicURL),
 		Organizations: organizations.New(c.Store, c.Fleet, c.Quotas, c.OpenSignup, log),
 		Policies:      policies.New(c.Store, c.Fleet, c.Quotas),

@@ -31,7 +31,9 @@ type Service struct {
 	process *os.Process
 	logPath string
 	exited  chan struct{}
-	waitErr error // set before exited closes
+	// These are set before exited closes.
+	waitErr error
+	state   *os.ProcessState
 }
 
 // PID returns the id of the server's main process.
@@ -39,6 +41,12 @@ func (s *Service) PID() int { return s.process.Pid }
 
 // Exited is closed once the server has ended, for whatever reason.
 func (s *Service) Exited() <-chan struct{} { return s.exited }
+
+// Wait waits for the server to end, and words that as a failure, which it is unless it was stopped.
+func (s *Service) Wait() error {
+	<-s.exited
+	return s.withLog(fmt.Errorf("%s ended unexpectedly (%s)", s.kind.name, s.state))
+}
 
 // Stop shuts the server down and waits for it. If it did not end cleanly, now
 // or earlier, the error quotes its log. Stop may be called more than once.
@@ -109,6 +117,7 @@ func (c *claim) spawn(cmd *exec.Cmd) (*Service, error) {
 		started <- err
 		if err == nil {
 			service.waitErr = cmd.Wait()
+			service.state = cmd.ProcessState
 			close(service.exited)
 		}
 	}()

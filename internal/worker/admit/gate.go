@@ -38,6 +38,9 @@ var (
 	ErrOrgBacklog = errors.New("the organisation's share of the audit backlog is full")
 )
 
+// ErrNoSpace means that Redis might confirm a record that its disk then refuses.
+var ErrNoSpace = errors.New("the disk is nearly full")
+
 // BacklogLimits are how many records may wait for the drain.
 type BacklogLimits struct {
 	Shard int
@@ -81,6 +84,9 @@ type Verdict struct {
 
 // Gate admits calls.
 type Gate struct {
+	// CheckSpace, if set before the first call, fails while Redis's disk is nearly full.
+	CheckSpace func() error
+
 	redis   redis.UniversalClient
 	backlog BacklogLimits
 	batcher batcher
@@ -95,6 +101,11 @@ func NewGate(client redis.UniversalClient, backlog BacklogLimits, log *slog.Logg
 // Admit records call and, if it fits all its limits, charges them. If it does
 // not, the record says what the limit does, and nothing is charged.
 func (g *Gate) Admit(ctx context.Context, call *audit.Call, limits []Limit) (Verdict, error) {
+	if g.CheckSpace != nil {
+		if err := g.CheckSpace(); err != nil {
+			return Verdict{}, fmt.Errorf("%w: %w", ErrNoSpace, err)
+		}
+	}
 	record, err := json.Marshal(call, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return Verdict{}, fmt.Errorf("encode audit record: %w", err)
