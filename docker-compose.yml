@@ -34,6 +34,7 @@ x-toolgate: &toolgate
     - {path: .env, required: false}
   volumes: [toolgate-secrets:/secrets/toolgate:ro]
   networks: [default, data]
+  extra_hosts: ["host.docker.internal:host-gateway"] # only Docker Desktop has this name by itself
   stop_grace_period: 35s # the drain takes up to 26 s
   healthcheck:
     test: [CMD, /usr/local/bin/toolgate, health]
@@ -45,17 +46,20 @@ services:
   balancer:
     <<: [*confined, *lasting]
     image: ${NGINX_IMAGE:-nginx:1.30-alpine}
-    user: nginx
-    entrypoint: [nginx, -e, stderr, -c, /etc/toolgate/nginx.conf]
+    user: "101:101" # the image's nginx
+    # Takes all the open files that the engine allows. A number in ulimits fails on a host that allows fewer.
+    entrypoint: [sh, -c, 'ulimit -n "$$(ulimit -Hn)" && exec "$$@"', sh]
+    command: [nginx, -e, stderr, -c, /etc/toolgate/nginx.conf]
     # On loopback until you say otherwise: whoever signs up first needs no invitation.
     ports: ["${TOOLGATE_BIND:-127.0.0.1}:${TOOLGATE_PORT:-8080}:8080"]
     volumes: [./deploy/nginx:/etc/toolgate:ro]
-    tmpfs: ["/var/cache/nginx:size=512m,mode=1777"]
-    ulimits: {nofile: 65536}
+    # Writable through its owner, as older versions of runc ignore a mode.
+    tmpfs: ["/var/cache/nginx:size=512m,uid=101,gid=101"]
     stop_signal: SIGQUIT
     stop_grace_period: 35s
     healthcheck:
-      test: [CMD, wget, -q, --spider, "http://127.0.0.1:8079/healthz", "http://127.0.0.1:8080/healthz"]
+      # -Y off, as Docker can set http_proxy in every container, and BusyBox ignores no_proxy.
+      test: [CMD, wget, -Y, "off", -q, --spider, "http://127.0.0.1:8079/healthz", "http://127.0.0.1:8080/healthz"]
       interval: 5s
       timeout: 5s
     depends_on:
@@ -94,6 +98,8 @@ services:
     # Room for the ends of the audit log's indexes, of which each organisation has its own.
     command: [postgres, --shared_buffers=512MB, --max_wal_size=4GB]
     environment:
+      # From 18 on, the image's default is outside our volume. Here, another major version refuses to start.
+      PGDATA: /var/lib/postgresql/data
       POSTGRES_USER: toolgate
       POSTGRES_DB: toolgate
       POSTGRES_PASSWORD_FILE: /secrets/postgres/password

@@ -1,5 +1,5 @@
 ARG GO_IMAGE=golang:1.26-alpine
-ARG BASE_IMAGE=gcr.io/distroless/static-debian12:nonroot
+ARG BASE_IMAGE=gcr.io/distroless/static-debian13:nonroot
 
 FROM ${GO_IMAGE} AS build
 ARG GOPROXY

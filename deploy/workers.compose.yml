@@ -15,15 +15,18 @@ services:
   balancer:
     <<: *confined
     image: ${NGINX_IMAGE:-nginx:1.30-alpine}
-    user: nginx
-    entrypoint: [nginx, -e, stderr, -c, /etc/toolgate/workers.conf]
+    user: "101:101" # the image's nginx
+    # Takes all the open files that the engine allows. A number in ulimits fails on a host that allows fewer.
+    entrypoint: [sh, -c, 'ulimit -n "$$(ulimit -Hn)" && exec "$$@"', sh]
+    command: [nginx, -e, stderr, -c, /etc/toolgate/workers.conf]
     ports: ["${TOOLGATE_BIND:-127.0.0.1}:${TOOLGATE_PORT:-8080}:8080"]
     volumes: [./nginx:/etc/toolgate:ro]
-    tmpfs: ["/var/cache/nginx:size=512m,mode=1777"]
-    ulimits: {nofile: 65536}
+    # Writable through its owner, as older versions of runc ignore a mode.
+    tmpfs: ["/var/cache/nginx:size=512m,uid=101,gid=101"]
     stop_signal: SIGQUIT
     healthcheck:
-      test: [CMD, wget, -q, --spider, "http://127.0.0.1:8079/healthz"]
+      # -Y off, as Docker can set http_proxy in every container, and BusyBox ignores no_proxy.
+      test: [CMD, wget, -Y, "off", -q, --spider, "http://127.0.0.1:8079/healthz"]
       interval: 5s
       timeout: 5s
     depends_on:
@@ -47,6 +50,7 @@ services:
       TOOLGATE_LISTEN: 0.0.0.0:8081
       TOOLGATE_METRICS_LISTEN: 0.0.0.0:9464
       TOOLGATE_DRAIN_DELAY: 1s
+    extra_hosts: ["host.docker.internal:host-gateway"] # only Docker Desktop has this name by itself
     deploy: {replicas: "${TOOLGATE_WORKERS:-2}"}
     healthcheck:
       test: [CMD, /usr/local/bin/toolgate, health]

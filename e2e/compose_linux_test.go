@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -30,6 +31,10 @@ type composeService struct {
 	DependsOn   map[string]struct{} `json:"depends_on"`
 	Restart     string              `json:"restart"`
 	StopSignal  string              `json:"stop_signal"`
+	User        string              `json:"user"`
+	Tmpfs       []string            `json:"tmpfs"`
+	Ulimits     map[string]any      `json:"ulimits"`
+	ExtraHosts  []string            `json:"extra_hosts"`
 	Ports       []struct {
 		HostIP string `json:"host_ip"`
 		Target int    `json:"target"`
@@ -71,7 +76,8 @@ func composeConfig(t testing.TB, env []string, files ...string) (map[string]comp
 	var project struct {
 		Services map[string]composeService `json:"services"`
 	}
-	if err != nil || json.Unmarshal(out, &project) != nil {
+	// It prints a dollar sign doubled, as in a Compose file.
+	if err != nil || json.Unmarshal(bytes.ReplaceAll(out, []byte("$$"), []byte("$")), &project) != nil {
 		return nil, fmt.Errorf("docker-compose config: %s", out)
 	}
 	return project.Services, nil
@@ -160,7 +166,8 @@ func (e *engine) add(name string) *container {
 	case "":
 		c.process = start(e.t, env, toolgate(e.t), command...)
 	case "nginx":
-		c.process = start(e.t, env, installed(e.t, command[0]), append(command[1:], "-g", nginxUser())...)
+		command[slices.Index(command, "nginx")] = installed(e.t, "nginx")
+		c.process = start(e.t, env, command[0], append(command[1:], "-g", nginxUser())...)
 	case "redis":
 		c.process = start(e.t, env, installed(e.t, command[0], "valkey-server"), append(command[1:], "--bind", c.ip.String(), "--port", e.ports["6379"])...)
 	case "postgres":
@@ -176,11 +183,13 @@ func (e *engine) add(name string) *container {
 	e.running[name] = append(e.running[name], c)
 	e.mu.Unlock()
 
+	// Docker can set a proxy in every container, which no health check may follow.
+	deadProxy := "http_proxy=http://" + freeAddress(e.t)
 	if check := mapped(service.Healthcheck.Test, localise); len(check) > 0 {
 		probe := e.healthCommand(check)
 		eventually(e.t, name+" is healthy", func() bool {
 			cmd := exec.Command(probe[0], probe[1:]...)
-			cmd.Env = slices.Concat(env, []string{"PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"})
+			cmd.Env = slices.Concat(env, []string{"PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0", deadProxy})
 			return cmd.Run() == nil
 		})
 	} else if service.Image == "" {
@@ -208,7 +217,7 @@ func nginxUser() string {
 func (e *engine) healthCommand(check []string) []string {
 	switch {
 	case check[0] == "CMD-SHELL":
-		return []string{"sh", "-c", strings.ReplaceAll(check[1], "$$", "$")}
+		return []string{"sh", "-c", check[1]}
 	case check[1] == "pg_isready":
 		check[1] = postgresProgram(e.t, check[1])
 	case filepath.Base(check[1]) == "toolgate":
