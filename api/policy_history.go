@@ -34,6 +34,10 @@ type rollBackPolicy struct {
 	Body rollback
 }
 
+type convertPolicy struct {
+	PolicyEdit
+}
+
 func policyHistoryRoutes(s *server, service *policies.Service) {
 	handle(s, route{
 		id: "list-policy-versions", method: http.MethodGet, path: policyPath + "/versions", role: model.Viewer,
@@ -61,5 +65,13 @@ func policyHistoryRoutes(s *server, service *policies.Service) {
 		tag: policyTag, summary: "Go back to an earlier version", about: "Its text is saved as a new version.",
 	}, func(ctx context.Context, c caller, in *rollBackPolicy) (*policySaved, error) {
 		return saved(service.RollBack(ctx, c.Actor, in.Server, in.Body.Version, in.expected()))
+	})
+
+	handle(s, route{
+		id: "convert-policy", method: http.MethodPost, path: policyPath + "/convert", role: model.Admin,
+		tag: policyTag, summary: "Convert a starting policy that names each tool",
+		about: "It is replaced by that of a new server, with default: recommended. 409 if it has been edited.",
+	}, func(ctx context.Context, c caller, in *convertPolicy) (*policySaved, error) {
+		return saved(service.Convert(ctx, c.Actor, in.Server, in.expected()))
 	})
 }

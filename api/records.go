@@ -87,7 +87,9 @@ func recordRoutes(s *server, service *records.Service) {
 
 	handle(s, route{
 		id: "put-override", method: http.MethodPut, path: serverPath + "/overrides/{tool}", role: model.Admin,
-		tag: tag, summary: "Override a tool's class", about: "Grades and rules by category follow it. A rule under the tool's name stays.",
+		tag: tag, summary: "Override a tool's class",
+		about: "Grades, rules by category and default: recommended follow it; a rule under the tool's name stays. " +
+			"One that lowers the class is set aside if the definition changes or has a poisoning warning.",
 	}, func(ctx context.Context, c caller, in *overrideTool) (*nothing, error) {
 		return done(service.OverrideTool(ctx, c.Actor, in.Server, in.Tool, &in.Body))
 	})

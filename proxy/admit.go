@@ -114,7 +114,7 @@ func (a admitter) limits(c call, decision policy.Decision) []admit.Limit {
 			Refundable: limit.Measure != "",
 			Outcome:    audit.RateLimited,
 			Rule:       limit.Rule,
-			Reason:     "The limit is " + limit.String() + ".",
+			Reason:     limit.Reason(),
 		})
 	}
 	if c.session.id != "" {

@@ -84,6 +84,9 @@ func serverConfig(row db.ServerConfigsRow) model.ServerConfig {
 
 func (t Tenant) toolConfigs(ctx context.Context, servers []uuid.UUID) (map[uuid.UUID][]model.ToolConfig, error) {
 	rows, err := t.q.ToolConfigs(ctx, t.org, servers)
+	if err != nil {
+		return nil, err
+	}
 	byServer := map[uuid.UUID][]model.ToolConfig{}
 	for _, row := range rows {
 		byServer[row.ServerID] = append(byServer[row.ServerID], model.ToolConfig{
@@ -91,7 +94,7 @@ func (t Tenant) toolConfigs(ctx context.Context, servers []uuid.UUID) (map[uuid.
 			Hash: row.Hash, Accepted: row.AcceptedHash, Gone: model.Presence(row.Presence) == model.Gone,
 		})
 	}
-	return byServer, err
+	return byServer, t.Tools().reclassOverridden(ctx, servers, byServer)
 }
 
 func agentConfig(row db.AgentConfigsRow) model.AgentConfig {

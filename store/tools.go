@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/risk"
 	"github.com/toolgate/toolgate/store/internal/db"
 )
 
@@ -37,6 +39,9 @@ func (t Tools) Put(ctx context.Context, server uuid.UUID, tools ...model.Tool) e
 		p.Overrides = append(p.Overrides, override)
 		p.Categories = append(p.Categories, string(record.Category))
 		p.Severities = append(p.Severities, string(record.Severity))
+		p.HeldCategories = append(p.HeldCategories, string(tool.Held.Category))
+		p.HeldSeverities = append(p.HeldSeverities, string(tool.Held.Severity))
+		p.OverrideHashes = append(p.OverrideHashes, tool.OverrideHash)
 	}
 	if err := t.q.PutTools(ctx, p); err != nil {
 		return err
@@ -70,10 +75,31 @@ func (t Tools) EverSeen(ctx context.Context, server uuid.UUID) ([]model.Tool, er
 	return decodeRows(rows, err, tool)
 }
 
+// reclassOverridden works out afresh the class of each tool that has an override. The first release stored the
+// override's class for workers even where it is now set aside.
+func (t Tools) reclassOverridden(ctx context.Context, servers []uuid.UUID, byServer map[uuid.UUID][]model.ToolConfig) error {
+	rows, err := t.q.OverriddenTools(ctx, t.org, servers)
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		overridden, err := tool(row)
+		if err != nil {
+			return err
+		}
+		configs, record := byServer[row.ServerID], overridden.Record()
+		if i, found := slices.BinarySearchFunc(configs, row.Name, func(c model.ToolConfig, name string) int { return cmp.Compare(c.Name, name) }); found {
+			configs[i].Category, configs[i].Severity = string(record.Category), string(record.Severity)
+		}
+	}
+	return nil
+}
+
 func tool(row db.Tool) (model.Tool, error) {
 	t := model.Tool{
 		Definition: model.Definition{Name: row.Name, Description: row.Description, JSON: jsonObject(row.Definition), Hash: row.Hash},
 		Presence:   model.Presence(row.Presence), AcceptedJSON: jsontext.Value(row.AcceptedDefinition), AcceptedHash: row.AcceptedHash,
+		Held: risk.Class{Category: risk.Category(row.HeldCategory), Severity: risk.Severity(row.HeldSeverity)}, OverrideHash: row.OverrideHash,
 	}
 	if err := cmp.Or(decode(row.Assessment, &t.Assessment), decode(row.Override, &t.Override)); err != nil {
 		return model.Tool{}, fmt.Errorf("read tool %q: %w", row.Name, err)

@@ -35,11 +35,12 @@ func (h policyHandlers) routes(mux router) {
 
 func (h policyHandlers) policyPage(r *request) error {
 	details, detailsErr := h.records.Full(r.ctx, r.actor, r.slug())
+	table, tableErr := h.policies.Table(r.ctx, r.actor, r.slug())
 	agents, err := listAll(r, h.agents.List)
-	if err := cmp.Or(detailsErr, err); err != nil {
+	if err := cmp.Or(detailsErr, tableErr, err); err != nil {
 		return err
 	}
-	return h.layout.showServerTab(r, details.Server, "Policy", policyTab(r, details, agents))
+	return h.layout.showServerTab(r, details.Server, "Policy", policyTab(r, details, table, agents))
 }
 
 func (h policyHandlers) checkDraft(r *request) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/toolgate/toolgate/internal/control/policies"
 	"github.com/toolgate/toolgate/internal/control/records"
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/policy"
 )
 
 // reviewHandlers serves changes to a policy: each is shown as a diff, then saved.
@@ -23,6 +24,7 @@ func (h reviewHandlers) routes(mux router) {
 	mux.post(model.Admin, policyPath+"/constrain", h.reviewConstraints)
 	mux.post(model.Admin, policyPath+"/mode", h.reviewMode)
 	mux.post(model.Admin, policyPath+"/recommended", h.reviewRecommended)
+	mux.post(model.Admin, policyPath+"/convert", h.reviewConversion)
 	mux.post(model.Admin, policyPath+"/rollback", h.reviewRollback)
 	mux.post(model.Admin, policyPath, h.savePolicy)
 }
@@ -33,6 +35,7 @@ type review struct {
 	title     string
 	merged    bool                  // it was made from the version in force, so it undoes nobody's edit unseen
 	rollback  int                   // the version that it brings back, if any
+	converts  bool                  // it is the starting policy, in place of one that names each tool
 	overruled []policies.ToolPolicy // tools for which another rule outranks the one that was chosen
 
 	// Set if someone has saved since the page was opened.
@@ -83,7 +86,11 @@ func (h reviewHandlers) reviewRecommended(r *request) error {
 	if err != nil {
 		return err
 	}
-	return h.reviewSource(r, record.RecommendedPolicy, review{title: "Use the recommended policy"})
+	return h.reviewSource(r, record.RecommendedPolicy, review{title: "Write the recommended rules out"})
+}
+
+func (h reviewHandlers) reviewConversion(r *request) error {
+	return h.reviewSource(r, policy.Starting, review{title: "Convert the starting policy", converts: true})
 }
 
 func (h reviewHandlers) reviewRollback(r *request) error {
@@ -149,9 +156,12 @@ func (h reviewHandlers) savePolicy(r *request) error {
 		return err
 	}
 	var saved policies.SavedPolicy
-	if expected := (policies.Expected{*cmp.Or(base, new(0))}); to != nil {
+	switch expected := (policies.Expected{*cmp.Or(base, new(0))}); {
+	case to != nil:
 		saved, err = h.policies.RollBack(r.ctx, r.actor, r.slug(), *to, expected)
-	} else {
+	case r.form.text("convert") != "":
+		saved, err = h.policies.Convert(r.ctx, r.actor, r.slug(), expected)
+	default:
 		saved, err = h.policies.Set(r.ctx, r.actor, r.slug(), []byte(r.form.lines("source")), expected)
 	}
 	if refusal := refusalIn(err); refusal != nil && refusal.Code == control.CodeStaleVersion {

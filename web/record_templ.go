@@ -330,7 +330,7 @@ func recommendedPolicy(record risk.Record) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		templ_7745c5c3_Var14 := templ.GetChildren(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "<section class=\"card\"><header><div class=\"grow\"><h2>Recommended policy</h2><p>Low severity is allowed, medium and high are limited, and critical needs approval.</p></div>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "<section class=\"card\"><header><div class=\"grow\"><h2>Recommended policy</h2><p>Low severity is allowed, medium and high are limited, and critical needs approval. Written out like this the rules are fixed; <code>default: recommended</code> gives the same rules and follows each tool's record.</p></div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

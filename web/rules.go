@@ -96,8 +96,10 @@ func (r ruleRow) summary() string {
 	switch {
 	case r.reason != "":
 		parts = append(parts, r.reason)
-	case r.Rule == "on_change":
+	case r.Reason == policy.ReasonNotAccepted:
 		parts = append(parts, "until its change is accepted")
+	case r.Recommended:
+		parts = append(parts, "as recommended")
 	case len(r.Own.Value) == 0 && r.Rule != "hide":
 		parts = append(parts, "from "+r.Rule)
 	}

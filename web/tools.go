@@ -46,7 +46,7 @@ func (h toolHandlers) toolsPage(r *request) error {
 		rows[i] = newRuleRow(tool, byName[tool.Name].Tool)
 		rows[i].schemaProblem = byName[tool.Name].SchemaProblem != ""
 	}
-	return h.layout.showServerTab(r, details.Server, "Tools", toolsTab(r, details, table.Version, rows))
+	return h.layout.showServerTab(r, details.Server, "Tools", toolsTab(r, details, table, rows))
 }
 
 func (h toolHandlers) toolPage(r *request) error {
@@ -65,7 +65,14 @@ func (h toolHandlers) overrideTool(r *request) error {
 
 func (h toolHandlers) setOverride(r *request, override *records.ToolOverride) error {
 	name := r.form.raw("name")
-	return r.done(h.records.OverrideTool(r.ctx, r.actor, r.slug(), name, override), r.toolURL(r.slug(), name), "Saved.")
+	if err := h.records.OverrideTool(r.ctx, r.actor, r.slug(), name, override); err != nil {
+		return err
+	}
+	tool, err := h.records.Tool(r.ctx, r.actor, r.slug(), name)
+	if reason := tool.SetAside(); reason != "" {
+		return r.done(err, r.toolURL(r.slug(), name), "Saved, but set aside. "+reason)
+	}
+	return r.done(err, r.toolURL(r.slug(), name), "Saved.")
 }
 
 func (h toolHandlers) changedToolsPage(r *request) error {

@@ -58,6 +58,7 @@ func (seen Listing) apply(known []model.Tool) (_ []model.Tool, found Changes) {
 	place := make(map[string]int, len(known))
 	for i, tool := range known {
 		place[tool.Name] = i
+		known[i].HoldClass()
 	}
 	listed := make(map[string]bool, len(seen.Tools))
 	for _, definition := range seen.Tools {

@@ -12,6 +12,7 @@ type JudgedCall struct {
 	LogPosition
 	Agent, Session, Tool string
 	Outcome, Rule        string
+	Reason               string
 	Arguments            jsontext.Value
 	Kept                 ArgumentMode
 	Marked               bool // something in Arguments was masked or cut

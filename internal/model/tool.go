@@ -1,6 +1,8 @@
 package model
 
 import (
+	"cmp"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolgate/toolgate/internal/risk"
@@ -40,7 +42,9 @@ type Tool struct {
 	AcceptedJSON jsontext.Value
 	AcceptedHash string
 	Assessment   risk.Assessment // the classifier's
+	Held         risk.Class      // the highest that the accepted definition was given; see HoldClass
 	Override     *risk.Override
+	OverrideHash string // of the definition for which Override was made; empty for the accepted one
 }
 
 // Status compares the definition last seen with the one last accepted.
@@ -55,16 +59,45 @@ func (t Tool) Status() ToolStatus {
 	}
 }
 
-// Accept pins the definition last seen.
+// Accept pins the definition last seen, with the class that the classifier now gives it.
 func (t *Tool) Accept() {
-	t.AcceptedJSON, t.AcceptedHash = t.JSON, t.Hash
+	overridden := t.overriddenHash()
+	t.AcceptedJSON, t.AcceptedHash, t.Held = t.JSON, t.Hash, risk.Class{}
+	t.bindOverride(overridden)
+}
+
+// HoldClass keeps the accepted definition from being given a lower class than it has now. Call it before replacing
+// Assessment, so that another release's classifier can tighten the tool's rule and never loosen it.
+func (t *Tool) HoldClass() {
+	if t.Status() == Accepted {
+		t.Held = t.Held.AtLeast(t.Assessment.Class())
+	}
+}
+
+// SetOverride makes a ruling on the definition last seen. Nil removes it.
+func (t *Tool) SetOverride(o *risk.Override) {
+	t.Override = o
+	t.bindOverride(t.Hash)
+}
+
+func (t *Tool) bindOverride(hash string) {
+	if t.OverrideHash = hash; t.Override == nil || hash == t.AcceptedHash {
+		t.OverrideHash = ""
+	}
+}
+
+func (t Tool) overriddenHash() string {
+	return cmp.Or(t.OverrideHash, t.AcceptedHash, t.Hash)
 }
 
 // Record is the tool's record under any override.
 func (t Tool) Record() risk.Tool {
 	record := risk.Tool{Name: t.Name, Description: t.Description, Assessment: t.Assessment}
+	if t.Status() == Accepted {
+		record.Assessment = record.HeldAt(t.Held)
+	}
 	if t.Override != nil {
-		record.Assessment = t.Assessment.WithOverride(*t.Override)
+		record.Assessment = record.Overridden(*t.Override, t.overriddenHash() != t.Hash)
 	}
 	return record
 }

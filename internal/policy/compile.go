@@ -13,7 +13,7 @@ var (
 	policyKeys = syntax.Keys("version", "default", "mode", "hide", "rate_limit", "tools", "methods", "categories", "on_change", "validate_arguments", "arguments")
 	ruleKeys   = syntax.Keys("action", "reason", "agents", "when", "rate_limit", "approval")
 	modes      = syntax.Words("mode", ModeEnforce, ModeShadow)
-	defaults   = syntax.Words("action", "allow", "deny", "require_approval")
+	defaults   = syntax.Words("action", "allow", "deny", "require_approval", defaultRecommended)
 	actions    = syntax.Words("action", "allow", "deny", "require_approval", "rate_limit")
 	onChange   = syntax.Words("value", "block", "warn")
 
@@ -66,8 +66,11 @@ func (c *compiler) policy(root *syntax.Node) *Policy {
 				c.Addf(value.At, path, "unknown version %s; the only version is 1", syntax.Quote(text))
 			}
 		case "default":
-			action := actionsByName[c.Word(value, path, defaults)]
-			p.Default = &Rule{Name: path, Decides: true, Action: action, reason: defaultReasons[action], approval: defaultApproval}
+			word := c.Word(value, path, defaults)
+			if p.Recommends = word == defaultRecommended; !p.Recommends {
+				action := actionsByName[word]
+				p.Default = &Rule{Name: path, Decides: true, Action: action, reason: defaultReasons[action], approval: defaultApproval}
+			}
 		case "on_change":
 			p.BlocksChanges = c.Word(value, path, onChange) == "block"
 		case "validate_arguments":
@@ -188,6 +191,9 @@ func (c *compiler) rule(n *syntax.Node, path, tool string) Rule {
 		selector += "?" + digest(r.When)
 	}
 	bind(r.Limits, path, selector, tool)
+	for i := range r.Limits {
+		r.Limits[i].reason = r.reason
+	}
 	if understood {
 		c.checkEffect(n, path, action)
 	}

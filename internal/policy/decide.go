@@ -3,6 +3,7 @@ package policy
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/toolgate/toolgate/internal/policy/expr"
 	"github.com/toolgate/toolgate/internal/wire"
@@ -11,19 +12,24 @@ import (
 // maxCallLimits bounds what one call can ask of the counter store, however many rules match it.
 const maxCallLimits = 64
 
+// RuleDefault is the Rule of a call that default decides.
+const RuleDefault = "default"
+
+// ReasonNotAccepted is the Reason of a call that is stopped only because its tool is new or has changed.
+const ReasonNotAccepted = "The tool is new or has changed, and no admin has accepted it yet."
+
 const (
 	reasonDefaultLeftOut  = "No rule in this server's policy allows this tool."
 	reasonDefaultDeny     = "This server's policy denies it by default."
 	reasonDefaultAllow    = "This server's policy allows it by default."
 	reasonDefaultApproval = "This server's policy requires approval by default."
-	reasonChanged         = "The tool is new or has changed, and no admin has accepted it yet."
 	reasonTooManyLimits   = "The policy puts more than 64 rate limits on this call."
 )
 
 var (
 	hiddenByName   = &Rule{Name: "hide", Decides: true, Action: Hide}
-	hiddenByChange = &Rule{Name: "on_change", Decides: true, Action: Hide, reason: reasonChanged}
-	defaultLeftOut = &Rule{Name: "default", Decides: true, Action: Deny, reason: reasonDefaultLeftOut}
+	hiddenByChange = &Rule{Name: "on_change", Decides: true, Action: Hide, reason: ReasonNotAccepted}
+	defaultLeftOut = &Rule{Name: RuleDefault, Decides: true, Action: Deny, reason: reasonDefaultLeftOut}
 )
 
 // Decide answers a call. It asks hide, on_change, methods, the rules under the exact name, under globs and under the
@@ -89,11 +95,12 @@ func (e *evaluation) decider() *Rule {
 	if decider == nil {
 		decider, _ = e.try(p.Categories[tool.category()], tool.Name)
 	}
-	switch {
+	switch fallback := p.DefaultFor(tool); {
 	case decider != nil:
 		return decider
-	case p.Default != nil:
-		return e.matched(p.Default)
+	case fallback != nil:
+		e.charge(fallback.Limits, tool.Name)
+		return e.matched(fallback)
 	case limiter != nil:
 		// The one block that a limit lifts is the one that nobody wrote.
 		return e.matched(&Rule{Name: limiter.Name, Decides: true, Action: Allow})
@@ -216,7 +223,7 @@ func (e *evaluation) price(decider *Rule) *Rule {
 		}
 		if l.Cost > l.Max {
 			// No wait would help, so the agent must not be told to try again.
-			return denial(l.Rule, "This call alone is over the limit of "+l.String()+".")
+			return denial(l.Rule, strings.TrimSpace("This call alone is over the limit of "+l.String()+". "+l.reason))
 		}
 	}
 	return nil

@@ -37,6 +37,13 @@ type Limit struct {
 	Window time.Duration
 	// Rule is the rule that holds the limit, or "rate_limit" for the one across all tools.
 	Rule string
+
+	reason string // that rule's
+}
+
+// Reason tells an agent why the limit refused its call: the limit itself, then the words of the rule's author.
+func (l Limit) Reason() string {
+	return strings.TrimSpace("The limit is " + l.String() + ". " + l.reason)
 }
 
 // String reads as "10 calls per minute per session", or "500 of args.amount per day per server".

@@ -23,7 +23,7 @@ var faulty = map[string]string{
 	"RateLimit: 1/s":                  `line 1, column 1: RateLimit: unknown key "RateLimit"; did you mean "rate_limit"?`,
 	"colour: red":                     `line 1, column 1: colour: unknown key "colour"; use version, default, mode, hide, rate_limit, tools, methods, categories, on_change, validate_arguments or arguments`,
 	"default: alow":                   `line 1, column 10: default: unknown action "alow"; did you mean "allow"?`,
-	"default: rate-limit":             `line 1, column 10: default: unknown action "rate-limit"; use allow, deny or require_approval`,
+	"default: rate-limit":             `line 1, column 10: default: unknown action "rate-limit"; use allow, deny, require_approval or recommended`,
 	"default: [allow]":                `line 1, column 10: default: expected a single value, found a list`,
 	"tools: [a]":                      `line 1, column 8: tools: expected a map from tool names to rules`,
 	"hide: a, b":                      `line 1, column 7: hide: "a, b" reads as one name`,

@@ -23,7 +23,8 @@ type Policy struct {
 	Globs         [][]GlobRules // grouped by number of literal characters, most first
 	Categories    map[string][]Rule
 	BlocksChanges bool
-	Default       *Rule        // nil when default is left out
+	Default       *Rule        // nil when default is left out or recommended; see DefaultFor
+	Recommends    bool         // default is recommended
 	Limits        []Limit      // across all tools
 	Methods       []MethodRule // the first that matches decides
 

@@ -12,6 +12,8 @@ type Reach struct {
 	Rule, Reason string
 	// Conditional says that some agents or arguments get less.
 	Conditional bool
+	// Recommended says that it comes from default: recommended.
+	Recommended bool
 	// Limits are those that such a call is sure to be charged.
 	Limits []Limit
 }
@@ -35,9 +37,9 @@ func (p *Policy) Reach(tool Tool) Reach {
 		s.addTied(tied, tool.Name)
 	}
 	s.add(p.Categories[tool.category()])
-	switch {
-	case p.Default != nil:
-		s.add([]Rule{*p.Default})
+	switch fallback := p.DefaultFor(tool); {
+	case fallback != nil:
+		s.add([]Rule{*fallback})
 	case limiter != nil:
 		s.add([]Rule{{Name: limiter.Name, Selector: limiter.Selector, Decides: true, Action: Allow}, *defaultLeftOut})
 	default:
@@ -52,6 +54,7 @@ func (p *Policy) Reach(tool Tool) Reach {
 	}
 	widest.Conditional = slices.ContainsFunc(s.possible, func(r Reach) bool { return r.Action < widest.Action }) ||
 		s.mayFail && widest.Action != Deny
+	widest.Recommended = p.Recommends && widest.Rule == RuleDefault
 	if widest.Action == Deny {
 		widest.Limits = nil
 	}

@@ -60,6 +60,9 @@ func (p *Policy) PossibleLimits(call Call) []Limit {
 			e.charge(r.Limits, suffix)
 		}
 	}
+	if _, settled := p.Tiers(call.Tool); !settled && p.Recommends {
+		e.charge(p.DefaultFor(call.Tool).Limits, call.Tool.Name)
+	}
 	limits := e.limits
 	for i := range limits {
 		if l := &limits[i]; l.Measure != "" {

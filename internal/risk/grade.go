@@ -142,7 +142,7 @@ func serverDeductions(facts Facts) []Deduction {
 	deduct(empty, 46, "No tools are known, so their risk is unknown.")
 	deduct(!empty && !facts.Complete, 31, "The list of tools is incomplete.")
 	deduct(!empty && facts.NamesOnly, 16, "Only the tools' names are known.")
-	deduct(some(func(t Tool) bool { return t.warns(warnInstructions, warnInvisible, warnUnreadable) }), 46,
+	deduct(some(func(t Tool) bool { return t.poisoned() }), 46,
 		"A definition holds instructions for the model or invisible characters, or cannot be checked for them.")
 	deduct(some(func(t Tool) bool { return t.warns(warnLookalike) }), 16, "A tool's name can be mistaken for another.")
 	return reasons

@@ -14,16 +14,8 @@ import (
 )
 
 func recommend(severity Severity) Recommendation {
-	switch severity {
-	case Low:
-		return Recommendation{Action: "allow"}
-	case Medium:
-		return Recommendation{Action: "allow", RateLimit: "30/minute per agent"}
-	case High:
-		return Recommendation{Action: "allow", RateLimit: "10/minute per agent"}
-	default:
-		return Recommendation{Action: "require_approval"}
-	}
+	rule := policy.Recommend(string(severity))
+	return Recommendation{Action: rule.Action.String(), RateLimit: rule.RateLimit()}
 }
 
 const policyHead = `# Recommended by Toolgate from what each tool's definition says. Read it before you rely on it.
@@ -116,7 +108,7 @@ func writeRule(tool Tool, comment bool) string {
 func ruleComment(tool Tool) string {
 	text := string(tool.Category)
 	switch {
-	case tool.Override != nil:
+	case tool.Override != nil && tool.SetAside() == "":
 		text += ": classed so by an admin"
 	case len(tool.Evidence) > 0:
 		text += ": " + tool.Evidence[0].Meaning

@@ -8,6 +8,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/toolgate/toolgate/internal/policy"
 )
 
 // Category is the most harmful kind of thing that a tool can do.
@@ -33,19 +35,17 @@ func (c Category) Valid() bool { return slices.Contains(categories, c) }
 
 func (c Category) rank() int { return slices.Index(categories, c) }
 
-// usual returns the severity and reversibility that a category has when nothing more is known.
-func (c Category) usual() (Severity, string) {
+// UsualSeverity is the severity that a category has when nothing more is known.
+func (c Category) UsualSeverity() Severity { return Severity(policy.UsualSeverity(string(c))) }
+
+func (c Category) usualReversibility() string {
 	switch c {
 	case Read:
-		return Low, undoYes
-	case Write:
-		return Medium, undoUnknown
-	case Execute:
-		return High, undoUnknown
+		return undoYes
 	case Financial, Destructive:
-		return Critical, undoNo
+		return undoNo
 	default:
-		return Critical, undoUnknown
+		return undoUnknown
 	}
 }
 
@@ -122,6 +122,7 @@ type Override struct {
 	Severity Severity `json:"severity" enum:"low,medium,high,critical"`
 	Note     string   `json:"note"`
 	By       string   `json:"by"`
+	SetAside string   `json:"set_aside,omitzero" doc:"Why it does not lower the tool's class. Absent while it holds."`
 }
 
 // Tool is a tool's record.
@@ -137,7 +138,7 @@ func (a Assessment) WithOverride(o Override) Assessment {
 	if o.Category = cmp.Or(o.Category, a.Category); !o.Category.Valid() {
 		o.Category = Unknown
 	}
-	severity, reversible := o.Category.usual()
+	severity, reversible := o.Category.UsualSeverity(), o.Category.usualReversibility()
 	if o.Category == a.Category {
 		severity, reversible = a.Severity, a.Reversible
 	}

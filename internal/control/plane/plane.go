@@ -113,7 +113,8 @@ func New(c Config) *Services {
 		runner: jobs.Runner{Store: c.Store, Log: log},
 	}
 	s.Servers = servers.New(servers.Config{
-		Store: c.Store, Keys: c.Keys, Guard: c.Guard, Scanner: c.Scanner, Tokens: s.tokens, Site: site, RescanInterval: c.RescanInterval, Quotas: c.Quotas,
+		Store: c.Store, Keys: c.Keys, Guard: c.Guard, Scanner: c.Scanner, Tokens: s.tokens, Workers: c.Fleet, Site: site,
+		RescanInterval: c.RescanInterval, Quotas: c.Quotas,
 	})
 	s.Usage = usage.New(c.Store, c.Quotas, s.Policies, log)
 	s.Records = records.New(c.Store, s.Servers, s.Catalog)

@@ -54,6 +54,8 @@ type PolicyTable struct {
 	Version int          `json:"version"`
 	Mode    string       `json:"mode" enum:"enforce,shadow"`
 	Tools   []ToolPolicy `json:"tools"`
+
+	Convertible bool `json:"convertible" doc:"It is a starting policy that names each tool and that nobody has edited, so it can be converted"`
 }
 
 // EditOp is a kind of ToolEdit.
@@ -97,11 +99,17 @@ type ArgumentEdit struct {
 
 // Table says what the policy in force does to each of a server's tools.
 func (s *Service) Table(ctx context.Context, a control.Actor, slug string) (PolicyTable, error) {
-	now, err := s.baseline(ctx, a, slug)
+	var convertible bool
+	now, err := control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (now baseline, err error) {
+		if now, err = loadBaseline(ctx, t, slug); err == nil {
+			convertible, err = now.convertible(ctx, t)
+		}
+		return now, err
+	})
 	if err != nil {
 		return PolicyTable{}, err
 	}
-	return PolicyTable{Version: now.Version, Mode: now.rules.Mode(), Tools: now.table(now.rules)}, nil
+	return PolicyTable{Version: now.Version, Mode: now.rules.Mode(), Tools: now.table(now.rules), Convertible: convertible}, nil
 }
 
 // Check previews a draft in YAML or JSON. Mistakes in it are part of the preview, not an error.

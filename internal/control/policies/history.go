@@ -79,7 +79,7 @@ func (s *Service) Diff(ctx context.Context, a control.Actor, slug string, from, 
 // RollBack saves the text of an earlier version as a new one, so that no history is lost.
 func (s *Service) RollBack(ctx context.Context, a control.Actor, slug string, version int, expected Expected) (SavedPolicy, error) {
 	change := model.Change{Action: "policy.rolled_back", Detail: map[string]string{"to": strconv.Itoa(version)}}
-	return s.revise(ctx, a, slug, expected, change, func(t store.Tenant, _ []byte) ([]byte, error) {
+	return s.revise(ctx, a, slug, expected, change, func(t store.Tenant, _ baseline) ([]byte, error) {
 		earlier, err := policyAt(ctx, t, slug, version)
 		return []byte(earlier.Source), err
 	})

@@ -49,32 +49,32 @@ func (s *Service) Get(ctx context.Context, a control.Actor, slug string) (model.
 // Set replaces a server's policy with source, in YAML or JSON.
 func (s *Service) Set(ctx context.Context, a control.Actor, slug string, source []byte, expected Expected) (SavedPolicy, error) {
 	change := model.Change{Action: "policy.replaced", Detail: map[string]string{}}
-	return s.revise(ctx, a, slug, expected, change, func(store.Tenant, []byte) ([]byte, error) { return source, nil })
+	return s.revise(ctx, a, slug, expected, change, func(store.Tenant, baseline) ([]byte, error) { return source, nil })
 }
 
 // SetRule replaces what a policy says under one tool name or glob.
 func (s *Service) SetRule(ctx context.Context, a control.Actor, slug, tool string, ruleJSON []byte, expected Expected) (SavedPolicy, error) {
 	change := model.Change{Action: "policy.rule_set", Detail: map[string]string{"tool": tool}}
-	return s.revise(ctx, a, slug, expected, change, func(_ store.Tenant, current []byte) ([]byte, error) {
+	return s.revise(ctx, a, slug, expected, change, func(_ store.Tenant, now baseline) ([]byte, error) {
 		if tool == "" || !control.Printable(tool) {
 			return nil, control.Invalid("tool", "must be a tool's name or a glob, in printable characters")
 		}
-		return edit.SetRule(current, tool, ruleJSON)
+		return edit.SetRule([]byte(now.Source), tool, ruleJSON)
 	})
 }
 
 // DeleteRule removes what a policy says under one tool name or glob.
 func (s *Service) DeleteRule(ctx context.Context, a control.Actor, slug, tool string, expected Expected) (SavedPolicy, error) {
 	change := model.Change{Action: "policy.rule_deleted", Detail: map[string]string{"tool": tool}}
-	return s.revise(ctx, a, slug, expected, change, func(_ store.Tenant, current []byte) ([]byte, error) {
-		revised, err := edit.DeleteRule(current, tool)
+	return s.revise(ctx, a, slug, expected, change, func(_ store.Tenant, now baseline) ([]byte, error) {
+		revised, err := edit.DeleteRule([]byte(now.Source), tool)
 		return revised, control.Replace(err, edit.ErrNoRule, control.NotFound("rule"))
 	})
 }
 
 // revise applies edit while the organisation is locked, so that edits of different rules never undo each other.
 func (s *Service) revise(ctx context.Context, a control.Actor, slug string, expected Expected, change model.Change,
-	edit func(t store.Tenant, current []byte) ([]byte, error),
+	edit func(t store.Tenant, now baseline) ([]byte, error),
 ) (saved SavedPolicy, err error) {
 	err = control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (model.Change, error) {
 		now, err := loadBaseline(ctx, t, slug)
@@ -85,7 +85,7 @@ func (s *Service) revise(ctx context.Context, a control.Actor, slug string, expe
 			return change, control.Refuse(control.CodeStaleVersion,
 				"The policy is now at version %d, saved by %s. Read it again and repeat your change.", now.Version, now.Author)
 		}
-		source, err := edit(t, []byte(now.Source))
+		source, err := edit(t, now)
 		if err != nil {
 			return change, refusePolicy("The policy was not saved", err)
 		}

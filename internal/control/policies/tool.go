@@ -11,11 +11,12 @@ type ToolRule struct {
 	Rule        string   `json:"rule" example:"tools.pve_delete_vm"`
 	Conditional bool     `json:"conditional" doc:"Some agents or arguments get less"`
 	Limits      []string `json:"limits"`
+	Recommended bool     `json:"recommended,omitzero" doc:"It comes from default: recommended, and so follows the tool's class"`
 }
 
 // DescribeReach puts a reach into words.
 func DescribeReach(reach policy.Reach) ToolRule {
-	rule := ToolRule{Action: reach.Action.String(), Rule: reach.Rule, Conditional: reach.Conditional}
+	rule := ToolRule{Action: reach.Action.String(), Rule: reach.Rule, Conditional: reach.Conditional, Recommended: reach.Recommended}
 	for _, limit := range reach.Limits {
 		rule.Limits = append(rule.Limits, limit.String())
 	}

@@ -27,6 +27,7 @@ type Tool struct {
 	Hash        string             `json:"hash" doc:"Of the definition; accept a change with it"`
 	Diff        string             `json:"diff,omitzero" doc:"From the accepted definition to this one, in unified format"`
 	Rule        *policies.ToolRule `json:"rule,omitzero" doc:"The most that the policy lets an agent do with it"`
+	IfAccepted  *policies.ToolRule `json:"rule_if_accepted,omitzero" doc:"What rule would be, for a tool that is new or changed"`
 	Definition  jsontext.Value     `json:"definition" doc:"Exactly as the server gave it"`
 	InputSchema jsontext.Value     `json:"input_schema,omitzero"`
 
@@ -67,7 +68,7 @@ type ToolOverride struct {
 	Note     string        `json:"note" doc:"Why"`
 }
 
-// OverrideTool sets a tool's class, or with nil gives it back to the classifier. It changes no rule.
+// OverrideTool sets a tool's class, or with nil gives it back to the classifier.
 func (s *Service) OverrideTool(ctx context.Context, a control.Actor, slug, name string, ruling *ToolOverride) error {
 	return control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (model.Change, error) {
 		change := model.Change{Action: "tool.override_removed", Target: slug, Detail: map[string]string{"tool": name}}
@@ -79,14 +80,21 @@ func (s *Service) OverrideTool(ctx context.Context, a control.Actor, slug, name 
 		if err != nil {
 			return change, control.Missing(err, "tool")
 		}
-		if tool.Override = nil; ruling != nil {
-			tool.Override = &risk.Override{Category: ruling.Category, Severity: ruling.Severity, Note: strings.TrimSpace(ruling.Note), By: a.Email()}
-			if err := checkOverride(*tool.Override); err != nil {
+		var override *risk.Override
+		if ruling != nil {
+			override = &risk.Override{
+				Category: ruling.Category, Severity: cmp.Or(ruling.Severity, ruling.Category.UsualSeverity()), Note: strings.TrimSpace(ruling.Note), By: a.Email(),
+			}
+			if err := checkOverride(*override); err != nil {
 				return change, err
 			}
-			change.Action, change.Detail["note"] = "tool.overridden", tool.Override.Note
+			change.Action, change.Detail["note"] = "tool.overridden", override.Note
 		}
+		tool.SetOverride(override)
 		record := tool.Record()
+		if reason := record.SetAside(); reason != "" {
+			change.Detail["set_aside"] = reason
+		}
 		change.Scope = model.Only(server.ID)
 		change.Detail["category"], change.Detail["severity"] = string(record.Category), string(record.Severity)
 		return change, t.Tools().Put(ctx, server.ID, tool)
@@ -97,7 +105,7 @@ func checkOverride(o risk.Override) error {
 	switch {
 	case !o.Category.Valid():
 		return control.Invalid("category", "must be read, write, execute, financial, destructive or unknown")
-	case !cmp.Or(o.Severity, risk.Low).Valid():
+	case !o.Severity.Valid():
 		return control.Invalid("severity", "must be low, medium, high or critical")
 	case o.Note == "":
 		return control.Invalid("note", "must say why")
@@ -140,6 +148,9 @@ func presentTool(tool model.Tool, rules *policy.Policy) Tool {
 	}
 	if shown.Status != model.Accepted {
 		shown.Diff = textdiff.Unified("accepted", "now", spreadOut(tool.AcceptedJSON), spreadOut(tool.JSON))
+		accepted := tool
+		accepted.Accept()
+		shown.IfAccepted = new(policies.DescribeReach(rules.Reach(policies.Tool(accepted))))
 	}
 	shown.Rule = new(policies.DescribeReach(rules.Reach(policies.Tool(tool))))
 	return shown
@@ -180,7 +191,7 @@ func (s *Service) AcceptTools(ctx context.Context, a control.Actor, slug string,
 		if len(shown) == 0 {
 			return model.Change{}, control.Invalid("tools", "must name at least one tool")
 		}
-		var names []string
+		var names, setAside []string
 		for _, read := range shown {
 			i, found := slices.BinarySearchFunc(tools, read.Name, func(tool model.Tool, name string) int { return strings.Compare(tool.Name, name) })
 			if !found {
@@ -190,9 +201,14 @@ func (s *Service) AcceptTools(ctx context.Context, a control.Actor, slug string,
 				return model.Change{}, control.Refuse(control.CodeConflict, "The tool %q has changed again since you read it. Read the new diff.", read.Name)
 			}
 			tools[i].Accept()
-			names = append(names, read.Name)
+			if names = append(names, read.Name); tools[i].Record().SetAside() != "" {
+				setAside = append(setAside, read.Name)
+			}
 		}
 		change := model.Change{Action: "server.tools_accepted", Target: slug, Scope: model.Only(server.ID), Detail: map[string]string{"tools": drift.ListNames(names)}}
+		if len(setAside) > 0 {
+			change.Detail["overrides_set_aside"] = drift.ListNames(setAside)
+		}
 		return change, t.Tools().Put(ctx, server.ID, tools...)
 	})
 }

@@ -46,20 +46,30 @@ func (s *Service) saveScan(ctx context.Context, t store.Tenant, server model.Ser
 	if err != nil {
 		return found, err
 	}
-	// The policy of a server that was registered while down names no tool. It is replaced if nobody has touched it.
+	// If a server was registered while down, a policy that names each tool names none. It is replaced if nobody has touched it.
 	if server.PolicyVersion == 0 || server.PolicyVersion == 1 && seen.Baseline {
-		if err := startPolicy(ctx, t, server); err != nil {
+		if err := s.startPolicy(ctx, t, server); err != nil {
 			return found, err
 		}
 	}
 	return found, s.noteScan(ctx, t, server, result)
 }
 
-func startPolicy(ctx context.Context, t store.Tenant, server model.Server) error {
-	tools, err := t.Tools().All(ctx, server.ID)
-	if err == nil {
-		_, err = t.Policies().Save(ctx, server.ID, risk.RecommendPolicy(model.ToolRecords(tools)), policy.ModeEnforce, model.Toolgate.Actor)
+// startPolicy saves policy.Starting. Unless every worker is known to enforce that, it writes the same rules out tool by tool.
+func (s *Service) startPolicy(ctx context.Context, t store.Tenant, server model.Server) error {
+	current, err := t.Policies().Current(ctx, server.Slug)
+	if err = control.IgnoreNotFound(err); err != nil || current.Source == policy.Starting {
+		return err
 	}
+	source := policy.Starting
+	if level, err := s.workers.LowestLevel(ctx); err != nil || level < policy.CurrentLevel {
+		tools, err := t.Tools().All(ctx, server.ID)
+		if err != nil {
+			return err
+		}
+		source = risk.RecommendPolicy(model.ToolRecords(tools))
+	}
+	_, err = t.Policies().Save(ctx, server.ID, source, policy.ModeEnforce, model.Toolgate.Actor)
 	return err
 }
 

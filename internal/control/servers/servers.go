@@ -32,6 +32,7 @@ type Config struct {
 	Guard   *egress.Guard
 	Scanner *discover.Scanner
 	Tokens  Tokens
+	Workers control.Workers
 	Site    oauthserver.Site
 	Quotas  model.Quotas
 	// RescanInterval is how often each server is scanned unasked; an hour if zero.
@@ -45,6 +46,7 @@ type Service struct {
 	guard          *egress.Guard
 	scanner        *discover.Scanner
 	tokens         Tokens
+	workers        control.Workers
 	site           oauthserver.Site
 	quotas         model.Quotas
 	scans          *control.Semaphore
@@ -55,7 +57,7 @@ type Service struct {
 func New(c Config) *Service {
 	return &Service{
 		store: c.Store, sealer: c.Keys.Sealer(secret.UpstreamCredentials), guard: c.Guard, scanner: c.Scanner,
-		tokens: c.Tokens, site: c.Site, rescanInterval: cmp.Or(c.RescanInterval, time.Hour),
+		tokens: c.Tokens, workers: c.Workers, site: c.Site, rescanInterval: cmp.Or(c.RescanInterval, time.Hour),
 		quotas: c.Quotas, scans: control.NewSemaphore(scansPerOrg, scansAtOnce),
 	}
 }
@@ -90,7 +92,7 @@ type Server struct {
 	ProxyURL              string         `json:"proxy_url" doc:"Where agents connect"`
 }
 
-// Register scans a server and adds it under the recommended policy. One that cannot be scanned is added too, with the cause.
+// Register scans a server and adds it under the starting policy. One that cannot be scanned is added too, with the cause.
 func (s *Service) Register(ctx context.Context, a control.Actor, in NewServer) (Server, error) {
 	if err := cmp.Or(a.Require(model.Admin), control.CheckSlug(in.Slug), checkArgumentMode(in.AuditArguments)); err != nil {
 		return Server{}, err

@@ -75,10 +75,9 @@ type subject struct {
 func subjects(before, after *policy.Policy, tools policy.ServerTools) (all []subject) {
 	for _, tool := range tools.All() {
 		// What a changed tool gets once it is accepted is the most that it can get by name.
-		accepted := tool.Tool
-		accepted.Changed = false
-		all = append(all, subject{Tool: accepted})
+		all = append(all, subject{Tool: accepted(tool.Tool)})
 	}
+	known := len(all)
 	names, globs := map[string]bool{}, map[string]bool{}
 	for _, p := range []*policy.Policy{before, after} {
 		maps.Copy(names, p.Hide.Exact)
@@ -109,7 +108,42 @@ func subjects(before, after *policy.Policy, tools policy.ServerTools) (all []sub
 		name := strings.NewReplacer("*", unnamed, "?", unnamed).Replace(glob)
 		all = append(all, subject{policy.Tool{Name: name}, "Any other tool that matches " + glob})
 	}
+	if before.Recommends || after.Recommends {
+		all = append(all[:known:known], bySeverity(all[known:])...)
+	}
+	if before.Recommends && !before.BlocksChanges {
+		// Only here does a tool get less, until it is accepted, than a tool of unknown class does.
+		all = append(all, subject{policy.Tool{Name: unnamed, Changed: true}, "Any tool that is not accepted"})
+		for _, s := range all[:known] {
+			all = append(all, subject{policy.Tool{Name: s.Name, Changed: true}, s.Name + ", while it is not accepted"})
+		}
+	}
 	return all
+}
+
+// bySeverity gives tools that the server may gain each severity in turn, beginning with their usual one.
+func bySeverity(standIns []subject) []subject {
+	var usual, others []subject
+	for _, s := range standIns {
+		for _, severity := range slices.Backward(policy.Severities) {
+			variant := s
+			variant.Severity = severity
+			switch {
+			case severity == policy.UsualSeverity(s.Category):
+				usual = append(usual, variant.labelled())
+			case s.Category != policy.UnknownCategory:
+				others = append(others, variant.labelled())
+			}
+		}
+	}
+	return append(usual, others...)
+}
+
+func (s subject) labelled() subject {
+	if s.standsFor != "" {
+		s.standsFor += ", if of " + s.Severity + " severity"
+	}
+	return s
 }
 
 // comparison holds two policies against each other, tool by tool.
@@ -171,7 +205,7 @@ func (c *comparison) compare(s subject) {
 		switch {
 		case f.allTools:
 			c.report(f.kind, "", "Across all tools: "+f.text+".")
-		case s.standsFor != "" && !c.first(f.rules+f.text):
+		case s.standsFor != "" && !c.first(f.rules+f.text+s.Severity):
 		case times[f.text] < tried:
 			c.report(f.kind, name, label+", for some agents or arguments: "+f.text+".")
 		default:
@@ -192,7 +226,7 @@ type toolInputs struct {
 
 func inputsOf(p *policy.Policy, tool policy.Tool) toolInputs {
 	tiers, _ := p.Tiers(tool)
-	return toolInputs{p.Hides(tool), p.DecideMethod(wire.MethodToolsCall), p.Default, len(p.Exact[tool.Name]), tiers, p.Limits}
+	return toolInputs{p.Hides(tool), p.DecideMethod(wire.MethodToolsCall), p.DefaultFor(tool), len(p.Exact[tool.Name]), tiers, p.Limits}
 }
 
 // scenario is one way for a call to go: who makes it, and the answers to the questions that rules have asked.

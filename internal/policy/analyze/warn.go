@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/go-json-experiment/json"
@@ -123,64 +122,6 @@ func didYouMean(word string, choices []string) string {
 		return ""
 	}
 	return fmt.Sprintf("; did you mean %s?", syntax.Quote(nearest))
-}
-
-func (l *linter) unreachableRules() {
-	met := map[string]bool{}
-	for _, tool := range l.tools.All() {
-		for _, candidate := range l.Candidates(tool.Tool) {
-			met[candidate.Name] = true
-		}
-	}
-	globs, catchAll := map[string][]policy.Rule{}, ""
-	for _, g := range slices.Concat(l.Globs...) {
-		if globs[g.Pattern] = g.Rules; strings.Trim(g.Pattern, "*") == "" && slices.ContainsFunc(g.Rules, policy.Rule.DecidesAll) {
-			catchAll = g.Pattern
-		}
-	}
-	for _, e := range l.Section("tools") {
-		name, field := e.Key.Text, syntax.FieldPath("tools", e.Key.Text)
-		rules := append(globs[name], l.Exact[name]...) //nolint:gocritic // one of the two is empty
-		// A denial that stands behind hide or behind other rules is a backstop, and does no harm.
-		backstop := rules[0].DecidesAll() && rules[0].Action == policy.Deny
-		switch {
-		case l.warned[field]:
-		case !backstop && (l.Hide.Exact[name] || slices.Contains(l.Hide.Globs, name) || !policy.IsGlob(name) && l.Hide.Match(name)):
-			l.warnf(Unreachable, e.Key.At, field, "this is never asked, because hide covers it")
-		case policy.IsGlob(name) && len(l.tools.All()) > 0 && !met[rules[0].Name] && (!backstop || name != catchAll):
-			l.warnf(Unreachable, e.Key.At, field, "no tool that the server has gets this far: more specific rules decide all that it matches")
-		case l.onlyLimited(name):
-			l.warnf(Unreachable, e.Key.At, field, `a limit alone allows nothing, so the default denies every call; add "action: allow"`)
-		default:
-			l.neverReached(rules)
-		}
-	}
-	for _, e := range l.Section("categories") {
-		if catchAll != "" {
-			l.warnf(Unreachable, e.Key.At, syntax.FieldPath("categories", e.Key.Text), "this is never asked, because tools.%s decides every call first", catchAll)
-		} else {
-			l.neverReached(l.Categories[e.Key.Text])
-		}
-	}
-}
-
-// onlyLimited reports whether the default denies a tool of the server's, for all that its rules add limits.
-func (l *linter) onlyLimited(name string) bool {
-	return l.Default != nil && l.Default.Action == policy.Deny && l.tools.Has(name) &&
-		!slices.ContainsFunc(l.Candidates(l.tools.Tool(name)), func(candidate policy.Rule) bool { return candidate.Decides })
-}
-
-// neverReached warns of each rule in a list whose every call is decided further up.
-func (l *linter) neverReached(rules []policy.Rule) {
-	decided := map[string]*policy.Patterns{} // by condition, the agents that a rule so far decides for
-	for _, candidate := range rules {
-		agents := cmp.Or(candidate.Agents, &everyone)
-		if within(agents, decided[""]) || within(agents, decided[candidate.When]) {
-			l.warnf(Unreachable, l.RuleNodes[candidate.Name].At, candidate.Name, "this rule is never reached: those above it decide every call that it selects")
-		} else if candidate.Decides {
-			decided[candidate.When] = union(decided[candidate.When], agents)
-		}
-	}
 }
 
 // exprUse is an expression in a rule, with the tools whose calls it is evaluated on.

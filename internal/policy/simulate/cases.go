@@ -25,7 +25,7 @@ var (
 		"expect", "rule", "reason",
 	)
 	expectations = syntax.Words("outcome", string(Allowed), string(Denied), expectHidden, string(RateLimited), string(PendingApproval))
-	severities   = syntax.Words("severity", "low", "medium", "high", "critical")
+	severities   = syntax.Words("severity", policy.Severities...)
 
 	// suiteStart is a Monday noon, so that a suite means the same whenever it runs.
 	suiteStart = time.Date(2024, time.January, 1, 12, 0, 0, 0, time.UTC)

@@ -103,7 +103,7 @@ func (s *Simulation) admit(a Attempt, limits []policy.Limit, v Verdict) Verdict 
 		switch c := s.count(a, l); {
 		case c.total.least+l.Cost > l.Max:
 			if frees := c.frees(c.total.least + l.Cost - l.Max); frees.After(longest) {
-				longest, v = frees, Verdict{Outcome: RateLimited, Rule: l.Rule, Reason: "The limit is " + l.String() + "."}
+				longest, v = frees, Verdict{Outcome: RateLimited, Rule: l.Rule, Reason: l.Reason()}
 			}
 		case c.total.most+l.Cost > l.Max && v.Outcome == Allowed:
 			v = Verdict{Outcome: Undecidable, Rule: l.Rule, Reason: reasonCountInDoubt}
@@ -158,6 +158,11 @@ func LongestWindow(p *policy.Policy) (longest time.Duration) {
 	lists := slices.AppendSeq(slices.Collect(maps.Values(p.Exact)), maps.Values(p.Categories))
 	for _, g := range slices.Concat(p.Globs...) {
 		lists = append(lists, g.Rules)
+	}
+	if p.Recommends {
+		for _, severity := range policy.Severities {
+			lists = append(lists, []policy.Rule{*p.DefaultFor(policy.Tool{Severity: severity})})
+		}
 	}
 	for _, r := range append(slices.Concat(lists...), policy.Rule{Limits: p.Limits}) {
 		for _, l := range r.Limits {

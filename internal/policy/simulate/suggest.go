@@ -119,10 +119,12 @@ func rulesToKeep(s *policy.Source, tool policy.Tool) (rules []*syntax.Node) {
 		}
 	}
 	switch reach := s.Enforced().Reach(tool); {
-	case reach.Action == policy.Hide, reach.Action == policy.Deny && (settled || reach.Rule != "default" && !decided):
+	case reach.Action == policy.Hide, reach.Action == policy.Deny && (settled || reach.Rule != policy.RuleDefault && !decided):
 		return nil
 	case settled:
 		return rules
+	case s.Recommends:
+		return append(rules, recommendedRule(tool))
 	case s.Default != nil && s.Default.Action != policy.Deny:
 		return append(rules, syntax.StringOf(s.Default.Action.String()))
 	case reach.Action == policy.Deny || !decided:
@@ -131,6 +133,15 @@ func rulesToKeep(s *policy.Source, tool policy.Tool) (rules []*syntax.Node) {
 	default:
 		return rules
 	}
+}
+
+func recommendedRule(tool policy.Tool) *syntax.Node {
+	recommended := policy.Recommend(tool.Severity)
+	action := syntax.StringOf(recommended.Action.String())
+	if limit := recommended.RateLimit(); limit != "" {
+		return syntax.MapOf(syntax.EntryOf("action", action), syntax.EntryOf("rate_limit", syntax.StringOf(limit)))
+	}
+	return action
 }
 
 func strictness(r policy.Rule) int {

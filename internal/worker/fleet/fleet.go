@@ -1,7 +1,7 @@
 // Package fleet is the workers' roll call in Redis: which are running, how much of
 // the policy format they know, and which version of each organisation's configuration they enforce.
 //
-// It only informs. A worker that cannot report goes on serving, and drops off
+// No call depends on it. A worker that cannot report goes on serving, and drops off
 // the roll after ten seconds, as does one that was killed.
 package fleet
 
@@ -22,6 +22,8 @@ const (
 	reportInterval = 500 * time.Millisecond
 	lifetime       = 10 * time.Second
 	redisTimeout   = time.Second
+	// levelTimeout is longer, because giving up refuses a save or gives a new server another starting policy.
+	levelTimeout = 4 * time.Second
 
 	// rosterKey is the set of the workers' keys. Each is a hash from organisation to version.
 	rosterKey = "toolgate:{fleet}:workers"
@@ -91,6 +93,8 @@ func (f Fleet) send(ctx context.Context, key string, last, current Versions) Ver
 
 // Count returns how many workers are running, and how many of them enforce this version of the organisation.
 func (f Fleet) Count(ctx context.Context, org uuid.UUID, version int64) (live, total int, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, redisTimeout)
+	defer cancel()
 	versions, err := f.read(ctx, org.String())
 	for _, enforced := range versions {
 		if enforced == strconv.FormatInt(version, 10) {
@@ -102,6 +106,8 @@ func (f Fleet) Count(ctx context.Context, org uuid.UUID, version int64) (live, t
 
 // LowestLevel returns the level of the oldest running worker, or policy.CurrentLevel if none is older than this program.
 func (f Fleet) LowestLevel(ctx context.Context) (policy.Level, error) {
+	ctx, cancel := context.WithTimeout(ctx, levelTimeout)
+	defer cancel()
 	levels, err := f.read(ctx, fieldLevel)
 	if err != nil {
 		return 0, err
@@ -119,8 +125,6 @@ func (f Fleet) LowestLevel(ctx context.Context) (policy.Level, error) {
 
 // read returns one field of each running worker's report. It is empty for a worker that does not report it.
 func (f Fleet) read(ctx context.Context, field string) (values []string, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, redisTimeout)
-	defer cancel()
 	keys, err := f.Redis.SMembers(ctx, rosterKey).Result()
 	if err != nil {
 		return nil, fmt.Errorf("list the workers: %w", err)

@@ -133,6 +133,9 @@ type Tool struct {
 	Override           string
 	Category           string
 	Severity           string
+	HeldCategory       string
+	HeldSeverity       string
+	OverrideHash       string
 }
 
 type Webhook struct {

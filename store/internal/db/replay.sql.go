@@ -13,7 +13,7 @@ import (
 )
 
 const judgedCalls = `-- name: JudgedCalls :many
-SELECT a.id, a.time, a.agent, a.session, a.tool, a.outcome, a.rule, a.masked, a.truncated, a.arguments_kept,
+SELECT a.id, a.time, a.agent, a.session, a.tool, a.outcome, a.rule, a.reason, a.masked, a.truncated, a.arguments_kept,
     (a.approval_id IS NOT NULL)::boolean AS held,
     (CASE WHEN $1::boolean THEN a.arguments ELSE '' END)::text AS arguments,
     ($1::boolean AND coalesce(
@@ -45,6 +45,7 @@ type JudgedCallsRow struct {
 	Tool          string
 	Outcome       string
 	Rule          string
+	Reason        string
 	Masked        bool
 	Truncated     bool
 	ArgumentsKept string
@@ -80,6 +81,7 @@ func (q *Queries) JudgedCalls(ctx context.Context, arg JudgedCallsParams) ([]Jud
 			&i.Tool,
 			&i.Outcome,
 			&i.Rule,
+			&i.Reason,
 			&i.Masked,
 			&i.Truncated,
 			&i.ArgumentsKept,

@@ -11,6 +11,47 @@ import (
 	"github.com/google/uuid"
 )
 
+const overriddenTools = `-- name: OverriddenTools :many
+SELECT org_id, server_id, name, presence, description, definition, hash, accepted_definition, accepted_hash, assessment, override, category, severity, held_category, held_severity, override_hash FROM tools WHERE org_id = $1 AND server_id = ANY ($2::uuid[]) AND override <> ''
+`
+
+func (q *Queries) OverriddenTools(ctx context.Context, orgID uuid.UUID, servers []uuid.UUID) ([]Tool, error) {
+	rows, err := q.db.Query(ctx, overriddenTools, orgID, servers)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Tool
+	for rows.Next() {
+		var i Tool
+		if err := rows.Scan(
+			&i.OrgID,
+			&i.ServerID,
+			&i.Name,
+			&i.Presence,
+			&i.Description,
+			&i.Definition,
+			&i.Hash,
+			&i.AcceptedDefinition,
+			&i.AcceptedHash,
+			&i.Assessment,
+			&i.Override,
+			&i.Category,
+			&i.Severity,
+			&i.HeldCategory,
+			&i.HeldSeverity,
+			&i.OverrideHash,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const pruneTools = `-- name: PruneTools :exec
 DELETE FROM tools WHERE org_id = $1 AND server_id = $2 AND presence = 'gone' AND accepted_hash = '' AND override = ''
 `
@@ -22,14 +63,16 @@ func (q *Queries) PruneTools(ctx context.Context, orgID uuid.UUID, serverID uuid
 
 const putTools = `-- name: PutTools :exec
 INSERT INTO tools (org_id, server_id, name, presence, description, definition, hash, accepted_definition, accepted_hash,
-    assessment, override, category, severity)
+    assessment, override, category, severity, held_category, held_severity, override_hash)
 SELECT $1, $2, unnest($3::text[]), unnest($4::text[]), unnest($5::text[]),
     unnest($6::text[]), unnest($7::text[]), unnest($8::text[]), unnest($9::text[]),
-    unnest($10::text[]), unnest($11::text[]), unnest($12::text[]), unnest($13::text[])
+    unnest($10::text[]), unnest($11::text[]), unnest($12::text[]), unnest($13::text[]),
+    unnest($14::text[]), unnest($15::text[]), unnest($16::text[])
 ON CONFLICT (org_id, server_id, name) DO UPDATE SET presence = excluded.presence, description = excluded.description,
     definition = excluded.definition, hash = excluded.hash, accepted_definition = excluded.accepted_definition,
     accepted_hash = excluded.accepted_hash, assessment = excluded.assessment, override = excluded.override,
-    category = excluded.category, severity = excluded.severity
+    category = excluded.category, severity = excluded.severity,
+    held_category = excluded.held_category, held_severity = excluded.held_severity, override_hash = excluded.override_hash
 WHERE tools IS DISTINCT FROM excluded
 `
 
@@ -47,6 +90,9 @@ type PutToolsParams struct {
 	Overrides           []string
 	Categories          []string
 	Severities          []string
+	HeldCategories      []string
+	HeldSeverities      []string
+	OverrideHashes      []string
 }
 
 func (q *Queries) PutTools(ctx context.Context, arg PutToolsParams) error {
@@ -64,12 +110,15 @@ func (q *Queries) PutTools(ctx context.Context, arg PutToolsParams) error {
 		arg.Overrides,
 		arg.Categories,
 		arg.Severities,
+		arg.HeldCategories,
+		arg.HeldSeverities,
+		arg.OverrideHashes,
 	)
 	return err
 }
 
 const tool = `-- name: Tool :one
-SELECT org_id, server_id, name, presence, description, definition, hash, accepted_definition, accepted_hash, assessment, override, category, severity FROM tools WHERE org_id = $1 AND server_id = $2 AND name = $3 AND presence <> 'gone'
+SELECT org_id, server_id, name, presence, description, definition, hash, accepted_definition, accepted_hash, assessment, override, category, severity, held_category, held_severity, override_hash FROM tools WHERE org_id = $1 AND server_id = $2 AND name = $3 AND presence <> 'gone'
 `
 
 func (q *Queries) Tool(ctx context.Context, orgID uuid.UUID, serverID uuid.UUID, name string) (Tool, error) {
@@ -89,12 +138,15 @@ func (q *Queries) Tool(ctx context.Context, orgID uuid.UUID, serverID uuid.UUID,
 		&i.Override,
 		&i.Category,
 		&i.Severity,
+		&i.HeldCategory,
+		&i.HeldSeverity,
+		&i.OverrideHash,
 	)
 	return i, err
 }
 
 const tools = `-- name: Tools :many
-SELECT org_id, server_id, name, presence, description, definition, hash, accepted_definition, accepted_hash, assessment, override, category, severity FROM tools
+SELECT org_id, server_id, name, presence, description, definition, hash, accepted_definition, accepted_hash, assessment, override, category, severity, held_category, held_severity, override_hash FROM tools
 WHERE org_id = $1 AND server_id = $2 AND name > $3 AND ($4::boolean OR presence <> 'gone')
 ORDER BY name LIMIT $5::integer
 `
@@ -136,6 +188,9 @@ func (q *Queries) Tools(ctx context.Context, arg ToolsParams) ([]Tool, error) {
 			&i.Override,
 			&i.Category,
 			&i.Severity,
+			&i.HeldCategory,
+			&i.HeldSeverity,
+			&i.OverrideHash,
 		); err != nil {
 			return nil, err
 		}
