@@ -54,6 +54,8 @@ func (a admitter) admit(ctx context.Context, c call, decision policy.Decision) (
 		refusal.outcome, refusal.rule = audit.Denied, decision.Rule
 	case !letsThrough(decision):
 		refusal = toolError(audit.Denied, decision.Rule, decision.Reason)
+	case full.Outcome != audit.RateLimited: // a continuation used before, which no wait will help
+		refusal = toolError(full.Outcome, full.Rule, full.Reason)
 	default:
 		refusal = toolError(full.Outcome, full.Rule, full.Reason).retryIn(verdict.RetryAfter)
 	}

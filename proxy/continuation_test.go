@@ -36,4 +36,5 @@ func TestAContinuationServesItsOwnCallOnce(t *testing.T) {
 
 	_, refusal = f.decideAndAdmit(second)
 	assertRefusal(t, refusal, 200, audit.Invalid, "already used")
+	assert.Zero(t, refusal.retryAfter)
 }

@@ -100,20 +100,20 @@ func (in Connect) check() error {
 	return nil
 }
 
-// wish fills in the client that an admin gave before, which is good only at the issuer that it was given for.
-func (in Connect) wish(before model.OAuthClient, issuer string) (oauthclient.Wish, error) {
-	wish := oauthclient.Wish{Flow: in.Flow, Registration: in.Registration, ClientID: in.ClientID, ClientSecret: in.ClientSecret, Scopes: in.Scopes}
+// options fills in the client that an admin gave before, which is good only at the issuer that it was given for.
+func (in Connect) options(before model.OAuthClient, issuer string) (oauthclient.ConnectOptions, error) {
+	options := oauthclient.ConnectOptions{Flow: in.Flow, Registration: in.Registration, ClientID: in.ClientID, ClientSecret: in.ClientSecret, Scopes: in.Scopes}
 	sameClient := in.ClientID == before.ID || in.ClientID == "" && in.Registration == ""
 	if before.Registration == model.PreRegistered && sameClient && in.ClientSecret == "" {
 		if before.Issuer != issuer {
-			return wish, control.Invalid("client_id", "was registered at %s, and the server now names %s; disconnect it first", before.Issuer, issuer)
+			return options, control.Invalid("client_id", "was registered at %s, and the server now names %s; disconnect it first", before.Issuer, issuer)
 		}
-		wish.ClientID, wish.ClientSecret = before.ID, before.Secret
+		options.ClientID, options.ClientSecret = before.ID, before.Secret
 	}
-	if in.Flow == model.ClientCredentials && wish.ClientSecret == "" {
-		return wish, control.Invalid("client_secret", "is required for client credentials, with its client id")
+	if in.Flow == model.ClientCredentials && options.ClientSecret == "" {
+		return options, control.Invalid("client_secret", "is required for client credentials, with its client id")
 	}
-	return wish, nil
+	return options, nil
 }
 
 // ClientDocument returns Toolgate's Client ID Metadata Document.
@@ -142,11 +142,11 @@ func (s *Service) Connect(ctx context.Context, a control.Actor, slug string, in 
 		return Connecting{}, notConnected(err)
 	}
 	before, _ := s.tokens.open(server.ID, server.Grant)
-	wish, err := in.wish(before.Client, authority.Issuer)
+	options, err := in.options(before.Client, authority.Issuer)
 	if err != nil {
 		return Connecting{}, err
 	}
-	client, err := authority.Identify(discovering, httpClient, s.self(), wish)
+	client, err := authority.Identify(discovering, httpClient, s.self(), options)
 	if errors.Is(err, oauthclient.ErrNeedsClient) {
 		return Connecting{}, control.Invalid("client_id", "is required: register a client at %s, with the redirect URI %s", authority.Issuer, s.self().RedirectURL)
 	}

@@ -94,7 +94,7 @@ func TestEveryRequestIsGuarded(t *testing.T) {
 
 	_, discoverErr := Discover(t.Context(), web, server.URL, []string{`Bearer resource_metadata="` + server.URL + `/named"`})
 	_, issuerErr := findIssuer(t.Context(), web, server.URL)
-	_, registerErr := Authority{AuthServerMeta: oauthex.AuthServerMeta{RegistrationEndpoint: server.URL}}.Identify(t.Context(), web, Self{}, Wish{})
+	_, registerErr := Authority{AuthServerMeta: oauthex.AuthServerMeta{RegistrationEndpoint: server.URL}}.Identify(t.Context(), web, Self{}, ConnectOptions{})
 	_, renewErr := Renew(t.Context(), web, grant)
 	for _, err := range []error{discoverErr, issuerErr, registerErr, renewErr, Revoke(t.Context(), web, grant)} {
 		assert.ErrorContains(t, err, "TOOLGATE_ALLOW_NETWORKS")
@@ -185,22 +185,22 @@ func TestRenewKeepsARefreshTokenThatIsNotRotated(t *testing.T) {
 
 func TestIdentifyPrefersAsTheSpecificationSays(t *testing.T) {
 	base := site(t, map[string]string{"/register": `{"client_id":"registered"}`})
-	identify := func(documentURL string, wish Wish, change func(*oauthex.AuthServerMeta)) string {
+	identify := func(documentURL string, options ConnectOptions, change func(*oauthex.AuthServerMeta)) string {
 		meta := oauthex.AuthServerMeta{
 			AuthorizationEndpoint: base, RegistrationEndpoint: base + "/register", CodeChallengeMethodsSupported: []string{"S256"}, ClientIDMetadataDocumentSupported: true,
 		}
 		if change != nil {
 			change(&meta)
 		}
-		wish.Flow = model.AuthorizationCode
-		client, err := Authority{AuthServerMeta: meta}.Identify(t.Context(), webClient(t, "127.0.0.1", base), Self{DocumentURL: documentURL}, wish)
+		options.Flow = model.AuthorizationCode
+		client, err := Authority{AuthServerMeta: meta}.Identify(t.Context(), webClient(t, "127.0.0.1", base), Self{DocumentURL: documentURL}, options)
 		return cmp.Or(err, errors.New(client.ID)).Error()
 	}
 	const document = "https://toolgate.example/client.json"
-	assert.Equal(t, "own", identify(document, Wish{ClientID: "own"}, nil))
-	assert.Equal(t, document, identify(document, Wish{}, nil))
-	assert.Equal(t, "registered", identify(document, Wish{Registration: model.DynamicRegistration}, nil))
-	assert.Equal(t, "registered", identify("http://localhost/client.json", Wish{}, nil))
-	assert.Equal(t, ErrNeedsClient.Error(), identify("", Wish{}, func(m *oauthex.AuthServerMeta) { m.RegistrationEndpoint = "" }))
-	assert.Contains(t, identify(document, Wish{}, func(m *oauthex.AuthServerMeta) { m.CodeChallengeMethodsSupported = []string{"plain"} }), "PKCE")
+	assert.Equal(t, "own", identify(document, ConnectOptions{ClientID: "own"}, nil))
+	assert.Equal(t, document, identify(document, ConnectOptions{}, nil))
+	assert.Equal(t, "registered", identify(document, ConnectOptions{Registration: model.DynamicRegistration}, nil))
+	assert.Equal(t, "registered", identify("http://localhost/client.json", ConnectOptions{}, nil))
+	assert.Equal(t, ErrNeedsClient.Error(), identify("", ConnectOptions{}, func(m *oauthex.AuthServerMeta) { m.RegistrationEndpoint = "" }))
+	assert.Contains(t, identify(document, ConnectOptions{}, func(m *oauthex.AuthServerMeta) { m.CodeChallengeMethodsSupported = []string{"plain"} }), "PKCE")
 }

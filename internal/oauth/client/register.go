@@ -50,29 +50,29 @@ func (s Self) Document() ClientDocument {
 	}
 }
 
-// Wish is how an admin wants to connect. Only Flow is required.
-type Wish struct {
+// ConnectOptions is how an admin wants to connect. Only Flow is required.
+type ConnectOptions struct {
 	Flow, Registration     string
 	ClientID, ClientSecret string
 	Scopes                 []string
 }
 
 // Identify returns a client at the authority: the admin's, or else our metadata document, or else a newly registered one.
-func (a Authority) Identify(ctx context.Context, web *http.Client, self Self, wish Wish) (model.OAuthClient, error) {
+func (a Authority) Identify(ctx context.Context, web *http.Client, self Self, options ConnectOptions) (model.OAuthClient, error) {
 	client := model.OAuthClient{
-		Flow: wish.Flow, Issuer: a.Issuer, TokenURL: a.TokenEndpoint, RevocationURL: a.RevocationEndpoint, Resource: a.Resource, Scopes: a.scopes(wish),
+		Flow: options.Flow, Issuer: a.Issuer, TokenURL: a.TokenEndpoint, RevocationURL: a.RevocationEndpoint, Resource: a.Resource, Scopes: a.scopes(options),
 	}
-	if wish.Flow == model.AuthorizationCode {
+	if options.Flow == model.AuthorizationCode {
 		if err := a.checkCodeFlow(); err != nil {
 			return client, err
 		}
 	}
 	takesDocument := a.ClientIDMetadataDocumentSupported && strings.HasPrefix(self.DocumentURL, "https://")
 	switch {
-	case wish.ClientID != "":
-		client.Registration, client.ID, client.Secret = model.PreRegistered, wish.ClientID, wish.ClientSecret
+	case options.ClientID != "":
+		client.Registration, client.ID, client.Secret = model.PreRegistered, options.ClientID, options.ClientSecret
 		client.BasicAuth = client.Secret != "" && a.secretMethod() == authBasic
-	case takesDocument && wish.Registration != model.DynamicRegistration:
+	case takesDocument && options.Registration != model.DynamicRegistration:
 		client.Registration, client.ID = model.MetadataDocument, self.DocumentURL
 	case a.RegistrationEndpoint != "":
 		return a.register(ctx, web, self, client)
@@ -92,12 +92,12 @@ func (a Authority) checkCodeFlow() error {
 	return nil
 }
 
-func (a Authority) scopes(wish Wish) []string {
-	if len(wish.Scopes) > 0 {
-		return wish.Scopes
+func (a Authority) scopes(options ConnectOptions) []string {
+	if len(options.Scopes) > 0 {
+		return options.Scopes
 	}
 	// Alone, it would take the place of the authorization server's default scopes.
-	if wish.Flow == model.AuthorizationCode && len(a.Scopes) > 0 && slices.Contains(a.ScopesSupported, offlineAccess) && !slices.Contains(a.Scopes, offlineAccess) {
+	if options.Flow == model.AuthorizationCode && len(a.Scopes) > 0 && slices.Contains(a.ScopesSupported, offlineAccess) && !slices.Contains(a.Scopes, offlineAccess) {
 		return slices.Concat(a.Scopes, []string{offlineAccess})
 	}
 	return a.Scopes
