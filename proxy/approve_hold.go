@@ -42,7 +42,7 @@ func (h *hold) request(ctx context.Context) *Refusal {
 	c, server := h.call, h.call.route.server
 	approval, err := h.approvals.Request(ctx, model.ApprovalRequest{
 		OrgID: c.org.ID, ServerID: server.ID, Server: server.Slug, AgentID: c.agent.ID, Agent: c.agent.Name, Person: c.connection.Person,
-		Tool: c.msg.Tool, Arguments: c.msg.Arguments, Rule: h.decision.Rule, Reason: h.decision.Reason,
+		Tool: c.msg.subject(), IsRead: !c.msg.isToolCall(), Arguments: c.msg.Arguments, Rule: h.decision.Rule, Reason: h.decision.Reason,
 		Identity: slices.Concat([]byte(h.definition+"\x00"+c.connection.Person+"\x00"), c.identity()),
 		Lifetime: h.decision.Approval.Expires,
 	})
@@ -152,7 +152,9 @@ func (h *hold) use(ctx context.Context) (ticket admit.Ticket, refusal *Refusal) 
 	return ticket, h.notApproved()
 }
 
-func (h *hold) notApproved() *Refusal { return notApproved(h.call.msg.Tool, h.decision, h.approval) }
+func (h *hold) notApproved() *Refusal {
+	return notApproved(h.call.msg.subject(), h.decision, h.approval)
+}
 
 func (h *hold) databaseFailed(ctx context.Context, err error) *Refusal {
 	if ctx.Err() == nil {

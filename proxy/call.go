@@ -59,7 +59,7 @@ func writeRecord(ctx context.Context, gate Gate, c call, record *audit.Call, lim
 
 // identity is the same for two requests exactly when they are the same call by the same caller.
 func (c call) identity() []byte {
-	return slices.Concat(c.binding(c.route.server), []byte("\x00"+c.msg.Tool+"\x00"), c.msg.CanonicalArguments())
+	return slices.Concat(c.binding(c.route.server), []byte("\x00"+c.msg.Tool+"\x00"+c.msg.read), c.msg.CanonicalArguments())
 }
 
 // logger names the call in whatever is logged about it.

@@ -34,7 +34,7 @@ func reserveCapacity(account *quota.Account, msg message) (*quota.Counter, *Refu
 // checkAuditRoom refuses what would have to be recorded in an audit log that is at its quota.
 func checkAuditRoom(c call) *Refusal {
 	const reason = "This organisation's audit log is at its quota (TOOLGATE_QUOTA_AUDIT_BYTES), and no call runs without a record."
-	if c.org.AuditFull && c.msg.isToolCall() {
+	if c.org.AuditFull && c.msg.isCall() {
 		return toolError(audit.Unavailable, capacityRule, reason)
 	}
 	return nil

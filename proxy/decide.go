@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/google/uuid"
@@ -12,39 +11,59 @@ import (
 	"github.com/toolgate/toolgate/internal/wire"
 )
 
-// decide asks the server's policy about a tool call. It does no I/O.
+// decide asks the server's policy about a call. It does no I/O.
 func decide(c call, now time.Time) (decision policy.Decision) {
-	server := c.route.server
-	if actual, found := server.Lookalike(c.msg.Tool); found {
-		return policy.Decision{Action: policy.Hide, Rule: "lookalike", Reason: fmt.Sprintf("The name is a variant of %q.", actual)}
-	}
-	asked := policy.Call{Agent: c.agent.Name, Tool: server.Tool(c.msg.Tool), Arguments: c.msg.Arguments, Now: now}
-	c.org.Quota.Parse(len(asked.Arguments), func() { decision = server.Policy.Decide(asked) })
+	c.org.Quota.Parse(len(c.msg.Arguments), func() {
+		if c.msg.isToolCall() {
+			decision = decideToolCall(c, now)
+		} else {
+			decision = decideRead(c, now)
+		}
+	})
 	if c.resumed != nil && c.resumed.Approval != uuid.Nil {
 		return asApproved(decision)
 	}
 	return decision
 }
 
+func decideRead(c call, now time.Time) policy.Decision {
+	rules := c.route.server.Policy
+	if whole := rules.DecideMethod(c.msg.Method); whole.Action != policy.Allow {
+		return whole
+	}
+	name, arguments := c.msg.ReadSubject()
+	return rules.DecideRead(c.msg.read, policy.Call{Agent: c.agent.Name, Tool: policy.Tool{Name: name}, Arguments: arguments, Now: now})
+}
+
+func decideToolCall(c call, now time.Time) policy.Decision {
+	server := c.route.server
+	if actual, found := server.Lookalike(c.msg.Tool); found {
+		return policy.Decision{Action: policy.Hide, Rule: "lookalike", Reason: fmt.Sprintf("The name is a variant of %q.", actual)}
+	}
+	return server.Policy.Decide(policy.Call{Agent: c.agent.Name, Tool: server.Tool(c.msg.Tool), Arguments: c.msg.Arguments, Now: now})
+}
+
 // decideMethod applies the policy's methods to anything but a tool call.
 func decideMethod(to route, msg message) (policy.Decision, *Refusal) {
-	if to.outage != "" {
+	switch {
+	case to.outage != "" && msg.isCall():
+		return policy.Decision{}, serviceUnavailable(to.outage).recordAs(audit.Unavailable)
+	case to.outage != "":
 		return policy.Decision{}, serviceUnavailable(to.outage)
-	}
-	if msg.Method == "" {
+	case msg.Method == "":
 		return policy.Decision{Action: policy.Allow}, nil
 	}
 	decision := to.server.Policy.DecideMethod(msg.Method)
 	if letsThrough(decision) {
 		return decision, nil
 	}
-	status := http.StatusOK
-	if !msg.IsRequest() {
-		status = http.StatusForbidden
-	}
-	refusal := rpcError(status, wire.CodeMethodNotFound, violation(msg.Method, decision.Reason))
+	return decision, methodDenied(msg.refusalStatus(), msg.Method, decision)
+}
+
+func methodDenied(status int, method string, decision policy.Decision) *Refusal {
+	refusal := rpcError(status, wire.CodeMethodNotFound, violation(method, decision.Reason))
 	refusal.outcome, refusal.rule, refusal.reason = audit.Denied, decision.Rule, decision.Reason
-	return decision, refusal
+	return refusal
 }
 
 // letsThrough reports whether the policy has the message forwarded, if only because it is in shadow mode.

@@ -27,7 +27,7 @@ func (f finisher) finish(ctx context.Context, ticket admit.Ticket, c call, resul
 		return
 	}
 	report := reportOf(c, ticket.Record())
-	if c.msg.isToolCall() {
+	if c.msg.isCall() {
 		result.Micros = time.Since(forwarded).Microseconds()
 		f.recordResult(ctx, ticket, c, result)
 		report.Forwarded, report.Status = forwarded, result.Status
@@ -43,7 +43,9 @@ func (f finisher) recordResult(ctx context.Context, ticket admit.Ticket, c call,
 			c.logger(f.log).Warn("cost of an unsent call not returned", "error", err)
 		}
 	}
-	f.gate.Finish(result)
+	if result.Status != audit.TaskStarted {
+		f.gate.Finish(result)
+	}
 }
 
 func reportOf(c call, record *audit.Call) telemetry.Report {

@@ -49,7 +49,8 @@ func (f *forwarder) forward(ctx context.Context, ticket admit.Ticket, c call, ou
 	if err == nil {
 		defer resp.Body.Close()
 		if c.msg.Method == wire.MethodInitialize && resp.StatusCode == http.StatusOK {
-			out.setHeader(wire.HeaderSession, f.sessions.seal(c, resp.Header.Get(wire.HeaderSession)))
+			r.call.session.upstream = resp.Header.Get(wire.HeaderSession)
+			out.setHeader(wire.HeaderSession, f.sessions.seal(r.call))
 		}
 		err = r.copy(ctx, resp)
 	}

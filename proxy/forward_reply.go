@@ -6,11 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/wire"
 	"github.com/toolgate/toolgate/internal/worker/quota"
 )
+
+const answerTimeout = 10 * time.Second
 
 // relay carries a server's reply to the client: each message is inspected, and then written.
 type relay struct {
@@ -49,6 +53,9 @@ func (r *relay) copyMessage(ctx context.Context, resp *http.Response) error {
 		return sessionLost()
 	}
 	reply, err := r.inspect(ctx, data)
+	if reply.withheld {
+		err = errUnreadable // it is not the answer that the client awaits
+	}
 	isJSON := err == nil && len(data) > 0 && wire.MediaType(resp.Header) == wire.TypeJSON
 	switch succeeded := status/100 == 2; {
 	case isJSON && (succeeded || reply.isResponse()):
@@ -56,7 +63,7 @@ func (r *relay) copyMessage(ctx context.Context, resp *http.Response) error {
 	case succeeded && (status != http.StatusOK || !msg.IsRequest()):
 		r.out.text(status, msg.replyID(), "")
 	case succeeded:
-		return errUnreadable
+		return cmp.Or[error](err, errUnreadable)
 	case status/100 == 5:
 		return serverFailed(r.call.route.server, status, fmt.Sprintf("it answered with HTTP %d", status))
 	case err != nil:
@@ -93,6 +100,9 @@ func (r *relay) copyStream(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if reply.withheld {
+			continue
+		}
 		answered, resumable = answered || reply.isResponse(), resumable || len(event.ID) > 0
 		if reply.isResponse() && !r.out.acceptsStream {
 			r.out.message(http.StatusOK, reply.data)
@@ -109,5 +119,22 @@ func (r *relay) copyStream(ctx context.Context) error {
 func (r *relay) inspect(ctx context.Context, data []byte) (inspected, error) {
 	reply, err := r.inspector.inspect(ctx, r.call, r.watch.server(), data)
 	r.result.Status = cmp.Or(reply.status, r.result.Status)
+	if reply.answer != nil {
+		r.answerServer(ctx, reply.answer)
+	}
 	return reply, err
+}
+
+// answerServer answers a request that the client will not see. If that fails, the server gives up waiting by itself.
+func (r *relay) answerServer(ctx context.Context, answer []byte) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	header := http.Header{wire.HeaderVersion: r.call.msg.header[wire.HeaderVersion]}
+	if session := r.call.session.upstream; session != "" {
+		header.Set(wire.HeaderSession, session)
+	}
+	resp, err := r.call.route.server.Backend.Do(ctx, upstream.Request{Method: http.MethodPost, Header: header, Body: answer, Credential: r.call.credential()})
+	if err == nil {
+		_ = resp.Body.Close()
+	}
 }

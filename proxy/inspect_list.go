@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,7 +15,11 @@ import (
 	"github.com/toolgate/toolgate/internal/worker/snapshot"
 )
 
-const reportTimeout = 3 * time.Second
+const (
+	reportTimeout = 3 * time.Second
+	// maxListTTL is how long a client may cache a tool list, which a change of policy can outdate whatever its server says.
+	maxListTTL = time.Minute
+)
 
 // DriftReporter stores the new and changed tools that a worker sees, and returns the version of the organisation that has them.
 type DriftReporter interface {
@@ -57,6 +62,9 @@ func (i inspector) filterToolList(ctx context.Context, c call, server *snapshot.
 	result := reply.Result.With("tools", wire.Array(tools))
 	if result.Get("cacheScope") != nil {
 		result = result.With("cacheScope", wire.Quote("private"))
+	}
+	if ttl, _ := strconv.ParseFloat(string(result.Get("ttlMs")), 64); ttl > float64(maxListTTL.Milliseconds()) {
+		result = result.With("ttlMs", strconv.AppendInt(nil, maxListTTL.Milliseconds(), 10))
 	}
 	return reply.WithResult(result), nil
 }

@@ -32,3 +32,15 @@ func acknowledgeTools(msg wire.ServerMessage, data []byte) []byte {
 	agreed = agreed.With(toolsListChanged, jsontext.Value("true"))
 	return msg.Envelope.With("params", params.With("notifications", agreed.Bytes()).Bytes()).Bytes()
 }
+
+// declareListChanged adds to a server's capabilities that its tool list may change: the proxy reports its
+// own changes, and a client need not heed a notification that was not declared.
+func declareListChanged(reply wire.ServerMessage, data []byte) []byte {
+	capabilities := reply.Result.Child("capabilities")
+	tools := capabilities.Child("tools")
+	if capabilities.Get("tools").Kind() != '{' || tools.Get("listChanged").Kind() == 't' {
+		return data
+	}
+	capabilities = capabilities.With("tools", tools.With("listChanged", jsontext.Value("true")).Bytes())
+	return reply.WithResult(reply.Result.With("capabilities", capabilities.Bytes()))
+}

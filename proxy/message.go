@@ -1,7 +1,9 @@
 package proxy
 
 import (
+	"cmp"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,11 +17,33 @@ type message struct {
 	wire.Message
 	httpMethod string
 	header     http.Header
+	read       string    // the kind of read that it is, if it is one
 	callID     uuid.UUID // names a POST in the audit log
 	received   time.Time // when its body had been read and parsed
 }
 
 func (m message) isToolCall() bool { return m.Method == wire.MethodToolsCall }
+
+// isCall reports whether it is decided by rules, counted and recorded: a tool call, or a read of a resource or a prompt.
+func (m message) isCall() bool { return m.isToolCall() || m.read != "" }
+
+// subject is what a call is called, in a refusal or an approval.
+func (m message) subject() string { return cmp.Or(m.Tool, m.read) }
+
+func (m message) aboutTasks() bool {
+	return !m.isToolCall() && strings.HasPrefix(wire.Fold(m.Method), wire.MethodTasksPrefix)
+}
+
+// takesToolResult is false for a call whose client expects something else, such as a task, and would fail to read one.
+func (m message) takesToolResult() bool { return m.isToolCall() && m.Params.Get("task").Kind() != '{' }
+
+// refusalStatus is that of a JSON-RPC error. Only the status tells the sender of a notification or an answer.
+func (m message) refusalStatus() int {
+	if m.IsRequest() {
+		return http.StatusOK
+	}
+	return http.StatusForbidden
+}
 
 func (m message) asksForList() bool { return wire.Fold(m.Method) == wire.MethodToolsList }
 

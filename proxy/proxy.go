@@ -34,6 +34,7 @@ type Config struct {
 	Drift           DriftReporter
 	Approvals       Approvals
 	Waiters         Waiters
+	Tasks           TaskOwners
 	Observer        Observer
 	Keys            *secret.Keyring
 	Site            oauthserver.Site
@@ -49,6 +50,7 @@ type Proxy struct {
 	authenticator authenticator
 	parser        parser
 	sessions      sessions
+	tasks         tasks
 	credentials   credentials
 	continuations continuations
 	approver      approver
@@ -73,6 +75,7 @@ func New(config Config) *Proxy {
 		admitter:      admitter{gate: config.Gate, sessionsPerHour: config.SessionsPerHour, log: log},
 		finisher:      finisher{gate: config.Gate, observer: config.Observer, log: log},
 		refuser:       refuser{gate: config.Gate, observer: config.Observer, log: log},
+		tasks:         tasks{owners: config.Tasks, gate: config.Gate, log: log},
 		writeTimeout:  config.WriteTimeout,
 		endStreams:    endStreams,
 	}
@@ -83,7 +86,10 @@ func New(config Config) *Proxy {
 	}
 	p.forwarder = forwarder{
 		authenticator: p.authenticator, sessions: p.sessions, running: running, log: log,
-		inspector: inspector{drift: config.Drift, continuations: p.continuations, log: log},
+		inspector: inspector{
+			drift: config.Drift, continuations: p.continuations, tasks: p.tasks, log: log,
+			serverRequests: serverRequests{admitter: p.admitter, refuser: p.refuser},
+		},
 	}
 	return p
 }

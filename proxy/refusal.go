@@ -42,6 +42,8 @@ const (
 // Error lets a refusal end a relay, as its error or as the cause of its context.
 func (r *Refusal) Error() string { return cmp.Or(r.text, r.reason) }
 
+func (r *Refusal) rpcError() *wire.Error { return &wire.Error{Code: r.code, Message: r.text} }
+
 func rpcError(status, code int, text string) *Refusal {
 	return &Refusal{form: asRPCError, status: status, code: code, text: text}
 }
@@ -58,7 +60,7 @@ func tooManyRequests(text string, wait time.Duration) *Refusal {
 	return rpcError(http.StatusTooManyRequests, wire.CodeInternal, text).retryIn(wait)
 }
 
-// toolError refuses a tool call, under HTTP 200 since a 400 ends some SDKs' sessions.
+// toolError refuses a call, under HTTP 200 since a 400 ends some SDKs' sessions.
 func toolError(outcome audit.Outcome, rule, reason string) *Refusal {
 	r := &Refusal{outcome: outcome, rule: rule, reason: reason, form: asToolResult, status: http.StatusOK}
 	if outcome == audit.Invalid {

@@ -26,25 +26,31 @@ type refuser struct {
 	log      *slog.Logger
 }
 
-// refuse answers the client whether or not the refusal can be recorded. Only a POST is, since only that may be a call.
+// refuse answers the client whether or not the refusal can be recorded.
 func (r refuser) refuse(ctx context.Context, c call, refusal *Refusal, out *replyWriter) {
-	if refusal.outcome != "" && c.msg.httpMethod == http.MethodPost {
-		record := c.record()
-		record.Outcome, record.Rule, record.Reason = refusal.outcome, refusal.rule, refusal.reason
-		if !refusal.recordDone && !c.org.AuditFull {
-			if _, err := writeRecord(ctx, r.gate, c, record, nil); err != nil {
-				c.logger(r.log).Error("refusal not recorded", "outcome", record.Outcome, "error", err)
-			}
-		}
-		r.observer.Observe(ctx, reportOf(c, record))
-	}
+	r.record(ctx, c, refusal)
 	writeRefusal(out, c, refusal)
+}
+
+// record records only a POST, since only that may be a call.
+func (r refuser) record(ctx context.Context, c call, refusal *Refusal) {
+	if refusal.outcome == "" || c.msg.httpMethod != http.MethodPost {
+		return
+	}
+	record := c.record()
+	record.Outcome, record.Rule, record.Reason = refusal.outcome, refusal.rule, refusal.reason
+	if !refusal.recordDone && !c.org.AuditFull {
+		if _, err := writeRecord(ctx, r.gate, c, record, nil); err != nil {
+			c.logger(r.log).Error("refusal not recorded", "outcome", record.Outcome, "error", err)
+		}
+	}
+	r.observer.Observe(ctx, reportOf(c, record))
 }
 
 func writeRefusal(out *replyWriter, c call, refusal *Refusal) {
 	id := c.msg.replyID()
 	if refusal.form == asToolResult {
-		out.message(refusal.status, wire.Result(id, encodeToolResult(c, refusal)))
+		out.message(c.msg.refusalStatus(), encodeRefusedCall(c, refusal))
 		return
 	}
 	for name := range refusal.header {
@@ -57,8 +63,7 @@ func writeRefusal(out *replyWriter, c call, refusal *Refusal) {
 		out.text(refusal.status, id, refusal.text)
 		return
 	}
-	failure := wire.Error{Code: refusal.code, Message: refusal.text}
-	out.message(refusal.status, failure.Reply(id))
+	out.message(refusal.status, refusal.rpcError().Reply(id))
 }
 
 // refusedCall is the result of a tool call that was not forwarded.
@@ -66,9 +71,11 @@ type refusedCall struct {
 	ResultType string         `json:"resultType,omitempty"`
 	IsError    bool           `json:"isError"`
 	Content    [1]textContent `json:"content"`
-	Meta       struct {
-		Decision decisionMeta `json:"toolgate/decision"`
-	} `json:"_meta"`
+	Meta       refusalMeta    `json:"_meta"`
+}
+
+type refusalMeta struct {
+	Decision decisionMeta `json:"toolgate/decision"`
 }
 
 type textContent struct {
@@ -86,18 +93,24 @@ type decisionMeta struct {
 	RetryAfter int64         `json:"retry_after,omitzero"`
 }
 
-func encodeToolResult(c call, refusal *Refusal) jsontext.Value {
+// encodeRefusedCall gives a client that cannot take a tool result the same text and decision as an error.
+func encodeRefusedCall(c call, refusal *Refusal) []byte {
 	decision := decisionMeta{
 		Outcome: refusal.outcome, Reason: cmp.Or(refusal.agentReason, refusal.reason), Rule: refusal.rule,
 		CallID: c.msg.callID, ApprovalID: c.approval, RanAs: refusal.ranAs, RetryAfter: int64(refusal.retryAfter.Seconds()),
 	}
-	result := refusedCall{IsError: true, Content: [1]textContent{{"text", cmp.Or(refusal.text, decision.describe(c.msg.Tool))}}}
-	result.Meta.Decision = decision
+	text, meta := cmp.Or(refusal.text, decision.describe(c.msg.subject())), refusalMeta{decision}
+	if !c.msg.takesToolResult() {
+		failure := wire.Error{Code: wire.CodeRefused, Message: text}
+		failure.Data, _ = json.Marshal(meta, lenient)
+		return failure.Reply(c.msg.ID)
+	}
+	result := refusedCall{IsError: true, Content: [1]textContent{{"text", text}}, Meta: meta}
 	if c.msg.IsStateless() || c.msg.header.Get(wire.HeaderVersion) >= wire.StatelessVersion {
 		result.ResultType = "complete"
 	}
 	encoded, _ := json.Marshal(&result, lenient) // strings and numbers always encode
-	return encoded
+	return wire.Result(c.msg.ID, encoded)
 }
 
 // describe tells a model what happened, and whether to try again.

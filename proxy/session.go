@@ -97,8 +97,8 @@ func (s sessions) open(ctx context.Context, who caller) (session, *Refusal) {
 }
 
 // seal returns the Mcp-Session-Id for the session that c has just opened.
-func (s sessions) seal(c call, upstreamID string) string {
-	return base64.RawURLEncoding.EncodeToString(s.sealer.Seal([]byte(c.session.id+" "+upstreamID), c.binding(c.endpoint.server)))
+func (s sessions) seal(c call) string {
+	return base64.RawURLEncoding.EncodeToString(s.sealer.Seal([]byte(c.session.id+" "+c.session.upstream), c.binding(c.endpoint.server)))
 }
 
 // sessionLost is the 404 on which a client starts a new session. It is plain

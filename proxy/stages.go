@@ -43,9 +43,12 @@ func (p *Proxy) serve(ctx context.Context, c *call, out *replyWriter) *Refusal {
 	}
 	defer inFlight.Return()
 
+	if refusal = p.screen(ctx, c); refusal != nil {
+		return refusal
+	}
 	var ticket admit.Ticket
-	if c.msg.isToolCall() {
-		ticket, refusal = p.checkToolCall(ctx, c, out)
+	if c.msg.isCall() {
+		ticket, refusal = p.checkCall(ctx, c, out)
 	} else {
 		ticket, refusal = p.checkOtherMessage(ctx, c)
 	}
@@ -58,8 +61,24 @@ func (p *Proxy) serve(ctx context.Context, c *call, out *replyWriter) *Refusal {
 	return refusal
 }
 
-// checkToolCall is the promise: a ticket comes only of a call that was decided, counted and recorded.
-func (p *Proxy) checkToolCall(ctx context.Context, c *call, out *replyWriter) (ticket admit.Ticket, refusal *Refusal) {
+// screen refuses what no message may carry: another caller's task, or an answer to a request that the policy stops.
+func (p *Proxy) screen(ctx context.Context, c *call) (refusal *Refusal) {
+	if c.route.outage != "" {
+		return nil // it will not be forwarded
+	}
+	if c.msg, refusal = screenAnswers(c.route.server.Policy, c.msg); refusal != nil {
+		return refusal
+	}
+	return p.tasks.checkOwner(ctx, *c)
+}
+
+// checkCall is the promise: a ticket comes only of a call that was decided, counted and recorded.
+func (p *Proxy) checkCall(ctx context.Context, c *call, out *replyWriter) (ticket admit.Ticket, refusal *Refusal) {
+	if !c.msg.isToolCall() {
+		if _, refusal = decideMethod(c.route, c.msg); refusal != nil {
+			return ticket, refusal
+		}
+	}
 	if *c, refusal = p.credentials.prepare(ctx, *c); refusal != nil {
 		return ticket, refusal
 	}

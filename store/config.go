@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/google/uuid"
@@ -94,7 +95,7 @@ func (t Tenant) toolConfigs(ctx context.Context, servers []uuid.UUID) (map[uuid.
 			Hash: row.Hash, Accepted: row.AcceptedHash, Gone: model.Presence(row.Presence) == model.Gone,
 		})
 	}
-	return byServer, t.Tools().reclassOverridden(ctx, servers, byServer)
+	return byServer, cmp.Or(t.Tools().upgradePins(ctx, servers, byServer), t.Tools().reclassOverridden(ctx, servers, byServer))
 }
 
 func agentConfig(row db.AgentConfigsRow) model.AgentConfig {

@@ -101,6 +101,8 @@ func tool(row db.Tool) (model.Tool, error) {
 		Presence:   model.Presence(row.Presence), AcceptedJSON: jsontext.Value(row.AcceptedDefinition), AcceptedHash: row.AcceptedHash,
 		Held: risk.Class{Category: risk.Category(row.HeldCategory), Severity: risk.Severity(row.HeldSeverity)}, OverrideHash: row.OverrideHash,
 	}
+	t.Hash, t.AcceptedHash = model.UpgradePin(t.Hash, t.JSON), model.UpgradePin(t.AcceptedHash, t.AcceptedJSON)
+	t.Outdated = row.Hash == row.AcceptedHash && t.Hash != t.AcceptedHash
 	if err := cmp.Or(decode(row.Assessment, &t.Assessment), decode(row.Override, &t.Override)); err != nil {
 		return model.Tool{}, fmt.Errorf("read tool %q: %w", row.Name, err)
 	}

@@ -171,6 +171,7 @@ func newScanReport(result discover.Result, url string) scanReport {
 		Identity:     catalog.IdentifyBuiltIn(catalog.Claim{URL: url, Name: result.ServerName, PublicTLS: result.Probe.PublicTLS}),
 		Auth:         result.Probe.Auth,
 		Capabilities: result.Capabilities,
+		AsksForRoots: result.AsksForRoots,
 		Complete:     result.Status == discover.OK,
 	}
 	facts.Auth.Evidence = cmp.Or(facts.Auth.Evidence, "A file says nothing of how its server is reached.")

@@ -69,6 +69,9 @@ func (t terminal) scanTable(report scanReport) string {
 	for _, reason := range report.Risk.Reasons {
 		fact("", fmt.Sprintf("-%d", reason.Points), faint, reason.Reason)
 	}
+	for _, caution := range report.Cautions {
+		fact("Caution", caution.Kind, yellow, caution.Message)
+	}
 	if report.Error != "" {
 		fact("Scan", "incomplete", red, report.Error)
 	}

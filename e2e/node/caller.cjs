@@ -1,13 +1,18 @@
 // Calls pve_delete_vm with the official TypeScript client, once for each line of standard input, and prints how
-// each call ended. A line gives the arguments, and may give a timeout in milliseconds or ask to abort once held.
+// each call ended. A line gives the arguments, and may give a timeout in milliseconds ask to abort once
+// held, or ask for a task.
 const { createInterface } = require("node:readline");
 const { Client } = require("@modelcontextprotocol/sdk/client/index.js");
 const { StreamableHTTPClientTransport } = require("@modelcontextprotocol/sdk/client/streamableHttp.js");
 
-async function call(client, { args, timeout, abort }) {
+async function call(client, { args, timeout, abort, task }) {
   const controller = new AbortController();
   const onprogress = () => abort && controller.abort("the user pressed stop");
   try {
+    if (task) {
+      const first = await client.experimental.tasks.callToolStream({ name: "pve_delete_vm", arguments: args }, undefined, { task }).next();
+      return first.value.error?.message ?? first.value.type;
+    }
     const result = await client.callTool({ name: "pve_delete_vm", arguments: args }, undefined, { timeout, onprogress, signal: controller.signal });
     return result.content[0].text;
   } catch (error) {

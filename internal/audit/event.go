@@ -67,6 +67,7 @@ const (
 	Failed        Status = "error"          // a JSON-RPC, HTTP or network error
 	Interrupted   Status = "interrupted"    // no reply was seen; the tool may have run
 	NotSent       Status = "not_sent"       // the call certainly never left the worker
+	TaskStarted   Status = "task"           // never stored: the call's result is how its task ends
 )
 
 // Result follows an allowed Call once the server has answered.

@@ -74,7 +74,7 @@ func (seen Listing) apply(known []model.Tool) (_ []model.Tool, found Changes) {
 		before := known[i]
 		known[i] = seen.update(before, definition)
 		after := known[i]
-		found.Any = found.Any || after.Hash != before.Hash || after.Presence != before.Presence || after.AcceptedHash != before.AcceptedHash
+		found.Any = found.Any || before.Outdated || after.Hash != before.Hash || after.Presence != before.Presence || after.AcceptedHash != before.AcceptedHash
 		if after.Status() != model.Accepted && (before.Status() == model.Accepted || before.Presence == model.Gone) {
 			found.Unaccepted = append(found.Unaccepted, after.Name)
 		}

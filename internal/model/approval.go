@@ -62,6 +62,7 @@ type ApprovalRequest struct {
 	OrgID, ServerID, AgentID uuid.UUID
 	Server, Agent, Person    string
 	Tool, Rule, Reason       string
+	IsRead                   bool // Tool is then the method, resources/read or prompts/get
 	Arguments                jsontext.Value
 	// Identity is equal for two calls exactly when one approval may serve either.
 	Identity []byte

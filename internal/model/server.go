@@ -42,6 +42,7 @@ type Profile struct {
 	Version         string         `json:"version,omitempty"`
 	ProtocolVersion string         `json:"protocol_version,omitempty"`
 	Capabilities    jsontext.Value `json:"capabilities,omitempty"`
+	AsksForRoots    bool           `json:"asks_for_roots,omitzero" doc:"It asked the scan for the client's folders"`
 }
 
 // Probe is what a scan found out for itself.

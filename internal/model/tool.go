@@ -12,7 +12,7 @@ import (
 type Definition struct {
 	Name, Description string
 	JSON              jsontext.Value
-	Hash              string // equal for definitions that differ only in layout or _meta
+	Hash              string // equal for definitions that differ only in what is not Pinned
 }
 
 // Presence says how a tool is known to exist.
@@ -45,6 +45,7 @@ type Tool struct {
 	Held         risk.Class      // the highest that the accepted definition was given; see HoldClass
 	Override     *risk.Override
 	OverrideHash string // of the definition for which Override was made; empty for the accepted one
+	Outdated     bool   // its stored hashes say that it is accepted, and only an upgraded pin shows that it has changed
 }
 
 // Status compares the definition last seen with the one last accepted.

@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	policyKeys = syntax.Keys("version", "default", "mode", "hide", "rate_limit", "tools", "methods", "categories", "on_change", "validate_arguments", "arguments")
+	policyKeys = syntax.Keys("version", "default", "mode", "hide", "rate_limit", "tools", "methods", "categories", "on_change", "resources", "prompts", "validate_arguments", "arguments")
 	ruleKeys   = syntax.Keys("action", "reason", "agents", "when", "rate_limit", "approval")
 	modes      = syntax.Words("mode", ModeEnforce, ModeShadow)
 	defaults   = syntax.Words("action", "allow", "deny", "require_approval", defaultRecommended)
@@ -89,7 +89,13 @@ func (c *compiler) policy(root *syntax.Node) *Policy {
 		case "tools":
 			c.tools(p, value, path)
 		case "methods":
-			p.Methods = c.methods(value, path)
+			if p.Methods = c.methods(value, path); p.DeniesServerRequests() {
+				c.markNew(path + ": a request from the server")
+			}
+		case "resources":
+			p.Resources = c.readRules(value, path, uriSpellings)
+		case "prompts":
+			p.Prompts = c.readRules(value, path, nameSpellings)
 		}
 	})
 	p.Conditions, p.Costs = c.conditions.bySpelling, c.costs.bySpelling

@@ -86,7 +86,7 @@ func (e *evaluation) decider() *Rule {
 	case p.Hides(tool):
 		return e.matched(hiddenByChange)
 	case method != nil && method.Action == Deny:
-		return e.matched(method)
+		return e.matched(&method.Rule)
 	}
 	decider, limiter := e.try(p.Exact[tool.Name], "")
 	for i := 0; decider == nil && i < len(p.Globs); i++ {

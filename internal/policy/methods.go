@@ -34,9 +34,22 @@ func (p *Policy) DecideMethod(method string) Decision {
 	return d
 }
 
+// DecideServerRequest is DecideMethod for what a server asks of a client. Only an entry that names it counts, and not a bare *.
+func (p *Policy) DecideServerRequest(method string) Decision {
+	if r := p.methodRule(method); r == nil || r.literals == 0 {
+		return Decision{Action: Allow}
+	}
+	return p.DecideMethod(method)
+}
+
+// DeniesServerRequests reports whether the policy denies roots, sampling or elicitation.
+func (p *Policy) DeniesServerRequests() bool {
+	return slices.ContainsFunc(wire.ServerRequests[:], func(method string) bool { return p.DecideServerRequest(method).Action == Deny })
+}
+
 // methodRule returns the entry that decides a method, or nil. A lenient server might take the method for its folded
 // form, so a denial of that holds too. Entries are not folded, since that would widen those that allow.
-func (p *Policy) methodRule(method string) *Rule {
+func (p *Policy) methodRule(method string) *MethodRule {
 	if len(p.Methods) == 0 {
 		return nil
 	}
@@ -52,10 +65,10 @@ func methodKey(method string) string {
 	return wire.FoldCase(strings.TrimFunc(method, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }))
 }
 
-func (p *Policy) firstMethodRule(method string) *Rule {
+func (p *Policy) firstMethodRule(method string) *MethodRule {
 	for i := range p.Methods {
 		if m := &p.Methods[i]; MatchGlob(m.Pattern, method) {
-			return &m.Rule
+			return m
 		}
 	}
 	return nil

@@ -32,6 +32,8 @@ type Policy struct {
 	Constraints        map[string]Constraint // by the argument's name
 	arguments          *argschema.Schema     // the constraints as one schema; nil if there are none
 
+	Resources, Prompts ReadRules
+
 	Conditions, Costs map[string]*expr.Expr // by their canonical text
 
 	// NewFields are the keys and values in it that FirstLevel lacks, sorted.

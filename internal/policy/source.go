@@ -28,7 +28,7 @@ func Load(src []byte) (*Source, error) {
 		return nil, err
 	}
 	s := &Source{Policy: p, Document: doc, Size: c.size, RuleNodes: map[string]*syntax.Node{}}
-	for _, section := range []string{"tools", "categories"} {
+	for _, section := range []string{"tools", "categories", "resources", "prompts"} {
 		for _, e := range s.Section(section) {
 			syntax.OneOrMany(e.Value, syntax.FieldPath(section, e.Key.Text), func(rule *syntax.Node, name string) { s.RuleNodes[name] = rule })
 		}

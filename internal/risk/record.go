@@ -44,6 +44,7 @@ type Facts struct {
 	Tools        []Tool         `json:"tools"`
 	Complete     bool           `json:"complete" doc:"The list of tools is whole."`
 	NamesOnly    bool           `json:"names_only" doc:"Only the tools' names are known."`
+	AsksForRoots bool           `json:"asks_for_roots,omitzero"`
 }
 
 // Record is what we know of a server.
@@ -54,6 +55,7 @@ type Record struct {
 	Capabilities      jsontext.Value `json:"capabilities" doc:"The capabilities that the server declares."`
 	RecommendedPolicy string         `json:"recommended_policy" doc:"A policy in YAML."`
 	Summary           ToolSummary    `json:"summary"`
+	Cautions          []Caution      `json:"cautions" doc:"Ways to its data that no rule for a tool covers."`
 	Basis             string         `json:"basis" doc:"What the record rests on: whole definitions, names alone, or an incomplete list."`
 }
 
@@ -82,6 +84,7 @@ func NewRecord(facts Facts) Record {
 		Capabilities:      facts.Capabilities,
 		RecommendedPolicy: RecommendPolicy(facts.Tools),
 		Summary:           summarise(facts.Tools),
+		Cautions:          cautions(facts),
 		Basis:             basis(facts),
 	}
 }

@@ -112,6 +112,25 @@ func (o Object) Child(name string) Object {
 	return child
 }
 
+// GetAnyCase is Get as a lenient parser does it, whatever the name's letter case.
+func (o Object) GetAnyCase(name string) jsontext.Value {
+	for _, member := range o {
+		if sameFolded(member.Name, []byte(name)) {
+			return member.Value
+		}
+	}
+	return nil
+}
+
+// AnyCase is Child, whatever the name's letter case.
+func (o Object) AnyCase(name string) Object {
+	if value := o.GetAnyCase(name); value.Kind() == '{' {
+		child, _ := ParseObject(value)
+		return child
+	}
+	return nil
+}
+
 // With returns a copy in which name holds value.
 func (o Object) With(name string, value jsontext.Value) Object {
 	changed := slices.Clone(o)

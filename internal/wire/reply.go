@@ -15,12 +15,16 @@ const (
 	CodeInvalidParams  = -32602
 	CodeInternal       = -32603
 	CodeHeaderMismatch = -32020
+
+	// CodeRefused is Toolgate's own, for a refusal that cannot be a tool result. It is outside the range that JSON-RPC reserves.
+	CodeRefused = -31000
 )
 
 // Error is a JSON-RPC error.
 type Error struct {
-	Code    int    `json:"code"`
-	Message string `json:"message"`
+	Code    int            `json:"code"`
+	Message string         `json:"message"`
+	Data    jsontext.Value `json:"data,omitempty"`
 
 	quote string // the part of Message that may come from a call's arguments
 }
@@ -41,6 +45,9 @@ func (e *Error) Reply(id jsontext.Value) []byte {
 		id = jsontext.Value("null")
 	}
 	body := Object{}.With("code", strconv.AppendInt(nil, int64(e.Code), 10)).With("message", Quote(e.Message))
+	if e.Data != nil {
+		body = body.With("data", e.Data)
+	}
 	return envelope(id).With("error", body.Bytes()).Bytes()
 }
 

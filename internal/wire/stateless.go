@@ -40,9 +40,9 @@ func (m *Message) CheckMirrors(header http.Header) *Error {
 	}
 	subject, named := m.Tool, m.Method == MethodToolsCall
 	switch m.Method {
-	case "prompts/get":
+	case MethodPromptsGet:
 		subject, named = m.Params.Text("name")
-	case "resources/read":
+	case MethodResourcesRead:
 		subject, named = m.Params.Text("uri")
 	}
 	for _, name := range header[HeaderName] {

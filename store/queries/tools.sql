@@ -25,3 +25,9 @@ SELECT * FROM tools WHERE org_id = @org_id AND server_id = ANY (@servers::uuid[]
 
 -- name: Tool :one
 SELECT * FROM tools WHERE org_id = @org_id AND server_id = @server_id AND name = @name AND presence <> 'gone';
+
+-- The cheap search comes first, since few tools have a _meta at all.
+-- name: ToolsWithMetaKey :many
+SELECT server_id, name, definition, accepted_definition FROM tools
+WHERE org_id = @org_id AND server_id = ANY (@servers::uuid[]) AND
+    CASE WHEN definition LIKE '%"\_meta"%' OR accepted_definition LIKE '%"\_meta"%' THEN definition || accepted_definition ~* @pattern::text END;

@@ -66,7 +66,7 @@ func (r *Requester) create(ctx context.Context, t store.Tenant, in store.NewAppr
 	if len(pending) >= r.maxPending {
 		return uuid.Nil, &model.TooManyApprovalsError{Max: r.maxPending, RetryAfter: pending[0].TimeLeft}
 	}
-	if in.Risk, err = toolRecord(ctx, t, in.ServerID, in.Tool); err != nil {
+	if in.Risk, err = toolRecord(ctx, t, in.ApprovalRequest); err != nil {
 		return uuid.Nil, err
 	}
 	in.ID = uuid.Must(uuid.NewV7())
@@ -88,8 +88,14 @@ func (r *Requester) create(ctx context.Context, t store.Tenant, in store.NewAppr
 	return in.ID, announceApproval(ctx, t, created)
 }
 
-func toolRecord(ctx context.Context, t store.Tenant, server uuid.UUID, name string) (risk.Tool, error) {
-	tool, err := t.Tools().Get(ctx, server, name)
+func toolRecord(ctx context.Context, t store.Tenant, request model.ApprovalRequest) (risk.Tool, error) {
+	name := request.Tool
+	if request.IsRead {
+		return risk.Tool{Name: name, Assessment: risk.Assessment{
+			Category: risk.Read, Severity: risk.Low, Reversible: "yes", Rationale: "It reads a resource or a prompt, and calls no tool.",
+		}}, nil
+	}
+	tool, err := t.Tools().Get(ctx, request.ServerID, name)
 	if errors.Is(err, model.ErrNotFound) {
 		return risk.Tool{Name: name, Assessment: risk.Assessment{
 			Category: risk.Unknown, Severity: risk.Critical, Reversible: "unknown", Rationale: "The server has never listed this tool.",

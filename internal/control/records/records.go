@@ -68,7 +68,7 @@ func (s *Service) Full(ctx context.Context, a control.Actor, slug string) (full 
 	}
 	facts := risk.Facts{
 		Identity: identity, Auth: server.Probe.Auth, Capabilities: server.Profile.Capabilities, Tools: model.ToolRecords(tools),
-		Complete: server.Pinned && server.Scan.Status != string(discover.Incomplete),
+		Complete: server.Pinned && server.Scan.Status != string(discover.Incomplete), AsksForRoots: server.Profile.AsksForRoots,
 	}
 	protections := make(map[string]risk.Protection, len(tools))
 	for _, tool := range tools {

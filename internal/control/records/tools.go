@@ -161,7 +161,7 @@ func spreadOut(definition jsontext.Value) string {
 	if len(definition) == 0 {
 		return ""
 	}
-	pinned := discover.Pinned(definition)
+	pinned := model.Pinned(definition)
 	_ = pinned.Indent(jsontext.WithIndent("  ")) // what does not indent is shown on one line
 	return string(pinned) + "\n"
 }

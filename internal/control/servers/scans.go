@@ -82,6 +82,7 @@ func (s *Service) noteScan(ctx context.Context, t store.Tenant, server model.Ser
 	} else {
 		findings.Profile = &model.Profile{
 			Name: result.ServerName, Version: result.ServerVersion, ProtocolVersion: result.ProtocolVersion, Capabilities: result.Capabilities,
+			AsksForRoots: result.AsksForRoots,
 		}
 	}
 	if err := t.Servers().SaveScan(ctx, server.ID, findings); err != nil {

@@ -64,7 +64,7 @@ func NewCalls(metrics *Metrics, tracer trace.Tracer, log *slog.Logger) *Calls {
 	for _, outcome := range []audit.Outcome{audit.Allowed, audit.Denied, audit.RateLimited, audit.PendingApproval, audit.Unavailable, audit.Invalid} {
 		c.decisions.WithLabelValues(string(outcome))
 	}
-	for _, status := range []audit.Status{audit.Succeeded, audit.ToolFailed, audit.InputRequired, audit.Failed, audit.Interrupted, audit.NotSent} {
+	for _, status := range []audit.Status{audit.Succeeded, audit.ToolFailed, audit.InputRequired, audit.Failed, audit.Interrupted, audit.NotSent, audit.TaskStarted} {
 		c.results.WithLabelValues(string(status))
 	}
 	return c

@@ -76,7 +76,7 @@ func (c *Calls) trace(ctx context.Context, r Report, ended time.Time) {
 	}
 	_, relay := c.tracer.Start(ctx, "relay", trace.WithSpanKind(trace.SpanKindClient), trace.WithTimestamp(r.Forwarded),
 		trace.WithAttributes(attribute.String("toolgate.status", string(r.Status))))
-	if r.Status != audit.Succeeded && r.Status != audit.InputRequired {
+	if r.Status != audit.Succeeded && r.Status != audit.InputRequired && r.Status != audit.TaskStarted {
 		relay.SetStatus(codes.Error, string(r.Status))
 	}
 	relay.End(trace.WithTimestamp(ended))

@@ -55,6 +55,13 @@ func Loosenings(before, after *policy.Policy, tools policy.ServerTools) []Loosen
 			c.report(LooserMethod, "", fmt.Sprintf("The method %s goes from denied to allowed.", m.Pattern))
 		}
 	}
+	for _, method := range wire.ServerRequests {
+		if before.DecideServerRequest(method).Action == policy.Deny && after.DecideServerRequest(method).Action == policy.Allow {
+			c.report(LooserMethod, "", fmt.Sprintf("The server may now send %s to clients.", method))
+		}
+	}
+	c.compareReads(wire.MethodResourcesRead, "resource")
+	c.compareReads(wire.MethodPromptsGet, "prompt")
 	c.globs = len(slices.Concat(before.Globs...)) + len(slices.Concat(after.Globs...)) + len(before.Hide.Globs) + len(after.Hide.Globs)
 	for _, s := range subjects(before, after, tools) {
 		if c.work > maxComparison {

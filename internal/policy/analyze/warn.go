@@ -51,6 +51,9 @@ func Warnings(s *policy.Source, tools policy.ServerTools) []Warning {
 		l.unknownTools()
 	}
 	l.unreachableRules()
+	for _, entry := range slices.Concat(s.Resources.Entries, s.Prompts.Entries) {
+		l.neverReached(entry.Rules)
+	}
 	l.unknownArguments()
 	l.misfitConstraints()
 	slices.SortStableFunc(l.warnings, func(a, b Warning) int {

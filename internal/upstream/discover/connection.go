@@ -46,7 +46,9 @@ type connection struct {
 	credential credential.Credential
 	session    string
 	version    string
-	lastID     int64
+
+	askedForRoots bool
+	lastID        int64
 }
 
 // open tries the handshake first: some older servers crash on a method that they do not know.
@@ -136,6 +138,7 @@ func (c *connection) awaitResponse(ctx context.Context, resp *http.Response) (wi
 		case msg.IsResponse():
 			return msg, nil
 		case msg.ID() != nil:
+			c.askedForRoots = c.askedForRoots || msg.Method() == wire.MethodRootsList
 			// The server may be waiting for this before it answers us.
 			declined := wire.Error{Code: wire.CodeMethodNotFound, Message: "This client only lists tools."}
 			if err := c.notify(ctx, declined.Reply(msg.ID())); err != nil {

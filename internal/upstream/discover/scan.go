@@ -50,6 +50,7 @@ type Result struct {
 	ServerName      string
 	ServerVersion   string
 	Capabilities    jsontext.Value
+	AsksForRoots    bool
 	Tools           []model.Definition
 	Probe           model.Probe
 
@@ -116,6 +117,7 @@ func scanBackend(ctx context.Context, backend upstream.Backend, secret credentia
 	result, err := conn.open(ctx)
 	if err == nil {
 		result.Tools, err = listTools(ctx, conn, result.Capabilities)
+		result.AsksForRoots = conn.askedForRoots
 	}
 	if failure, ok := errors.AsType[*upstream.Error](err); ok {
 		result.refused = failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden

@@ -1,8 +1,6 @@
 package discover
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 
@@ -24,19 +22,9 @@ func ParseTool(definition jsontext.Value) (model.Definition, error) {
 		return model.Definition{}, fmt.Errorf("the definition of %q is malformed or larger than %d MiB", name, maxDefinitionBytes>>20)
 	}
 	description, _ := object.Text("description")
-	sum := sha256.Sum256(Pinned(definition))
 	return model.Definition{
-		Name: name, Description: printable(description, maxDefinitionBytes), JSON: definition, Hash: hex.EncodeToString(sum[:]),
+		Name: name, Description: printable(description, maxDefinitionBytes), JSON: definition, Hash: model.Pin(definition),
 	}, nil
-}
-
-// Pinned returns the part of a definition that a pin covers, with its keys in order. That is
-// all but _meta, which is not shown to models, and in which servers put values that always change.
-func Pinned(definition jsontext.Value) jsontext.Value {
-	object, _ := wire.ParseObject(definition)
-	pinned := object.Without("_meta").Bytes()
-	_ = pinned.Format(jsontext.ReorderRawObjects(true)) // what does not format is pinned as it stands
-	return pinned
 }
 
 // ParseTools reads a tools/list result, the JSON-RPC response around one, or the array in one.

@@ -18,9 +18,9 @@ type Ticket struct {
 	chargedAt int64 // microseconds on Redis's clock; zero unless every limit was charged
 }
 
-// Unrecorded returns the ticket of a message that needs no count and no record. A tool call never gets one.
+// Unrecorded returns the ticket of a message that needs no count and no record. A tool call or a read never gets one.
 func Unrecorded(server uuid.UUID, method string) Ticket {
-	if method == wire.MethodToolsCall {
+	if method == wire.MethodToolsCall || wire.ReadMethod(method) != "" {
 		return Ticket{}
 	}
 	return Ticket{server: server, method: method}

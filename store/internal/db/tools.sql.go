@@ -201,3 +201,42 @@ func (q *Queries) Tools(ctx context.Context, arg ToolsParams) ([]Tool, error) {
 	}
 	return items, nil
 }
+
+const toolsWithMetaKey = `-- name: ToolsWithMetaKey :many
+SELECT server_id, name, definition, accepted_definition FROM tools
+WHERE org_id = $1 AND server_id = ANY ($2::uuid[]) AND
+    CASE WHEN definition LIKE '%"\_meta"%' OR accepted_definition LIKE '%"\_meta"%' THEN definition || accepted_definition ~* $3::text END
+`
+
+type ToolsWithMetaKeyRow struct {
+	ServerID           uuid.UUID
+	Name               string
+	Definition         string
+	AcceptedDefinition string
+}
+
+// The cheap search comes first, since few tools have a _meta at all.
+func (q *Queries) ToolsWithMetaKey(ctx context.Context, orgID uuid.UUID, servers []uuid.UUID, pattern string) ([]ToolsWithMetaKeyRow, error) {
+	rows, err := q.db.Query(ctx, toolsWithMetaKey, orgID, servers, pattern)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ToolsWithMetaKeyRow
+	for rows.Next() {
+		var i ToolsWithMetaKeyRow
+		if err := rows.Scan(
+			&i.ServerID,
+			&i.Name,
+			&i.Definition,
+			&i.AcceptedDefinition,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}

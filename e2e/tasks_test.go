@@ -1,0 +1,127 @@
+package e2e
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const serverKey = "key-of-the-server"
+
+func request(method, params string) string {
+	return `{"jsonrpc":"2.0","id":1,"method":"` + method + `","params":` + params + `}`
+}
+
+// answer scripts the same result for every request with a method.
+func (u *recorder) answer(method, result string) {
+	u.on(method, func(w http.ResponseWriter, r received) { writeJSON(w, r.result(result)) })
+}
+
+// startTask has the server answer a call with the task id.
+func (a *agent) startTask(upstream *recorder, id string) {
+	a.t.Helper()
+	upstream.answer("tools/call", `{"task":{"taskId":"`+id+`","status":"working","ttl":60000}}`)
+	require.Contains(a.t, a.post(callOf("pve_list_vms", `{},"task":{}`)).body, id)
+}
+
+func (a *agent) giveServerAKey() {
+	a.rest(http.MethodPatch, "O/servers/"+a.server, `{"headers":{"X-Key":"`+serverKey+`"}}`).expect(http.StatusOK)
+	a.settle()
+}
+
+// awaitResult returns how the agent's one allowed call ended.
+func (a *agent) awaitResult() (status string) {
+	a.t.Helper()
+	eventually(a.t, "the call has a result", func() bool {
+		status = a.awaitAudit(1, "outcome=allowed")[0].Result.Status
+		return status != ""
+	})
+	return status
+}
+
+func TestTasks(t *testing.T) {
+	tests := map[string]func(*testing.T, *agent, *recorder){
+		"a task is its caller's alone": func(t *testing.T, a *agent, upstream *recorder) {
+			other := a.newAgent(a.server).newSession()
+			a.startTask(upstream, "of-a")
+			other.startTask(upstream, "of-other")
+			upstream.answer("tasks/list", `{"tasks":[{"taskId":"of-a"},{"taskId":"of-other"},{"taskId":"of-nobody"}],"nextCursor":"2"}`)
+			upstream.answer("tasks/result", textResult("private"))
+			upstream.forget()
+
+			for _, body := range []string{
+				request("tasks/get", `{"taskId":"of-a"}`), request("tasks/result", `{"taskId":"of-a"}`), request("tasks/cancel", `{"taskId":"of-a"}`),
+				request("tasks/update", `{"taskId":"of-a"}`), request("Tasks/Result", `{"TaskId":"of-a"}`),
+				callOf("pve_list_vms", `{},"_meta":{"io.modelcontextprotocol/related-task":{"taskId":"of-a"}}`),
+			} {
+				assert.Equal(t, -32602, other.post(body).message().Error.Code, body)
+			}
+			assert.Empty(t, upstream.requests(""))
+			assert.Equal(t, "tasks", other.awaitAudit(6, "outcome=denied")[0].Rule)
+			assert.Contains(t, other.post(request("tasks/list", "{}")).body, `{"tasks":[{"taskId":"of-other"}],"nextCursor":"2"}`)
+			assert.Equal(t, "private", a.on(1).newSession().post(request("tasks/result", `{"taskId":"of-a"}`)).message().text())
+
+			status := func(id string) string {
+				return event(`{"jsonrpc":"2.0","method":"notifications/tasks/status","params":{"taskId":"` + id + `"}}`)
+			}
+			script, _ := holdOpen(status("of-a"), status("of-other"))
+			upstream.on(http.MethodGet, script)
+			assert.Equal(t, `{"taskId":"of-other"}`, string(other.listen(http.MethodGet, "").next().Params))
+		},
+		"an id that comes again stays with its first caller only in that session": func(t *testing.T, a *agent, upstream *recorder) {
+			other := a.newAgent(a.server).newSession()
+			a.startTask(upstream, "task-1")
+			other.startTask(upstream, "task-1")
+			upstream.answer("tasks/get", `{"taskId":"task-1"}`)
+			get := request("tasks/get", `{"taskId":"task-1"}`)
+			assert.Zero(t, a.post(get).message().Error.Code)
+			assert.Zero(t, other.post(get).message().Error.Code)
+			assert.Equal(t, -32602, a.newSession().post(get).message().Error.Code)
+		},
+		"nothing that a server says of a failure quotes its credential": func(t *testing.T, a *agent, upstream *recorder) {
+			a.giveServerAKey()
+			a.startTask(upstream, "mine")
+			failed := `{"taskId":"mine","status":"failed","statusMessage":"bad ` + serverKey + `"}`
+			for _, c := range []struct{ method, reply string }{
+				{"tasks/get", `{"id":1,"result":` + failed + `}`},
+				{"tasks/get", `{"id":1,"result":{"taskId":"mine","status":"failed","error":{"message":"bad ` + serverKey + `"}}}`},
+				{"tasks/get", `{"id":1,"result":{"taskId":"mine","status":"completed","result":{"isError":true,"text":"bad ` + serverKey + `"}}}`},
+				{"tasks/list", `{"id":1,"result":{"tasks":[` + failed + `]}}`},
+				{"tools/call", `{"id":1,"result":{"task":` + failed + `}}`},
+				{"ping", `{"method":"notifications/tasks/status","params":` + failed + `}`},
+				{"ping", `{"method":"notifications/message","params":{"data":"bad ` + serverKey + `"}}`},
+				{"ping", `{"id":1,"id":1,"error":{"message":"bad ` + serverKey + `"}}`},
+				{"ping", `Traceback: bad ` + serverKey},
+			} {
+				upstream.on(c.method, func(w http.ResponseWriter, _ received) { writeStream(w, event(c.reply)) })
+				assert.Contains(t, a.post(request(c.method, `{"taskId":"mine","name":"pve_list_vms"}`)).body, "bad ***", c.reply)
+			}
+		},
+		"the TypeScript client can read the refusal of a task": func(t *testing.T, a *agent, _ *recorder) {
+			assert.Contains(t, a.typeScriptCaller()(`{"args":{},"task":{}}`)(), "Policy violation: pve_delete_vm is denied.")
+		},
+	}
+	for name, c := range map[string]struct{ get, result, want string }{
+		"failed":                  {get: `"status":"failed"`, want: "tool_error"},
+		"failed with an error":    {get: `"status":"failed","error":{}`, want: "error"},
+		"cancelled":               {get: `"status":"cancelled"`, want: "interrupted"},
+		"completed":               {get: `"status":"completed"`, result: `{"content":[]}`, want: "ok"},
+		"completed with an error": {get: `"status":"completed"`, result: `{"isError":true}`, want: "tool_error"},
+		"completed in one reply":  {get: `"status":"completed","result":{"content":[]}`, want: "ok"},
+	} {
+		tests["the call's result is that its task "+name] = func(t *testing.T, a *agent, upstream *recorder) {
+			upstream.answer("tools/call", `{"resultType":"task","taskId":"mine","status":"working","ttlMs":null}`)
+			upstream.answer("tasks/get", `{"taskId":"mine",`+c.get+`}`)
+			upstream.answer("tasks/result", c.result)
+			a.post(callOf("pve_list_vms", "{}"))
+			a.post(request("tasks/get", `{"taskId":"mine"}`))
+			if c.result != "" {
+				a.post(request("tasks/result", `{"taskId":"mine"}`))
+			}
+			assert.Equal(t, c.want, a.awaitResult())
+		}
+	}
+	scenarios(t, "tools: {pve_list_vms: allow}", tests)
+}
