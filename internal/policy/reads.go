@@ -12,6 +12,9 @@ import (
 // maxReadName bounds the work of matching a URI.
 const maxReadName = 4096
 
+// spellingCopies is how many more times an entry holds its pattern than a tool's entry does.
+const spellingCopies = 5
+
 const reasonUnclearRead = "The request does not name plainly what it reads, in at most 4,096 bytes."
 
 // ReadRules is the entries under resources or under prompts, the most specific first.
@@ -102,6 +105,9 @@ func (c *compiler) readRules(n *syntax.Node, path string, spell func(string) spe
 	for _, e := range n.Entries {
 		pattern, entryPath := e.Key.Text, syntax.FieldPath(path, e.Key.Text)
 		c.Name(e.Key, entryPath)
+		if !c.grow(e.Key, entryPath, int64(spellingCopies*len(pattern))) {
+			break
+		}
 		counted := path + "\n" + pattern // no tool's name holds a line break
 		entry := ReadEntry{Pattern: pattern, Rules: c.rules(e.Value, entryPath, counted), spellings: spell(pattern), literals: math.MaxInt}
 		if IsGlob(pattern) {

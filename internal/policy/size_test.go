@@ -45,6 +45,7 @@ func TestSizeIsNearTheHeapThatAPolicyTakes(t *testing.T) {
 		"hidden names":       repeated("hide:\n", 5000, "- Tool_#"),
 		"long names":         repeated("tools:\n  "+strings.Repeat("n", 1000)+":\n", 2000, "  - {rate_limit: 1#/day, agents: a#}"),
 		"aliases":            repeated("tools:\n  t: &a ["+strings.Repeat("deny,", 200)+"deny]\n", 50, "  t#: *a"),
+		"resources":          repeated("resources:\n", 500, "  file:///"+strings.Repeat("N", 900)+"/#?a: deny"),
 		"schemas":            repeated("arguments:\n", 200, "  a#: {type: array, items: {enum: [a, b#]}}"),
 		"schema patterns":    repeated("arguments:\n", 20, "  a#: {pattern: '^#[a-z]{900}$'}"),
 		"short conditions":   when(500, "args.a==#"),

@@ -29,7 +29,9 @@ func (c *comparison) compareReads(method, noun string) {
 					c.report(NotCompared, "", "The policies are too large to compare in full.")
 					return
 				}
-				decide := func(p *policy.Policy) policy.Decision { return p.DecideReadAssuming(method, entry.Pattern, guess.selects) }
+				decide := func(p *policy.Policy) policy.Decision {
+					return p.DecideReadAssuming(method, entry.Pattern, guess.selects)
+				}
 				for _, f := range looser(decide(c.before), decide(c.after)) {
 					c.report(f.kind, "", "The "+noun+" "+entry.Pattern+": "+f.text+".")
 				}
