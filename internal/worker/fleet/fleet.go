@@ -116,7 +116,7 @@ func (f Fleet) LowestLevel(ctx context.Context) (policy.Level, error) {
 	for _, text := range levels {
 		level, err := strconv.Atoi(text)
 		if err != nil {
-			return policy.FirstLevel, nil //nolint:nilerr // the first release reports none
+			return policy.FirstLevel, nil // the first release reports none
 		}
 		lowest = min(lowest, policy.Level(level))
 	}
