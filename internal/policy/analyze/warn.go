@@ -52,7 +52,7 @@ func Warnings(s *policy.Source, tools policy.ServerTools) []Warning {
 	}
 	l.unreachableRules()
 	for _, entry := range slices.Concat(s.Resources.Entries, s.Prompts.Entries) {
-		l.neverReached(entry.Rules)
+		l.neverReached(entry.Rules, nil)
 	}
 	l.unknownArguments()
 	l.misfitConstraints()
