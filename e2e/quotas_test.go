@@ -84,7 +84,9 @@ func TestApprovalsStopAtTheirQuota(t *testing.T) {
 	t.Parallel()
 	s := newStack(t, 1, "TOOLGATE_QUOTA_APPROVAL_BYTES=30000")
 	bot := s.signUp(t).protect(newRecorder(t).URL, noHold)
-	call := func(n int) string { return callOf("pve_delete_vm", fmt.Sprintf(`{"n":%d,"pad":%s}`, n, padded(10_000))) }
+	call := func(n int) string {
+		return callOf("pve_delete_vm", fmt.Sprintf(`{"n":%d,"pad":%s}`, n, padded(10_000)))
+	}
 	decided, undecided := bot.ask(call(1)), bot.ask(call(2))
 	refusal := bot.post(call(3)).message()
 	assert.Equal(t, "unavailable", refusal.outcome())
