@@ -13,7 +13,7 @@ import (
 const maxReadName = 4096
 
 // spellingCopies is how many more times an entry holds its pattern than a tool's entry does.
-const spellingCopies = 5
+const spellingCopies = 7
 
 const reasonUnclearRead = "The request does not name plainly what it reads, in at most 4,096 bytes."
 

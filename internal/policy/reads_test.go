@@ -23,6 +23,8 @@ func TestADeniedResourceIsDeniedHoweverItIsSpelt(t *testing.T) {
 		"file:///etc/passwd", "file:/etc/passwd", "file://localhost/etc/passwd", "file:////etc//passwd", "file:///ETC/passwd",
 		"file:///tmp/../etc/passwd", "file:///tmp/%2e%2E%2Fetc/passwd%", `file:///tmp\..\etc\passwd`, "file:///tmp/..%5Cetc/passwd",
 		"file:///etc/../tmp/a", "file:///tmp/a?/../../etc/passwd", "file:///tmp/a#/../../etc/passwd",
+		"file:etc/passwd", "memory://a@b@graph", "memory://a%40b@graph", "memory://graph:",
+		"https:wiki.example.com/hr/pay", "https:/wiki.example.com/hr/pay", "https:///wiki.example.com/hr/pay", "https://wiki.example.com:0443/hr/pay",
 		"https://wiki.example.com:443/hr/pay", "", "file:///" + strings.Repeat("a", maxReadName),
 	} {
 		assert.Equal(t, Deny, readOf(p, uri).Action, "%q", uri)

@@ -40,16 +40,23 @@ var (
 
 	// URL parsers drop the first three wherever they stand.
 	asParsersRead = strings.NewReplacer("\t", "", "\n", "", "\r", "", `\`, "/")
-	defaultPorts  = map[string]string{"http:": ":80", "https:": ":443"}
+
+	// For these schemes they also take any number of slashes for two.
+	defaultPorts = map[string]string{"http:": "80", "https:": "443", "ws:": "80", "wss:": "443", "ftp:": "21"}
+	port         = regexp.MustCompile(`:0*(\d*)$`)
 )
 
 func uriSpellings(uri string) spellings {
 	uri = strings.TrimFunc(asParsersRead.Replace(uri), func(r rune) bool { return r < ' ' || unicode.IsSpace(r) })
 	parts := uriParts.FindStringSubmatch(uri)
-	for i := range parts {
-		parts[i] = unescape(parts[i])
+	scheme := strings.ToLower(parts[1])
+	if rest := uri[len(scheme):]; defaultPorts[scheme] != "" && rest != "*" {
+		parts = uriParts.FindStringSubmatch(scheme + "//" + strings.TrimLeft(rest, "/"))
 	}
-	origin, location, query, fragment := normalOrigin(strings.ToLower(parts[1]), strings.ToLower(parts[2])), parts[3], parts[4], parts[5]
+	origin, location, query, fragment := normalOrigin(scheme, parts[2]), unescape(parts[3]), unescape(parts[4]), unescape(parts[5])
+	if scheme == "file:" && parts[2] == "" && !strings.HasPrefix(location, "/") && !strings.HasPrefix(location, "*") {
+		location = "/" + location
+	}
 	resolved := origin + resolvePath(location)
 	return spellings{
 		literal:    origin + strings.TrimSuffix(location, "/") + query,
@@ -60,14 +67,22 @@ func uriSpellings(uri string) spellings {
 	}
 }
 
+// normalOrigin drops a user name, and a port that is empty or the default.
 func normalOrigin(scheme, authority string) string {
-	if _, host, hasUser := strings.Cut(authority, "@"); hasUser {
-		authority = "//" + host
+	if authority == "" && scheme != "file:" {
+		return scheme
 	}
-	if scheme == "file:" && (authority == "" || authority == "//localhost") {
-		authority = "//"
+	host := strings.TrimPrefix(authority, "//")
+	host = strings.ToLower(unescape(host[strings.LastIndexByte(host, '@')+1:]))
+	if found := port.FindStringSubmatch(host); found != nil {
+		if host = strings.TrimSuffix(host, found[0]); found[1] != "" && found[1] != defaultPorts[scheme] {
+			host += ":" + found[1]
+		}
 	}
-	return scheme + strings.TrimSuffix(authority, defaultPorts[scheme])
+	if scheme == "file:" && host == "localhost" {
+		host = ""
+	}
+	return scheme + "//" + host
 }
 
 func resolvePath(location string) string {
