@@ -89,7 +89,8 @@ func (c *compiler) policy(root *syntax.Node) *Policy {
 		case "tools":
 			c.tools(p, value, path)
 		case "methods":
-			if p.Methods = c.methods(value, path); p.DeniesServerRequests() {
+			p.Methods = c.methods(value, path)
+			if p.serverMethods = namingServerRequests(p.Methods); p.DeniesServerRequests() {
 				c.markNew(path + ": a request from the server")
 			}
 		case "resources":

@@ -34,12 +34,23 @@ func (p *Policy) DecideMethod(method string) Decision {
 	return d
 }
 
-// DecideServerRequest is DecideMethod for what a server asks of a client. Only an entry that names it counts, and not a bare *.
+// DecideServerRequest is DecideMethod for what a server asks of a client. Only an entry that
+// names it counts, as roots/* does: a wider glob such as * or */list is about what clients send.
 func (p *Policy) DecideServerRequest(method string) Decision {
-	if r := p.methodRule(method); r == nil || r.literals == 0 {
+	if len(p.serverMethods) == 0 {
 		return Decision{Action: Allow}
 	}
-	return p.DecideMethod(method)
+	return (&Policy{Methods: p.serverMethods, shadow: p.shadow}).DecideMethod(method)
+}
+
+// namingServerRequests returns the entries that start as one of a server's requests does.
+func namingServerRequests(entries []MethodRule) (named []MethodRule) {
+	for _, entry := range entries {
+		if slices.ContainsFunc(wire.ServerRequests[:], func(method string) bool { return strings.HasPrefix(entry.Pattern, strings.Split(method, "/")[0]) }) {
+			named = append(named, entry)
+		}
+	}
+	return named
 }
 
 // DeniesServerRequests reports whether the policy denies roots, sampling or elicitation.

@@ -39,6 +39,8 @@ type Policy struct {
 	// NewFields are the keys and values in it that FirstLevel lacks, sorted.
 	NewFields []string
 
+	serverMethods []MethodRule // those of Methods that name a request from the server
+
 	shadow bool
 	named  map[string]bool   // the exact names in tools and hide
 	folded map[string]string // the same names, by their folded form

@@ -90,7 +90,8 @@ func TestMethodsCoverAServersRequestsOnlyWhenTheyNameThem(t *testing.T) {
 	}
 	assert.True(t, p.DeniesServerRequests())
 	assert.Equal(t, CurrentLevel, p.Level(), "an older worker would let them through")
-	unnamed := mustParse(t, `methods: {"*": deny, "resources/*": deny}`)
+	unnamed := mustParse(t, `methods: {"*": deny, "*/*": deny, "*/list": deny, ping: deny}`)
+	assert.Equal(t, Allow, unnamed.DecideServerRequest("ping").Action)
 	assert.False(t, unnamed.DeniesServerRequests())
 	assert.Equal(t, FirstLevel, unnamed.Level())
 }
