@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -177,33 +176,21 @@ func TestAnOrganisationsPoliciesHaveABudget(t *testing.T) {
 	owner.post("O/servers/a/policy/rollback", fmt.Sprintf(`{"version":%d}`, earlier-1)).overQuota(model.PolicyBytesResource)
 }
 
-func TestTheOldestPolicyVersionsMakeWayAtTheQuota(t *testing.T) {
+func TestAFullPolicyHistoryTakesOnlyStricterVersionsAndLosesNone(t *testing.T) {
 	d := deploy(t)
-	owner, other := d.signUp("acme"), d.signUp("other")
-	other.register("lab")
-	other.savePolicy("lab", "default: deny").expect(200)
-	owner.register("idle")
+	owner := d.signUp("acme")
 	owner.register("lab")
-	versions := func(server string) string {
-		return d.query("SELECT array_agg(p.version ORDER BY p.version) FROM policy_versions p JOIN servers s ON s.id = p.server_id JOIN organizations o ON o.id = s.org_id " +
-			"WHERE o.slug || '/' || s.slug = '" + server + "'")
-	}
-	d.setQuota(model.PolicyVersionsResource, 4)
-	for range 4 {
+	d.setQuota(model.PolicyVersionsResource, 2)
+	owner.savePolicy("lab", "default: deny").expect(200)
+	owner.savePolicy("lab", "default: allow").overQuota(model.PolicyVersionsResource)
+	for range 2 {
 		owner.savePolicy("lab", "default: deny").expect(200)
 	}
-	assert.Equal(t, "{3,4,5}", versions("acme/lab"))
-	assert.Equal(t, "{1}", versions("acme/idle"), "a version in force stays")
-	assert.Equal(t, "{1,2}", versions("other/lab"))
-	assert.Equal(t, "1", owner.get("O/audit/changes?limit=1").expect(200).items("items")[0].text("detail", "old_versions_deleted"))
-	assert.Equal(t, "0", owner.get("O/servers/lab/policy/diff?to=3").expect(200).raw("from"))
-
-	d.setQuota(model.PolicyVersionsResource, 1)
-	owner.savePolicy("lab", "default: deny").expect(200)
-	assert.Equal(t, "{4,5,6}", versions("acme/lab"), "a lower quota does not empty the history")
+	owner.savePolicy("lab", "default: deny").overQuota(model.PolicyVersionsResource)
+	assert.Equal(t, "{1,2,3,4}", d.query("SELECT array_agg(version ORDER BY version) FROM policy_versions"))
 
 	d.setQuota(model.PolicyVersionsResource, 100)
 	d.setQuota(model.PolicyHistoryBytesResource, owner.used(model.PolicyHistoryBytesResource))
-	owner.savePolicy("lab", "default: deny #"+strings.Repeat("x", 10)).expect(200)
-	assert.Equal(t, "{6,7}", versions("acme/lab"))
+	owner.savePolicy("lab", "default: allow").overQuota(model.PolicyHistoryBytesResource)
+	owner.savePolicy("lab", "default: deny").expect(200)
 }

@@ -18,8 +18,6 @@ DO $$
 BEGIN
     IF to_regrole('toolgate_app') IS NOT NULL THEN
         GRANT SELECT ON audit_usage TO toolgate_app;
-        -- At its quota, an organisation's oldest versions make way for new ones.
-        GRANT DELETE ON policy_versions TO toolgate_app;
     END IF;
 END
 $$;

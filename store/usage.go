@@ -78,11 +78,6 @@ func (p Policies) Hashes(ctx context.Context) ([]PolicyHash, error) {
 	return mapRows(rows, func(row db.PolicyHashesRow) PolicyHash { return PolicyHash{row.Slug, [sha256.Size]byte(row.Hash)} }), err
 }
 
-// DeleteOldest deletes the oldest versions that are no longer in force, until it has freed so many bytes.
-func (p Policies) DeleteOldest(ctx context.Context, bytes int64) (deleted int64, err error) {
-	return p.q.DeleteOldestPolicyVersions(ctx, p.org, bytes)
-}
-
 // DeleteOldestUndecided deletes the oldest approvals that ended with no decision, until it has freed so many bytes.
 func (a Approvals) DeleteOldestUndecided(ctx context.Context, bytes int64) (deleted []uuid.UUID, err error) {
 	return a.q.DeleteOldestUndecidedApprovals(ctx, a.org, bytes)

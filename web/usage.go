@@ -33,8 +33,8 @@ var resourceWords = map[model.Resource]struct{ label, whenFull string }{
 	model.InvitationsResource:        {"Open invitations", "no more can be made"},
 	model.ScansResource:              {"Scans this hour", "servers cannot be added, or scanned on request, until the next hour"},
 	model.PolicyBytesResource:        {"Memory for policies", "a policy can shrink, or grow a little if it loosens nothing"},
-	model.PolicyVersionsResource:     {"Policy versions", "each save deletes the oldest version"},
-	model.PolicyHistoryBytesResource: {"Policy history", "each save deletes the oldest versions"},
+	model.PolicyVersionsResource:     {"Policy versions", "a save that loosens a policy is refused"},
+	model.PolicyHistoryBytesResource: {"Policy history", "a save that loosens a policy is refused"},
 	model.ApprovalBytesResource:      {"Approvals", "those that ended undecided are deleted, and then calls that need one are refused"},
 	model.AuditBytesResource:         {"Activity log", "calls are refused until older rows expire. An owner can keep fewer days, in Settings"},
 }

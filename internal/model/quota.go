@@ -48,7 +48,7 @@ func DefaultQuotas() Quotas {
 		PolicyVersionsResource:     100_000,
 		PolicyHistoryBytesResource: 1 << 30,
 		ApprovalBytesResource:      1 << 30,
-		AuditBytesResource:         256 << 30,
+		AuditBytesResource:         4 << 40,
 		OrganizationsResource:      100,
 		CatalogRequestsResource:    1_000_000,
 	}

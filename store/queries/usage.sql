@@ -25,14 +25,6 @@ SELECT s.slug, sha256(convert_to(p.source, 'UTF8'))::bytea AS hash
 FROM servers s JOIN policy_versions p ON p.org_id = s.org_id AND p.server_id = s.id AND p.version = s.policy_version
 WHERE s.org_id = @org_id ORDER BY s.slug;
 
--- name: DeleteOldestPolicyVersions :execrows
-DELETE FROM policy_versions d USING (
-    SELECT p.server_id, p.version, sum(octet_length(p.source)) OVER (ORDER BY p.created_at, p.server_id, p.version) - octet_length(p.source) AS older_bytes
-    FROM policy_versions p JOIN servers s ON s.org_id = p.org_id AND s.id = p.server_id
-    WHERE p.org_id = @org_id AND p.version < s.policy_version
-) old
-WHERE d.org_id = @org_id AND d.server_id = old.server_id AND d.version = old.version AND old.older_bytes < @bytes::bigint;
-
 -- name: DeleteOldestUndecidedApprovals :many
 DELETE FROM approvals d USING (
     SELECT a.id, sum(1024 + octet_length(a.sealed_arguments)) OVER (ORDER BY a.id) - 1024 - octet_length(a.sealed_arguments) AS older_bytes

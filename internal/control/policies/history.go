@@ -64,7 +64,7 @@ func (s *Service) Diff(ctx context.Context, a control.Actor, slug string, from, 
 		case from != 0:
 			before, err = policyAt(ctx, t, slug, from)
 		default:
-			// The first version has none before it, nor has the oldest that the quota has left.
+			// The first version has none before it.
 			before, err = t.Policies().At(ctx, after.ServerID, after.Version-1)
 			from, err = before.Version, control.IgnoreNotFound(err)
 		}

@@ -106,7 +106,7 @@ func (s *Service) revise(ctx context.Context, a control.Actor, slug string, expe
 		change.Target, change.Scope = slug, model.Only(now.ServerID)
 		change.Detail["version"], change.Detail["mode"] = strconv.Itoa(saved.Version), revised.Mode()
 		change.Detail["loosenings"] = strconv.Itoa(len(saved.Loosenings))
-		return change, s.trimHistory(ctx, t, revised.text, change)
+		return change, s.checkHistory(ctx, t, len(saved.Loosenings) > 0)
 	})
 	return saved, err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"strconv"
 	"sync"
 
 	"golang.org/x/sync/singleflight"
@@ -42,24 +41,19 @@ func (s *Service) checkBudget(ctx context.Context, t store.Tenant, now baseline,
 			"Use fewer rules or conditions", float64(total)/(1<<20), float64(budget)/(1<<20)))
 }
 
-// trimHistory makes up for a version just saved, if it took the organisation beyond a quota, by deleting the oldest.
-// It deletes no more than that, so a history that is already beyond its quota stays as large as it is.
-func (s *Service) trimHistory(ctx context.Context, t store.Tenant, saved string, change model.Change) error {
-	versions, err := t.Usage().Of(ctx, model.PolicyVersionsResource)
-	if err != nil {
-		return err
+// checkHistory refuses a version just saved if it took the organisation beyond a quota. A full
+// history must not keep a rule loose, so a version that loosens nothing may go to twice the quota.
+func (s *Service) checkHistory(ctx context.Context, t store.Tenant, loosens bool) error {
+	for _, resource := range []model.Resource{model.PolicyVersionsResource, model.PolicyHistoryBytesResource} {
+		used, err := t.Usage().Of(ctx, resource)
+		if err != nil {
+			return err
+		}
+		if quota := s.quotas[resource]; used > quota && (loosens || used-quota > quota) {
+			return control.OverQuota(resource, "The policy was not saved: this organisation's history of policies is at its quota. Delete a server that is not in use")
+		}
 	}
-	bytes, err := t.Usage().Of(ctx, model.PolicyHistoryBytesResource)
-	if err != nil {
-		return err
-	}
-	excess := min(bytes-s.quotas[model.PolicyHistoryBytesResource], int64(len(saved)))
-	if excess <= 0 && versions <= s.quotas[model.PolicyVersionsResource] {
-		return nil
-	}
-	deleted, err := t.Policies().DeleteOldest(ctx, max(excess, 1))
-	change.Detail["old_versions_deleted"] = strconv.FormatInt(deleted, 10)
-	return err
+	return nil
 }
 
 // Bytes returns what the policies in force in an organisation count against its budget.

@@ -68,23 +68,6 @@ func (q *Queries) CountScan(ctx context.Context, orgID uuid.UUID, quota int64) (
 	return result.RowsAffected(), nil
 }
 
-const deleteOldestPolicyVersions = `-- name: DeleteOldestPolicyVersions :execrows
-DELETE FROM policy_versions d USING (
-    SELECT p.server_id, p.version, sum(octet_length(p.source)) OVER (ORDER BY p.created_at, p.server_id, p.version) - octet_length(p.source) AS older_bytes
-    FROM policy_versions p JOIN servers s ON s.org_id = p.org_id AND s.id = p.server_id
-    WHERE p.org_id = $1 AND p.version < s.policy_version
-) old
-WHERE d.org_id = $1 AND d.server_id = old.server_id AND d.version = old.version AND old.older_bytes < $2::bigint
-`
-
-func (q *Queries) DeleteOldestPolicyVersions(ctx context.Context, orgID uuid.UUID, bytes int64) (int64, error) {
-	result, err := q.db.Exec(ctx, deleteOldestPolicyVersions, orgID, bytes)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
-}
-
 const deleteOldestUndecidedApprovals = `-- name: DeleteOldestUndecidedApprovals :many
 DELETE FROM approvals d USING (
     SELECT a.id, sum(1024 + octet_length(a.sealed_arguments)) OVER (ORDER BY a.id) - 1024 - octet_length(a.sealed_arguments) AS older_bytes
