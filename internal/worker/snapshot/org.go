@@ -25,8 +25,9 @@ type Org struct {
 	keys        map[secret.TokenHash]*Agent
 	connections map[uuid.UUID]*model.ConnectionConfig
 
-	policyBytes int64
-	overBudget  *BudgetError // why some servers' policies were not loaded
+	policyBytes  int64
+	overBudget   *BudgetError // why some servers' policies were not loaded
+	lacksSchemas bool         // some server's schemas did not fit, so any change may have made room for them
 
 	current context.Context // ends when this version is replaced
 	retire  context.CancelFunc

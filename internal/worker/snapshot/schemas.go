@@ -6,7 +6,7 @@ import (
 	"github.com/toolgate/toolgate/internal/model"
 )
 
-var errSchemasTooLarge = fmt.Errorf("validate_arguments needs more than the %d MiB of input schemas that an organisation may have", model.MaxSchemaBytes>>20)
+var errSchemasTooLarge = &BudgetError{text: fmt.Sprintf("validate_arguments needs more than the %d MiB of input schemas that an organisation may have", model.MaxSchemaBytes>>20)}
 
 // setSchemas keeps the tools' input schemas if the policy asks for them. They are compiled when they are called.
 func setSchemas(s *Server, org *Org, stored model.ServerConfig) error {
@@ -18,6 +18,7 @@ func setSchemas(s *Server, org *Org, stored model.ServerConfig) error {
 		held += other.schemaBytes
 	}
 	if stored.Schemas == nil || held > model.MaxSchemaBytes {
+		org.lacksSchemas = true
 		return errSchemasTooLarge
 	}
 	s.tools, s.schemaBytes = s.tools.withSchemas(stored.Schemas), stored.SchemaBytes

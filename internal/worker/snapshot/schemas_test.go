@@ -28,5 +28,6 @@ func TestSchemasAreHeldOnlyWhereTheyAreAskedForAndWithinTheOrganisationsRoom(t *
 	assert.Equal(t, input, org.Server("first").Tool("list").Input)
 	assert.NoError(t, org.Server("first").Fault)
 	assert.ErrorIs(t, org.Server("second").Fault, errSchemasTooLarge)
+	assert.True(t, org.lacksSchemas)
 	assert.ErrorIs(t, org.Server("unread").Fault, errSchemasTooLarge)
 }

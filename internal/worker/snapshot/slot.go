@@ -118,7 +118,7 @@ func (s *slot) load() (again bool) {
 	began, org := time.Now(), previous
 	base := cmp.Or(previous, &Org{Quota: s.quota})
 	since := base.Version
-	if base.overBudget != nil {
+	if base.overBudget != nil || base.lacksSchemas {
 		since = 0 // all of it, since what did not fit may do so now
 	}
 	config, err := s.cache.Source.OrgConfig(ctx, s.id, since)
