@@ -75,7 +75,7 @@ func TestAnAgentsRootsDoNotReplaceTheFilesystemServersFolder(t *testing.T) {
 	})
 	connect := func() func(path string) string {
 		client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil)
-		client.AddRoots(&mcp.Root{URI: "file://" + outside})
+		client.AddRoots(&mcp.Root{URI: "file://" + outside}) //nolint:staticcheck // deprecated, and yet any agent can send them
 		session, err := client.Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: a.url(), HTTPClient: &http.Client{Transport: bearer(a.key)}}, nil)
 		require.NoError(t, err)
 		t.Cleanup(func() { _ = session.Close() })
