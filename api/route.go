@@ -125,7 +125,7 @@ func (s *server) admit(r route) func(huma.Context, func(huma.Context)) {
 			return
 		}
 		if r.heavy() {
-			end, err := s.workload.Begin(ctx, cmp.Or(c.Organization().ID, c.reader.Account()), r.role)
+			end, err := s.workload.Begin(ctx, cmp.Or(c.UserID(), c.reader.Account()), c.Organization().ID, r.role)
 			if err != nil {
 				s.problemFor(ctx, r.id, err).write(w)
 				return

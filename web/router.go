@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -59,7 +58,7 @@ func (mux router) queueIfHeavy(least model.Role, path string, handle handler) ha
 		return handle
 	}
 	return func(r *request) error {
-		end, err := mux.workload.Begin(r.ctx, cmp.Or(r.org().ID, r.actor.UserID()), least)
+		end, err := mux.workload.Begin(r.ctx, r.actor.UserID(), r.org().ID, least)
 		if err != nil {
 			return err
 		}

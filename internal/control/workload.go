@@ -1,7 +1,9 @@
 package control
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"time"
 
 	"github.com/google/uuid"
@@ -19,21 +21,32 @@ var errBusy = &Error{
 type Workload struct {
 	// Edits have a queue of their own, so that no reader can delay a stricter policy.
 	reads, edits *Semaphore
+	// An account may own many organisations, and must not fill a queue with them.
+	accounts *Semaphore
 }
 
 // NewWorkload returns a Workload with nothing running.
 func NewWorkload() *Workload {
-	return &Workload{reads: NewSemaphore(2, 8), edits: NewSemaphore(1, 64)}
+	return &Workload{reads: NewSemaphore(2, 8), edits: NewSemaphore(1, 64), accounts: NewSemaphore(3, math.MaxInt64)}
 }
 
-// Begin waits until a request of tenant, an organisation or else an account, may run. least is the role that its route needs.
-func (w *Workload) Begin(ctx context.Context, tenant uuid.UUID, least model.Role) (end func(), err error) {
+// Begin waits until a request of an account, in an organisation if org is not zero, may run. least is the role that its route needs.
+func (w *Workload) Begin(ctx context.Context, account, org uuid.UUID, least model.Role) (end func(), err error) {
 	queue := w.reads
 	if least == model.Admin {
 		queue = w.edits
 	}
-	if end, err = queue.Acquire(ctx, tenant); err != nil {
+	leave, err := w.accounts.Acquire(ctx, account)
+	if err != nil {
 		return nil, errBusy
 	}
-	return end, nil
+	release, err := queue.Acquire(ctx, cmp.Or(org, account))
+	if err != nil {
+		leave()
+		return nil, errBusy
+	}
+	return func() {
+		release()
+		leave()
+	}, nil
 }
