@@ -61,9 +61,6 @@ type dependency struct {
 
 // listen comes before anything slow, so that a port in use is reported at once.
 func listen(ctx context.Context, settings *serviceSettings, defaultAddress string, log *slog.Logger) (*service, error) {
-	if err := settings.checkLimits(); err != nil {
-		return nil, err
-	}
 	limitMemory(memlimit.FromCgroup, log)
 	listener, err := graceful.Listen(ctx, cmp.Or(settings.Listen, defaultAddress))
 	if err != nil {
@@ -81,16 +78,16 @@ func listen(ctx context.Context, settings *serviceSettings, defaultAddress strin
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
-	s.keyless = keyless.Limit(s.server.HTTP, settings.KeylessConnections)
 	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	s.mux.HandleFunc("GET /readyz", s.ready)
 	return s, nil
 }
 
 func (s *service) connect(ctx context.Context, migrate bool) (err error) {
-	if err := cmp.Or(requireSecrets(s.secrets()...), s.resolveURLs(s.listener.Addr())); err != nil {
+	if err := cmp.Or(s.checkLimits(), requireSecrets(s.secrets()...), s.resolveURLs(s.listener.Addr())); err != nil {
 		return err
 	}
+	s.keyless = keyless.Limit(s.server.HTTP, s.KeylessConnections)
 	if s.keys, err = secret.ParseKey(s.SecretKey); err != nil {
 		return fmt.Errorf("TOOLGATE_SECRET_KEY %w", err)
 	}
