@@ -29,6 +29,7 @@ func TestMethodsCoverAServersRequests(t *testing.T) {
 				reply := a.post(call).body
 				assert.NotContains(t, reply, method)
 				assert.Contains(t, reply, "ran")
+				require.Len(t, upstream.requests(http.MethodPost), i+1)
 				answer := upstream.requests(http.MethodPost)[i]
 				assert.Contains(t, answer.body, `"id":"ask","error":{"code":-32601,"message":"Policy violation: `+method)
 				assert.Equal(t, upstream.calls()[0].Header.Get("Mcp-Session-Id"), answer.Header.Get("Mcp-Session-Id"))
