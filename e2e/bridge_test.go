@@ -154,6 +154,9 @@ func TestBridgeGuardsItsServer(t *testing.T) {
 	assert.Zero(t, server.connections())
 
 	session := postTo(bridge, initialize, auth...).expect(http.StatusOK).header.Get("Mcp-Session-Id")
+	call, err := open(t, http.MethodPost, bridge.URL, callOf("slow", "{}"), append(auth, "Content-Type", "application/json", "Mcp-Session-Id", session)...)
+	require.NoError(t, err)
+	require.NoError(t, call.Body.Close()) // the call runs on, so the child is not idle
 	assert.Contains(t, postTo(bridge, initialize, auth...).message().Error.Message, "--max-children")
 	assert.Equal(t, 1, server.connections())
 	send(t, http.MethodDelete, bridge.URL, "", append(auth, "Mcp-Session-Id", session)...).expect(http.StatusNoContent)

@@ -42,6 +42,7 @@ type puppet struct {
 	t         *testing.T
 	stateless bool // it speaks 2026-07-28 too
 	silent    bool // it ignores server/discover
+	strict    bool // it refuses the modes of elicitation, and pings before it shakes hands
 	heard     chan heard
 	key       atomic.Pointer[string] // what it wants in the query, over HTTP+SSE
 
@@ -115,10 +116,23 @@ func (p *puppet) hear(from *peer, message string) {
 		from.handshake = append(from.handshake, message)
 		from.mu.Unlock()
 	}
+	const hello = `{"protocolVersion":"2024-11-05","capabilities":{"tools":{}},"serverInfo":{"name":"puppet","version":"1"}}`
+	switch {
+	case !p.strict:
+	case strings.Contains(message, `"form"`):
+		from.say(`{"jsonrpc":"2.0","id":` + string(got.ID) + `,"error":{"code":-32603,"message":"Unrecognized field"}}`)
+		return
+	case got.RPCMethod == "initialize":
+		from.say(`{"jsonrpc":"2.0","id":` + string(got.ID) + `,"method":"ping"}`)
+		return
+	case message == got.result("{}"):
+		from.say(got.result(hello))
+		return
+	}
 	switch got.RPCMethod {
 	case "notifications/initialized":
 	case "initialize":
-		from.say(got.result(`{"protocolVersion":"2024-11-05","capabilities":{"tools":{}},"serverInfo":{"name":"puppet","version":"1"}}`))
+		from.say(got.result(hello))
 	case "tools/list":
 		from.say(got.result(`{"tools":` + proxmoxTools + `}`))
 	case "server/discover":
@@ -233,6 +247,18 @@ var duplexScenarios = map[string]func(*testing.T, *agent, *puppet){
 		assert.Equal(t, cancelOf(string(call.ID)), cancelled.body)
 		assert.Contains(t, out.rest(), "cancelled")
 		server.serve(a.on(1))
+	},
+
+	"an answer that cannot be read ends its call": func(t *testing.T, a *agent, server *puppet) {
+		waiting, call := a.begin(callOf("lowest", "{}")), server.next()
+		call.from.say(call.result(`{"structuredContent":{"low":-Infinity}}`))
+		assert.Contains(t, waiting().message().Error.Message, "not well-formed")
+		assert.Same(t, call.from, server.serve(a).from)
+	},
+
+	"a ping between calls is answered": func(t *testing.T, a *agent, server *puppet) {
+		server.serve(a).from.say(`{"jsonrpc":"2.0","id":"p","method":"ping"}`)
+		assert.JSONEq(t, `{"jsonrpc":"2.0","id":"p","result":{}}`, server.next().body)
 	},
 
 	"two agents share nothing": func(t *testing.T, a *agent, server *puppet) {

@@ -18,7 +18,8 @@ type bridgeCommand struct {
 	Listen       string        `default:"127.0.0.1:8090"         help:"The address to listen on."                                            placeholder:"ADDR"`
 	Token        string        `env:"TOOLGATE_BRIDGE_TOKEN"      help:"The bearer token that callers must send. Required unless on loopback." placeholder:"TOKEN"`
 	TokenFile    string        `env:"TOOLGATE_BRIDGE_TOKEN_FILE" help:"A file that holds it."                                                placeholder:"FILE"`
-	MaxChildren  int           `default:"32"                     help:"How many copies of the server may run at once."`
+	Shared       bool          `help:"Serve all clients from one copy of the server, whose state they then share."`
+	MaxChildren  int           `default:"32"                     help:"How many copies of the server may run for clients at once."`
 	IdleTimeout  time.Duration `default:"15m"                    help:"How long a copy may go with no request and no open stream."`
 	ProbeTimeout time.Duration `default:"5s"                     help:"How long the server has to answer server/discover."`
 
@@ -34,6 +35,7 @@ func (c *bridgeCommand) Run(ctx context.Context) error {
 	server, err := stdio.New(stdio.Config{
 		Command:      c.Command,
 		Token:        c.Token,
+		Shared:       c.Shared,
 		MaxChildren:  c.MaxChildren,
 		IdleTimeout:  c.IdleTimeout,
 		ProbeTimeout: c.ProbeTimeout,

@@ -31,6 +31,7 @@ var errBusy = &upstream.Error{Cause: "it has " + strconv.Itoa(maxCalls) + " requ
 // call is a request that the server has yet to answer.
 type call struct {
 	number   int64          // its id and progress token, as the server sees them
+	session  string         // of the Member that sent it, if one did
 	id       jsontext.Value // the client's
 	token    jsontext.Value // the client's progress token, or nil
 	listens  bool           // it is a subscriptions/listen
@@ -50,6 +51,10 @@ func (c *Conn) Post(ctx context.Context, msg *wire.Message) (*http.Response, err
 		}
 		return Accepted(), nil
 	}
+	return c.request(ctx, "", msg)
+}
+
+func (c *Conn) request(ctx context.Context, session string, msg *wire.Message) (*http.Response, error) {
 	// Some SDKs act on a cancellation whether or not it has an id, and this one's target would be unchecked.
 	if strings.HasPrefix(wire.Fold(msg.Method), "notifications/") {
 		return Refusal(http.StatusBadRequest, msg.ID, &wire.Error{Code: wire.CodeInvalidRequest, Message: `Invalid request: a notification has no "id".`}), nil
@@ -60,7 +65,7 @@ func (c *Conn) Post(ctx context.Context, msg *wire.Message) (*http.Response, err
 			return Refusal(http.StatusBadRequest, msg.ID, &wire.Error{Code: wire.CodeInvalidParams, Message: "Invalid params: " + err.Error() + "."}), nil
 		}
 	}
-	call, release, err := c.start(ctx, msg, false)
+	call, release, err := c.start(ctx, session, msg, false)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +93,7 @@ func (c *Conn) Post(ctx context.Context, msg *wire.Message) (*http.Response, err
 // Whatever else the server sends meanwhile is kept for the next stream.
 func (c *Conn) Call(ctx context.Context, id jsontext.Value, method string, params wire.Object) (wire.ServerMessage, error) {
 	msg := wire.Message{Raw: wire.Request(id, method, params), ID: id, Method: method}
-	call, release, err := c.start(ctx, &msg, true)
+	call, release, err := c.start(ctx, "", &msg, true)
 	if err != nil {
 		return wire.ServerMessage{}, err
 	}
@@ -109,22 +114,25 @@ func (c *Conn) Call(ctx context.Context, id jsontext.Value, method string, param
 }
 
 // Listen opens the session's GET stream, in place of any earlier one.
-func (c *Conn) Listen(ctx context.Context) (*http.Response, error) {
+func (c *Conn) Listen(ctx context.Context) (*http.Response, error) { return c.listen(ctx, "") }
+
+func (c *Conn) listen(ctx context.Context, session string) (*http.Response, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
 		return nil, ErrClosed
 	}
-	if c.listener != nil {
-		c.listener.finish(nil)
+	if earlier := c.listeners[session]; earlier != nil {
+		earlier.finish(nil)
 	}
 	out := newQueue(maxStreamBytes, c.options.Account)
-	c.listener = out
+	c.listeners[session] = out
 	c.backlog.moveTo(out)
 	return stream(ctx, out, c.hold(ctx, func() {
 		out.discard()
-		if c.listener == out {
-			c.listener = nil
+		if c.listeners[session] == out {
+			delete(c.listeners, session)
+			c.awaitReconnect()
 		}
 	})), nil
 }
@@ -133,6 +141,7 @@ func (c *Conn) Listen(ctx context.Context) (*http.Response, error) {
 // and then runs after. Both hold and after run under the lock.
 func (c *Conn) hold(ctx context.Context, after func()) (release func()) {
 	c.streams++
+	c.leftAt = time.Time{}
 	once := sync.OnceFunc(func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -147,13 +156,14 @@ func (c *Conn) hold(ctx context.Context, after func()) (release func()) {
 	}
 }
 
-func (c *Conn) start(ctx context.Context, msg *wire.Message, private bool) (_ *call, release func(), _ error) {
+func (c *Conn) start(ctx context.Context, session string, msg *wire.Message, private bool) (_ *call, release func(), _ error) {
 	envelope, err := wire.ParseObject(msg.Raw)
 	if err != nil {
 		return nil, nil, &upstream.Error{Cause: "the request is not a JSON object", NotSent: true}
 	}
 	meta := msg.Meta()
 	started := &call{
+		session: session,
 		id:      msg.ID.Clone(), // or a detached call would pin the whole request
 		listens: msg.Method == wire.MethodListen,
 		logs:    meta.Get(metaLogLevel) != nil,
@@ -214,26 +224,33 @@ func (c *Conn) send(ctx context.Context, started *call, message []byte) {
 	}
 }
 
-// hangUp cancels only on a shared connection: before the stateless revisions a
+// hangUp cancels only under the stateless revisions: before them a
 // lost stream is no cancellation. It runs under the lock.
 func (c *Conn) hangUp(left *call) {
 	left.out.discard()
+	c.heard()
 	if c.calls[left.number] == nil {
 		return
 	}
 	left.detached = true
-	if !c.options.Shared || left.private {
+	if c.options.Sharing != Stateless || left.private {
 		return
 	}
 	delete(c.calls, left.number)
 	if !left.listens {
 		c.lastHangUp = time.Now()
 	}
-	go func() {
-		<-left.sent
-		c.notice(wire.Request(nil, wire.MethodCancelled, wire.Object{}.With("requestId", left.serverID())))
-	}()
+	go c.withdraw(left)
 }
+
+// withdraw cancels a request that nobody waits for any more.
+func (c *Conn) withdraw(left *call) {
+	<-left.sent
+	c.notice(wire.Request(nil, wire.MethodCancelled, wire.Object{}.With("requestId", left.serverID())))
+}
+
+// Notify sends a notification that has no params. If that fails, so will the next request.
+func (c *Conn) Notify(method string) { c.notice(wire.Request(nil, method, nil)) }
 
 // notice has nobody to report a failure to.
 func (c *Conn) notice(message []byte) {

@@ -31,13 +31,23 @@ type Transport interface {
 	Close()
 }
 
+// Sharing says whom a connection serves. On a shared one, only what belongs to a request reaches a client.
+type Sharing int
+
+// The ways to use a connection.
+const (
+	Exclusive Sharing = iota // one session
+	Sessions                 // many sessions, each through its Member
+	Stateless                // requests of a stateless revision, for which a hang-up cancels
+)
+
 // Options says how a connection is used.
 type Options struct {
-	// Shared is a connection of a stateless revision, which serves strangers to
-	// each other. Only what belongs to a request reaches a client, and a hang-up cancels.
-	Shared bool
+	Sharing Sharing
 	// Idle is how long the connection may go with no request and no open stream.
 	Idle time.Duration
+	// Reconnect, if set, takes the place of Idle when the last that was heard of the client is the end of its GET stream.
+	Reconnect time.Duration
 	// Stray, if set, gets what the server wrote that is not JSON-RPC.
 	Stray func(line []byte)
 	// Elsewhere, if set, is offered a message for which no stream is open here.
@@ -53,28 +63,32 @@ type Conn struct {
 	tag       string // marks the server's own ids as this connection's
 	done      chan struct{}
 
-	mu         sync.Mutex
-	closed     bool
-	calls      map[int64]*call // by the id that the server sees
-	lastID     int64
-	listener   *queue // the GET stream, if one is open
-	backlog    *queue // waits for the next stream to open
-	streams    int
-	lastUsed   time.Time
-	lastHangUp time.Time
-	idle       *time.Timer
+	mu          sync.Mutex
+	closed      bool
+	calls       map[int64]*call // by the id that the server sees
+	lastID      int64
+	listeners   map[string]*queue // the open GET streams by session, which is empty unless it is a Member's
+	backlog     *queue            // waits for the next stream to open
+	streams     int
+	lastUsed    time.Time
+	lastRequest time.Time // lastUsed, leaving out GET streams
+	lastHangUp  time.Time
+	leftAt      time.Time // when the GET stream ended; zero if the client has been heard since
+	idle        *time.Timer
 }
 
 // New takes over transport.
 func New(transport Transport, options Options) *Conn {
 	c := &Conn{
-		transport: transport,
-		options:   options,
-		tag:       rand.Text()[:12] + ":",
-		done:      make(chan struct{}),
-		calls:     map[int64]*call{},
-		backlog:   newQueue(maxBacklogBytes, options.Account),
-		lastUsed:  time.Now(),
+		transport:   transport,
+		options:     options,
+		tag:         rand.Text()[:12] + ":",
+		done:        make(chan struct{}),
+		calls:       map[int64]*call{},
+		listeners:   map[string]*queue{},
+		backlog:     newQueue(maxBacklogBytes, options.Account),
+		lastUsed:    time.Now(),
+		lastRequest: time.Now(),
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -99,14 +113,21 @@ func (c *Conn) Close() {
 	<-c.done
 }
 
-// Unused returns how long the connection has had no request and no open stream, or 0.
-func (c *Conn) Unused() time.Duration {
+// Use is how a connection is being used.
+type Use struct {
+	Idle      time.Duration // since its client's last request ended; zero while one is in flight
+	Listening bool          // a GET stream is open
+}
+
+// Use says how the connection is being used.
+func (c *Conn) Use() Use {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.closed || c.streams > 0 || len(c.calls) > 0 {
-		return 0
+	use := Use{Listening: len(c.listeners) > 0}
+	if len(c.calls) == 0 && c.streams <= len(c.listeners) {
+		use.Idle = time.Since(c.lastRequest)
 	}
-	return time.Since(c.lastUsed)
+	return use
 }
 
 func (c *Conn) read() {
@@ -120,13 +141,29 @@ func (c *Conn) read() {
 	}
 }
 
+// heard notes a message from the client, or the end of its request. It runs under the lock.
+func (c *Conn) heard() {
+	c.lastUsed, c.lastRequest = time.Now(), time.Now()
+}
+
+// awaitReconnect starts the shorter wait of Options.Reconnect. It runs under the lock.
+func (c *Conn) awaitReconnect() {
+	if c.options.Reconnect > 0 && !c.closed {
+		c.leftAt = time.Now()
+		c.idle.Reset(c.options.Reconnect)
+	}
+}
+
 func (c *Conn) expire() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch left := c.options.Idle - time.Since(c.lastUsed); {
 	case c.closed:
 	case c.streams > 0:
+		c.leftAt = time.Time{}
 		c.idle.Reset(c.options.Idle)
+	case !c.leftAt.IsZero() && len(c.calls) == 0 && time.Since(c.leftAt) >= c.options.Reconnect:
+		c.endLocked("its client has left")
 	case left > 0:
 		c.idle.Reset(left)
 	default:
@@ -150,8 +187,8 @@ func (c *Conn) endLocked(cause string) {
 	for _, waiting := range c.calls {
 		c.fail(waiting, interrupted(cause))
 	}
-	if c.listener != nil {
-		c.listener.finish(nil)
+	for _, listener := range c.listeners {
+		listener.finish(nil)
 	}
 	go func() {
 		defer close(c.done)

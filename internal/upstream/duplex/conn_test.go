@@ -36,10 +36,10 @@ func (p *pipe) Receive() ([]byte, error) {
 
 func (p *pipe) Close() { close(p.closed) }
 
-func inBubble(t *testing.T, shared bool, test func(*testing.T, *Conn, *pipe)) {
+func inBubble(t *testing.T, sharing Sharing, test func(*testing.T, *Conn, *pipe)) {
 	synctest.Test(t, func(t *testing.T) {
 		server := &pipe{make(chan string, 2*maxCalls), make(chan string), make(chan struct{})}
-		conn := New(server, Options{Shared: shared, Idle: time.Hour})
+		conn := New(server, Options{Sharing: sharing, Idle: time.Hour, Reconnect: time.Minute})
 		defer conn.Close()
 		test(t, conn, server)
 	})
@@ -68,7 +68,7 @@ func readAll(t *testing.T, body io.Reader) string {
 }
 
 func TestASlowReaderLosesOnlyItsOwnNotifications(t *testing.T) {
-	inBubble(t, false, func(t *testing.T, conn *Conn, server *pipe) {
+	inBubble(t, Exclusive, func(t *testing.T, conn *Conn, server *pipe) {
 		slow, quick := begin(t, conn, `"progressToken":0`), begin(t, conn, "")
 		for range 40 {
 			server.said <- `{"method":"notifications/progress","params":{"progressToken":1,"message":"` + strings.Repeat("x", 1<<20) + `"}}`
@@ -83,7 +83,7 @@ func TestASlowReaderLosesOnlyItsOwnNotifications(t *testing.T) {
 }
 
 func TestCallsAreCappedAndAbandonedOnesMakeRoom(t *testing.T) {
-	inBubble(t, false, func(t *testing.T, conn *Conn, _ *pipe) {
+	inBubble(t, Exclusive, func(t *testing.T, conn *Conn, _ *pipe) {
 		first := begin(t, conn, "")
 		for range maxCalls - 1 {
 			begin(t, conn, "")
@@ -96,7 +96,7 @@ func TestCallsAreCappedAndAbandonedOnesMakeRoom(t *testing.T) {
 }
 
 func TestOnlyAnUnusedConnectionExpires(t *testing.T) {
-	inBubble(t, false, func(t *testing.T, conn *Conn, _ *pipe) {
+	inBubble(t, Exclusive, func(t *testing.T, conn *Conn, _ *pipe) {
 		call := begin(t, conn, "")
 		time.Sleep(5 * time.Hour)
 		require.NoError(t, call.Close())
@@ -109,7 +109,7 @@ func TestOnlyAnUnusedConnectionExpires(t *testing.T) {
 }
 
 func TestASharedConnectionLogsOnlyToALoneCall(t *testing.T) {
-	inBubble(t, true, func(t *testing.T, conn *Conn, server *pipe) {
+	inBubble(t, Stateless, func(t *testing.T, conn *Conn, server *pipe) {
 		const wantsLogs = `"` + metaLogLevel + `":"info"`
 		first := begin(t, conn, wantsLogs)
 		server.said <- `{"method":"notifications/message","params":{"data":"alone"}}`
@@ -125,7 +125,7 @@ func TestASharedConnectionLogsOnlyToALoneCall(t *testing.T) {
 }
 
 func TestAMisspeltProgressTokenIsRefused(t *testing.T) {
-	inBubble(t, true, func(t *testing.T, conn *Conn, server *pipe) {
+	inBubble(t, Stateless, func(t *testing.T, conn *Conn, server *pipe) {
 		reply := begin(t, conn, `"ProgressToken":1`)
 		require.Empty(t, server.sent)
 		assert.Contains(t, readAll(t, reply), "must be spelled")

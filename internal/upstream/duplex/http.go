@@ -71,7 +71,7 @@ func whole(status int, contentType string, body []byte) *http.Response {
 
 // statusOf is 200 except where the stateless revisions give an error its own status.
 func (c *Conn) statusOf(answer []byte) int {
-	if !c.options.Shared {
+	if c.options.Sharing != Stateless {
 		return http.StatusOK
 	}
 	envelope, _ := wire.ParseObject(answer)

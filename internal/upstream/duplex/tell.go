@@ -2,7 +2,9 @@ package duplex
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,18 +17,21 @@ import (
 // codeCancelled ends the stream of a request that will get no other answer.
 const codeCancelled = -32800
 
+var errCancelled = &wire.Error{Code: codeCancelled, Message: "The request was cancelled."}
+
 // Tell sends a client's notification or answer. It drops an answer, progress or
 // a cancellation that names nothing of this connection, so a session with
 // several connections can tell them all.
 func (c *Conn) Tell(ctx context.Context, msg *wire.Message) error {
 	c.mu.Lock()
 	closed := c.closed
-	c.lastUsed = time.Now()
+	c.heard()
+	c.leftAt = time.Time{}
 	c.mu.Unlock()
 	if closed {
 		return ErrClosed
 	}
-	if c.options.Shared {
+	if c.options.Sharing != Exclusive {
 		return nil // nothing says which client it is from, so it could only touch another's request
 	}
 	envelope, _ := wire.ParseObject(msg.Raw) // wire.Parse has accepted it
@@ -36,20 +41,17 @@ func (c *Conn) Tell(ctx context.Context, msg *wire.Message) error {
 	case wire.MethodProgress:
 		return c.sendOwn(ctx, envelope, msg.Params.Get("progressToken"), "params", "progressToken")
 	case wire.MethodCancelled:
-		return c.cancel(ctx, envelope, msg.Params.Get("requestId"))
+		return c.cancel(ctx, "", envelope, msg.Params.Get("requestId"))
 	}
 	return c.sendNow(ctx, envelope)
 }
 
-// cancel cancels every request that the client sent under id.
-func (c *Conn) cancel(ctx context.Context, envelope wire.Object, id jsontext.Value) error {
-	var cancelled []*call
+// cancel passes on a cancellation under the id that the server knows.
+func (c *Conn) cancel(ctx context.Context, session string, envelope wire.Object, id jsontext.Value) error {
 	c.mu.Lock()
-	for _, open := range c.calls {
-		if !open.private && sameID(open.id, id) {
-			cancelled = append(cancelled, open)
-			c.fail(open, &wire.Error{Code: codeCancelled, Message: "The request was cancelled."})
-		}
+	cancelled := c.meantBy(session, id)
+	for _, open := range cancelled {
+		c.fail(open, errCancelled)
 	}
 	c.mu.Unlock()
 	for _, open := range cancelled {
@@ -58,6 +60,25 @@ func (c *Conn) cancel(ctx context.Context, envelope wire.Object, id jsontext.Val
 		}
 	}
 	return nil
+}
+
+// meantBy returns the requests that a cancellation of id is for. Some clients use one id for all their requests,
+// so it spares those that are still awaited, unless that is all of them: then it takes the oldest.
+func (c *Conn) meantBy(session string, id jsontext.Value) []*call {
+	var detached, awaited []*call
+	for _, open := range c.calls {
+		switch {
+		case open.private || open.session != session || !sameID(open.id, id):
+		case open.detached:
+			detached = append(detached, open)
+		default:
+			awaited = append(awaited, open)
+		}
+	}
+	if len(detached) > 0 || len(awaited) == 0 {
+		return detached
+	}
+	return []*call{slices.MinFunc(awaited, func(a, b *call) int { return cmp.Compare(a.number, b.number) })}
 }
 
 // markOwn tags the ids and tokens that the server chose, since another

@@ -1,14 +1,13 @@
 // Package stdio presents a stdio MCP server as Streamable HTTP.
 //
-// Each session has a child process of its own. Requests of the stateless
-// revisions share one, if the server speaks those. When a child exits, its
-// waiting calls get an error and its session is over; the next starts a new child.
+// Each session has a child process of its own, unless Config.Shared is set. Requests
+// of the stateless revisions share one, if the server speaks those. When a child exits,
+// its waiting calls get an error, and a session that had it to itself is over.
 package stdio
 
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -19,6 +18,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/upstream/duplex"
@@ -35,15 +36,13 @@ const (
 // handshakeTimeout leaves time for npx or uvx to download the server.
 const handshakeTimeout = 2 * time.Minute
 
-var (
-	errFull     = &upstream.Error{Cause: "the bridge runs as many processes as it may (see --max-children)", NotSent: true}
-	errShutDown = &upstream.Error{Cause: "the bridge is shutting down", NotSent: true}
-)
+const clientInfo = `{"name":"toolgate-bridge","version":"1"}`
 
 // Config describes a bridge. Only Command and Log are required.
 type Config struct {
 	Command      []string
 	Token        string // what ServeHTTP asks for; Do asks for none
+	Shared       bool   // one child serves every session
 	MaxChildren  int
 	IdleTimeout  time.Duration
 	ProbeTimeout time.Duration
@@ -52,13 +51,16 @@ type Config struct {
 
 // Bridge runs a server's children. It is an upstream.Backend and an http.Handler.
 type Bridge struct {
-	config Config
-	env    []string
-	shared sharedChild
+	config    Config
+	env       []string
+	shared    sharedChild
+	stateless statelessChild
+
+	starting sync.Mutex // held while room is made and taken, so that it goes to whoever made it
 
 	mu       sync.Mutex
 	closed   bool
-	children map[string]*duplex.Conn // by session, until the process group is gone
+	children map[string]place // by session, until the process group is gone
 }
 
 // New checks that the command exists, and starts nothing yet.
@@ -76,7 +78,7 @@ func New(config Config) (*Bridge, error) {
 		name, value, _ := strings.Cut(variable, "=")
 		return strings.HasPrefix(name, "TOOLGATE_") || config.Token != "" && value == config.Token
 	})
-	return &Bridge{config: config, env: env, children: map[string]*duplex.Conn{}}, nil
+	return &Bridge{config: config, env: env, children: map[string]place{}, shared: sharedChild{sessions: map[string]time.Time{}}}, nil
 }
 
 // Close ends every child, and returns when their process groups are gone.
@@ -111,38 +113,52 @@ func (b *Bridge) do(ctx context.Context, req upstream.Request, msg *wire.Message
 	session := req.Header.Get(wire.HeaderSession)
 	switch {
 	case msg.IsRequest() && msg.Method == wire.MethodInitialize:
-		return b.initialize(ctx, msg)
+		return b.initialize(ctx, msg, isScan(req.Header))
+	case session != "" && b.config.Shared:
+		return b.inSharedSession(ctx, session, req.Method, msg)
 	case session != "":
 		return b.inSession(ctx, session, req.Method, msg)
 	case msg.IsRequest() && msg.IsStateless():
-		return b.stateless(ctx, req.Header, msg)
+		return b.postStateless(ctx, req.Header, msg)
 	case req.Method == http.MethodPost && !msg.IsRequest() && req.Header.Get(wire.HeaderVersion) >= wire.StatelessVersion:
 		return duplex.Accepted(), nil // it could only name a stranger's request; a hang-up is what cancels
 	}
 	return duplex.SessionRequired(), nil
 }
 
-func (b *Bridge) initialize(ctx context.Context, msg *wire.Message) (*http.Response, error) {
-	session, conn, err := b.start(false)
+func isScan(header http.Header) bool { return header.Get(upstream.HeaderScan) != "" }
+
+func (b *Bridge) initialize(ctx context.Context, msg *wire.Message, forScan bool) (*http.Response, error) {
+	if b.config.Shared {
+		return b.initializeShared(ctx, msg)
+	}
+	session, conn, err := b.start(duplex.Exclusive, forScan)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
-	defer cancel()
-	answer, err := conn.Call(ctx, msg.ID, msg.Method, msg.Params)
-	if answer.Result == nil {
-		conn.Close()
-		b.shared.doubt()
-	}
+	answer, err := b.shakeHands(ctx, conn, msg.ID, msg.Params)
 	if err != nil {
 		return nil, err
 	}
 	return duplex.Initialized(answer, session), nil
 }
 
+// shakeHands sends initialize to a new child, and ends the child unless the answer is a result.
+func (b *Bridge) shakeHands(ctx context.Context, conn *duplex.Conn, id jsontext.Value, params wire.Object) (wire.ServerMessage, error) {
+	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
+	defer cancel()
+	began := time.Now()
+	answer, err := conn.Call(ctx, id, wire.MethodInitialize, params)
+	if answer.Result == nil {
+		b.stateless.doubt(time.Since(began))
+		conn.Close()
+	}
+	return answer, err
+}
+
 func (b *Bridge) inSession(ctx context.Context, session, method string, msg *wire.Message) (resp *http.Response, err error) {
 	b.mu.Lock()
-	conn := b.children[session]
+	conn := b.children[session].Conn
 	b.mu.Unlock()
 	switch {
 	case conn == nil || conn.Closed():
@@ -159,62 +175,4 @@ func (b *Bridge) inSession(ctx context.Context, session, method string, msg *wir
 		return duplex.SessionNotFound(), nil
 	}
 	return resp, err
-}
-
-// start runs a child. The session of a shared one is never given out.
-func (b *Bridge) start(shared bool) (session string, _ *duplex.Conn, _ error) {
-	if abandoned := b.abandoned(); abandoned != nil {
-		b.config.Log.Info("ending the session that has gone unused longest, to make room")
-		abandoned.Close()
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.forgetEnded()
-	switch {
-	case b.closed:
-		return "", nil, errShutDown
-	case len(b.children) >= b.config.MaxChildren:
-		b.config.Log.Warn("refused a session: too many processes", "max_children", b.config.MaxChildren)
-		return "", nil, errFull
-	}
-	process, err := startChild(b.config.Command, b.env, b.config.Log)
-	if err != nil {
-		b.config.Log.Error("cannot start the server", "error", err)
-		return "", nil, &upstream.Error{Cause: "its command could not be started (see the bridge's log)", NotSent: true}
-	}
-	session = rand.Text()
-	b.children[session] = duplex.New(process, duplex.Options{
-		Shared: shared,
-		Idle:   b.config.IdleTimeout,
-		Stray:  func(line []byte) { process.logLine("stdout", line) },
-	})
-	return session, b.children[session], nil
-}
-
-// abandoned returns the child that a full bridge can best do without, or nil.
-// Many clients leave without a DELETE, and would otherwise lock everyone out until they expire.
-func (b *Bridge) abandoned() (oldest *duplex.Conn) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.forgetEnded(); len(b.children) < b.config.MaxChildren {
-		return nil
-	}
-	longest := b.config.IdleTimeout / 10
-	for _, conn := range b.children {
-		if unused := conn.Unused(); unused > longest {
-			oldest, longest = conn, unused
-		}
-	}
-	return oldest
-}
-
-// forgetEnded runs under the lock.
-func (b *Bridge) forgetEnded() {
-	for session, conn := range b.children {
-		select {
-		case <-conn.Done():
-			delete(b.children, session)
-		default:
-		}
-	}
 }

@@ -1,12 +1,14 @@
 package stdio
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -16,25 +18,29 @@ import (
 
 var errHandshakeOnly = errors.New("the server speaks no stateless revision")
 
-// sharedChild is the child for stateless requests, and what the probe found.
-type sharedChild struct {
+// statelessChild is the child for stateless requests, and what the probe found.
+type statelessChild struct {
 	handshakeOnly atomic.Bool
+	spoken        atomic.Bool  // a probe has found a stateless revision
+	startTime     atomic.Int64 // how long the last initialize that failed took
 
-	mu        sync.Mutex // held through a probe, so that there is only one
-	stateless bool
-	conn      *duplex.Conn
+	mu   sync.Mutex // held through a probe, so that there is only one
+	conn *duplex.Conn
 }
 
 // doubt has the server probed again. One that refuses initialize too may just have been slow to start.
-func (s *sharedChild) doubt() { s.handshakeOnly.Store(false) }
+func (s *statelessChild) doubt(took time.Duration) {
+	s.startTime.Store(int64(took))
+	s.handshakeOnly.Store(false)
+}
 
-func (b *Bridge) stateless(ctx context.Context, header http.Header, msg *wire.Message) (*http.Response, error) {
+func (b *Bridge) postStateless(ctx context.Context, header http.Header, msg *wire.Message) (*http.Response, error) {
 	// The child sees no header, so it cannot check this as an HTTP server would.
 	if mismatch := msg.CheckVersion(header); mismatch != nil {
 		return duplex.Refusal(http.StatusBadRequest, msg.ID, mismatch), nil
 	}
 	post := func() (*http.Response, error) {
-		conn, err := b.sharedConn(ctx)
+		conn, err := b.statelessConn(ctx, isScan(header))
 		if err != nil {
 			return nil, err
 		}
@@ -50,8 +56,8 @@ func (b *Bridge) stateless(ctx context.Context, header http.Header, msg *wire.Me
 	return resp, err
 }
 
-func (b *Bridge) sharedConn(ctx context.Context) (*duplex.Conn, error) {
-	s := &b.shared
+func (b *Bridge) statelessConn(ctx context.Context, forScan bool) (*duplex.Conn, error) {
+	s := &b.stateless
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
@@ -62,15 +68,22 @@ func (b *Bridge) sharedConn(ctx context.Context) (*duplex.Conn, error) {
 	case s.conn != nil:
 		<-s.conn.Done() // it counts against the cap until then
 	}
-	_, conn, err := b.start(true)
+	if b.config.Shared && !s.spoken.Load() {
+		// There is to be one child, and more clients can fall back to a handshake than can do without one.
+		if _, _, err := b.sharedConn(ctx); !errors.Is(err, errHandshakeRefused) {
+			return nil, cmp.Or(err, errHandshakeOnly)
+		}
+	}
+	_, conn, err := b.start(duplex.Stateless, forScan)
 	if err != nil {
 		return nil, err
 	}
-	if s.stateless = s.stateless || b.probe(ctx, conn); !s.stateless {
+	if !s.spoken.Load() && !b.probe(ctx, conn) {
 		s.handshakeOnly.Store(true)
 		conn.Close()
 		return nil, errHandshakeOnly
 	}
+	s.spoken.Store(true)
 	s.conn = conn
 	return conn, nil
 }
@@ -79,11 +92,11 @@ func (b *Bridge) sharedConn(ctx context.Context) (*duplex.Conn, error) {
 // may answer with any error, stay silent or exit. The verdict is kept, so it
 // must not depend on the patience of the client that happened to come first.
 func (b *Bridge) probe(ctx context.Context, conn *duplex.Conn) bool {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), b.config.ProbeTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), b.config.ProbeTimeout+time.Duration(b.stateless.startTime.Load()))
 	defer cancel()
 	meta := wire.Object{}.
 		With(wire.MetaVersion, wire.Quote(wire.StatelessVersion)).
-		With(wire.MetaClientInfo, jsontext.Value(`{"name":"toolgate-bridge","version":"1"}`)).
+		With(wire.MetaClientInfo, jsontext.Value(clientInfo)).
 		With(wire.MetaClientCapabilities, jsontext.Value(`{}`))
 	answer, _ := conn.Call(ctx, jsontext.Value("0"), wire.MethodDiscover, wire.Object{}.With("_meta", meta.Bytes()))
 	supported := answer.Result.Get("supportedVersions")
