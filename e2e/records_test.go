@@ -182,7 +182,7 @@ func TestRescans(t *testing.T) {
 
 	t.Run("accept the first complete list, and recommend a policy for it", func(t *testing.T) {
 		upstream := newRecorder(t)
-		upstream.list("null", "null")
+		upstream.list("{}", "{}")
 		bot := org.in(t).register(upstream.URL)
 		assert.Equal(t, unknownTool+"pve_migrate_vm", bot.outcome("pve_migrate_vm"))
 		upstream.list(proxmoxTools, proxmoxTools)

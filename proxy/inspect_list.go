@@ -30,7 +30,8 @@ type DriftReporter interface {
 func isToolList(request message, reply wire.ServerMessage) bool {
 	switch {
 	case request.asksForList():
-		return reply.Envelope.Get("result") != nil
+		result := reply.Envelope.Get("result")
+		return result != nil && (result.Kind() != 'n' || reply.Envelope.Get("error").Kind() != '{')
 	case request.isToolCall() && reply.Result.Get("content") != nil:
 		return false
 	}
@@ -40,7 +41,7 @@ func isToolList(request message, reply wire.ServerMessage) bool {
 // filterToolList leaves out hidden tools, and any entry whose name is in doubt.
 // It judges each by the definition in this very reply, and reports those that are new or changed.
 func (i inspector) filterToolList(ctx context.Context, c call, server *snapshot.Server, reply wire.ServerMessage) ([]byte, error) {
-	tools, err := wire.ParseArray(reply.Result.Get("tools"))
+	tools, err := discover.SplitTools(reply.Result.Get("tools"))
 	if err != nil {
 		return nil, errUnreadable
 	}
@@ -59,7 +60,9 @@ func (i inspector) filterToolList(ctx context.Context, c call, server *snapshot.
 	if c.msg.mayGetList() {
 		i.reportDrift(ctx, c, server, listed)
 	}
-	result := reply.Result.With("tools", wire.Array(tools))
+	// Strict clients refuse a null where a member should be left out.
+	reply.Envelope = withoutNull(reply.Envelope, "error")
+	result := withoutNull(reply.Result, "nextCursor").With("tools", wire.Array(tools))
 	if result.Get("cacheScope") != nil {
 		result = result.With("cacheScope", wire.Quote("private"))
 	}
@@ -67,6 +70,13 @@ func (i inspector) filterToolList(ctx context.Context, c call, server *snapshot.
 		result = result.With("ttlMs", strconv.AppendInt(nil, maxListTTL.Milliseconds(), 10))
 	}
 	return reply.WithResult(result), nil
+}
+
+func withoutNull(object wire.Object, name string) wire.Object {
+	if object.Get(name).Kind() == 'n' {
+		return object.Without(name)
+	}
+	return object
 }
 
 // reportDrift holds the reply back until new and changed tools are stored, so that other workers learn of them before the agent does.

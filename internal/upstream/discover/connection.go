@@ -13,31 +13,34 @@ import (
 
 	"github.com/toolgate/toolgate/internal/credential"
 	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/upstream/duplex"
 	"github.com/toolgate/toolgate/internal/wire"
 )
 
-const (
-	handshakeVersion = "2025-11-25"
-	clientInfo       = `{"name":"toolgate-scanner","version":"1"}`
-	// Some servers list a tool only to clients that could use it.
-	clientCapabilities = `{"sampling":{},"elicitation":{"form":{},"url":{}},"roots":{}}`
+var (
+	errNotMCP     = errors.New("its reply is not MCP; is this the server's MCP endpoint?")
+	errUnreadable = errors.New("its answer is not well-formed JSON-RPC")
+	errLegacySSE  = errors.New("it answers as an HTTP+SSE server")
 )
-
-var errNotMCP = errors.New("its reply is not MCP; is this the server's MCP endpoint?")
 
 // refusalError is a server's answer that it will not serve a request.
 type refusalError struct {
-	method string
-	status int
-	code   string // of the JSON-RPC error, if there is one
+	method   string
+	status   int
+	rpcError wire.Object // if there is one
 }
 
 // Error leaves out the server's own words, which may quote our credentials.
 func (e *refusalError) Error() string {
-	if e.code != "" {
-		return fmt.Sprintf("it answered %s with JSON-RPC error %.12s", e.method, e.code)
+	if code := e.code(); code != 0 {
+		return fmt.Sprintf("it answered %s with JSON-RPC error %d", e.method, code)
 	}
 	return fmt.Sprintf("it answered %s with HTTP %d", e.method, e.status)
+}
+
+func (e *refusalError) code() int {
+	code, _ := strconv.Atoi(string(e.rpcError.Get("code")))
+	return code
 }
 
 // connection is the little of an MCP client that a scan needs.
@@ -49,45 +52,6 @@ type connection struct {
 
 	askedForRoots bool
 	lastID        int64
-}
-
-// open tries the handshake first: some older servers crash on a method that they do not know.
-func (c *connection) open(ctx context.Context) (Result, error) {
-	result, err := c.handshake(ctx)
-	if _, refused := errors.AsType[*refusalError](err); !refused {
-		return result, err
-	}
-	c.session, c.version = "", wire.StatelessVersion
-	reply, discoverErr := c.call(ctx, wire.MethodDiscover, nil)
-	if discoverErr != nil {
-		return Result{}, err
-	}
-	return c.describe(reply, reply.Child("_meta").Child(wire.MetaServerInfo)), nil
-}
-
-func (c *connection) handshake(ctx context.Context) (Result, error) {
-	reply, err := c.call(ctx, wire.MethodInitialize, wire.Object{}.
-		With("protocolVersion", wire.Quote(handshakeVersion)).
-		With("capabilities", jsontext.Value(clientCapabilities)).
-		With("clientInfo", jsontext.Value(clientInfo)))
-	if err != nil {
-		return Result{}, err
-	}
-	if c.version, _ = reply.Text("protocolVersion"); !wire.ValidName(c.version) {
-		c.version = ""
-		return Result{}, errNotMCP
-	}
-	return c.describe(reply, reply.Child("serverInfo")), c.notify(ctx, wire.Request(nil, wire.MethodInitialized, nil))
-}
-
-func (c *connection) describe(reply, serverInfo wire.Object) Result {
-	name, _ := serverInfo.Text("name")
-	version, _ := serverInfo.Text("version")
-	result := Result{ProtocolVersion: printable(c.version, 40), ServerName: printable(name, 200), ServerVersion: printable(version, 100)}
-	if capabilities := reply.Get("capabilities"); capabilities.Kind() == '{' && len(capabilities) <= 64<<10 && capabilities.IsValid() {
-		result.Capabilities = capabilities
-	}
-	return result
 }
 
 // call sends a request and returns its result.
@@ -111,7 +75,7 @@ func (c *connection) call(ctx context.Context, method string, params wire.Object
 	}
 	reply, err := c.awaitResponse(ctx, resp)
 	if resp.StatusCode != http.StatusOK || reply.IsResponse() && reply.Result == nil {
-		return nil, &refusalError{method, resp.StatusCode, string(reply.Envelope.Child("error").Get("code"))}
+		return nil, &refusalError{method, resp.StatusCode, reply.Envelope.Child("error")}
 	}
 	return reply.Result, err
 }
@@ -125,6 +89,9 @@ func (c *connection) awaitResponse(ctx context.Context, resp *http.Response) (wi
 		if msg, err := wire.ParseServerMessage(body); err == nil && msg.IsResponse() {
 			return msg, nil
 		}
+		if duplex.MeantAsAnswer(body) {
+			return wire.ServerMessage{}, errUnreadable
+		}
 		return wire.ServerMessage{}, errNotMCP
 	}
 	for events := wire.NewEventReader(resp.Body); ; {
@@ -133,19 +100,29 @@ func (c *connection) awaitResponse(ctx context.Context, resp *http.Response) (wi
 			return wire.ServerMessage{}, upstream.Explain(err)
 		}
 		switch msg, err := wire.ParseServerMessage(event.Data); {
-		case err != nil:
-			continue
-		case msg.IsResponse():
+		case string(event.Type) == "endpoint" && c.version == "":
+			return wire.ServerMessage{}, errLegacySSE
+		case len(event.Type) > 0 && string(event.Type) != "message":
+		case err != nil && duplex.MeantAsAnswer(event.Data):
+			return wire.ServerMessage{}, errUnreadable
+		case msg.IsResponse() && msg.Method() == "":
 			return msg, nil
-		case msg.ID() != nil:
-			c.askedForRoots = c.askedForRoots || msg.Method() == wire.MethodRootsList
+		case msg.ID() != nil && msg.ID().Kind() != 'n':
 			// The server may be waiting for this before it answers us.
-			declined := wire.Error{Code: wire.CodeMethodNotFound, Message: "This client only lists tools."}
-			if err := c.notify(ctx, declined.Reply(msg.ID())); err != nil {
+			if err := c.notify(ctx, c.answer(msg)); err != nil {
 				return wire.ServerMessage{}, err
 			}
 		}
 	}
+}
+
+func (c *connection) answer(request wire.ServerMessage) []byte {
+	if request.Method() == duplex.MethodPing {
+		return duplex.Pong(request.ID())
+	}
+	c.askedForRoots = c.askedForRoots || request.Method() == wire.MethodRootsList
+	declined := wire.Error{Code: wire.CodeMethodNotFound, Message: "This client only lists tools."}
+	return declined.Reply(request.ID())
 }
 
 func (c *connection) notify(ctx context.Context, message []byte) error {
@@ -158,6 +135,7 @@ func (c *connection) notify(ctx context.Context, message []byte) error {
 
 func (c *connection) send(ctx context.Context, method string, header http.Header, body []byte) (*http.Response, error) {
 	header.Set("User-Agent", "toolgate-scanner")
+	header.Set(upstream.HeaderScan, "1")
 	if c.session != "" {
 		header.Set(wire.HeaderSession, c.session)
 	}
@@ -177,6 +155,7 @@ func (c *connection) close(ctx context.Context) {
 	if resp, err := c.send(ctx, http.MethodDelete, http.Header{}, nil); err == nil {
 		_ = resp.Body.Close()
 	}
+	c.session = ""
 }
 
 // printable makes a stranger's text fit to store.

@@ -54,6 +54,7 @@ type Result struct {
 	Tools           []model.Definition
 	Probe           model.Probe
 
+	legacySSE  bool     // the server answered a POST with an endpoint event
 	refused    bool     // the server answered 401 or 403
 	challenges []string // with these WWW-Authenticate headers
 }
@@ -83,7 +84,7 @@ func (s *Scanner) scanEither(ctx context.Context, target upstream.Target) Result
 	}
 	result := s.scanAs(ctx, target, transports[0])
 	if result.Status == Failed && result.ProtocolVersion == "" && ctx.Err() == nil {
-		if other := s.scanAs(ctx, target, transports[1]); other.ProtocolVersion != "" {
+		if other := s.scanAs(ctx, target, transports[1]); other.ProtocolVersion != "" || result.legacySSE {
 			return other
 		}
 	}
@@ -123,6 +124,7 @@ func scanBackend(ctx context.Context, backend upstream.Backend, secret credentia
 		result.refused = failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden
 		result.challenges = failure.Challenges
 	}
+	result.legacySSE = errors.Is(err, errLegacySSE)
 	switch {
 	case err == nil:
 		result.Status = OK
@@ -148,20 +150,30 @@ func listTools(ctx context.Context, conn *connection, capabilities jsontext.Valu
 		if err != nil {
 			return list.tools, err
 		}
-		cursor, _ := page.Text("nextCursor")
-		if cursor == "" {
+		cursor := nextCursor(page)
+		if cursor == nil {
 			return list.tools, list.skipped
 		}
-		if cursors[cursor] {
+		if cursors[string(cursor)] {
 			return list.tools, errors.New("its page cursor does not advance")
 		}
-		cursors[cursor] = true
-		params = params.With("cursor", page.Get("nextCursor"))
+		cursors[string(cursor)] = true
+		params = params.With("cursor", cursor)
 	}
 	return list.tools, fmt.Errorf("it has more than %d pages", maxPages)
 }
 
+// nextCursor returns nil for the last page. A cursor should be a string, but any other still means that more follows.
+func nextCursor(page wire.Object) jsontext.Value {
+	switch cursor := page.Get("nextCursor"); string(cursor) {
+	case "", "null", `""`, "false":
+		return nil
+	default:
+		return cursor
+	}
+}
+
 func offersTools(capabilities jsontext.Value) bool {
 	offered, _ := wire.ParseObject(capabilities)
-	return offered.Get("tools") != nil
+	return offered.Get("tools") != nil && offered.Get("tools").Kind() != 'n'
 }

@@ -45,6 +45,14 @@ func ParseTools(data []byte) ([]model.Definition, error) {
 	return list.tools, list.skipped
 }
 
+// SplitTools returns the elements of a result's tools. Some languages write an empty list as null.
+func SplitTools(tools jsontext.Value) ([]jsontext.Value, error) {
+	if tools.Kind() == 'n' {
+		return nil, nil
+	}
+	return wire.ParseArray(tools)
+}
+
 type toolList struct {
 	tools   []model.Definition
 	hashes  map[string]string
@@ -53,7 +61,7 @@ type toolList struct {
 }
 
 func (l *toolList) add(page jsontext.Value) error {
-	definitions, err := wire.ParseArray(page)
+	definitions, err := SplitTools(page)
 	if err != nil {
 		return errors.New(`its tools/list result has no "tools" array`)
 	}
