@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/cookiejar"
@@ -13,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -24,9 +26,10 @@ type openIDProvider struct {
 	accounts             map[string]providerAccount
 }
 
+// providerAccount has the claims that the provider makes in each place.
 type providerAccount struct {
-	Email    string `json:"email"`
-	Verified bool   `json:"email_verified"`
+	IDToken  jsontext.Value `json:"id_token,omitzero"`
+	UserInfo jsontext.Value `json:"userinfo,omitzero"`
 }
 
 func newOpenIDProvider(t testing.TB, env ...string) *openIDProvider {
@@ -49,7 +52,11 @@ func newOpenIDProvider(t testing.TB, env ...string) *openIDProvider {
 
 // enrol gives a subject an email at the provider.
 func (p *openIDProvider) enrol(t testing.TB, subject, email string, verified bool) string {
-	p.accounts[subject] = providerAccount{email, verified}
+	return p.enrolWith(t, subject, providerAccount{UserInfo: fmt.Appendf(nil, `{"email":%q,"email_verified":%t}`, email, verified)})
+}
+
+func (p *openIDProvider) enrolWith(t testing.TB, subject string, account providerAccount) string {
+	p.accounts[subject] = account
 	encoded, err := json.Marshal(p.accounts)
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(p.accountsFile, encoded, 0o600))
@@ -233,6 +240,53 @@ func TestSingleSignOn(t *testing.T) {
 	})
 }
 
+func TestSingleSignOnConfirmsAnEmail(t *testing.T) {
+	const setting = "TOOLGATE_OIDC_TRUSTED_DOMAINS"
+	p := newOpenIDProvider(t, setting+"=corp.example, @Example.COM")
+
+	// Entra ID has no email_verified, and xms_edov only in the ID token. authentik says false for everyone.
+	for name, c := range map[string]struct{ domain, idToken, userInfo, refusal string }{
+		"Entra":                          {"other.example", `{EMAIL,"xms_edov":true}`, `{EMAIL}`, ""},
+		"Entra, with a string":           {"other.example", `{EMAIL,"xms_edov":"1"}`, `{EMAIL}`, ""},
+		"Entra, unverified":              {"other.example", `{EMAIL,"xms_edov":false}`, `{EMAIL}`, setting},
+		"Entra, unverified by a string":  {"other.example", `{EMAIL,"xms_edov":"0"}`, `{EMAIL}`, setting},
+		"Entra, without the claim":       {"other.example", `{EMAIL}`, `{EMAIL}`, setting},
+		"Entra, in a trusted domain":     {"corp.example", `{EMAIL}`, `{EMAIL}`, ""},
+		"authentik":                      {"other.example", `{EMAIL,"email_verified":false}`, `{EMAIL,"email_verified":false}`, setting},
+		"authentik, in a trusted domain": {"CORP.example", `{EMAIL,"email_verified":false}`, `{EMAIL,"email_verified":false}`, ""},
+		"a string for email_verified":    {"other.example", `{EMAIL,"email_verified":"true"}`, `{}`, ""},
+		"claims that disagree":           {"other.example", `{EMAIL,"email_verified":false,"xms_edov":true}`, `{}`, setting},
+		"xms_edov for no address":        {"other.example", `{"xms_edov":true}`, `{EMAIL}`, setting},
+		"an address only in the token":   {"corp.example", `{EMAIL}`, `{}`, ""},
+		"UserInfo confirms no address":   {"other.example", `{EMAIL}`, `{"email_verified":true}`, setting},
+		"a subdomain":                    {"sub.corp.example", `{EMAIL}`, `{EMAIL}`, setting},
+		"a longer name":                  {"notcorp.example", `{EMAIL}`, `{EMAIL}`, setting},
+		"a name that goes on":            {"corp.example.other.example", `{EMAIL}`, `{EMAIL}`, setting},
+		"no address":                     {"", `{}`, `{}`, "sent no email address"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			subject := uniqueName("person")
+			email := subject + "@" + c.domain
+			claims := func(text string) []byte { return []byte(strings.Replace(text, "EMAIL", `"email":"`+email+`"`, 1)) }
+			p.enrolWith(t, subject, providerAccount{IDToken: claims(c.idToken), UserInfo: claims(c.userInfo)})
+			if c.refusal != "" {
+				p.expectRefusal(t, subject, "", c.refusal)
+				return
+			}
+			_, account := p.signOn(t, subject, "")
+			assert.Equal(t, strings.ToLower(email), account.me().expect(http.StatusOK).text("email"))
+		})
+	}
+
+	t.Run("trust is on record", func(t *testing.T) {
+		earlier := p.signUp(t)
+		_, linked := p.signOn(t, p.enrol(t, "trusted", earlier.email, false), "")
+		linked.slug = earlier.slug
+		assert.Contains(t, linked.rest(http.MethodGet, "O/audit/changes", "").body, `"confirmed_by":"trusted_domain"`)
+		p.api.await(`(` + earlier.email + `.*trusted_domain)`)
+	})
+}
+
 func TestSingleSignOnByInvitation(t *testing.T) {
 	p := newOpenIDProvider(t, "TOOLGATE_SIGNUP=invite", "TOOLGATE_PASSWORDS=off")
 	_, owner := p.signOn(t, p.enrol(t, "owner", "owner@example.com", true), "")
@@ -255,6 +309,7 @@ func TestSingleSignOnSettingsAreChecked(t *testing.T) {
 		"nobody could log in": {"TOOLGATE_PASSWORDS=off"},
 		"needs both":          {"TOOLGATE_OIDC_CLIENT_ID=toolgate"},
 		"must be an https":    {"TOOLGATE_OIDC_CLIENT_ID=toolgate", "TOOLGATE_OIDC_ISSUER=login"},
+		"is not a domain":     {"TOOLGATE_OIDC_CLIENT_ID=toolgate", "TOOLGATE_OIDC_ISSUER=https://login.example", "TOOLGATE_OIDC_TRUSTED_DOMAINS=*.example.com"},
 	} {
 		refused := start(t, env, toolgate(t), "api")
 		assert.NotZero(t, refused.wait())

@@ -12,6 +12,7 @@ type signOnSettings struct {
 	OIDCClientID         string `env:"TOOLGATE_OIDC_CLIENT_ID"          help:"Toolgate's client id there."                              name:"oidc-client-id"          placeholder:"ID"`
 	OIDCClientSecret     string `env:"TOOLGATE_OIDC_CLIENT_SECRET"      help:"Its secret, unless it is a public client."                name:"oidc-client-secret"      placeholder:"SECRET"`
 	OIDCClientSecretFile string `env:"TOOLGATE_OIDC_CLIENT_SECRET_FILE" help:"A file that holds it."                                    name:"oidc-client-secret-file" placeholder:"FILE"`
+	OIDCTrustedDomains   string `env:"TOOLGATE_OIDC_TRUSTED_DOMAINS"    help:"Email domains whose addresses it need not call verified."  name:"oidc-trusted-domains"    placeholder:"DOMAINS"`
 	Passwords            string `default:"on" enum:"on,off" env:"TOOLGATE_PASSWORDS" help:"Whether people may sign up and log in with a password: on or off."`
 
 	provider *oidc.Provider
@@ -22,7 +23,7 @@ func (s *signOnSettings) prepare() (err error) {
 	if err := readSecrets(secretSetting{"TOOLGATE_OIDC_CLIENT_SECRET", &s.OIDCClientSecret, &s.OIDCClientSecretFile}); err != nil {
 		return err
 	}
-	switch unset := s.OIDCIssuer+s.OIDCClientID+s.OIDCClientSecret == ""; {
+	switch unset := s.OIDCIssuer+s.OIDCClientID+s.OIDCClientSecret+s.OIDCTrustedDomains == ""; {
 	case unset && s.Passwords == "off":
 		return errors.New("with TOOLGATE_PASSWORDS=off nobody could log in: set TOOLGATE_OIDC_ISSUER and TOOLGATE_OIDC_CLIENT_ID")
 	case unset:
@@ -30,7 +31,11 @@ func (s *signOnSettings) prepare() (err error) {
 	case s.OIDCIssuer == "" || s.OIDCClientID == "":
 		return errors.New("single sign-on needs both TOOLGATE_OIDC_ISSUER and TOOLGATE_OIDC_CLIENT_ID")
 	}
-	if s.provider, err = oidc.New(s.OIDCIssuer, s.OIDCClientID, s.OIDCClientSecret); err != nil {
+	trusted, err := oidc.ParseDomains(s.OIDCTrustedDomains)
+	if err != nil {
+		return fmt.Errorf("TOOLGATE_OIDC_TRUSTED_DOMAINS: %w", err)
+	}
+	if s.provider, err = oidc.New(s.OIDCIssuer, s.OIDCClientID, s.OIDCClientSecret, trusted); err != nil {
 		return fmt.Errorf("TOOLGATE_OIDC_ISSUER %w", err)
 	}
 	return nil

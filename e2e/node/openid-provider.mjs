@@ -8,14 +8,16 @@ const { default: Provider } = await import(pathToFileURL(createRequire(packages 
 
 const provider = new Provider(issuer, {
   clients: [{ client_id: "toolgate", client_secret: "a secret & more", redirect_uris: [redirectURI] }],
-  claims: { email: ["email", "email_verified"] },
+  claims: { email: ["email", "email_verified", "xms_edov"] },
+  conformIdTokenClaims: false,
   scopes: ["openid", "offline_access", "vms:read"],
   features: {
     registration: { enabled: true },
     resourceIndicators: { getResourceServerInfo: () => ({ scope: "vms:read", accessTokenFormat: "jwt" }) },
   },
   pkce: { required: () => true },
-  findAccount: (_, sub) => ({ accountId: sub, claims: () => ({ sub, ...JSON.parse(readFileSync(accountsFile))[sub] }) }),
+  // An account has claims for each use: id_token and userinfo.
+  findAccount: (_, sub) => ({ accountId: sub, claims: (use) => ({ sub, ...JSON.parse(readFileSync(accountsFile))[sub]?.[use] }) }),
 });
 
 // Those pages would fetch a font from the internet, and an icon that is not there.

@@ -129,10 +129,9 @@ func (s *Service) accountOf(ctx context.Context, d store.Directory, identity oid
 	if user, err := d.UserBySubject(ctx, identity.Issuer, identity.Subject); !errors.Is(err, model.ErrNotFound) {
 		return user, err
 	}
-	// In lower case the Kelvin sign, for one, would become the k of another person's address.
-	email := control.FoldEmail(identity.VerifiedEmail)
-	if control.CheckEmail(email) != nil || strings.ContainsFunc(identity.VerifiedEmail, foldsToASCII) {
-		return model.User{}, control.Refuse(control.CodeForbidden, "Your provider has not confirmed an email address for you. Verify it there, and log in again.")
+	email, err := confirmedEmail(identity)
+	if err != nil {
+		return model.User{}, err
 	}
 	former, formerIssuer, err := d.VacateEmail(ctx, email)
 	switch err := control.IgnoreNotFound(err); {
@@ -144,11 +143,27 @@ func (s *Service) accountOf(ctx context.Context, d store.Directory, identity oid
 	case former == uuid.Nil && claimed && !s.openSignup && !invited:
 		return model.User{}, control.Refuse(control.CodeSignupClosed, "%s has no account, and sign-up is by invitation. Ask an admin for one.", email)
 	}
+	s.log.InfoContext(ctx, "first single sign-on", "email", email, "confirmed_by", identity.ConfirmedBy)
 	user, err := d.CreateLinkedUser(ctx, email, identity.Issuer, identity.Subject)
 	if err != nil || former == uuid.Nil {
 		return user, control.Replace(err, model.ErrExists, control.Refuse(control.CodeConflict, "This email has just got an account. Log in again."))
 	}
 	return user, replaceAccount(ctx, d, former, user, identity)
+}
+
+func confirmedEmail(identity oidc.Identity) (string, error) {
+	switch email := control.FoldEmail(identity.Email); {
+	case email == "":
+		return "", control.Refuse(control.CodeForbidden, "Your provider sent no email address for you. Have one added to your account there, and log in again.")
+	// In lower case the Kelvin sign, for one, would become the k of another person's address.
+	case control.CheckEmail(email) != nil || strings.ContainsFunc(identity.Email, foldsToASCII):
+		return "", control.Refuse(control.CodeForbidden, "Your provider has not confirmed an email address that Toolgate can use.")
+	case identity.ConfirmedBy == "":
+		return "", control.Refuse(control.CodeForbidden, "Your provider has not confirmed an email address for you. Verify %s there, and log in again. "+
+			"If it confirms nobody's, Toolgate's operator can have it send email_verified or xms_edov, or list your domain in TOOLGATE_OIDC_TRUSTED_DOMAINS.", email)
+	default:
+		return email, nil
+	}
 }
 
 func foldsToASCII(r rune) bool { return r > unicode.MaxASCII && unicode.ToLower(r) <= unicode.MaxASCII }
@@ -158,7 +173,9 @@ func foldsToASCII(r rune) bool { return r > unicode.MaxASCII && unicode.ToLower(
 // to a new account, nothing that hung on it survives, not even a request in flight.
 func replaceAccount(ctx context.Context, d store.Directory, former uuid.UUID, linked model.User, identity oidc.Identity) error {
 	err := changeEachOrganization(ctx, d, former, model.Author{Actor: linked.Email}, func(t store.Tenant) (model.Change, error) {
-		change := model.Change{Action: "member.linked", Target: linked.Email, Detail: map[string]string{"issuer": identity.Issuer, "subject": identity.Subject}}
+		change := model.Change{Action: "member.linked", Target: linked.Email, Detail: map[string]string{
+			"issuer": identity.Issuer, "subject": identity.Subject, "confirmed_by": string(identity.ConfirmedBy),
+		}}
 		member, err := t.Members().Get(ctx, former)
 		if err != nil {
 			return change, err

@@ -31,6 +31,7 @@ const (
 // Provider is an OpenID provider at which Toolgate is a client.
 type Provider struct {
 	issuer, clientID, clientSecret string
+	trusted                        Domains
 
 	web        *http.Client // not guarded: the operator names the provider, not a tenant
 	discovered atomic.Pointer[discovery]
@@ -43,7 +44,8 @@ type discovery struct {
 }
 
 // New returns the provider with this issuer. A public client has no secret.
-func New(issuer, clientID, clientSecret string) (*Provider, error) {
+// The provider is believed about any email address in the trusted domains.
+func New(issuer, clientID, clientSecret string, trusted Domains) (*Provider, error) {
 	address, err := url.Parse(issuer)
 	switch {
 	case err != nil || !upstream.Confidential(address) || address.RawQuery != "":
@@ -51,7 +53,7 @@ func New(issuer, clientID, clientSecret string) (*Provider, error) {
 	case strings.Contains(address.Path, "/.well-known/"):
 		return nil, errors.New("must be the issuer itself, without /.well-known/openid-configuration")
 	}
-	return &Provider{issuer: issuer, clientID: clientID, clientSecret: clientSecret, web: &http.Client{Timeout: requestTimeout}}, nil
+	return &Provider{issuer: issuer, clientID: clientID, clientSecret: clientSecret, trusted: trusted, web: &http.Client{Timeout: requestTimeout}}, nil
 }
 
 // Attempt is what must be kept, in secret and for one browser, while a person is at the provider.
@@ -64,7 +66,8 @@ type Attempt struct {
 // Identity is a person as the provider knows them.
 type Identity struct {
 	Issuer, Subject string
-	VerifiedEmail   string // empty unless the provider vouches for it
+	Email           string
+	ConfirmedBy     Confirmation // empty if nothing shows that Email is theirs
 }
 
 // RefusedError is an answer that does not log anyone in, in words fit to show.
@@ -114,9 +117,8 @@ func (p *Provider) Finish(ctx context.Context, redirectURL string, attempt Attem
 }
 
 type claims struct {
-	Party         string `json:"azp"`
-	Email         string `json:"email"`
-	EmailVerified any    `json:"email_verified"` // some providers send a string
+	Party string `json:"azp"`
+	emailClaims
 }
 
 func (p *Provider) identify(ctx context.Context, found *discovery, idToken *oidc.IDToken, token *oauth2.Token) (Identity, error) {
@@ -130,7 +132,7 @@ func (p *Provider) identify(ctx context.Context, found *discovery, idToken *oidc
 		return Identity{}, errors.New("the ID token has no usable subject")
 	}
 	// In the code flow a provider may keep these claims for its UserInfo endpoint.
-	if (said.Email == "" || said.EmailVerified == nil) && found.UserInfoEndpoint() != "" {
+	if !said.complete() && found.UserInfoEndpoint() != "" {
 		info, err := found.UserInfo(ctx, oauth2.StaticTokenSource(token))
 		if err != nil {
 			return Identity{}, fmt.Errorf("read UserInfo: %w", err)
@@ -138,13 +140,11 @@ func (p *Provider) identify(ctx context.Context, found *discovery, idToken *oidc
 		if info.Subject != idToken.Subject {
 			return Identity{}, errors.New("UserInfo is about another subject than the ID token")
 		}
-		said = claims{Email: info.Email, EmailVerified: info.EmailVerified}
+		if info.Email != "" {
+			said.emailClaims = emailClaims{Email: info.Email, EmailVerified: info.EmailVerified}
+		}
 	}
-	identity := Identity{Issuer: p.issuer, Subject: idToken.Subject}
-	if said.EmailVerified == true || said.EmailVerified == "true" {
-		identity.VerifiedEmail = said.Email
-	}
-	return identity, nil
+	return Identity{Issuer: p.issuer, Subject: idToken.Subject, Email: said.Email, ConfirmedBy: said.confirmation(p.trusted)}, nil
 }
 
 func (p *Provider) discover(ctx context.Context) (*discovery, error) {
