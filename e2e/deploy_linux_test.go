@@ -147,6 +147,12 @@ func TestTheComposeDeployment(t *testing.T) {
 		assert.Contains(t, send(t, http.MethodGet, s.api.URL+"/.well-known/oauth-protected-resource"+path, "").expect(http.StatusOK).body, `["`+issuer+`"]`)
 	})
 
+	t.Run("a path that is not served gets JSON", func(t *testing.T) {
+		for _, path := range []string{"/mcp", "/sse", "/.well-known/oauth-protected-resource", "/.well-known/oauth-protected-resource/mcp"} {
+			assert.Contains(t, send(t, http.MethodGet, s.api.URL+path, "").expect(http.StatusNotFound).header.Get("Content-Type"), "json", path)
+		}
+	})
+
 	t.Run("a client's long state comes back", func(t *testing.T) {
 		a, _ := protect(t)
 		state := strings.Repeat("s", 5000)
@@ -280,6 +286,7 @@ func TestTheWorkersOnlyDeployment(t *testing.T) {
 	e.up("balancer")
 	s.workers = behindBalancer(e).workers
 	send(t, http.MethodGet, s.workers[0].URL+"/readyz", "").expect(http.StatusOK)
+	assert.Equal(t, "not_found", send(t, http.MethodPost, s.workers[0].URL+"/register", "{}").expect(http.StatusNotFound).text("error"))
 	a := s.signUp(t).protect(upstream.URL, "tools: {pve_list_vms: allow}")
 	assert.Equal(t, "allowed", a.outcome("pve_list_vms"))
 	assert.Equal(t, "denied", a.outcome("pve_delete_vm"))

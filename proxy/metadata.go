@@ -24,9 +24,9 @@ func (p *Proxy) ServeMetadata(w http.ResponseWriter, req *http.Request) {
 	at := address{req.PathValue("org"), req.PathValue("server")}
 	switch org, err := p.authenticator.snapshots.Org(req.Context(), at.org); {
 	case errors.Is(err, snapshot.ErrStale):
-		http.Error(w, staleConfiguration, http.StatusServiceUnavailable)
+		oauthserver.WriteError(w, http.StatusServiceUnavailable, oauthserver.ServerError, staleConfiguration)
 	case !findEndpoint(org, at).takesOAuth():
-		http.NotFound(w, req)
+		oauthserver.WriteError(w, http.StatusNotFound, oauthserver.NotFound, "There is no such server, or an admin has not switched on OAuth for its clients.")
 	default:
 		w.Header().Set("Content-Type", wire.TypeJSON)
 		_ = json.MarshalWrite(w, at.resource(p.authenticator.site).Metadata()) // fails only if the client has gone

@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/go-chi/chi/v5"
 
@@ -29,8 +30,20 @@ type Config struct {
 	Log       *slog.Logger
 }
 
-// New returns the handler for every path that is not the API's or the proxy's.
-func New(config Config) (http.Handler, error) {
+// Dashboard is the handler for the paths that are not the API's or the proxy's.
+type Dashboard struct {
+	http.Handler
+	routes chi.Routes
+}
+
+// Takes reports whether req has a route here, or comes from a browser, which gets a page even if it has none.
+func (d *Dashboard) Takes(req *http.Request) bool {
+	return strings.Contains(req.Header.Get("Accept"), "text/html") || req.Header.Get("HX-Request") != "" ||
+		d.routes.Match(chi.NewRouteContext(), req.Method, req.URL.EscapedPath())
+}
+
+// New returns the dashboard.
+func New(config Config) (*Dashboard, error) {
 	crossOrigin := http.NewCrossOriginProtection()
 	public, err := url.Parse(config.PublicURL)
 	if err == nil {
@@ -39,7 +52,8 @@ func New(config Config) (http.Handler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the public URL: %w", err)
 	}
-	return withSecurityHeaders(crossOrigin.Handler(newRouter(config))), nil
+	routes := newRouter(config)
+	return &Dashboard{Handler: withSecurityHeaders(crossOrigin.Handler(routes)), routes: routes}, nil
 }
 
 func newRouter(config Config) chi.Router {

@@ -43,8 +43,8 @@ func (s *service) addControlPlane(ctx context.Context, settings controlSettings)
 	if err != nil {
 		return err
 	}
-	s.mux.Handle("/", behindProxies(settings.TrustedProxies, dashboard))
-	s.mux.Handle("/api/", behindProxies(settings.TrustedProxies, api.New(services, s.log)))
+	s.mux.Handle(fallbackPattern, fallback{mux: s.mux, dashboard: behindProxies(settings.TrustedProxies, dashboard), dashboardTakes: dashboard.Takes})
+	s.mountTree("/api/", behindProxies(settings.TrustedProxies, api.New(services, s.log)))
 	api.MountAuthServer(s.mux, services.Connections, s.log)
 	s.syncCatalog(ctx, services.Catalog, settings.catalogSettings)
 	s.background(ctx, services.RunJobs)

@@ -33,6 +33,7 @@ func (c *proxyCommand) Run(ctx context.Context) error {
 		return err
 	}
 	s.addWorker(ctx, c.workerSettings)
+	s.mux.Handle(fallbackPattern, fallback{mux: s.mux})
 	return s.serve(ctx)
 }
 
@@ -89,5 +90,5 @@ func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 	s.server.RegisterOnShutdown(worker.EndStreams)
 	s.mux.HandleFunc("GET "+proxy.MetadataPattern, worker.ServeMetadata)
 	s.mux.HandleFunc("OPTIONS "+proxy.MetadataPattern, worker.ServeMetadata)
-	s.mux.Handle(proxy.PathPrefix, calls.CountInFlight(worker))
+	s.mountTree(proxy.PathPrefix, calls.CountInFlight(worker))
 }

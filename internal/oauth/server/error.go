@@ -1,6 +1,11 @@
 package server
 
-import "net/url"
+import (
+	"net/http"
+	"net/url"
+
+	"github.com/go-json-experiment/json"
+)
 
 // Code is an OAuth error code.
 type Code string
@@ -19,6 +24,12 @@ const (
 	ServerError             Code = "server_error"
 )
 
+// The codes for a request that reaches no endpoint, for which OAuth has none.
+const (
+	NotFound         Code = "not_found"
+	MethodNotAllowed Code = "method_not_allowed"
+)
+
 // Error is a refusal of a client's request, safe to show.
 type Error struct {
 	Code        Code   `json:"error"`
@@ -30,6 +41,14 @@ func (e *Error) Error() string { return e.Description }
 // Refuse returns an [*Error].
 func Refuse(code Code, description string) error {
 	return &Error{Code: code, Description: description}
+}
+
+// WriteError answers with an [Error].
+func WriteError(w http.ResponseWriter, status int, code Code, description string) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(status)
+	_ = json.MarshalWrite(w, Error{Code: code, Description: description}) // fails only if the client has gone
 }
 
 // checkSingle refuses a repeated parameter, which two readers could take differently.
