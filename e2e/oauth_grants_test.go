@@ -145,33 +145,19 @@ func TestOAuthRefusals(t *testing.T) {
 		assert.Equal(t, "invalid_grant", oauthError(client.getCode().redeem("redirect_uri", otherPort)))
 	})
 
-	t.Run("a reused refresh token", func(t *testing.T) {
-		client := protect(t).connectedBy(org)
-		first := client.refresh
-		client.renew().expect(http.StatusOK)
-		client.renew().expect(http.StatusOK)
-		client.requireWorks()
-		assert.Equal(t, "invalid_grant", oauthError(client.renew("refresh_token", first)))
-		client.requireRevoked()
-	})
-
-	t.Run("all but one of a race", func(t *testing.T) {
-		a := protect(t)
-		for client, exchange := range map[*oauthClient]func(*oauthClient, ...string) response{
-			a.oauthClient(org).getCode(): (*oauthClient).redeem, a.connectedBy(org): (*oauthClient).renew,
-		} {
-			var racers sync.WaitGroup
-			var won atomic.Int32
-			for range 12 {
-				racers.Go(func() {
-					if exchange(new(*client)).status == http.StatusOK {
-						won.Add(1)
-					}
-				})
-			}
-			racers.Wait()
-			assert.EqualValues(t, 1, won.Load())
+	t.Run("all but one of a race for a code", func(t *testing.T) {
+		client := protect(t).oauthClient(org).getCode()
+		var racers sync.WaitGroup
+		var won atomic.Int32
+		for range 12 {
+			racers.Go(func() {
+				if new(*client).redeem().status == http.StatusOK {
+					won.Add(1)
+				}
+			})
 		}
+		racers.Wait()
+		assert.EqualValues(t, 1, won.Load())
 	})
 
 	t.Run("what has expired", func(t *testing.T) {

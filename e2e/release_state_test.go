@@ -191,6 +191,7 @@ func (r *release) requireWhole(t *testing.T, s *stack, remote *remotes) {
 		}
 		client.requireWorks()
 		client.renew().expect(http.StatusOK)
+		client.renew("refresh_token", r.ClientTokens.Refresh).expect(http.StatusOK) // within its grace
 		client.requireWorks()
 	})
 

@@ -70,6 +70,8 @@ type Grant struct {
 	ID                               uuid.UUID
 	ClientID, RedirectURI, Challenge string
 	RefreshHash                      []byte // nil until the code is used
+	RefreshSalt                      []byte // nil unless the refresh token replaced another
+	RefreshAge                       time.Duration
 	Expired, AgentExpired            bool
 }
 
@@ -87,13 +89,16 @@ func (c Connections) lockGrant(ctx context.Context, by db.LockGrantParams) (Gran
 	row, err := c.q.LockGrant(ctx, by)
 	return Grant{
 		ID: row.ID, ClientID: row.ClientID, RedirectURI: row.RedirectUri, Challenge: row.Challenge,
-		RefreshHash: row.RefreshHash, Expired: row.Expired, AgentExpired: row.AgentExpired,
+		RefreshHash: row.RefreshHash, RefreshSalt: row.RefreshSalt, RefreshAge: fromSeconds(row.RefreshAge),
+		Expired: row.Expired, AgentExpired: row.AgentExpired,
 	}, translate(err)
 }
 
 // SetRefreshToken makes a token the connection's current one, and lets both last for lifetime.
-func (c Connections) SetRefreshToken(ctx context.Context, id uuid.UUID, family, token secret.TokenHash, lifetime time.Duration) error {
-	return c.q.SetRefreshToken(ctx, db.SetRefreshTokenParams{OrgID: c.org, ID: id, FamilyHash: family[:], RefreshHash: token[:], Seconds: lifetime.Seconds()})
+func (c Connections) SetRefreshToken(ctx context.Context, id uuid.UUID, family, token secret.TokenHash, salt []byte, lifetime time.Duration) error {
+	return c.q.SetRefreshToken(ctx, db.SetRefreshTokenParams{
+		OrgID: c.org, ID: id, FamilyHash: family[:], RefreshHash: token[:], RefreshSalt: salt, Seconds: lifetime.Seconds(),
+	})
 }
 
 // TimeLeft is negative for one that has expired. It waits for a refresh in progress.

@@ -51,14 +51,16 @@ WHERE c.org_id = @org_id AND c.id < @before AND c.expires_at > now() AND c.user_
 ORDER BY c.id DESC LIMIT @size::integer;
 
 -- name: LockGrant :one
-SELECT c.id, c.client_id, c.redirect_uri, c.challenge, c.refresh_hash, (c.expires_at <= clock_timestamp())::boolean AS expired,
+SELECT c.id, c.client_id, c.redirect_uri, c.challenge, c.refresh_hash, c.refresh_salt,
+    coalesce(extract(epoch FROM clock_timestamp() - c.refreshed_at), 0)::float8 AS refresh_age,
+    (c.expires_at <= clock_timestamp())::boolean AS expired,
     coalesce(a.expires_at <= clock_timestamp(), false)::boolean AS agent_expired
 FROM client_connections c JOIN agents a ON a.org_id = c.org_id AND a.id = c.agent_id
 WHERE c.org_id = @org_id AND c.server_id = @server_id AND (c.code_hash = @code_hash OR c.family_hash = @family_hash)
 FOR UPDATE OF c;
 
 -- name: SetRefreshToken :exec
-UPDATE client_connections SET family_hash = @family_hash, refresh_hash = @refresh_hash, refreshed_at = now(),
+UPDATE client_connections SET family_hash = @family_hash, refresh_hash = @refresh_hash, refresh_salt = @refresh_salt, refreshed_at = now(),
     expires_at = now() + make_interval(secs => @seconds::float8)
 WHERE org_id = @org_id AND id = @id;
 

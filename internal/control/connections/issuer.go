@@ -2,7 +2,7 @@ package connections
 
 import (
 	"context"
-	"crypto/subtle"
+	"crypto/rand"
 	"errors"
 	"time"
 
@@ -17,7 +17,9 @@ import (
 
 const (
 	refreshLifetime = 30 * 24 * time.Hour
-	revokeTimeout   = 10 * time.Second
+	// refreshGrace is how long a replaced refresh token still works, since clients refresh once for each call in flight.
+	refreshGrace  = 30 * time.Second
+	revokeTimeout = 10 * time.Second
 )
 
 var (
@@ -52,9 +54,9 @@ func (s *Service) Issuer(ctx context.Context, org, slug string) (Issuer, error) 
 // use means that two parties hold it, and nobody can tell which is the thief.
 func (i Issuer) Exchange(ctx context.Context, request oauthserver.TokenRequest) (oauthserver.TokenReply, error) {
 	reply := oauthserver.TokenReply{TokenType: "Bearer", ExpiresIn: int(oauthserver.AccessLifetime.Seconds())}
-	redeem, next := i.redeemCode, oauthserver.NewRefreshToken()
+	redeem := i.redeemCode
 	if request.GrantType == oauthserver.RefreshGrant {
-		redeem, next = i.redeemRefreshToken, request.RefreshToken.Next()
+		redeem = i.redeemRefreshToken
 	}
 	var grant store.Grant
 	err := i.service.store.Maintain(ctx, i.orgID, func(t store.Tenant) (err error) {
@@ -73,8 +75,8 @@ func (i Issuer) Exchange(ctx context.Context, request oauthserver.TokenRequest) 
 		if reply.AccessToken, err = i.service.accessTokens.Sign(i.Resource, access, time.Now()); err != nil {
 			return err
 		}
-		reply.RefreshToken = next
-		return t.Connections().SetRefreshToken(ctx, grant.ID, next.Family(), next.Hash(), refreshLifetime)
+		reply.RefreshToken, err = issueRefreshToken(ctx, t, grant, request)
+		return err
 	})
 	if errors.Is(err, errReused) {
 		if err := i.revoke(ctx, grant.ID, request.ClientID, request.GrantType+" reused"); err != nil {
@@ -106,14 +108,38 @@ func (i Issuer) redeemCode(ctx context.Context, t store.Tenant, request oauthser
 
 func (i Issuer) redeemRefreshToken(ctx context.Context, t store.Tenant, request oauthserver.TokenRequest) (store.Grant, error) {
 	grant, err := t.Connections().GrantByFamily(ctx, i.serverID, request.RefreshToken.Family())
-	switch hash := request.RefreshToken.Hash(); {
+	switch token := request.RefreshToken; {
 	case err != nil:
 	case grant.ClientID != request.ClientID:
 		err = errNoGrant
-	case subtle.ConstantTimeCompare(hash[:], grant.RefreshHash) != 1:
+	case token.Matches(grant.RefreshHash):
+	case inGrace(grant) && token.Next(grant.RefreshSalt).Matches(grant.RefreshHash):
+	default:
 		err = errReused
 	}
 	return grant, err
+}
+
+func inGrace(grant store.Grant) bool {
+	return grant.RefreshSalt != nil && grant.RefreshAge < refreshGrace
+}
+
+// issueRefreshToken replaces no token during a grace. So all the replies to parallel
+// refreshes hold the same one, and it does not matter which of them the client keeps.
+func issueRefreshToken(ctx context.Context, t store.Tenant, grant store.Grant, request oauthserver.TokenRequest) (next oauthserver.RefreshToken, _ error) {
+	var salt []byte
+	switch given := request.RefreshToken; {
+	case request.GrantType == oauthserver.CodeGrant:
+		next = oauthserver.NewRefreshToken()
+	case !inGrace(grant):
+		salt = []byte(rand.Text())
+		next = given.Next(salt)
+	case given.Matches(grant.RefreshHash):
+		return given, nil
+	default:
+		return given.Next(grant.RefreshSalt), nil
+	}
+	return next, t.Connections().SetRefreshToken(ctx, grant.ID, next.Family(), next.Hash(), salt, refreshLifetime)
 }
 
 // Revoke ends the connection that a client's access or refresh token belongs to. An unknown token is no error.

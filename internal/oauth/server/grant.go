@@ -2,7 +2,10 @@ package server
 
 import (
 	"cmp"
+	"crypto/hmac"
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
 	"net/http"
 	"net/url"
 	"strings"
@@ -86,12 +89,21 @@ type RefreshToken string
 
 // NewRefreshToken starts a family.
 func NewRefreshToken() RefreshToken {
-	return RefreshToken(secret.RefreshToken.New()).Next()
+	return RefreshToken(secret.RefreshToken.New() + "." + rand.Text())
 }
 
-// Next returns a successor.
-func (t RefreshToken) Next() RefreshToken {
-	return RefreshToken(t.family() + "." + rand.Text())
+// Next returns the successor under a random salt. With the salt stored, any process can give the
+// same successor again to whoever shows t, although the database holds neither token.
+func (t RefreshToken) Next(salt []byte) RefreshToken {
+	mac := hmac.New(sha256.New, salt)
+	mac.Write([]byte(t))
+	return RefreshToken(t.family() + "." + base64.RawURLEncoding.EncodeToString(mac.Sum(nil)))
+}
+
+// Matches reports whether hash is this token's.
+func (t RefreshToken) Matches(hash []byte) bool {
+	own := t.Hash()
+	return hmac.Equal(own[:], hash)
 }
 
 // Family is the same for a token and all its successors.

@@ -44,7 +44,7 @@ func (q *Queries) ConnectableAgents(ctx context.Context, serverID uuid.UUID, org
 }
 
 const connection = `-- name: Connection :one
-SELECT c.org_id, c.id, c.user_id, c.agent_id, c.server_id, c.client_id, c.client_name, c.redirect_uri, c.challenge, c.code_hash, c.family_hash, c.refresh_hash, c.created_at, c.refreshed_at, c.expires_at, u.email, a.name AS agent, s.slug AS server FROM client_connections c
+SELECT c.org_id, c.id, c.user_id, c.agent_id, c.server_id, c.client_id, c.client_name, c.redirect_uri, c.challenge, c.code_hash, c.family_hash, c.refresh_hash, c.created_at, c.refreshed_at, c.expires_at, c.refresh_salt, u.email, a.name AS agent, s.slug AS server FROM client_connections c
 JOIN users u ON u.id = c.user_id
 JOIN agents a ON a.org_id = c.org_id AND a.id = c.agent_id
 JOIN servers s ON s.org_id = c.org_id AND s.id = c.server_id
@@ -77,6 +77,7 @@ func (q *Queries) Connection(ctx context.Context, orgID uuid.UUID, iD uuid.UUID)
 		&i.ClientConnection.CreatedAt,
 		&i.ClientConnection.RefreshedAt,
 		&i.ClientConnection.ExpiresAt,
+		&i.ClientConnection.RefreshSalt,
 		&i.Email,
 		&i.Agent,
 		&i.Server,
@@ -138,7 +139,7 @@ func (q *Queries) ConnectionSecondsLeft(ctx context.Context, orgID uuid.UUID, iD
 }
 
 const connections = `-- name: Connections :many
-SELECT c.org_id, c.id, c.user_id, c.agent_id, c.server_id, c.client_id, c.client_name, c.redirect_uri, c.challenge, c.code_hash, c.family_hash, c.refresh_hash, c.created_at, c.refreshed_at, c.expires_at, u.email, a.name AS agent, s.slug AS server FROM client_connections c
+SELECT c.org_id, c.id, c.user_id, c.agent_id, c.server_id, c.client_id, c.client_name, c.redirect_uri, c.challenge, c.code_hash, c.family_hash, c.refresh_hash, c.created_at, c.refreshed_at, c.expires_at, c.refresh_salt, u.email, a.name AS agent, s.slug AS server FROM client_connections c
 JOIN users u ON u.id = c.user_id
 JOIN agents a ON a.org_id = c.org_id AND a.id = c.agent_id
 JOIN servers s ON s.org_id = c.org_id AND s.id = c.server_id
@@ -190,6 +191,7 @@ func (q *Queries) Connections(ctx context.Context, arg ConnectionsParams) ([]Con
 			&i.ClientConnection.CreatedAt,
 			&i.ClientConnection.RefreshedAt,
 			&i.ClientConnection.ExpiresAt,
+			&i.ClientConnection.RefreshSalt,
 			&i.Email,
 			&i.Agent,
 			&i.Server,
@@ -294,7 +296,9 @@ func (q *Queries) InsertConnection(ctx context.Context, arg InsertConnectionPara
 }
 
 const lockGrant = `-- name: LockGrant :one
-SELECT c.id, c.client_id, c.redirect_uri, c.challenge, c.refresh_hash, (c.expires_at <= clock_timestamp())::boolean AS expired,
+SELECT c.id, c.client_id, c.redirect_uri, c.challenge, c.refresh_hash, c.refresh_salt,
+    coalesce(extract(epoch FROM clock_timestamp() - c.refreshed_at), 0)::float8 AS refresh_age,
+    (c.expires_at <= clock_timestamp())::boolean AS expired,
     coalesce(a.expires_at <= clock_timestamp(), false)::boolean AS agent_expired
 FROM client_connections c JOIN agents a ON a.org_id = c.org_id AND a.id = c.agent_id
 WHERE c.org_id = $1 AND c.server_id = $2 AND (c.code_hash = $3 OR c.family_hash = $4)
@@ -314,6 +318,8 @@ type LockGrantRow struct {
 	RedirectUri  string
 	Challenge    string
 	RefreshHash  []byte
+	RefreshSalt  []byte
+	RefreshAge   float64
 	Expired      bool
 	AgentExpired bool
 }
@@ -332,6 +338,8 @@ func (q *Queries) LockGrant(ctx context.Context, arg LockGrantParams) (LockGrant
 		&i.RedirectUri,
 		&i.Challenge,
 		&i.RefreshHash,
+		&i.RefreshSalt,
+		&i.RefreshAge,
 		&i.Expired,
 		&i.AgentExpired,
 	)
@@ -373,14 +381,15 @@ func (q *Queries) SetClientOAuth(ctx context.Context, clientOauth bool, orgID uu
 }
 
 const setRefreshToken = `-- name: SetRefreshToken :exec
-UPDATE client_connections SET family_hash = $1, refresh_hash = $2, refreshed_at = now(),
-    expires_at = now() + make_interval(secs => $3::float8)
-WHERE org_id = $4 AND id = $5
+UPDATE client_connections SET family_hash = $1, refresh_hash = $2, refresh_salt = $3, refreshed_at = now(),
+    expires_at = now() + make_interval(secs => $4::float8)
+WHERE org_id = $5 AND id = $6
 `
 
 type SetRefreshTokenParams struct {
 	FamilyHash  []byte
 	RefreshHash []byte
+	RefreshSalt []byte
 	Seconds     float64
 	OrgID       uuid.UUID
 	ID          uuid.UUID
@@ -390,6 +399,7 @@ func (q *Queries) SetRefreshToken(ctx context.Context, arg SetRefreshTokenParams
 	_, err := q.db.Exec(ctx, setRefreshToken,
 		arg.FamilyHash,
 		arg.RefreshHash,
+		arg.RefreshSalt,
 		arg.Seconds,
 		arg.OrgID,
 		arg.ID,

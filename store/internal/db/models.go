@@ -88,6 +88,7 @@ type ClientConnection struct {
 	CreatedAt   time.Time
 	RefreshedAt *time.Time
 	ExpiresAt   time.Time
+	RefreshSalt []byte
 }
 
 type Server struct {

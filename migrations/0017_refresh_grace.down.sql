@@ -1,0 +1,1 @@
+ALTER TABLE client_connections DROP COLUMN refresh_salt;
