@@ -74,7 +74,7 @@ func answerClient[T any](w http.ResponseWriter, status int, value T) {
 }
 
 func describeIssuer(w http.ResponseWriter, _ *http.Request, issuer connections.Issuer) error {
-	answerClient(w, http.StatusOK, issuer.IssuerMetadata())
+	answerClient(w, http.StatusOK, issuer.Describe())
 	return nil
 }
 

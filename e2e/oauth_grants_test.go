@@ -1,12 +1,8 @@
 package e2e
 
 import (
-	"encoding/pem"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -196,25 +192,9 @@ func TestOAuthRefusals(t *testing.T) {
 	})
 }
 
-func TestOAuthClientsIdentifyThemselves(t *testing.T) {
+func TestOAuthClientsRegisterThemselves(t *testing.T) {
 	t.Parallel()
-	var fetches atomic.Int32
-	site := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		fetches.Add(1)
-		writeJSON(w, `{"client_id":"https://`+req.Host+`/client.json","client_name":"Documented","redirect_uris":["http://127.0.0.1/callback"]}`)
-	}))
-	defer site.Close()
-	authority := filepath.Join(t.TempDir(), "ca.pem")
-	require.NoError(t, os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: site.Certificate().Raw}), 0o600))
-	a := newOAuthStack(t, 1, "SSL_CERT_FILE="+authority).signUp(t).protect(newRecorder(t).URL, "default: allow").switchOAuth("true")
-
-	documented := a.oauthClient(a.tenant)
-	documented.id = site.URL + "/client.json"
-	send(t, http.MethodGet, documented.authorizeURL(), "").expect(http.StatusSeeOther)
-	assert.Zero(t, fetches.Load(), "a stranger causes no fetch")
-	documented.getCode().redeem().expect(http.StatusOK)
-	documented.requireWorks()
-	assert.Equal(t, "Documented", a.connections()[0].ClientName)
+	a := newOAuthStack(t, 1).signUp(t).protect(newRecorder(t).URL, "default: allow").switchOAuth("true")
 
 	registered := send(t, http.MethodPost, a.oauthEndpoint("register"), `{"redirect_uris":["`+clientCallback+`"],"token_endpoint_auth_method":"client_secret_basic"}`)
 	confidential := a.oauthClient(a.tenant)

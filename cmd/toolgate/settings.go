@@ -82,6 +82,8 @@ type controlSettings struct {
 	Signup         string         `default:"invite" enum:"invite,open" env:"TOOLGATE_SIGNUP" help:"Who may sign up: invite (the first account, then by invitation) or open."`
 	RescanInterval time.Duration  `default:"1h" env:"TOOLGATE_RESCAN_INTERVAL" help:"How often each server's tools are listed again."`
 	TrustedProxies []netip.Prefix `env:"TOOLGATE_TRUSTED_PROXIES" help:"The networks of load balancers whose X-Forwarded-For is believed." placeholder:"CIDRS"`
+
+	ClientDocuments string `default:"on" enum:"on,off" env:"TOOLGATE_CLIENT_DOCUMENTS" help:"Whether OAuth clients may name a metadata document for Toolgate to fetch: on, or off to have them register."`
 }
 
 func (s *controlSettings) check() error {

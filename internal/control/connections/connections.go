@@ -9,7 +9,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/control"
-	"github.com/toolgate/toolgate/internal/egress"
 	"github.com/toolgate/toolgate/internal/model"
 	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
 	"github.com/toolgate/toolgate/internal/secret"
@@ -24,9 +23,9 @@ type Service struct {
 	site         oauthserver.Site
 }
 
-// New returns a Service that fetches clients' metadata documents through guard.
-func New(database *store.Store, keys *secret.Keyring, guard *egress.Guard, site oauthserver.Site) *Service {
-	return &Service{store: database, accessTokens: oauthserver.NewAccessTokens(keys), clients: oauthserver.NewClients(guard), site: site}
+// New returns a Service.
+func New(database *store.Store, keys *secret.Keyring, clients *oauthserver.Clients, site oauthserver.Site) *Service {
+	return &Service{store: database, accessTokens: oauthserver.NewAccessTokens(keys), clients: clients, site: site}
 }
 
 // List lists connected clients, newest first: everyone's for an admin, otherwise the actor's own.

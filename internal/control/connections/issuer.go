@@ -50,8 +50,11 @@ func (s *Service) Issuer(ctx context.Context, org, slug string) (Issuer, error) 
 	return issuer, err
 }
 
-// Exchange trades a code or a refresh token, once, for new tokens. A second
-// use means that two parties hold it, and nobody can tell which is the thief.
+// Describe returns the issuer's metadata.
+func (i Issuer) Describe() oauthserver.IssuerMetadata { return i.IssuerMetadata(i.service.clients) }
+
+// Exchange trades a code or a refresh token for new tokens. A second use, but for one within
+// [refreshGrace], means that two parties hold it, and nobody can tell which is the thief.
 func (i Issuer) Exchange(ctx context.Context, request oauthserver.TokenRequest) (oauthserver.TokenReply, error) {
 	reply := oauthserver.TokenReply{TokenType: "Bearer", ExpiresIn: int(oauthserver.AccessLifetime.Seconds())}
 	redeem := i.redeemCode

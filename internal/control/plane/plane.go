@@ -58,6 +58,8 @@ type Config struct {
 	// These are as in [accounts.Config].
 	OpenSignup, PasswordsOff bool
 	Provider                 *oidc.Provider
+	// ClientDocumentsOff makes OAuth clients register, in place of naming a metadata document.
+	ClientDocumentsOff bool
 	// RescanInterval is as in [servers.Config].
 	RescanInterval time.Duration
 	Quotas         model.Quotas
@@ -102,7 +104,7 @@ func New(c Config) *Services {
 		Approvals:     approvals.New(c.Store, c.Keys),
 		AuditLog:      auditlog.New(c.Store),
 		Catalog:       controlcatalog.New(c.Store, log),
-		Connections:   connections.New(c.Store, c.Keys, c.Guard, site),
+		Connections:   connections.New(c.Store, c.Keys, oauthserver.NewClients(c.Guard, !c.ClientDocumentsOff, log), site),
 		Health:        health.New(c.Store, c.Redis, c.CheckSpace, log),
 		Members:       members.New(c.Store, c.Quotas, site.PublicURL),
 		Organizations: organizations.New(c.Store, c.Fleet, c.Quotas, c.OpenSignup, log),

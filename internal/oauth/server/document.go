@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"slices"
@@ -18,14 +19,21 @@ import (
 
 const fetchTimeout = 5 * time.Second
 
+var errDocumentsOff = Refuse(InvalidClient,
+	"its client_id is the URL of a metadata document, and TOOLGATE_CLIENT_DOCUMENTS is off. Remove the server from the client and add it again, so that the client registers")
+
 // Clients finds out who a client is from its id.
 type Clients struct {
-	http *http.Client
+	http      *http.Client
+	documents bool
+	cache     documentCache
+	log       *slog.Logger
 }
 
 // NewClients fetches through guard. It follows no redirect and uses no HTTP proxy, which the guard could not see past.
-func NewClients(guard *egress.Guard) *Clients {
-	return &Clients{http: &http.Client{
+// Without documents it fetches nothing, and knows only the clients that register.
+func NewClients(guard *egress.Guard, documents bool, log *slog.Logger) *Clients {
+	return &Clients{documents: documents, cache: newDocumentCache(), log: log, http: &http.Client{
 		Timeout:       fetchTimeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport:     &http.Transport{DialContext: guard.DialContext, DisableKeepAlives: true, MaxResponseHeaderBytes: MaxMetadataBytes},
@@ -39,8 +47,7 @@ func HasDocument(id string) bool {
 		!slices.ContainsFunc(strings.Split(parsed.Path, "/"), func(segment string) bool { return segment == "." || segment == ".." })
 }
 
-// Find returns the client with id. A document is fetched each time: it is read only
-// while a person consents, and a redirect URI that was withdrawn must not linger.
+// Find returns the client with id. A document is kept for as long as its headers allow, and a failure not at all.
 func (c *Clients) Find(ctx context.Context, id string) (Client, error) {
 	if !HasDocument(id) {
 		content, err := parseRegistered(id)
@@ -49,10 +56,24 @@ func (c *Clients) Find(ctx context.Context, id string) (Client, error) {
 		}
 		return metadata{ID: id, Name: content.Name, RedirectURIs: content.RedirectURIs}.client()
 	}
-	body, err := c.fetch(ctx, id)
+	if !c.documents {
+		return Client{}, errDocumentsOff
+	}
+	if client, found := c.cache.get(id); found {
+		return client, nil
+	}
+	body, header, err := c.fetch(ctx, id)
 	if err != nil {
 		return Client{}, err
 	}
+	client, err := parseDocument(id, body)
+	if err == nil {
+		c.cache.put(client, header)
+	}
+	return client, err
+}
+
+func parseDocument(id string, body []byte) (Client, error) {
 	var document struct {
 		metadata    `json:",inline"`
 		AuthMethods []string `json:"token_endpoint_auth_methods_supported"`
@@ -70,28 +91,37 @@ func (c *Clients) Find(ctx context.Context, id string) (Client, error) {
 	return document.client()
 }
 
-func (c *Clients) fetch(ctx context.Context, id string) ([]byte, error) {
+func (c *Clients) fetch(ctx context.Context, id string) ([]byte, http.Header, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, id, nil)
 	if err != nil {
-		return nil, errUnknownClient
+		return nil, nil, errUnknownClient
 	}
 	request.Header.Set("Accept", "application/json")
 	request.Header.Set("User-Agent", "toolgate")
 	reply, err := c.http.Do(request)
 	if err != nil {
-		return nil, badDocument("cannot be fetched: " + upstream.Explain(err).Cause)
+		return nil, nil, c.fetchFailed(ctx, id, upstream.Explain(err).Cause)
 	}
 	defer reply.Body.Close()
 	switch body, err := io.ReadAll(io.LimitReader(reply.Body, MaxMetadataBytes+1)); {
 	case reply.StatusCode != http.StatusOK:
-		return nil, badDocument(fmt.Sprintf("was answered with HTTP %d", reply.StatusCode))
+		return nil, nil, c.fetchFailed(ctx, id, fmt.Sprintf("the answer was HTTP %d", reply.StatusCode))
 	case err != nil:
-		return nil, badDocument("was cut short")
+		return nil, nil, c.fetchFailed(ctx, id, "the answer was cut short")
 	case len(body) > MaxMetadataBytes:
-		return nil, badDocument(fmt.Sprintf("is larger than %d bytes", MaxMetadataBytes))
+		return nil, nil, badDocument(fmt.Sprintf("is larger than %d bytes", MaxMetadataBytes))
 	default:
-		return body, nil
+		return body, reply.Header, nil
 	}
+}
+
+// fetchFailed tells both the person who consents and the operator of the way out.
+func (c *Clients) fetchFailed(ctx context.Context, id, cause string) error {
+	const remedy = "If Toolgate cannot reach the internet, its operator can set TOOLGATE_CLIENT_DOCUMENTS=off, and clients will register instead"
+	if ctx.Err() == nil {
+		c.log.WarnContext(ctx, "a client's metadata document cannot be fetched", "url", id, "cause", cause, "remedy", remedy)
+	}
+	return badDocument("cannot be fetched: " + strings.TrimSuffix(cause, ".") + ". " + remedy)
 }
 
 func badDocument(why string) error {

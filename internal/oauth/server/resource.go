@@ -89,7 +89,7 @@ type IssuerMetadata struct {
 }
 
 // IssuerMetadata describes the resource's authorization server.
-func (r Resource) IssuerMetadata() IssuerMetadata {
+func (r Resource) IssuerMetadata(clients *Clients) IssuerMetadata {
 	endpoints := r.PublicURL + "/oauth/" + r.Org + "/" + r.Server
 	return IssuerMetadata{
 		Issuer:                r.Issuer(),
@@ -103,7 +103,7 @@ func (r Resource) IssuerMetadata() IssuerMetadata {
 		ChallengeMethods:      []string{challengeMethod},
 		TokenAuthMethods:      authMethods,
 		RevocationAuthMethods: authMethods,
-		TakesClientDocuments:  true,
+		TakesClientDocuments:  clients.documents,
 		NamesIssuer:           true,
 	}
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"encoding/base64"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -143,7 +144,7 @@ func TestClientDocuments(t *testing.T) {
 	find := func(networks, path string) (Client, error) {
 		guard, err := egress.NewGuard(networks)
 		require.NoError(t, err)
-		clients := NewClients(guard)
+		clients := NewClients(guard, true, slog.New(slog.DiscardHandler))
 		clients.http.Transport.(*http.Transport).TLSClientConfig = site.Client().Transport.(*http.Transport).TLSClientConfig
 		return clients.Find(t.Context(), site.URL+path)
 	}
