@@ -101,7 +101,7 @@ func (c *scanCommand) scan(ctx context.Context) (_ discover.Result, url string, 
 			return discover.Result{}, "", err
 		}
 		// The address is the user's own choice, on their own machine.
-		guard, err := egress.NewGuard(egress.LocalNetworks)
+		guard, err := newGuard(egress.LocalNetworks, "*")
 		if err != nil {
 			return discover.Result{}, "", err
 		}

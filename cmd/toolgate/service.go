@@ -91,8 +91,8 @@ func (s *service) connect(ctx context.Context, migrate bool) (err error) {
 	if s.keys, err = secret.ParseKey(s.SecretKey); err != nil {
 		return fmt.Errorf("TOOLGATE_SECRET_KEY %w", err)
 	}
-	if s.guard, err = egress.NewGuard(*cmp.Or(s.AllowNetworks, new(""))); err != nil {
-		return fmt.Errorf("TOOLGATE_ALLOW_NETWORKS: %w", err)
+	if s.guard, err = newGuard(*cmp.Or(s.AllowNetworks, new("")), s.ProxyHosts); err != nil {
+		return err
 	}
 	if s.redis, err = admit.Connect(s.RedisURL, s.log); err != nil {
 		return fmt.Errorf("TOOLGATE_REDIS_URL: %w", err)

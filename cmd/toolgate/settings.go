@@ -36,6 +36,7 @@ type serviceSettings struct {
 	PublicURL     string  `env:"TOOLGATE_PUBLIC_URL"      help:"The base URL at which people reach Toolgate."                        placeholder:"URL"`
 	ProxyURL      string  `env:"TOOLGATE_PROXY_URL"       help:"The base URL at which agents reach it (default: the public URL)."    placeholder:"URL"`
 	AllowNetworks *string `env:"TOOLGATE_ALLOW_NETWORKS"  help:"Non-public networks that servers may be on, as comma-separated CIDRs." placeholder:"CIDRS"`
+	ProxyHosts    string  `env:"TOOLGATE_PROXY_HOSTS"     help:"Hosts that the HTTPS_PROXY may resolve itself, unchecked, as comma-separated patterns." placeholder:"HOSTS"`
 
 	KeylessConnections int           `default:"2000" env:"TOOLGATE_KEYLESS_CONNECTIONS" help:"How many connections that have shown no valid key a process keeps open."`
 	AcceptLostKey      bool          `env:"TOOLGATE_ACCEPT_LOST_KEY" help:"Start although the master key is not the one that the database was written with."`

@@ -4,6 +4,7 @@ package egress
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -29,12 +30,14 @@ func (e *BlockedError) Error() string {
 // Guard connects to public addresses and to the networks that the operator allows.
 type Guard struct {
 	allowed []netip.Prefix
+	proxy   *forwardProxy // nil if there is none
+	lookup  func(ctx context.Context, network, host string) ([]netip.Addr, error)
 }
 
 // NewGuard allows the comma-separated CIDRs or single addresses in networks.
 func NewGuard(networks string) (*Guard, error) {
-	guard := &Guard{}
-	for _, network := range strings.Fields(strings.ReplaceAll(networks, ",", " ")) {
+	guard := &Guard{lookup: net.DefaultResolver.LookupNetIP}
+	for _, network := range splitList(networks) {
 		prefix, err := netip.ParsePrefix(network)
 		if err != nil {
 			addr, addrErr := netip.ParseAddr(network)
@@ -47,6 +50,8 @@ func NewGuard(networks string) (*Guard, error) {
 	}
 	return guard, nil
 }
+
+func splitList(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
 
 // DialContext checks the very address that it is about to connect to, so a
 // name that resolves differently the second time gains nothing.
@@ -71,12 +76,23 @@ func (g *Guard) CheckURL(ctx context.Context, rawURL string) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
-	addrs, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", parsed.Hostname())
-	var blocked error
+	_, err = g.allowedAddresses(ctx, parsed.Hostname())
+	if blocked, ok := errors.AsType[*BlockedError](err); ok {
+		return blocked
+	}
+	return nil
+}
+
+// allowedAddresses returns at least one address of host, or an error.
+func (g *Guard) allowedAddresses(ctx context.Context, host string) (allowed []netip.Addr, _ error) {
+	addrs, err := g.lookup(ctx, "ip", host)
 	for _, addr := range addrs {
-		if blocked = g.check(addr); blocked == nil {
-			break
+		if err = g.check(addr); err == nil {
+			allowed = append(allowed, addr.Unmap())
 		}
 	}
-	return blocked
+	if len(allowed) == 0 {
+		return nil, err
+	}
+	return allowed, nil
 }

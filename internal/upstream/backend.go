@@ -1,6 +1,6 @@
 // Package upstream carries messages to a registered server, for the proxy and
 // for scans. It keeps a credential within the server's origin, and never
-// repeats a request that may have arrived.
+// repeats a request that may have run.
 //
 // A [Client] reaches a server over Streamable HTTP. The packages below this one
 // present the other transports as that, so callers see only a [Backend].
@@ -25,4 +25,5 @@ type Request struct {
 	Header     http.Header
 	Body       []byte
 	Credential credential.Credential
+	Cookies    Cookies // of the session
 }

@@ -44,11 +44,15 @@ func (c *Client) At(address *url.URL) (*Client, error) {
 var (
 	acceptBoth = []string{wire.TypeJSON + ", " + wire.TypeStream}
 	typeJSON   = []string{wire.TypeJSON}
+	typeStream = []string{wire.TypeStream}
 )
 
 // Do sends a request and returns the reply, decompressed. Its error is an *Error.
 func (c *Client) Do(ctx context.Context, req Request) (*http.Response, error) {
 	req.Header["Accept"] = acceptBoth
+	if req.Method == http.MethodGet {
+		req.Header["Accept"] = typeStream // or a server may answer with a page about itself
+	}
 	if req.Body != nil {
 		req.Header["Content-Type"] = typeJSON
 	}
@@ -56,17 +60,25 @@ func (c *Client) Do(ctx context.Context, req Request) (*http.Response, error) {
 	if err != nil {
 		return nil, &Error{Cause: err.Error(), NotSent: true}
 	}
-	address := c.url
+	address, storedCookies := c.url, req.Header.Get("Cookie")
+	var setOnTheWay []string
 	for range maxRedirects + 1 {
+		if req.Cookies != "" {
+			req.Header.Set("Cookie", req.Cookies.after(storedCookies))
+		}
 		address = req.Credential.AddQuery(address)
 		resp, err := c.transport.RoundTrip(req.to(ctx, address))
 		if err != nil {
 			return nil, Explain(err)
 		}
+		if setOnTheWay != nil {
+			resp.Header["Set-Cookie"] = append(setOnTheWay, resp.Header["Set-Cookie"]...)
+		}
 		if resp.StatusCode/100 != 3 {
 			return accept(resp, req.Credential, token)
 		}
 		_ = resp.Body.Close()
+		req.Header, req.Cookies, setOnTheWay = req.Header.Clone(), req.Cookies.Update(resp), resp.Header["Set-Cookie"]
 		if address, err = c.follow(address, resp); err != nil {
 			return nil, err
 		}
@@ -78,10 +90,6 @@ func (r Request) to(ctx context.Context, address *url.URL) *http.Request {
 	req := &http.Request{Method: r.Method, URL: address, Header: r.Header}
 	if r.Body != nil {
 		req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(r.Body)), int64(len(r.Body))
-	}
-	// Given GetBody, HTTP/1 tries another connection only if not one byte was
-	// written, but HTTP/2 also repeats a request that the server has read.
-	if r.Body != nil && address.Scheme == "http" {
 		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(r.Body)), nil }
 	}
 	return req.WithContext(ctx)

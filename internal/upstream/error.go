@@ -18,7 +18,7 @@ import (
 type Error struct {
 	Cause   string // a clause about the server, such as "it refused the connection"
 	Status  int    // the server's HTTP status, if that is the cause
-	NotSent bool   // the request certainly never left
+	NotSent bool   // the request certainly never left, or was turned down unread
 
 	Challenges []string // the WWW-Authenticate headers of a refusal; not for showing
 }
@@ -32,6 +32,9 @@ func Explain(err error) *Error {
 	}
 	if blocked, ok := errors.AsType[*egress.BlockedError](err); ok {
 		return &Error{Cause: blocked.Error(), NotSent: true}
+	}
+	if proxy, ok := errors.AsType[*egress.ProxyError](err); ok {
+		return &Error{Cause: proxy.Cause, NotSent: true}
 	}
 	if certificate, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return &Error{Cause: "its TLS certificate is not trusted (" + certificate.Err.Error() + ")", NotSent: true}

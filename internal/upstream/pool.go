@@ -2,11 +2,9 @@ package upstream
 
 import (
 	"cmp"
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
-	"net"
 	"net/http"
 	"time"
 
@@ -20,7 +18,7 @@ const DefaultConnectTimeout = 10
 // Pool holds the connections to all servers.
 type Pool struct {
 	guard  *egress.Guard
-	shared *http.Transport
+	shared atMostOnce
 }
 
 // NewPool makes every connection through guard.
@@ -28,15 +26,9 @@ func NewPool(guard *egress.Guard) *Pool {
 	return &Pool{guard: guard, shared: newTransport(guard, DefaultConnectTimeout*time.Second, nil)}
 }
 
-func newTransport(guard *egress.Guard, connectTimeout time.Duration, authorities *x509.CertPool) *http.Transport {
-	return &http.Transport{
-		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			ctx, cancel := context.WithTimeout(ctx, connectTimeout)
-			defer cancel()
-			return guard.DialContext(ctx, network, address)
-		},
+func newTransport(guard *egress.Guard, connectTimeout time.Duration, authorities *x509.CertPool) atMostOnce {
+	return atMostOnce{guard.Protect(&http.Transport{
 		TLSClientConfig:     &tls.Config{RootCAs: authorities},
-		TLSHandshakeTimeout: connectTimeout,
 		ForceAttemptHTTP2:   true,
 		DisableCompression:  true, // a compressing server may hold events back
 		MaxIdleConns:        4096,
@@ -45,7 +37,7 @@ func newTransport(guard *egress.Guard, connectTimeout time.Duration, authorities
 		// then would fail and could not be repeated, so we close first.
 		IdleConnTimeout:        4 * time.Second,
 		MaxResponseHeaderBytes: 64 << 10,
-	}
+	}, connectTimeout)}
 }
 
 // Close drops the idle connections.
@@ -53,7 +45,7 @@ func (p *Pool) Close() { p.shared.CloseIdleConnections() }
 
 // transport gives a server with its own settings its own connections, so that
 // one tenant's authority never vouches for another's. They close when idle.
-func (p *Pool) transport(settings model.Connection) (_ *http.Transport, err error) {
+func (p *Pool) transport(settings model.Connection) (_ http.RoundTripper, err error) {
 	timeout := cmp.Or(settings.ConnectTimeout, DefaultConnectTimeout)
 	var authorities *x509.CertPool
 	if settings.CACertificate != "" {

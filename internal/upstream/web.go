@@ -21,7 +21,7 @@ func (p *Pool) WebClient(target Target) (*http.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	var others http.RoundTripper = own
+	others := own
 	if target.CACertificate != "" {
 		// A server under a private authority may have its authorization server under that or a public one.
 		authorities, _ := x509.SystemCertPool()
@@ -47,7 +47,6 @@ type webTransport struct {
 
 func (t webTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	req = req.Clone(req.Context())
-	req.GetBody = nil // or HTTP/2 may send a refresh token twice
 	req.Header.Set("User-Agent", "toolgate")
 	switch {
 	case sameOrigin(req.URL, t.server):

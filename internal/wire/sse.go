@@ -28,6 +28,11 @@ func MessageEvent(message []byte) Event {
 	return Event{Type: []byte("message"), Data: message}
 }
 
+// IsMessage reports whether the event may carry a JSON-RPC message. Servers also send heartbeats and the like, which a client must skip.
+func (e Event) IsMessage() bool {
+	return (len(e.Type) == 0 || string(e.Type) == "message") && bytes.ContainsRune(e.Data, '{')
+}
+
 // Append writes the event in one plain framing, so that a client sees exactly
 // what was read and checked. An event with no fields becomes a keep-alive comment.
 func (e Event) Append(out []byte) []byte {

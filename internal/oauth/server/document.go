@@ -30,13 +30,13 @@ type Clients struct {
 	log       *slog.Logger
 }
 
-// NewClients fetches through guard. It follows no redirect and uses no HTTP proxy, which the guard could not see past.
+// NewClients fetches through guard. It follows no redirect.
 // Without documents it fetches nothing, and knows only the clients that register.
 func NewClients(guard *egress.Guard, documents bool, log *slog.Logger) *Clients {
 	return &Clients{documents: documents, cache: newDocumentCache(), log: log, http: &http.Client{
 		Timeout:       fetchTimeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport:     &http.Transport{DialContext: guard.DialContext, DisableKeepAlives: true, MaxResponseHeaderBytes: MaxMetadataBytes},
+		Transport:     guard.Protect(&http.Transport{DisableKeepAlives: true, MaxResponseHeaderBytes: MaxMetadataBytes}, fetchTimeout),
 	}}
 }
 

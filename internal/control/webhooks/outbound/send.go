@@ -31,15 +31,14 @@ type Sender struct {
 	client *http.Client
 }
 
-// NewSender returns a Sender. It follows no redirect and uses no HTTP proxy, which the guard could not see past.
+// NewSender returns a Sender. It follows no redirect.
 func NewSender(guard *egress.Guard) *Sender {
 	return &Sender{client: &http.Client{
 		Timeout:       Timeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport: &http.Transport{
-			DialContext: guard.DialContext, TLSHandshakeTimeout: Timeout, IdleConnTimeout: 30 * time.Second,
-			MaxResponseHeaderBytes: maxReplyBytes, DisableCompression: true,
-		},
+		Transport: guard.Protect(&http.Transport{
+			IdleConnTimeout: 30 * time.Second, MaxResponseHeaderBytes: maxReplyBytes, DisableCompression: true,
+		}, Timeout),
 	}}
 }
 

@@ -1,0 +1,51 @@
+package upstream
+
+import (
+	"net/http"
+	"net/http/httptrace"
+	"regexp"
+	"sync/atomic"
+)
+
+const maxAttempts = 4
+
+// unprocessed matches the HTTP/2 failures after which a request has certainly not run (RFC 9113, section 8.7).
+// net/http exports none of them. It is anchored, since other errors quote the server.
+var unprocessed = regexp.MustCompile(`^http2: (` +
+	`Transport: cannot retry err \[(http2: Transport received Server's graceful shutdown GOAWAY|stream error: stream ID \d+; REFUSED_STREAM)` +
+	`|Transport received GOAWAY from server ErrCode:` +
+	`|client conn could not be established)`)
+
+// atMostOnce sends a request again only if the server certainly did not process it. Its error is an *Error.
+type atMostOnce struct {
+	*http.Transport
+}
+
+func (t atMostOnce) RoundTrip(req *http.Request) (*http.Response, error) {
+	for attempts := 1; ; attempts++ {
+		var connected atomic.Bool
+		attempt := req.WithContext(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
+			GetConn: func(string) { connected.Store(false) },
+			GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+		}))
+		// Given GetBody, HTTP/1 tries another connection only if not one byte was
+		// written, but HTTP/2 also repeats a request that the server has read and then reset.
+		if req.URL.Scheme == "https" {
+			attempt.GetBody = nil
+		}
+		if attempts > 1 && req.GetBody != nil {
+			attempt.Body, _ = req.GetBody() // our bodies are in memory
+		}
+		resp, err := t.Transport.RoundTrip(attempt)
+		switch {
+		case err == nil:
+			return resp, nil
+		case !unprocessed.MatchString(err.Error()):
+			failure := *Explain(err)
+			failure.NotSent = failure.NotSent || !connected.Load()
+			return nil, &failure
+		case attempts == maxAttempts || req.Body != nil && req.GetBody == nil:
+			return nil, &Error{Cause: "it declines to process requests just now", NotSent: true}
+		}
+	}
+}
