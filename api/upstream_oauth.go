@@ -25,7 +25,8 @@ func upstreamOAuthRoutes(s *server, service *upstreamoauth.Service) {
 	handle(s, route{
 		id: "connect-server", method: http.MethodPost, path: serverPath + "/upstream-oauth", role: model.Admin, timeout: connectTimeout,
 		tag: tag, summary: "Connect a server that takes OAuth",
-		about: "Client credentials connect it at once. Otherwise the reply has a URL at which to authorize. The state is in the server's upstream_oauth.",
+		about: "Client credentials connect it at once. Otherwise the reply has a URL at which to authorize. The state is in the server's upstream_oauth. " +
+			"A setting that is left out stays as it was, and an empty one is cleared.",
 	}, func(ctx context.Context, c caller, in *connectServer) (*body[upstreamoauth.Connecting], error) {
 		return reply(service.Connect(ctx, c.Actor, in.Server, in.Body))
 	})
@@ -41,7 +42,7 @@ func upstreamOAuthRoutes(s *server, service *upstreamoauth.Service) {
 
 	handle(s, route{
 		id: "disconnect-server", method: http.MethodDelete, path: serverPath + "/upstream-oauth", role: model.Admin,
-		tag: tag, summary: "Disconnect a server", about: "Deletes its tokens and client, and asks the authorization server to revoke the tokens.",
+		tag: tag, summary: "Disconnect a server", about: "Deletes its tokens, client and OAuth settings, and asks the authorization server to revoke the tokens.",
 	}, func(ctx context.Context, c caller, in *byServer) (*nothing, error) {
 		return done(service.Disconnect(ctx, c.Actor, in.Server))
 	})

@@ -40,7 +40,8 @@ func (a *agent) authorizeUpstream(body string) map[string]string {
 func answerIn(t testing.TB, redirect string) map[string]string {
 	back, err := url.Parse(redirect)
 	require.NoError(t, err)
-	return map[string]string{"code": back.Query().Get("code"), "state": back.Query().Get("state"), "iss": back.Query().Get("iss")}
+	query := back.Query()
+	return map[string]string{"code": query.Get("code"), "state": query.Get("state"), "iss": query.Get("iss"), "error": query.Get("error")}
 }
 
 func (o *tenant) finishConnecting(answer map[string]string, headers ...string) response {
@@ -174,8 +175,10 @@ func TestUpstreamOAuth(t *testing.T) {
 		for _, way := range []struct{ body, registration, client string }{
 			{`{}`, "metadata_document", document.text("client_id")},
 			{`{"registration":"dynamic"}`, "dynamic", "client-"},
+			{`{}`, "dynamic", "client-"},
 			{`{"client_id":"our-client","client_secret":"our-secret"}`, "pre_registered", "our-client"},
 			{`{}`, "pre_registered", "our-client"},
+			{`{"registration":"automatic"}`, "metadata_document", document.text("client_id")},
 		} {
 			connected := bot.connectUpstream(way.body)
 			assert.Equal(t, way.registration, connected.text("upstream_oauth", "registration"))

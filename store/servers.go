@@ -57,6 +57,7 @@ func server(row db.ServerRow) (model.Server, error) {
 	if err := cmp.Or(decode(s.Profile, &found.Profile), decode(s.Probe, &found.Probe)); err != nil {
 		return model.Server{}, fmt.Errorf("read server %s: %w", s.ID, err)
 	}
+	found.OAuth = oauthSetup(s, found.Grant, found.Probe.OAuth)
 	return found, nil
 }
 

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -26,6 +28,42 @@ func upstreamGrant(s db.Server) model.UpstreamGrant {
 	return grant
 }
 
+// oauthSetup takes settings that it cannot read for none, which accept nothing.
+func oauthSetup(s db.Server, grant model.UpstreamGrant, offer *model.OAuthOffer) model.OAuthSetup {
+	if s.OauthSettings == "" {
+		return impliedSetup(grant, *cmp.Or(offer, &model.OAuthOffer{}))
+	}
+	setup := model.OAuthSetup{Saved: true, SealedClient: s.SealedOauthClient}
+	if decode(s.OauthSettings, &setup.Settings) != nil {
+		return model.OAuthSetup{}
+	}
+	return setup
+}
+
+// impliedSetup finds an admin's choices in a grant of the first release, which stored no settings.
+// Scopes that are not the server's count as chosen, so that reconnecting never widens them unasked.
+func impliedSetup(grant model.UpstreamGrant, offer model.OAuthOffer) (setup model.OAuthSetup) {
+	switch {
+	case grant.Registration == model.PreRegistered:
+		setup.Settings.ClientID, setup.SealedClient = grant.ClientID, grant.Sealed
+	case grant.Registration == model.DynamicRegistration && slices.Contains(offer.Registrations, model.MetadataDocument):
+		setup.Settings.Registration = model.DynamicRegistration
+	}
+	if !slices.Equal(grant.Scopes, offer.Scopes) && !slices.Equal(grant.Scopes, slices.Concat(offer.Scopes, []string{model.OfflineAccess})) {
+		setup.Settings.Scopes = grant.Scopes
+	}
+	return setup
+}
+
+// SetSetup replaces a server's OAuth settings. Its grant stays as it is.
+func (g UpstreamGrants) SetSetup(ctx context.Context, server uuid.UUID, setup model.OAuthSetup) error {
+	settings, err := encode(&setup.Settings)
+	if err != nil {
+		return err
+	}
+	return affected(g.q.SetOAuthSetup(ctx, db.SetOAuthSetupParams{OrgID: g.org, ID: server, Settings: settings, SealedClient: setup.SealedClient}))
+}
+
 // Set replaces a server's grant, and voids the lease on the old one.
 func (g UpstreamGrants) Set(ctx context.Context, server uuid.UUID, grant model.UpstreamGrant) error {
 	summary, err := encode(&grant.GrantSummary)
@@ -37,9 +75,12 @@ func (g UpstreamGrants) Set(ctx context.Context, server uuid.UUID, grant model.U
 	}))
 }
 
-// Delete forgets a server's grant, and the requests for one.
+// Delete forgets a server's grant, the requests for one, and its OAuth settings.
 func (g UpstreamGrants) Delete(ctx context.Context, server uuid.UUID) error {
 	if err := affected(g.q.SetUpstreamGrant(ctx, db.SetUpstreamGrantParams{OrgID: g.org, ID: server})); err != nil {
+		return err
+	}
+	if err := affected(g.q.SetOAuthSetup(ctx, db.SetOAuthSetupParams{OrgID: g.org, ID: server})); err != nil {
 		return err
 	}
 	return g.q.DeleteGrantRequests(ctx, g.org, server)

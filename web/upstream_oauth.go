@@ -1,6 +1,10 @@
 package web
 
 import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/toolgate/toolgate/internal/control/servers"
@@ -34,11 +38,86 @@ func awaitsOAuth(server servers.Server) bool {
 	return status == model.ReconnectNeeded || status == model.NotConnected && scanFailed(server) && len(server.HeaderNames) == 0
 }
 
+// mayAwaitOAuth reports whether a server has listed its tools, and may yet want a token for calls.
+func mayAwaitOAuth(server servers.Server) bool {
+	return upstreamStatus(server) == model.NotConnected && !scanFailed(server) && len(server.HeaderNames) == 0 &&
+		server.UpstreamOAuth.Offer != nil && server.UpstreamOAuth.Offer.Unchallenged
+}
+
+// knownDeviations returns those that were accepted or that the latest scan found.
+func knownDeviations(settings model.OAuthSettings, offer model.OAuthOffer) oauthclient.Deviations {
+	known := oauthclient.Deviations{}
+	if settings.Endpoints.Issuer == "" { // or the scan found another authorization server's
+		for _, deviation := range offer.Deviations {
+			known[deviation.Name] = deviation.Value
+		}
+	}
+	maps.Copy(known, settings.Accept)
+	return known
+}
+
+func lacksAny(scopes, wanted []string) bool {
+	return slices.ContainsFunc(wanted, func(scope string) bool { return !slices.Contains(scopes, scope) })
+}
+
+func parameterLines(parameters map[string]string) string {
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(parameters)) {
+		lines = append(lines, name+"="+parameters[name])
+	}
+	return strings.Join(lines, "\n")
+}
+
+// parameters reads a field that has name=value on each line.
+func (f form) parameters(field string) (map[string]string, error) {
+	parameters := map[string]string{}
+	for line := range strings.Lines(f.raw(field)) {
+		if strings.TrimSpace(line) == "" {
+			continue
+		}
+		name, value, paired := strings.Cut(line, "=")
+		name = strings.TrimSpace(name)
+		if _, repeated := parameters[name]; !paired || repeated {
+			return nil, invalid(field, "must have name=value on each line, and each name once")
+		}
+		parameters[name] = strings.TrimSpace(value)
+	}
+	return parameters, nil
+}
+
+// upstreamConnection reads a form that shows every setting, so what is empty there is cleared.
+func (f form) upstreamConnection() (upstreamoauth.Connect, error) {
+	authorization, authorizationErr := f.parameters("authorization_parameters")
+	token, tokenErr := f.parameters("token_parameters")
+	accept := map[string]string{}
+	for _, ticked := range f.list("accept") {
+		name, value, _ := strings.Cut(ticked, "=")
+		accept[name] = value
+	}
+	return upstreamoauth.Connect{
+		Flow: f.text("flow"), ClientID: f.text("client_id"), ClientSecret: f.text("client_secret"),
+		Scopes: append([]string{}, strings.Fields(f.raw("scopes"))...), Registration: cmp.Or(f.text("registration"), upstreamoauth.AutomaticRegistration),
+		Endpoints: &model.OAuthEndpoints{
+			Issuer: f.text("endpoints.issuer"), Authorization: f.text("endpoints.authorization_endpoint"), Token: f.text("endpoints.token_endpoint"),
+			Registration: f.text("endpoints.registration_endpoint"), Revocation: f.text("endpoints.revocation_endpoint"),
+			TokenAuthMethod: f.text("endpoints.token_auth_method"),
+		},
+		AuthorizationParameters: authorization, TokenParameters: token, Accept: accept,
+	}, cmp.Or(authorizationErr, tokenErr)
+}
+
 func (h upstreamOAuthHandlers) connectUpstream(r *request) error {
-	connecting, err := h.upstreamOAuth.Connect(r.ctx, r.actor, r.slug(), upstreamoauth.Connect{
-		Flow: r.form.text("flow"), ClientID: r.form.text("client_id"), ClientSecret: r.form.text("client_secret"),
-		Scopes: strings.Fields(r.form.raw("scopes")), Registration: r.form.text("registration"),
-	})
+	connection, err := r.form.upstreamConnection()
+	if err != nil {
+		return err
+	}
+	connecting, err := h.upstreamOAuth.Connect(r.ctx, r.actor, r.slug(), connection)
+	// The form gains a box for each deviation, since no scan need have found it.
+	if unaccepted, ok := errors.AsType[*upstreamoauth.UnacceptedError](err); ok && r.fromScript() {
+		r.w.Header().Set("HX-Retarget", "#upstream-deviations")
+		r.w.Header().Set("HX-Reswap", "outerHTML")
+		return r.send(upstreamDeviations(unaccepted.Deviations.All(), unaccepted.Deviations.Accepted, unaccepted.Deviations))
+	}
 	if connecting.AuthorizationURL != "" {
 		return r.done(err, connecting.AuthorizationURL, "")
 	}

@@ -14,6 +14,7 @@ type Server struct {
 	ID             uuid.UUID     `json:"id"`
 	Slug           string        `json:"slug"`
 	Endpoint       Endpoint      `json:"-"`
+	OAuth          OAuthSetup    `json:"-"`
 	Grant          UpstreamGrant `json:"-"`
 	Enabled        bool          `json:"enabled" doc:"While false, every request to it is refused"`
 	ClientOAuth    bool          `json:"client_oauth" doc:"Clients may connect with OAuth, as well as with an agent key"`

@@ -32,10 +32,12 @@ const (
 
 // OAuthOffer is what a scan found out about a server's authorization server.
 type OAuthOffer struct {
-	Issuer        string   `json:"issuer,omitempty"`
-	Scopes        []string `json:"scopes,omitempty" doc:"Those that the server asks for"`
-	Registrations []string `json:"registrations,omitempty" doc:"The ways to connect without a client id: metadata_document, dynamic"`
-	Problem       string   `json:"problem,omitempty" doc:"Why its metadata cannot be used"`
+	Issuer        string           `json:"issuer,omitempty"`
+	Scopes        []string         `json:"scopes,omitempty" doc:"Those that the server asks for"`
+	Registrations []string         `json:"registrations,omitempty" doc:"The ways to connect without a client id: metadata_document, dynamic"`
+	Deviations    []OAuthDeviation `json:"deviations,omitempty" doc:"What an admin must accept to connect"`
+	Unchallenged  bool             `json:"unchallenged,omitzero" doc:"It lists its tools to anyone, and may want a token only for calls"`
+	Problem       string           `json:"problem,omitempty" doc:"Why its metadata cannot be used"`
 }
 
 // UpstreamGrant is what a server's authorization server has granted to Toolgate, in the form that is stored.
@@ -47,17 +49,18 @@ type UpstreamGrant struct {
 
 // GrantSummary is the part of an upstream grant that is no secret.
 type GrantSummary struct {
-	Status       string    `json:"status" enum:"not_connected,connected,reconnect_needed"`
-	Problem      string    `json:"problem,omitempty" doc:"Why the latest renewal failed"`
-	Flow         string    `json:"flow,omitempty" enum:"authorization_code,client_credentials"`
-	Registration string    `json:"registration,omitempty" enum:"pre_registered,metadata_document,dynamic"`
-	Issuer       string    `json:"issuer,omitempty"`
-	Resource     string    `json:"resource,omitempty" doc:"What the tokens are for"`
-	ClientID     string    `json:"client_id,omitempty"`
-	Scopes       []string  `json:"scopes,omitempty" doc:"Those that were asked for"`
-	ConnectedBy  string    `json:"connected_by,omitempty"`
-	ConnectedAt  time.Time `json:"connected_at,omitzero"`
-	ExpiresAt    time.Time `json:"expires_at,omitzero" doc:"Of the access token"`
+	Status       string            `json:"status" enum:"not_connected,connected,reconnect_needed"`
+	Problem      string            `json:"problem,omitempty" doc:"Why the latest renewal failed"`
+	Flow         string            `json:"flow,omitempty" enum:"authorization_code,client_credentials"`
+	Registration string            `json:"registration,omitempty" enum:"pre_registered,metadata_document,dynamic"`
+	Issuer       string            `json:"issuer,omitempty"`
+	Resource     string            `json:"resource,omitempty" doc:"What the tokens are for"`
+	ClientID     string            `json:"client_id,omitempty"`
+	Scopes       []string          `json:"scopes,omitempty" doc:"Those that were asked for"`
+	Deviations   map[string]string `json:"deviations,omitempty" doc:"Those that were accepted to get the tokens"`
+	ConnectedBy  string            `json:"connected_by,omitempty"`
+	ConnectedAt  time.Time         `json:"connected_at,omitzero"`
+	ExpiresAt    time.Time         `json:"expires_at,omitzero" doc:"Of the access token"`
 }
 
 // GrantSecrets is the sealed part of an upstream grant.
@@ -79,6 +82,9 @@ type OAuthClient struct {
 	BasicAuth     bool     `json:"basic_auth,omitzero"` // otherwise the id and any secret go in the form
 	Resource      string   `json:"resource"`
 	Scopes        []string `json:"scopes,omitempty"`
+
+	TokenParameters map[string]string `json:"token_parameters,omitempty"`
+	Deviations      map[string]string `json:"deviations,omitempty"` // found, and accepted
 }
 
 // AccessToken is a bearer token for a server. Its times are zero if it has no known end.
@@ -107,9 +113,9 @@ func (g GrantSecrets) Seal(sealer *secret.Sealer, server uuid.UUID) ([]byte, err
 	return sealer.Seal(plain, server[:]), nil
 }
 
-// Secrets decrypts what Seal stored for the server.
-func (g UpstreamGrant) Secrets(sealer *secret.Sealer, server uuid.UUID) (secrets GrantSecrets, _ error) {
-	plain, err := sealer.Open(g.Sealed, server[:])
+// OpenGrantSecrets decrypts what Seal stored for the server.
+func OpenGrantSecrets(sealer *secret.Sealer, server uuid.UUID, sealed []byte) (secrets GrantSecrets, _ error) {
+	plain, err := sealer.Open(sealed, server[:])
 	if err == nil {
 		err = json.Unmarshal(plain, &secrets)
 	}

@@ -2,6 +2,9 @@
 UPDATE servers SET grant_id = @grant_id, grant_summary = @summary, sealed_grant = @sealed, grant_lease = NULL, grant_busy_until = 'epoch'
 WHERE org_id = @org_id AND id = @id;
 
+-- name: SetOAuthSetup :execrows
+UPDATE servers SET oauth_settings = @settings, sealed_oauth_client = @sealed_client WHERE org_id = @org_id AND id = @id;
+
 -- name: LockUpstreamGrant :one
 SELECT sqlc.embed(s), (s.grant_busy_until > clock_timestamp())::boolean AS busy
 FROM servers s WHERE s.org_id = @org_id AND s.id = @id FOR NO KEY UPDATE;

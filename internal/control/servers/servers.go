@@ -283,7 +283,7 @@ func Load(ctx context.Context, database *store.Store, a control.Actor, least mod
 func (s *Service) Present(a control.Actor, server model.Server) Server {
 	target, readable := s.target(server)
 	oauth := s.presentOAuth(server)
-	server.Endpoint, server.Grant = model.Endpoint{}, model.UpstreamGrant{}
+	server.Endpoint, server.OAuth.SealedClient, server.Grant = model.Endpoint{}, nil, model.UpstreamGrant{}
 	return Server{
 		Server:                server,
 		Connection:            target.Connection,

@@ -81,6 +81,15 @@ func (tr *TokenRefresher) Problem(server uuid.UUID, grant model.UpstreamGrant) s
 	return problem
 }
 
+// Warning says why a grant that works will not last, if so.
+func (tr *TokenRefresher) Warning(server uuid.UUID, grant model.UpstreamGrant) string {
+	if secrets, _ := tr.open(server, grant); secrets.Client.Flow != model.AuthorizationCode || secrets.Refresh != "" {
+		return ""
+	}
+	return "Its authorization server gave no refresh token, so an admin must connect it again when this token ends. " +
+		"To get one, some need the scope offline_access, and others an authorization parameter such as access_type=offline or prompt=consent."
+}
+
 // Wait returns once the renewals in progress have saved their tokens.
 func (tr *TokenRefresher) Wait() {
 	tr.renewing.Lock()
@@ -98,7 +107,7 @@ type grantRef struct {
 
 // open returns a grant's secrets, and why it needs reconnecting, if it does.
 func (tr *TokenRefresher) open(server uuid.UUID, grant model.UpstreamGrant) (_ model.GrantSecrets, problem string) {
-	secrets, err := grant.Secrets(tr.sealer, server)
+	secrets, err := model.OpenGrantSecrets(tr.sealer, server, grant.Sealed)
 	switch {
 	case grant.Status == model.ReconnectNeeded:
 		return secrets, grant.Problem

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -64,56 +65,10 @@ func New(c Config) *Service {
 	return &Service{store: c.Store, auth: c.Auth, servers: c.Servers, scanner: c.Scanner, tokens: c.Tokens, publicURL: c.PublicURL, log: c.Log}
 }
 
-// Connect says how to get tokens for a server. What is left out is discovered.
-type Connect struct {
-	Flow         string   `json:"flow,omitzero" enum:"authorization_code,client_credentials" doc:"authorization_code if left out"`
-	ClientID     string   `json:"client_id,omitzero" doc:"Of a client that you have registered; if left out, the one given before"`
-	ClientSecret string   `json:"client_secret,omitzero" doc:"Never shown again; if left out, the one given before with that id"`
-	Scopes       []string `json:"scopes,omitzero" doc:"In place of those that the server asks for"`
-	Registration string   `json:"registration,omitzero" enum:"dynamic" doc:"Register even where a metadata document would do: for a Toolgate that the authorization server cannot reach"`
-}
-
 // Connecting is the outcome of Connect.
 type Connecting struct {
 	AuthorizationURL string         `json:"authorization_url,omitempty" doc:"Open it within 15 minutes, logged in to the dashboard as the same member. Client credentials need none"`
 	Server           servers.Server `json:"server"`
-}
-
-func (in Connect) check() error {
-	switch {
-	case in.Flow != model.AuthorizationCode && in.Flow != model.ClientCredentials:
-		return control.Invalid("flow", "must be authorization_code or client_credentials")
-	case in.Registration != "" && in.Registration != model.DynamicRegistration:
-		return control.Invalid("registration", "must be dynamic, or left out")
-	case in.ClientSecret != "" && in.ClientID == "":
-		return control.Invalid("client_id", "is required with a secret")
-	}
-	if err := oauthclient.CheckClient(in.ClientID); err != nil {
-		return control.Invalid("client_id", "%v", err)
-	}
-	if err := oauthclient.CheckClient(in.ClientSecret); err != nil {
-		return control.Invalid("client_secret", "%v", err)
-	}
-	if err := oauthclient.CheckScopes(in.Scopes); err != nil {
-		return control.Invalid("scopes", "%v", err)
-	}
-	return nil
-}
-
-// options fills in the client that an admin gave before, which is good only at the issuer that it was given for.
-func (in Connect) options(before model.OAuthClient, issuer string) (oauthclient.ConnectOptions, error) {
-	options := oauthclient.ConnectOptions{Flow: in.Flow, Registration: in.Registration, ClientID: in.ClientID, ClientSecret: in.ClientSecret, Scopes: in.Scopes}
-	sameClient := in.ClientID == before.ID || in.ClientID == "" && in.Registration == ""
-	if before.Registration == model.PreRegistered && sameClient && in.ClientSecret == "" {
-		if before.Issuer != issuer {
-			return options, control.Invalid("client_id", "was registered at %s, and the server now names %s; disconnect it first", before.Issuer, issuer)
-		}
-		options.ClientID, options.ClientSecret = before.ID, before.Secret
-	}
-	if in.Flow == model.ClientCredentials && options.ClientSecret == "" {
-		return options, control.Invalid("client_secret", "is required for client credentials, with its client id")
-	}
-	return options, nil
 }
 
 // ClientDocument returns Toolgate's Client ID Metadata Document.
@@ -124,7 +79,7 @@ func (s *Service) self() oauthclient.Self {
 }
 
 // Connect gets tokens by client credentials, or begins an authorization for [Service.FinishConnecting] to end.
-// The tokens that the server has stay in use until then.
+// The settings are saved unless it fails. The tokens that the server has stay in use until there are new ones.
 func (s *Service) Connect(ctx context.Context, a control.Actor, slug string, in Connect) (Connecting, error) {
 	in.Flow = cmp.Or(in.Flow, model.AuthorizationCode)
 	server, err := servers.Load(ctx, s.store, a, model.Admin, slug)
@@ -137,13 +92,12 @@ func (s *Service) Connect(ctx context.Context, a control.Actor, slug string, in 
 	}
 	discovering, cancel := context.WithTimeout(ctx, discoveryTimeout)
 	defer cancel()
-	authority, err := s.scanner.Authority(discovering, upstream.Target{URL: server.Endpoint.URL, Connection: server.Endpoint.Connection})
+	options := in.over(server.OAuth.Settings)
+	authority, err := s.scanner.Authority(discovering, upstream.Target{URL: server.Endpoint.URL, Connection: server.Endpoint.Connection}, options.Endpoints)
 	if err != nil {
 		return Connecting{}, notConnected(err)
 	}
-	before, _ := s.tokens.open(server.ID, server.Grant)
-	options, err := in.options(before.Client, authority.Issuer)
-	if err != nil {
+	if options.ClientSecret, err = s.clientSecret(in, options, server, authority); err != nil {
 		return Connecting{}, err
 	}
 	client, err := authority.Identify(discovering, httpClient, s.self(), options)
@@ -153,11 +107,14 @@ func (s *Service) Connect(ctx context.Context, a control.Actor, slug string, in 
 	if err != nil {
 		return Connecting{}, notConnected(err)
 	}
+	if server.OAuth, err = s.newSetup(server, options.OAuthSettings, client); err != nil {
+		return Connecting{}, err
+	}
 	if in.Flow == model.AuthorizationCode {
 		address, err := s.beginAuthorization(ctx, a, server, authority, client)
 		return Connecting{AuthorizationURL: address, Server: s.servers.Present(a, server)}, err
 	}
-	secrets, err := oauthclient.Renew(ctx, httpClient, model.GrantSecrets{Client: client})
+	secrets, err := oauthclient.ByClientCredentials(ctx, httpClient, client)
 	if err != nil {
 		return Connecting{}, notConnected(err)
 	}
@@ -171,7 +128,7 @@ func (s *Service) beginAuthorization(ctx context.Context, a control.Actor, serve
 	}
 	// All organisations share one redirect URI, so the state says whose it is.
 	state := a.Organization().Slug + "." + rand.Text()
-	address, request := authority.Begin(client, s.self(), state)
+	address, request := authority.Begin(client, s.self(), state, server.OAuth.Settings.AuthorizationParameters)
 	plain, err := json.Marshal(request)
 	if err != nil {
 		return "", err
@@ -180,7 +137,11 @@ func (s *Service) beginAuthorization(ctx context.Context, a control.Actor, serve
 		if err := checkCovered(ctx, t, server.ID, client); err != nil {
 			return model.Change{}, err
 		}
-		return grantChange("server.connect_begun", server, client), t.UpstreamGrants().PutRequest(ctx, store.GrantRequest{
+		change := grantChange("server.connect_begun", server, client)
+		if err := saveSetup(ctx, t, server, change); err != nil {
+			return change, err
+		}
+		return change, t.UpstreamGrants().PutRequest(ctx, store.GrantRequest{
 			Server: server.ID, User: a.UserID(), State: secret.HashToken(state),
 			Sealed: s.tokens.sealer.Seal(plain, server.ID[:]), ExpiresAt: time.Now().Add(grantRequestLifetime),
 		})
@@ -241,7 +202,8 @@ func (s *Service) saveGrant(ctx context.Context, a control.Actor, server model.S
 	client := secrets.Client
 	grant := model.UpstreamGrant{ID: uuid.New(), Sealed: sealed, GrantSummary: model.GrantSummary{
 		Status: model.Connected, Flow: client.Flow, Registration: client.Registration, Issuer: client.Issuer, Resource: client.Resource,
-		ClientID: client.ID, Scopes: client.Scopes, ConnectedBy: a.Email(), ConnectedAt: time.Now().UTC(), ExpiresAt: secrets.Token.ExpiresAt,
+		ClientID: client.ID, Scopes: client.Scopes, Deviations: client.Deviations,
+		ConnectedBy: a.Email(), ConnectedAt: time.Now().UTC(), ExpiresAt: secrets.Token.ExpiresAt,
 	}}
 	err = control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (model.Change, error) {
 		if err := checkCovered(ctx, t, server.ID, client); err != nil {
@@ -254,7 +216,15 @@ func (s *Service) saveGrant(ctx context.Context, a control.Actor, server model.S
 		if err := t.Approvals().Cancel(ctx, server.ID); err != nil {
 			return model.Change{}, err
 		}
-		return grantChange("server.connected", server, client), scheduleRenewal(ctx, t, server.ID, secrets.Token)
+		change := grantChange("server.connected", server, client)
+		change.Detail["refresh_token"] = strconv.FormatBool(secrets.Refresh != "")
+		// An authorization saved its settings when it began.
+		if client.Flow == model.ClientCredentials {
+			if err := saveSetup(ctx, t, server, change); err != nil {
+				return change, err
+			}
+		}
+		return change, scheduleRenewal(ctx, t, server.ID, secrets.Token)
 	})
 	if err != nil {
 		return servers.Server{}, err
@@ -275,7 +245,7 @@ func checkCovered(ctx context.Context, t store.Tenant, server uuid.UUID, client 
 	return control.Missing(err, "server")
 }
 
-// Disconnect forgets a server's tokens and client, and asks its authorization server to revoke them.
+// Disconnect forgets a server's tokens, client and OAuth settings, and asks its authorization server to revoke them.
 func (s *Service) Disconnect(ctx context.Context, a control.Actor, slug string) error {
 	var server model.Server
 	err := control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (_ model.Change, err error) {
@@ -311,9 +281,24 @@ func (s *Service) revokeGrant(ctx context.Context, server model.Server) {
 func grantChange(action string, server model.Server, client model.OAuthClient) model.Change {
 	return model.Change{Action: action, Target: server.Slug, Scope: model.Only(server.ID), Detail: map[string]string{
 		"flow": client.Flow, "registration": client.Registration, "issuer": client.Issuer, "client_id": client.ID, "scopes": strings.Join(client.Scopes, " "),
+		"accepted_deviations": asJSON(client.Deviations),
 	}}
 }
 
+// UnacceptedError is a refusal that accepting some deviations would lift.
+type UnacceptedError struct {
+	Deviations *oauthclient.DeviationError
+	refusal    error
+}
+
+func (e *UnacceptedError) Error() string { return e.refusal.Error() }
+func (e *UnacceptedError) Unwrap() error { return e.refusal }
+
 func notConnected(cause error) error {
-	return control.Refuse(control.CodeOAuthFailed, "The server was not connected: %v.", cause)
+	deviations, acceptable := errors.AsType[*oauthclient.DeviationError](cause)
+	if !acceptable {
+		return control.Refuse(control.CodeOAuthFailed, "The server was not connected: %v.", cause)
+	}
+	return &UnacceptedError{deviations, control.Refuse(control.CodeOAuthFailed,
+		`The server was not connected: %v. To connect anyway, accept that in the server's Settings, or send "accept": %s.`, cause, asJSON(deviations.All()))}
 }

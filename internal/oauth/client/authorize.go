@@ -6,14 +6,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 
 	"golang.org/x/oauth2"
 
 	"github.com/toolgate/toolgate/internal/model"
 )
-
-const offlineAccess = "offline_access"
 
 // Request is what must be kept, in secret, while a person is at the authorization server.
 type Request struct {
@@ -40,7 +37,7 @@ func ParseResponse(query url.Values) Response {
 // Check says why the response holds no code of issuer's. Of another's response, it repeats nothing.
 func (r Response) Check(issuer string, namesItself bool) error {
 	switch {
-	case r.Issuer != issuer && (r.Issuer != "" || namesItself):
+	case !r.from(issuer, namesItself):
 		return fmt.Errorf("the answer did not come from %s", issuer)
 	case r.Error != "":
 		return fmt.Errorf("%s answered with %s", issuer, describe(r.Error, r.ErrorDescription))
@@ -50,14 +47,18 @@ func (r Response) Check(issuer string, namesItself bool) error {
 	return nil
 }
 
-// Begin returns the URL at which a person agrees to client.
-func (a Authority) Begin(client model.OAuthClient, self Self, state string) (string, Request) {
+func (r Response) from(issuer string, namesItself bool) bool {
+	return r.Issuer == issuer || r.Issuer == "" && !namesItself
+}
+
+// Begin returns the URL at which a person agrees to client. The extra parameters have passed CheckParameters.
+func (a Authority) Begin(client model.OAuthClient, self Self, state string, extra map[string]string) (string, Request) {
 	request := Request{
 		Client: client, Verifier: oauth2.GenerateVerifier(), RedirectURL: self.RedirectURL, NamesItself: a.AuthorizationResponseIssParameterSupported,
 	}
-	options := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(request.Verifier), oauth2.SetAuthURLParam("resource", client.Resource)}
-	if slices.Contains(client.Scopes, offlineAccess) {
-		options = append(options, oauth2.SetAuthURLParam("prompt", "consent")) // or an OpenID provider ignores that scope
+	options := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(request.Verifier)}
+	for name, values := range addParameters(offlineParameters(client), client, extra) {
+		options = append(options, oauth2.SetAuthURLParam(name, values[0]))
 	}
 	config := oauth2.Config{ClientID: client.ID, Endpoint: oauth2.Endpoint{AuthURL: a.AuthorizationEndpoint}, RedirectURL: self.RedirectURL, Scopes: client.Scopes}
 	return config.AuthCodeURL(state, options...), request
@@ -65,10 +66,14 @@ func (a Authority) Begin(client model.OAuthClient, self Self, state string) (str
 
 // Finish trades the response's code for tokens. The caller has matched its state.
 func (r Request) Finish(ctx context.Context, web *http.Client, response Response) (model.GrantSecrets, error) {
-	if err := response.Check(r.Client.Issuer, r.NamesItself); err != nil {
+	err := response.Check(r.Client.Issuer, r.NamesItself)
+	if err != nil && response.from(r.Client.Issuer, r.NamesItself) {
+		err = blameResource(err, r.Client, response.Error, response.ErrorDescription)
+	}
+	if err != nil {
 		return model.GrantSecrets{}, err
 	}
-	return obtain(ctx, web, r.Client, url.Values{
+	return obtainFirst(ctx, web, r.Client, url.Values{
 		"grant_type": {model.AuthorizationCode}, "code": {response.Code}, "code_verifier": {r.Verifier}, "redirect_uri": {r.RedirectURL},
 	})
 }

@@ -40,6 +40,10 @@ func webClient(t *testing.T, allowed, serverURL string) *http.Client {
 	return web
 }
 
+func authorityOf(meta oauthex.AuthServerMeta) Authority {
+	return Authority{issuer: issuer{AuthServerMeta: meta}}
+}
+
 func TestDiscover(t *testing.T) {
 	resource := func(path, issuer string) string {
 		return `{"resource":"SITE` + path + `","authorization_servers":["SITE` + issuer + `"],"scopes_supported":["all"]}`
@@ -66,8 +70,6 @@ func TestDiscover(t *testing.T) {
 
 		"nothing":          {documents{resourceMetadata: "<html>"}, "", "", ErrNoMetadata.Error()},
 		"only a dead link": {nil, `Bearer resource_metadata="SITE/gone"`, "", "that it names cannot be read"},
-		"another resource": {documents{resourceMetadata: resource("/mc", "/c"), oauthMetadata + "/c": issuer("/c")}, "", "", "another resource"},
-		"another issuer":   {documents{resourceMetadata: resource("", "/c"), oauthMetadata + "/c": issuer("/d")}, "", "", "another issuer"},
 		"no issuer":        {documents{resourceMetadata: resource("", "/c")}, "", "", "publishes no metadata"},
 		"a script": {
 			documents{oauthMetadata: `{"issuer":"SITE","token_endpoint":"SITE/token","authorization_endpoint":"javascript:alert(1)"}`}, "", "", "not an HTTPS URL",
@@ -75,7 +77,7 @@ func TestDiscover(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			base := site(t, test.documents)
-			found, err := Discover(t.Context(), webClient(t, "127.0.0.1", base), base+"/mcp", []string{strings.ReplaceAll(test.challenge, "SITE", base)})
+			found, err := Discover(t.Context(), webClient(t, "127.0.0.1", base), base+"/mcp", []string{strings.ReplaceAll(test.challenge, "SITE", base)}, model.OAuthEndpoints{})
 			if test.fails != "" {
 				assert.ErrorContains(t, err, test.fails)
 				return
@@ -92,9 +94,9 @@ func TestEveryRequestIsGuarded(t *testing.T) {
 	web := webClient(t, "", server.URL)
 	grant := model.GrantSecrets{Refresh: "refresh", Client: model.OAuthClient{TokenURL: server.URL, RevocationURL: server.URL}}
 
-	_, discoverErr := Discover(t.Context(), web, server.URL, []string{`Bearer resource_metadata="` + server.URL + `/named"`})
-	_, issuerErr := findIssuer(t.Context(), web, server.URL)
-	_, registerErr := Authority{AuthServerMeta: oauthex.AuthServerMeta{RegistrationEndpoint: server.URL}}.Identify(t.Context(), web, Self{}, ConnectOptions{})
+	_, discoverErr := Discover(t.Context(), web, server.URL, []string{`Bearer resource_metadata="` + server.URL + `/named"`}, model.OAuthEndpoints{})
+	_, issuerErr := Discover(t.Context(), web, server.URL, nil, model.OAuthEndpoints{Issuer: server.URL, Token: server.URL})
+	_, registerErr := authorityOf(oauthex.AuthServerMeta{RegistrationEndpoint: server.URL}).Identify(t.Context(), web, Self{}, ConnectOptions{})
 	_, renewErr := Renew(t.Context(), web, grant)
 	for _, err := range []error{discoverErr, issuerErr, registerErr, renewErr, Revoke(t.Context(), web, grant)} {
 		assert.ErrorContains(t, err, "TOOLGATE_ALLOW_NETWORKS")
@@ -193,13 +195,13 @@ func TestIdentifyPrefersAsTheSpecificationSays(t *testing.T) {
 			change(&meta)
 		}
 		options.Flow = model.AuthorizationCode
-		client, err := Authority{AuthServerMeta: meta}.Identify(t.Context(), webClient(t, "127.0.0.1", base), Self{DocumentURL: documentURL}, options)
+		client, err := authorityOf(meta).Identify(t.Context(), webClient(t, "127.0.0.1", base), Self{DocumentURL: documentURL}, options)
 		return cmp.Or(err, errors.New(client.ID)).Error()
 	}
 	const document = "https://toolgate.example/client.json"
-	assert.Equal(t, "own", identify(document, ConnectOptions{ClientID: "own"}, nil))
+	assert.Equal(t, "own", identify(document, ConnectOptions{OAuthSettings: model.OAuthSettings{ClientID: "own"}}, nil))
 	assert.Equal(t, document, identify(document, ConnectOptions{}, nil))
-	assert.Equal(t, "registered", identify(document, ConnectOptions{Registration: model.DynamicRegistration}, nil))
+	assert.Equal(t, "registered", identify(document, ConnectOptions{OAuthSettings: model.OAuthSettings{Registration: model.DynamicRegistration}}, nil))
 	assert.Equal(t, "registered", identify("http://localhost/client.json", ConnectOptions{}, nil))
 	assert.Equal(t, ErrNeedsClient.Error(), identify("", ConnectOptions{}, func(m *oauthex.AuthServerMeta) { m.RegistrationEndpoint = "" }))
 	assert.Contains(t, identify(document, ConnectOptions{}, func(m *oauthex.AuthServerMeta) { m.CodeChallengeMethodsSupported = []string{"plain"} }), "PKCE")

@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
 	"github.com/toolgate/toolgate/internal/model"
@@ -38,39 +39,103 @@ var errNoDocument = errors.New("it publishes no metadata")
 
 // Authority is a server's authorization server, with what to ask it for.
 type Authority struct {
-	oauthex.AuthServerMeta
-	Resource string
-	Scopes   []string
+	issuer
+	Resource   string // covers the server's URL
+	Scopes     []string
+	Deviations Deviations
 }
 
-// Discover finds the authorization server of the MCP server at serverURL.
+// protectedResource is a server's OAuth metadata.
+type protectedResource struct {
+	Resource resourceNames `json:"resource"`
+	Issuers  []string      `json:"authorization_servers"`
+	Scopes   []string      `json:"scopes_supported"`
+}
+
+// resourceNames should be one string. Some releases of GitLab send a list.
+type resourceNames struct {
+	names  []string
+	listed bool
+}
+
+func (r *resourceNames) UnmarshalJSON(data []byte) error {
+	if r.listed = jsontext.Value(data).Kind() == '['; r.listed {
+		return json.Unmarshal(data, &r.names)
+	}
+	r.names = make([]string, 1)
+	return json.Unmarshal(data, &r.names[0])
+}
+
+// closest returns the longest name that covers serverURL, or else the first.
+func (r resourceNames) closest(serverURL string) (best string, covers bool) {
+	for _, name := range r.names {
+		switch {
+		case Covers(name, serverURL) && (!covers || len(name) > len(best)):
+			best, covers = name, true
+		case best == "":
+			best = name
+		}
+	}
+	return best, covers
+}
+
+// Discover finds the authorization server of the MCP server at serverURL, unless an admin has entered one.
 // challenges are the WWW-Authenticate headers with which it refused a stranger.
-func Discover(ctx context.Context, web *http.Client, serverURL string, challenges []string) (Authority, error) {
+func Discover(ctx context.Context, web *http.Client, serverURL string, challenges []string, entered model.OAuthEndpoints) (Authority, error) {
 	challenge := bearerChallenge(challenges)
-	resource, err := findResource(ctx, web, serverURL, challenge["resource_metadata"])
+	origin, path := split(serverURL)
+	document, err := findResource(ctx, web, serverURL, challenge["resource_metadata"])
 	if err != nil {
-		return Authority{}, err
+		// Revision 2025-03-26 has no such document: the server is its own authorization server.
+		if entered.Issuer == "" && !isIssuer(ctx, web, origin) {
+			return Authority{}, err
+		}
+		document = protectedResource{Resource: resourceNames{names: []string{origin + path}}, Issuers: []string{origin}}
 	}
-	if !Covers(resource.Resource, serverURL) {
-		return Authority{}, fmt.Errorf("its OAuth metadata is about another resource, %.200q", resource.Resource)
+	if entered.Issuer != "" {
+		document.Issuers = []string{entered.Issuer}
 	}
-	found := Authority{Resource: resource.Resource, Scopes: strings.Fields(challenge["scope"])}
-	if len(found.Scopes) == 0 {
-		found.Scopes = resource.ScopesSupported
+	if scopes := strings.Fields(challenge["scope"]); len(scopes) > 0 {
+		document.Scopes = scopes
 	}
-	if err := CheckScopes(found.Scopes); err != nil {
+	return document.authority(ctx, web, serverURL, entered)
+}
+
+// DiscoverUnchallenged is Discover for a server that has refused no one, so only metadata about that very server counts.
+func DiscoverUnchallenged(ctx context.Context, web *http.Client, serverURL string) (Authority, error) {
+	document, err := findResource(ctx, web, serverURL, "")
+	if _, covers := document.Resource.closest(serverURL); err != nil || !covers {
+		return Authority{}, ErrNoMetadata
+	}
+	return document.authority(ctx, web, serverURL, model.OAuthEndpoints{})
+}
+
+func (p protectedResource) authority(ctx context.Context, web *http.Client, serverURL string, entered model.OAuthEndpoints) (_ Authority, err error) {
+	resource, covers := p.Resource.closest(serverURL)
+	if resource == "" || (!covers || p.Resource.listed) && !visible(resource, maxValueLength) {
+		return Authority{}, errors.New("its OAuth metadata does not name a resource")
+	}
+	if err := CheckScopes(p.Scopes); err != nil {
 		return Authority{}, fmt.Errorf("the scopes that it asks for %w", err)
 	}
-	var first error
-	for _, issuer := range resource.AuthorizationServers[:min(len(resource.AuthorizationServers), maxIssuers)] {
-		if found.AuthServerMeta, err = findIssuer(ctx, web, issuer); err == nil {
-			return found, nil
-		}
-		if first == nil {
-			first = fmt.Errorf("its authorization server %.200q cannot be used: %w", issuer, err)
-		}
+	found := Authority{Resource: resource, Scopes: p.Scopes, Deviations: Deviations{}}
+	if found.issuer, err = chooseIssuer(ctx, web, p.Issuers, entered); err != nil {
+		return Authority{}, err
 	}
-	return Authority{}, first
+	if p.Resource.listed {
+		found.Deviations[model.ResourceList] = resource
+	}
+	if !covers {
+		origin, path := split(serverURL)
+		found.Resource, found.Deviations[model.ResourceMismatch] = origin+path, resource
+	}
+	if found.renamed {
+		found.Deviations[model.IssuerMismatch] = found.Issuer
+	}
+	if found.AuthorizationEndpoint != "" && len(found.CodeChallengeMethodsSupported) == 0 {
+		found.Deviations[model.PKCEUndeclared] = found.Issuer
+	}
+	return found, nil
 }
 
 func bearerChallenge(headers []string) map[string]string {
@@ -84,56 +149,27 @@ func bearerChallenge(headers []string) map[string]string {
 }
 
 // findResource returns metadata that names at least one authorization server.
-func findResource(ctx context.Context, web *http.Client, serverURL, named string) (oauthex.ProtectedResourceMetadata, error) {
+func findResource(ctx context.Context, web *http.Client, serverURL, named string) (protectedResource, error) {
 	origin, path := split(serverURL)
 	absent := ErrNoMetadata
 	for _, address := range slices.Compact([]string{named, origin + resourceMetadata + path, origin + resourceMetadata}) {
 		if address == "" {
 			continue
 		}
-		document, err := fetch[oauthex.ProtectedResourceMetadata](ctx, web, address)
-		if err == nil && len(document.AuthorizationServers) > 0 {
+		document, err := fetch[protectedResource](ctx, web, address)
+		if err == nil && len(document.Issuers) > 0 {
 			return document, nil
 		}
 		if address == named && err != nil {
 			absent = fmt.Errorf("the OAuth metadata that it names cannot be read: %w", err)
 		}
 	}
-	// Revision 2025-03-26 has no such document: the server is its own authorization server.
-	if document, err := fetch[oauthex.AuthServerMeta](ctx, web, origin+oauthMetadata); err == nil && document.TokenEndpoint != "" {
-		return oauthex.ProtectedResourceMetadata{Resource: origin + path, AuthorizationServers: []string{origin}}, nil
-	}
-	return oauthex.ProtectedResourceMetadata{}, absent
+	return protectedResource{}, absent
 }
 
-// findIssuer does not use oauthex's own function, which refuses private
-// addresses that the operator allows, and servers that only do client credentials.
-func findIssuer(ctx context.Context, web *http.Client, issuer string) (none oauthex.AuthServerMeta, _ error) {
-	if !confidential(issuer) {
-		return none, errors.New("it is not reached over HTTPS")
-	}
-	origin, path := split(issuer)
-	for _, address := range slices.Compact([]string{origin + oauthMetadata + path, origin + openIDMetadata + path, origin + path + openIDMetadata}) {
-		document, err := fetch[oauthex.AuthServerMeta](ctx, web, address)
-		switch {
-		case errors.Is(err, errNoDocument) || err == nil && document.Issuer == "":
-			continue
-		case err != nil:
-			return none, err
-		// With or without a last slash, an issuer has the same well-known URLs.
-		case strings.TrimSuffix(document.Issuer, "/") != strings.TrimSuffix(issuer, "/"):
-			return none, fmt.Errorf("its metadata is that of another issuer, %.200q", document.Issuer)
-		case document.TokenEndpoint == "":
-			return none, errors.New("it has no token endpoint")
-		}
-		for _, endpoint := range []string{document.AuthorizationEndpoint, document.TokenEndpoint, document.RegistrationEndpoint, document.RevocationEndpoint} {
-			if endpoint != "" && !confidential(endpoint) {
-				return none, fmt.Errorf("its endpoint %.200q is not an HTTPS URL", endpoint)
-			}
-		}
-		return document, nil
-	}
-	return none, errNoDocument
+func isIssuer(ctx context.Context, web *http.Client, origin string) bool {
+	document, err := fetch[oauthex.AuthServerMeta](ctx, web, origin+oauthMetadata)
+	return err == nil && document.TokenEndpoint != ""
 }
 
 func fetch[T any](ctx context.Context, web *http.Client, address string) (document T, _ error) {
@@ -185,7 +221,7 @@ func Offer(found Authority, err error) *model.OAuthOffer {
 	case err != nil:
 		return &model.OAuthOffer{Problem: err.Error()}
 	}
-	offer := &model.OAuthOffer{Issuer: found.Issuer, Scopes: found.Scopes}
+	offer := &model.OAuthOffer{Issuer: found.Issuer, Scopes: found.Scopes, Deviations: found.Deviations.Explain()}
 	if found.ClientIDMetadataDocumentSupported {
 		offer.Registrations = append(offer.Registrations, model.MetadataDocument)
 	}

@@ -23,6 +23,14 @@ const (
 	authPost  = "client_secret_post"
 )
 
+// CheckAuthMethod checks a way to send a client's secret that an admin has entered.
+func CheckAuthMethod(method string) error {
+	if method != authBasic && method != authPost {
+		return fmt.Errorf("must be %s or %s", authBasic, authPost)
+	}
+	return nil
+}
+
 // ErrNeedsClient means that only a client which an admin has registered will do.
 var ErrNeedsClient = errors.New("its authorization server does not register clients by itself")
 
@@ -52,20 +60,24 @@ func (s Self) Document() ClientDocument {
 
 // ConnectOptions is how an admin wants to connect. Only Flow is required.
 type ConnectOptions struct {
-	Flow, Registration     string
-	ClientID, ClientSecret string
-	Scopes                 []string
+	model.OAuthSettings
+	Flow, ClientSecret string
 }
 
 // Identify returns a client at the authority: the admin's, or else our metadata document, or else a newly registered one.
-func (a Authority) Identify(ctx context.Context, web *http.Client, self Self, options ConnectOptions) (model.OAuthClient, error) {
+// It fails with a [DeviationError] unless the options accept every deviation that matters.
+func (a Authority) Identify(ctx context.Context, web *http.Client, self Self, options ConnectOptions) (_ model.OAuthClient, err error) {
 	client := model.OAuthClient{
 		Flow: options.Flow, Issuer: a.Issuer, TokenURL: a.TokenEndpoint, RevocationURL: a.RevocationEndpoint, Resource: a.Resource, Scopes: a.scopes(options),
+		TokenParameters: options.TokenParameters,
 	}
 	if options.Flow == model.AuthorizationCode {
 		if err := a.checkCodeFlow(); err != nil {
 			return client, err
 		}
+	}
+	if client.Deviations, err = a.accepted(options.Flow, options.Accept); err != nil {
+		return client, err
 	}
 	takesDocument := a.ClientIDMetadataDocumentSupported && strings.HasPrefix(self.DocumentURL, "https://")
 	switch {
@@ -86,8 +98,8 @@ func (a Authority) checkCodeFlow() error {
 	switch {
 	case a.AuthorizationEndpoint == "":
 		return errors.New("its authorization server has no page on which to authorize; use client credentials")
-	case !slices.Contains(a.CodeChallengeMethodsSupported, "S256"):
-		return errors.New("its authorization server does not declare PKCE with S256")
+	case len(a.CodeChallengeMethodsSupported) > 0 && !slices.Contains(a.CodeChallengeMethodsSupported, "S256"):
+		return errors.New("its authorization server declares PKCE, but not with S256")
 	}
 	return nil
 }
@@ -97,8 +109,8 @@ func (a Authority) scopes(options ConnectOptions) []string {
 		return options.Scopes
 	}
 	// Alone, it would take the place of the authorization server's default scopes.
-	if options.Flow == model.AuthorizationCode && len(a.Scopes) > 0 && slices.Contains(a.ScopesSupported, offlineAccess) && !slices.Contains(a.Scopes, offlineAccess) {
-		return slices.Concat(a.Scopes, []string{offlineAccess})
+	if options.Flow == model.AuthorizationCode && len(a.Scopes) > 0 && slices.Contains(a.ScopesSupported, model.OfflineAccess) && !slices.Contains(a.Scopes, model.OfflineAccess) {
+		return slices.Concat(a.Scopes, []string{model.OfflineAccess})
 	}
 	return a.Scopes
 }

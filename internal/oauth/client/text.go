@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	maxScopes       = 200
-	maxClientLength = 2048
-	maxTokenLength  = 16 << 10
+	maxScopes      = 200
+	maxValueLength = 2048
+	maxTokenLength = 16 << 10
 )
 
 var (
@@ -28,8 +28,8 @@ func CheckScopes(scopes []string) error {
 
 // CheckClient checks a client's id or secret.
 func CheckClient(text string) error {
-	if !visible(text, maxClientLength) {
-		return fmt.Errorf("must be at most %d characters of printable ASCII", maxClientLength)
+	if !visible(text, maxValueLength) {
+		return fmt.Errorf("must be at most %d characters of printable ASCII", maxValueLength)
 	}
 	return nil
 }

@@ -27,32 +27,49 @@ const (
 )
 
 // RefusedError is a failure to get a token that trying again will not mend.
-type RefusedError struct{ Cause string }
+type RefusedError struct {
+	Cause             string
+	code, description string // of the reply; the second may quote a secret
+}
 
 func (e *RefusedError) Error() string { return e.Cause }
+
+// ByClientCredentials gets the first token of a client that acts for itself.
+func ByClientCredentials(ctx context.Context, web *http.Client, client model.OAuthClient) (model.GrantSecrets, error) {
+	return obtainFirst(ctx, web, client, clientCredentialsForm(client))
+}
+
+func clientCredentialsForm(client model.OAuthClient) url.Values {
+	return url.Values{"grant_type": {model.ClientCredentials}, "scope": {strings.Join(client.Scopes, " ")}}
+}
 
 // Renew gets a new access token. Its errors hold no secret, so an agent may see them.
 func Renew(ctx context.Context, web *http.Client, old model.GrantSecrets) (model.GrantSecrets, error) {
 	switch {
 	case old.Client.Flow == model.ClientCredentials:
-		form := url.Values{"grant_type": {model.ClientCredentials}}
-		if len(old.Client.Scopes) > 0 {
-			form.Set("scope", strings.Join(old.Client.Scopes, " "))
-		}
-		return obtain(ctx, web, old.Client, form)
+		return obtain(ctx, web, old.Client, clientCredentialsForm(old.Client))
 	case old.Refresh == "":
-		return model.GrantSecrets{}, &RefusedError{"its token has ended, and its authorization server gave no refresh token"}
+		return model.GrantSecrets{}, &RefusedError{Cause: "its token has ended, and its authorization server gave no refresh token"}
 	}
 	renewed, err := obtain(ctx, web, old.Client, url.Values{"grant_type": {refreshToken}, refreshToken: {old.Refresh}})
 	renewed.Refresh = cmp.Or(renewed.Refresh, old.Refresh)
 	return renewed, err
 }
 
+// obtainFirst is obtain with an admin at hand, who can accept a deviation.
+func obtainFirst(ctx context.Context, web *http.Client, client model.OAuthClient, form url.Values) (model.GrantSecrets, error) {
+	secrets, err := obtain(ctx, web, client, form)
+	if refusal, refused := errors.AsType[*RefusedError](err); refused {
+		err = blameResource(err, client, refusal.code, refusal.description)
+	}
+	return secrets, err
+}
+
 // obtain serves every grant type through package clientcredentials, since oauth2's own refresh cannot send resource.
 func obtain(ctx context.Context, web *http.Client, client model.OAuthClient, form url.Values) (model.GrantSecrets, error) {
 	ctx, cancel := context.WithTimeout(context.WithValue(ctx, oauth2.HTTPClient, web), TokenTimeout)
 	defer cancel()
-	form.Set("resource", client.Resource)
+	form = addParameters(form, client, client.TokenParameters)
 	config := clientcredentials.Config{
 		ClientID: client.ID, ClientSecret: client.Secret, TokenURL: client.TokenURL, EndpointParams: form, AuthStyle: oauth2.AuthStyleInParams,
 	}
@@ -64,7 +81,7 @@ func obtain(ctx context.Context, web *http.Client, client model.OAuthClient, for
 		return model.GrantSecrets{}, explain(err)
 	}
 	if !strings.EqualFold(token.Type(), "Bearer") || !visible(token.AccessToken, maxTokenLength) || !visible(token.RefreshToken, maxTokenLength) {
-		return model.GrantSecrets{}, &RefusedError{"its authorization server issued something other than a bearer token"}
+		return model.GrantSecrets{}, &RefusedError{Cause: "its authorization server issued something other than a bearer token"}
 	}
 	secrets := model.GrantSecrets{Client: client, Refresh: token.RefreshToken}
 	secrets.Token = model.AccessToken{Value: token.AccessToken, RenewAt: token.Expiry.UTC(), ExpiresAt: token.Expiry.UTC()}
@@ -94,7 +111,7 @@ func explain(err error) error {
 	if passing || code == "" && status != http.StatusBadRequest && status != http.StatusUnauthorized {
 		return errors.New(cause)
 	}
-	return &RefusedError{cause}
+	return &RefusedError{Cause: cause, code: code, description: refusal.ErrorDescription}
 }
 
 // Revoke tells the authorization server, if it has an endpoint for that, to end a grant.

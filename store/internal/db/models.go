@@ -118,6 +118,8 @@ type Server struct {
 	GrantLease        *uuid.UUID
 	GrantBusyUntil    time.Time
 	ClientOauth       bool
+	OauthSettings     string
+	SealedOauthClient []byte
 }
 
 type Tool struct {

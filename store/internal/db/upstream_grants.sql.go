@@ -44,7 +44,7 @@ func (q *Queries) LeaseUpstreamGrant(ctx context.Context, arg LeaseUpstreamGrant
 }
 
 const lockUpstreamGrant = `-- name: LockUpstreamGrant :one
-SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.transport, s.ca_certificate, s.connect_timeout, s.call_timeout, s.enabled, s.audit_arguments, s.policy_version, s.mode, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.probe, s.pinned, s.created_at, s.grant_id, s.grant_summary, s.sealed_grant, s.grant_lease, s.grant_busy_until, s.client_oauth, (s.grant_busy_until > clock_timestamp())::boolean AS busy
+SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.transport, s.ca_certificate, s.connect_timeout, s.call_timeout, s.enabled, s.audit_arguments, s.policy_version, s.mode, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.probe, s.pinned, s.created_at, s.grant_id, s.grant_summary, s.sealed_grant, s.grant_lease, s.grant_busy_until, s.client_oauth, s.oauth_settings, s.sealed_oauth_client, (s.grant_busy_until > clock_timestamp())::boolean AS busy
 FROM servers s WHERE s.org_id = $1 AND s.id = $2 FOR NO KEY UPDATE
 `
 
@@ -83,6 +83,8 @@ func (q *Queries) LockUpstreamGrant(ctx context.Context, orgID uuid.UUID, iD uui
 		&i.Server.GrantLease,
 		&i.Server.GrantBusyUntil,
 		&i.Server.ClientOauth,
+		&i.Server.OauthSettings,
+		&i.Server.SealedOauthClient,
 		&i.Busy,
 	)
 	return i, err
@@ -141,6 +143,30 @@ func (q *Queries) ReleaseUpstreamGrant(ctx context.Context, arg ReleaseUpstreamG
 		arg.OrgID,
 		arg.ID,
 		arg.Lease,
+	)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const setOAuthSetup = `-- name: SetOAuthSetup :execrows
+UPDATE servers SET oauth_settings = $1, sealed_oauth_client = $2 WHERE org_id = $3 AND id = $4
+`
+
+type SetOAuthSetupParams struct {
+	Settings     string
+	SealedClient []byte
+	OrgID        uuid.UUID
+	ID           uuid.UUID
+}
+
+func (q *Queries) SetOAuthSetup(ctx context.Context, arg SetOAuthSetupParams) (int64, error) {
+	result, err := q.db.Exec(ctx, setOAuthSetup,
+		arg.Settings,
+		arg.SealedClient,
+		arg.OrgID,
+		arg.ID,
 	)
 	if err != nil {
 		return 0, err

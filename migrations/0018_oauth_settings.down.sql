@@ -1,0 +1,1 @@
+ALTER TABLE servers DROP COLUMN oauth_settings, DROP COLUMN sealed_oauth_client;
