@@ -54,6 +54,13 @@ var clientSetups = []clientSetup{
 	{"Codex", "Add this to ~/.codex/config.toml.", `[mcp_servers.<name>]
 url = "<url>"
 http_headers = { Authorization = "Bearer <key>" }`},
+	{"Gemini CLI", "Run this. Gemini CLI connects only in a folder that you have trusted.", `gemini mcp add --scope user --transport http <name> \
+  <url> \
+  --header "Authorization: Bearer <key>"`},
+	{"Inspector", "Run this to list the tools that the agent sees. It needs Node.", `npx -y @modelcontextprotocol/inspector@2.19.0 --cli \
+  <url> \
+  --transport http --method tools/list \
+  --header "Authorization: Bearer <key>"`},
 	{"curl", "Paste this to make one harmless call, then find it in Activity.", `curl <url> \
   -H 'Authorization: Bearer <key>' \
   -H 'Content-Type: application/json' \

@@ -1,0 +1,28 @@
+package web
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/toolgate/toolgate/internal/control/records"
+)
+
+// The manual says which snippets were run, which holds for the dashboard's only while they are the same.
+func TestTheManualHasTheDashboardsSnippets(t *testing.T) {
+	page, err := os.ReadFile("../docs/start/clients.md")
+	require.NoError(t, err)
+	words := func(text string) string {
+		return strings.Join(strings.Fields(strings.ReplaceAll(text, "\\\n", "")), " ")
+	}
+	var details records.FullRecord
+	details.Server.Slug, details.Server.ProxyURL = "proxmox", "https://toolgate.example.com/mcp/lab/proxmox"
+	for _, client := range clientSetups {
+		if client.name != "curl" {
+			assert.Contains(t, words(string(page)), words(client.snippet(details, keyPlaceholder)), client.name)
+		}
+	}
+}
