@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"context"
 	"net/http"
 	"reflect"
@@ -12,6 +11,7 @@ import (
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/control/records"
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/upstream/discover"
 )
 
 const (
@@ -107,9 +107,9 @@ func recordRoutes(s *server, service *records.Service) {
 	handle(s, route{
 		id: "classify", method: http.MethodPost, path: classifyPath, role: anyAccount, catalog: true, maxBody: maxClassifyBytes, takes: asToolList,
 		tag: tag, summary: "Classify tools", about: "Takes a tools/list result, and stores nothing.",
-	}, func(_ context.Context, _ caller, in *classifyTools) (*body[control.Page[records.Tool]], error) {
-		if err := jsontext.NewDecoder(bytes.NewBuffer(in.RawBody)).SkipValue(); err != nil {
-			return nil, control.RefuseField(codeMalformed, "body", wordJSONError(err).Error())
+	}, func(_ context.Context, _ caller, in *classifyTools) (*body[records.Classified], error) {
+		if err := discover.CheckJSON(in.RawBody); err != nil {
+			return nil, control.RefuseField(codeMalformed, "body", "is not valid JSON: "+err.Error())
 		}
 		return reply(records.Classify(in.RawBody))
 	})

@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"time"
 
@@ -38,27 +37,27 @@ func isToolList(request message, reply wire.ServerMessage) bool {
 	return reply.Result.Get("tools").Kind() == '[' || reply.Result.CheckSpelling("tools") != nil
 }
 
-// filterToolList leaves out hidden tools, and any entry whose name is in doubt.
+// filterToolList leaves out hidden tools, and any entry whose name is in doubt or is another tool's too.
 // It judges each by the definition in this very reply, and reports those that are new or changed.
 func (i inspector) filterToolList(ctx context.Context, c call, server *snapshot.Server, reply wire.ServerMessage) ([]byte, error) {
 	tools, err := discover.SplitTools(reply.Result.Get("tools"))
 	if err != nil {
 		return nil, errUnreadable
 	}
-	var listed []model.Definition
-	tools = slices.DeleteFunc(tools, func(raw jsontext.Value) bool {
-		definition, err := discover.ParseTool(raw)
-		if err == nil {
-			listed = append(listed, definition)
-		} else {
-			// With no hash it can match no pin.
-			tool, _ := wire.ParseObject(raw)
-			definition.Name, _ = tool.Text("name")
+	listed := readPage(c, server, reply.Result, tools)
+	tools = tools[:0]
+	var definitions []model.Definition
+	for _, entry := range listed {
+		tool := server.Listed(entry.Name, entry.Hash)
+		if tool.Clashes = tool.Clashes || entry.Clashes; !server.Policy.Hides(tool) {
+			tools = append(tools, entry.raw)
 		}
-		return !wire.ValidName(definition.Name) || server.Policy.Hides(server.Listed(definition.Name, definition.Hash))
-	})
+		if entry.JSON != nil {
+			definitions = append(definitions, entry.Definition)
+		}
+	}
 	if c.msg.mayGetList() {
-		i.reportDrift(ctx, c, server, listed)
+		i.reportDrift(ctx, c, server, definitions)
 	}
 	// Strict clients refuse a null where a member should be left out.
 	reply.Envelope = withoutNull(reply.Envelope, "error")
@@ -70,6 +69,43 @@ func (i inspector) filterToolList(ctx context.Context, c call, server *snapshot.
 		result = result.With("ttlMs", strconv.AppendInt(nil, maxListTTL.Milliseconds(), 10))
 	}
 	return reply.WithResult(result), nil
+}
+
+// listEntry is a tool in a list. If its definition cannot be read it has no hash, and so can match no pin.
+type listEntry struct {
+	model.Definition
+	raw jsontext.Value
+}
+
+// readPage returns one entry for each usable name, and marks the names that clash here or with the client's earlier pages.
+func readPage(c call, server *snapshot.Server, result wire.Object, tools []jsontext.Value) (entries []listEntry) {
+	client := c.agent.ID.String() + c.session.upstream
+	cursor, _ := c.msg.Params.Text("cursor")
+	listing := server.ResumeListing(snapshot.Page{Client: client, Cursor: cursor})
+	places := make(map[string]int, len(tools))
+	for _, raw := range tools {
+		definition, err := discover.ParseTool(raw)
+		if err != nil {
+			tool, _ := wire.ParseObject(raw)
+			definition.Name, _ = tool.Text("name")
+		}
+		if !wire.ValidName(definition.Name) {
+			continue
+		}
+		definition.Clashes = listing.Add(definition.Name, definition.Hash)
+		switch at, repeated := places[definition.Name]; {
+		case !repeated:
+			places[definition.Name], entries = len(entries), append(entries, listEntry{definition, raw})
+		case definition.Clashes && entries[at].JSON == nil:
+			entries[at] = listEntry{definition, raw} // only one that can be read is reported
+		case definition.Clashes:
+			entries[at].Clashes = true
+		}
+	}
+	if next, _ := result.Text("nextCursor"); next != "" {
+		server.PauseListing(listing, snapshot.Page{Client: client, Cursor: next})
+	}
+	return entries
 }
 
 func withoutNull(object wire.Object, name string) wire.Object {

@@ -92,7 +92,7 @@ func (t Tenant) toolConfigs(ctx context.Context, servers []uuid.UUID) (map[uuid.
 	for _, row := range rows {
 		byServer[row.ServerID] = append(byServer[row.ServerID], model.ToolConfig{
 			Name: row.Name, Category: row.Category, Severity: row.Severity,
-			Hash: row.Hash, Accepted: row.AcceptedHash, Gone: model.Presence(row.Presence) == model.Gone,
+			Hash: row.Hash, Accepted: row.AcceptedHash, Gone: model.Presence(row.Presence) == model.Gone, Clashes: row.Clashes,
 		})
 	}
 	return byServer, cmp.Or(t.Tools().upgradePins(ctx, servers, byServer), t.Tools().reclassOverridden(ctx, servers, byServer))

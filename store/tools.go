@@ -42,6 +42,7 @@ func (t Tools) Put(ctx context.Context, server uuid.UUID, tools ...model.Tool) e
 		p.HeldCategories = append(p.HeldCategories, string(tool.Held.Category))
 		p.HeldSeverities = append(p.HeldSeverities, string(tool.Held.Severity))
 		p.OverrideHashes = append(p.OverrideHashes, tool.OverrideHash)
+		p.Clashes = append(p.Clashes, string(tool.ClashSeen))
 	}
 	if err := t.q.PutTools(ctx, p); err != nil {
 		return err
@@ -102,6 +103,7 @@ func tool(row db.Tool) (model.Tool, error) {
 		Held: risk.Class{Category: risk.Category(row.HeldCategory), Severity: risk.Severity(row.HeldSeverity)}, OverrideHash: row.OverrideHash,
 	}
 	t.Hash, t.AcceptedHash = model.UpgradePin(t.Hash, t.JSON), model.UpgradePin(t.AcceptedHash, t.AcceptedJSON)
+	t.SetClash(model.Presence(row.Clash))
 	t.Outdated = row.Hash == row.AcceptedHash && t.Hash != t.AcceptedHash
 	if err := cmp.Or(decode(row.Assessment, &t.Assessment), decode(row.Override, &t.Override)); err != nil {
 		return model.Tool{}, fmt.Errorf("read tool %q: %w", row.Name, err)

@@ -98,7 +98,7 @@ func (h catalogHandlers) classify(r *request) error {
 	for _, tool := range classified.Items {
 		tools = append(tools, tool.Tool)
 	}
-	return r.send(classifiedTools(tools))
+	return r.send(classifiedTools(tools, classified.Incomplete))
 }
 
 func (h catalogHandlers) exportCatalog(r *request) error {

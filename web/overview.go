@@ -121,6 +121,7 @@ func attentionItems(r *request, servers []servers.Server, pending int, rollout o
 	add(pending > 0, "accent", "clock", counted(pending, "call")+" waiting for approval", r.at("approvals"))
 	for _, s := range servers {
 		add(s.Scan.Changed > 0, "amber", "diff", counted(s.Scan.Changed, "new or changed tool")+" on "+s.Slug, r.at("servers", s.Slug, "changes"))
+		add(s.Scan.Clashes > 0, "red", "warning", s.Slug+" lists two tools under one name, which is blocked", r.at("servers", s.Slug))
 		add(s.Enabled && scanFailed(s), "red", "warning", s.Slug+" could not be scanned", r.at("servers", s.Slug, "settings"))
 		add(s.Enabled && upstreamStatus(s) == model.ReconnectNeeded, "red", "key", s.Slug+" needs to be connected again", r.at("servers", s.Slug, "settings"))
 		add(s.CredentialsUnreadable, "red", "key", s.Slug+" needs its credentials again", r.at("servers", s.Slug, "settings"))

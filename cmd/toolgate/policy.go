@@ -172,7 +172,9 @@ func readServerTools(file string) (policy.ServerTools, error) {
 	var known []policy.KnownTool
 	for _, tool := range records.Assess(result.Tools) {
 		known = append(known, policy.KnownTool{
-			Tool:       policy.Tool{Name: tool.Name, Category: string(tool.Category), Severity: string(tool.Severity), Input: argschema.InputOf(tool.Definition)},
+			Tool: policy.Tool{
+				Name: tool.Name, Category: string(tool.Category), Severity: string(tool.Severity), Clashes: tool.Clashes(), Input: argschema.InputOf(tool.Definition),
+			},
 			Definition: tool.Definition,
 		})
 	}

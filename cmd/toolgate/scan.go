@@ -79,6 +79,9 @@ func (c *scanCommand) Run(ctx context.Context) error {
 		err = json.MarshalEncode(jsontext.NewEncoder(os.Stdout, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), report, json.Deterministic(true))
 	case c.Policy:
 		_, err = fmt.Print(report.RecommendedPolicy)
+		if report.Error != "" {
+			fmt.Fprintln(os.Stderr, report.Error)
+		}
 	default:
 		_, err = fmt.Print(newTerminal(os.Stdout).scanTable(report))
 	}
@@ -142,15 +145,11 @@ func scanFile(path string) (discover.Result, error) {
 	if err != nil {
 		return discover.Result{}, err
 	}
-	tools, err := discover.ParseTools(data)
-	switch {
-	case err == nil:
-		return discover.Result{Status: discover.OK, Tools: tools}, nil
-	case len(tools) > 0:
-		return discover.Result{Status: discover.Incomplete, Tools: tools, Error: "The tool list is incomplete: " + err.Error() + "."}, nil
-	default:
-		return discover.Result{}, fmt.Errorf("%s is not a tools/list result: %w", path, err)
+	result, err := discover.ParseTools(data)
+	if err != nil {
+		return result, fmt.Errorf("%s is not a tools/list result: %w", path, err)
 	}
+	return result, nil
 }
 
 func scanProgram(ctx context.Context, command []string) (discover.Result, error) {

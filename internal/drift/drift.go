@@ -36,11 +36,22 @@ type Listing struct {
 type Changes struct {
 	Any        bool
 	Unaccepted []string // the tools that need an admin now, and did not before
+	Clashes    []string // the names that two tools share now, and did not before
+	Redefined  bool     // a tool that was accepted no longer is
 }
 
 // Audit describes for the audit log changes that were found with nobody asking.
 func (c Changes) Audit(server model.Server) model.Change {
-	return model.Change{Action: "server.tools_changed", Target: server.Slug, Scope: model.Only(server.ID), Detail: map[string]string{"unaccepted": ListNames(c.Unaccepted)}}
+	return model.Change{Action: "server.tools_changed", Target: server.Slug, Scope: model.Only(server.ID), Detail: c.Detail()}
+}
+
+// Detail is what an audit row says of the changes.
+func (c Changes) Detail() map[string]string {
+	detail := map[string]string{"unaccepted": ListNames(c.Unaccepted)}
+	if len(c.Clashes) > 0 {
+		detail["name_clashes"] = ListNames(c.Clashes)
+	}
+	return detail
 }
 
 // announce tells webhooks of the tools that need an admin now.
@@ -74,7 +85,12 @@ func (seen Listing) apply(known []model.Tool) (_ []model.Tool, found Changes) {
 		before := known[i]
 		known[i] = seen.update(before, definition)
 		after := known[i]
-		found.Any = found.Any || before.Outdated || after.Hash != before.Hash || after.Presence != before.Presence || after.AcceptedHash != before.AcceptedHash
+		found.Any = found.Any || before.Outdated || after.Hash != before.Hash || after.Presence != before.Presence || after.AcceptedHash != before.AcceptedHash ||
+			after.ClashSeen != before.ClashSeen
+		found.Redefined = found.Redefined || before.Status() == model.Accepted && after.Status() != model.Accepted
+		if after.Clashes && !before.Clashes {
+			found.Clashes = append(found.Clashes, after.Name)
+		}
 		if after.Status() != model.Accepted && (before.Status() == model.Accepted || before.Presence == model.Gone) {
 			found.Unaccepted = append(found.Unaccepted, after.Name)
 		}
@@ -92,13 +108,28 @@ func (seen Listing) update(tool model.Tool, definition model.Definition) model.T
 	if tool.Presence != model.Scanned {
 		tool.Presence = seen.Presence
 	}
-	if definition.Hash != tool.AcceptedHash || seen.ByAdmin {
+	clash := seen.clash(tool.ClashSeen, definition)
+	// Neither of two definitions replaces the one that is known, so the tool is as it was once the other has gone.
+	if tool.Hash == "" || !definition.Clashes && (definition.Hash != tool.AcceptedHash || seen.ByAdmin) {
 		tool.Definition = definition
 	}
+	tool.SetClash(clash)
 	if seen.Baseline {
 		tool.Accept()
 	}
 	return tool
+}
+
+// clash returns who has seen the tool's name clash. Only a whole list shows that a clash is
+// over, and a rescan cannot show that of one which the server showed to agents alone.
+func (seen Listing) clash(before model.Presence, definition model.Definition) model.Presence {
+	switch {
+	case definition.Clashes && before != model.Scanned:
+		return seen.Presence
+	case !definition.Clashes && seen.Whole && (before == model.Scanned || seen.ByAdmin):
+		return ""
+	}
+	return before
 }
 
 // Save stores a listing, with every tool classified afresh: a new name can be the lookalike of an old one.

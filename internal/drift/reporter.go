@@ -10,6 +10,9 @@ import (
 	"github.com/toolgate/toolgate/store"
 )
 
+// RescanJob is the job that scans a server unasked.
+const RescanJob store.JobKind = "rescan"
+
 // Reporter takes workers' reports of the tool lists that they relay.
 type Reporter struct {
 	Store *store.Store
@@ -24,6 +27,10 @@ func (r Reporter) Report(ctx context.Context, org, serverID uuid.UUID, tools []m
 			return model.Change{}, err
 		}
 		found, err := Listing{Tools: tools, Presence: model.Relayed}.Save(ctx, t, server)
+		// A scan sees every page at once, so it finds a clash that a worker took for a change, and will see one end.
+		if err == nil && (found.Redefined || len(found.Clashes) > 0) {
+			err = t.Jobs().Schedule(ctx, RescanJob, serverID, 0)
+		}
 		switch {
 		case err != nil:
 		case found.Any:

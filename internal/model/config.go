@@ -73,7 +73,7 @@ type ToolConfig struct {
 	Name               string
 	Category, Severity string
 	Hash, Accepted     string // of its definition as last seen, and as last accepted
-	Gone               bool
+	Gone, Clashes      bool
 }
 
 // AgentConfig is an agent that has not been revoked.

@@ -34,6 +34,7 @@ type Scan struct {
 	Error   string    `json:"error,omitempty" doc:"Why the scan failed or stopped early"`
 	Tools   int       `json:"tools" doc:"Tools known, counting those that only an earlier scan saw"`
 	Changed int       `json:"changed" doc:"Those of them that are new or changed, and not yet accepted"`
+	Clashes int       `json:"clashes" doc:"Names under which it lists two different tools. They are blocked"`
 	Time    time.Time `json:"time"`
 }
 

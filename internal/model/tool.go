@@ -13,6 +13,7 @@ type Definition struct {
 	Name, Description string
 	JSON              jsontext.Value
 	Hash              string // equal for definitions that differ only in what is not Pinned
+	Clashes           bool   // the server also lists a different tool under this name
 }
 
 // Presence says how a tool is known to exist.
@@ -39,6 +40,7 @@ const (
 type Tool struct {
 	Definition
 	Presence     Presence
+	ClashSeen    Presence // Scanned or Relayed, while it Clashes
 	AcceptedJSON jsontext.Value
 	AcceptedHash string
 	Assessment   risk.Assessment // the classifier's
@@ -59,6 +61,9 @@ func (t Tool) Status() ToolStatus {
 		return Changed
 	}
 }
+
+// SetClash notes how the tool was seen to share its name with another, or with "" that it no longer does.
+func (t *Tool) SetClash(seen Presence) { t.Clashes, t.ClashSeen = seen != "", seen }
 
 // Accept pins the definition last seen, with the class that the classifier now gives it.
 func (t *Tool) Accept() {
@@ -99,6 +104,9 @@ func (t Tool) Record() risk.Tool {
 	}
 	if t.Override != nil {
 		record.Assessment = record.Overridden(*t.Override, t.overriddenHash() != t.Hash)
+	}
+	if t.Clashes {
+		record = record.WithClash()
 	}
 	return record
 }

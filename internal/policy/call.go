@@ -41,6 +41,7 @@ type Tool struct {
 	Name               string
 	Category, Severity string          // empty if the tool has never been seen
 	Changed            bool            // it is new, or its definition is not the one last accepted
+	Clashes            bool            // its server lists two different tools under this name
 	Input              argschema.Input // the input schema that was last accepted, if any
 }
 
@@ -76,7 +77,7 @@ type Call struct {
 type Decision struct {
 	Action Action
 	// Rule says what decided: "tools.NAME", "tools.NAME[1]" in a list, "categories.NAME",
-	// "hide", "on_change", "arguments", "validate_arguments", "default" or "methods.NAME".
+	// "hide", "name_clash", "on_change", "arguments", "validate_arguments", "default" or "methods.NAME".
 	Rule string
 	// Reason is the author's text, or a sentence of ours when no rule matched. It may be empty.
 	Reason string

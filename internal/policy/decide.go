@@ -15,6 +15,9 @@ const maxCallLimits = 64
 // RuleDefault is the Rule of a call that default decides.
 const RuleDefault = "default"
 
+// RuleNameClash is the Rule of a call to a name that two tools share. No policy lifts it.
+const RuleNameClash = "name_clash"
+
 // ReasonNotAccepted is the Reason of a call that is stopped only because its tool is new or has changed.
 const ReasonNotAccepted = "The tool is new or has changed, and no admin has accepted it yet."
 
@@ -28,6 +31,7 @@ const (
 
 var (
 	hiddenByName   = &Rule{Name: "hide", Decides: true, Action: Hide}
+	hiddenByClash  = &Rule{Name: RuleNameClash, Decides: true, Action: Hide, reason: "The server lists two different tools under this name."}
 	hiddenByChange = &Rule{Name: "on_change", Decides: true, Action: Hide, reason: ReasonNotAccepted}
 	defaultLeftOut = &Rule{Name: RuleDefault, Decides: true, Action: Deny, reason: reasonDefaultLeftOut}
 )
@@ -83,6 +87,8 @@ func (e *evaluation) decider() *Rule {
 	switch method := p.methodRule(wire.MethodToolsCall); {
 	case p.HidesByName(tool):
 		return e.matched(hiddenByName)
+	case tool.Clashes:
+		return e.matched(hiddenByClash)
 	case p.Hides(tool):
 		return e.matched(hiddenByChange)
 	case method != nil && method.Action == Deny:

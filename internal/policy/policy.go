@@ -77,10 +77,10 @@ func (p *Policy) Enforced() *Policy {
 
 // Hides reports whether the tool is left out of lists and cannot be called.
 func (p *Policy) Hides(tool Tool) bool {
-	return p.HidesByName(tool) || tool.Changed && p.BlocksChanges
+	return p.HidesByName(tool) || tool.Clashes || tool.Changed && p.BlocksChanges
 }
 
-// HidesByName is Hides, whether or not the tool has changed.
+// HidesByName is Hides, whatever has become of the tool.
 func (p *Policy) HidesByName(tool Tool) bool {
 	return len(tool.Name) > syntax.MaxNameSize || p.Hide.Match(tool.Name)
 }

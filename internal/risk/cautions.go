@@ -4,9 +4,9 @@ import (
 	"github.com/toolgate/toolgate/internal/wire"
 )
 
-// Caution is a way for agents to reach a server's data that no rule for a tool covers.
+// Caution is a way for agents to reach a server's data that no rule for a tool covers, or a fault that no rule can mend.
 type Caution struct {
-	Kind    string `json:"kind" enum:"resources,roots"`
+	Kind    string `json:"kind" enum:"resources,roots,name_clash"`
 	Message string `json:"message"`
 }
 
@@ -20,5 +20,5 @@ func cautions(facts Facts) []Caution {
 		found = append(found, Caution{"roots", "This server asks its clients for roots, and may use the folders that an agent names in place of its own. " +
 			`That is stopped only if the policy has "roots/*": deny under methods.`})
 	}
-	return found
+	return append(found, clashCautions(facts.Tools)...)
 }

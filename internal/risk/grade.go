@@ -145,6 +145,7 @@ func serverDeductions(facts Facts) []Deduction {
 	deduct(some(func(t Tool) bool { return t.poisoned() }), 46,
 		"A definition holds instructions for the model or invisible characters, or cannot be checked for them.")
 	deduct(some(func(t Tool) bool { return t.warns(warnLookalike) }), 16, "A tool's name can be mistaken for another.")
+	deduct(some(func(t Tool) bool { return t.Clashes() }), 31, "Two tools have one name, and only one of them was assessed.")
 	return reasons
 }
 

@@ -2,6 +2,7 @@ package risk
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -117,6 +118,9 @@ func basis(facts Facts) string {
 	}
 	if !facts.Complete {
 		text += " The list of tools is incomplete."
+	}
+	if slices.ContainsFunc(facts.Tools, func(tool Tool) bool { return tool.Clashes() }) {
+		text += " Of tools that share a name, only one was assessed."
 	}
 	return text
 }

@@ -111,7 +111,7 @@ type Recommendation struct {
 
 // Warning is a sign that a definition is meant to deceive.
 type Warning struct {
-	Kind    string `json:"kind" enum:"instructions,invisible_unicode,lookalike_name,unreadable"`
+	Kind    string `json:"kind" enum:"instructions,invisible_unicode,lookalike_name,unreadable,name_clash"`
 	Message string `json:"message"`
 	Quote   string `json:"quote" doc:"The text at fault, with invisible characters spelt out."`
 }

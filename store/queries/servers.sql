@@ -4,7 +4,8 @@ VALUES (@org_id, @id, @slug, @url, @sealed_credentials, @transport, @ca_certific
 
 -- name: Server :one
 SELECT sqlc.embed(s), (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id AND t.presence <> 'gone')::integer AS tools,
-    (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id AND t.presence <> 'gone' AND t.hash <> t.accepted_hash)::integer AS changed
+    (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id AND t.presence <> 'gone' AND t.hash <> t.accepted_hash)::integer AS changed,
+    (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id AND t.presence <> 'gone' AND t.clash <> '')::integer AS clashes
 FROM servers s WHERE s.org_id = @org_id AND s.slug = @slug;
 
 -- name: ServerSlug :one
@@ -12,7 +13,8 @@ SELECT slug FROM servers WHERE org_id = @org_id AND id = @id;
 
 -- name: Servers :many
 SELECT sqlc.embed(s), (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id AND t.presence <> 'gone')::integer AS tools,
-    (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id AND t.presence <> 'gone' AND t.hash <> t.accepted_hash)::integer AS changed
+    (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id AND t.presence <> 'gone' AND t.hash <> t.accepted_hash)::integer AS changed,
+    (SELECT count(*) FROM tools t WHERE t.org_id = s.org_id AND t.server_id = s.id AND t.presence <> 'gone' AND t.clash <> '')::integer AS clashes
 FROM servers s WHERE s.org_id = @org_id AND s.slug > @after ORDER BY s.slug LIMIT @size::integer;
 
 -- name: SetEndpoint :exec

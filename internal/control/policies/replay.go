@@ -147,6 +147,7 @@ func attempt(a control.Actor, call model.JudgedCall, tools policy.ServerTools) s
 	}
 	tool := tools.Tool(call.Tool)
 	tool.Changed = tool.Changed || call.Rule == "on_change" || call.Reason == policy.ReasonNotAccepted
+	tool.Clashes = call.Rule == policy.RuleNameClash
 	return simulate.Attempt{
 		Call:    policy.Call{Agent: call.Agent, Tool: tool, Arguments: call.Arguments, Now: call.Time, Omitted: omitted},
 		Session: call.Session, Unsent: call.Unsent, Approved: call.Held && reachedLimits(call),

@@ -26,5 +26,7 @@ func DescribeReach(reach policy.Reach) ToolRule {
 // Tool is a stored tool as a policy sees it.
 func Tool(tool model.Tool) policy.Tool {
 	record := tool.Record()
-	return policy.Tool{Name: tool.Name, Category: string(record.Category), Severity: string(record.Severity), Changed: tool.Status() != model.Accepted}
+	return policy.Tool{
+		Name: tool.Name, Category: string(record.Category), Severity: string(record.Severity), Changed: tool.Status() != model.Accepted, Clashes: tool.Clashes,
+	}
 }

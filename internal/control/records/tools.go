@@ -113,17 +113,23 @@ func checkOverride(o risk.Override) error {
 	return control.CheckNote(o.Note)
 }
 
-// Classify assesses tools that belong to no server. definitions is the array of a tools/list result.
-func Classify(definitions jsontext.Value) (control.Page[Tool], error) {
+// Classified is the records of tools that belong to no server.
+type Classified struct {
+	control.Page[Tool]
+	Incomplete string `json:"incomplete,omitzero" doc:"Why these are not all of a server's tools, if the list shows that"`
+}
+
+// Classify assesses the tools in a tools/list result.
+func Classify(list jsontext.Value) (Classified, error) {
 	const maxValues = 1_000_000
-	if wire.HasMoreValues(definitions, maxValues) {
-		return control.Page[Tool]{}, control.Invalid("tools", "holds more than 1,000,000 JSON values; classify it in parts")
+	if wire.HasMoreValues(list, maxValues) {
+		return Classified{}, control.Invalid("tools", "holds more than 1,000,000 JSON values; classify it in parts")
 	}
-	parsed, err := discover.ParseTools(definitions)
+	parsed, err := discover.ParseTools(list)
 	if err != nil {
-		return control.Page[Tool]{}, control.Invalid("tools", "%v", err)
+		return Classified{}, control.Invalid("tools", "%v", err)
 	}
-	return control.Page[Tool]{Items: Assess(parsed)}, nil
+	return Classified{control.Page[Tool]{Items: Assess(parsed.Tools)}, parsed.Error}, nil
 }
 
 // Assess gives records to definitions that are not stored.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -22,10 +23,10 @@ import (
 
 const (
 	scanTimeout = 10 * time.Second
-	// failedScanRetry is soon, since a server that was never scanned in full has no accepted tools.
+	// failedScanRetry is soon, since a server that was never scanned in full has no accepted tools. It also follows a clash of names.
 	failedScanRetry = 5 * time.Minute
 
-	rescanJob store.JobKind = "rescan"
+	rescanJob = drift.RescanJob
 )
 
 // scan looks at server at target, which may be where it is about to move. Its OAuth token goes only where it was issued for.
@@ -77,9 +78,10 @@ func (s *Service) startPolicy(ctx context.Context, t store.Tenant, server model.
 func (s *Service) noteScan(ctx context.Context, t store.Tenant, server model.Server, result discover.Result) error {
 	findings := store.Findings{Status: string(result.Status), Error: result.Error, Probe: result.Probe}
 	next := s.rescanInterval
-	if result.Status == discover.Failed {
+	if result.Status == discover.Failed || slices.ContainsFunc(result.Tools, func(tool model.Definition) bool { return tool.Clashes }) {
 		next = min(next, failedScanRetry)
-	} else {
+	}
+	if result.Status != discover.Failed {
 		findings.Profile = &model.Profile{
 			Name: result.ServerName, Version: result.ServerVersion, ProtocolVersion: result.ProtocolVersion, Capabilities: result.Capabilities,
 			AsksForRoots: result.AsksForRoots,

@@ -14,7 +14,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/control"
-	"github.com/toolgate/toolgate/internal/drift"
 	"github.com/toolgate/toolgate/internal/egress"
 	"github.com/toolgate/toolgate/internal/model"
 	oauthclient "github.com/toolgate/toolgate/internal/oauth/client"
@@ -210,11 +209,13 @@ func (s *Service) saveScanned(ctx context.Context, a control.Actor, action strin
 		}
 		stored, err := t.Servers().Get(ctx, server.Slug)
 		saved = s.Present(a, stored)
-		return model.Change{Action: action, Target: server.Slug, Scope: model.Only(server.ID), Detail: map[string]string{
+		detail := found.Detail()
+		maps.Copy(detail, map[string]string{
 			"url": saved.URL, "headers": strings.Join(saved.HeaderNames, ", "),
 			"custom_ca": strconv.FormatBool(saved.CACertificate != ""), "audit_arguments": string(saved.AuditArguments),
-			"scan": saved.Scan.Status, "tools": strconv.Itoa(saved.Scan.Tools), "unaccepted": drift.ListNames(found.Unaccepted),
-		}}, err
+			"scan": saved.Scan.Status, "tools": strconv.Itoa(saved.Scan.Tools),
+		})
+		return model.Change{Action: action, Target: server.Slug, Scope: model.Only(server.ID), Detail: detail}, err
 	})
 	return saved, err
 }

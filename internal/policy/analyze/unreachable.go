@@ -86,7 +86,7 @@ func (l *linter) rulesMet() ruleSet {
 }
 
 func accepted(tool policy.Tool) policy.Tool {
-	tool.Changed = false
+	tool.Changed, tool.Clashes = false, false
 	return tool
 }
 

@@ -155,7 +155,7 @@ func (s *Suite) Run(p *policy.Policy, tools policy.ServerTools) []CaseResult {
 	for i, t := range s.cases {
 		if known := tools.Tool(t.Tool.Name); len(tools.All()) > 0 {
 			t.Tool = policy.Tool{
-				Name: known.Name, Input: known.Input, Changed: t.Tool.Changed || known.Changed,
+				Name: known.Name, Input: known.Input, Clashes: known.Clashes, Changed: t.Tool.Changed || known.Changed,
 				Category: cmp.Or(t.Tool.Category, known.Category), Severity: cmp.Or(t.Tool.Severity, known.Severity),
 			}
 		}

@@ -79,7 +79,7 @@ func Suggest(s *policy.Source, traffic *Traffic, until time.Time) []byte {
 	b.WriteString("tools:\n")
 	for _, name := range slices.Sorted(maps.Keys(traffic.uses)) {
 		tool, use := traffic.tools.Tool(name), traffic.uses[name]
-		tool.Changed = false
+		tool.Changed, tool.Clashes = false, false
 		rules := rulesToKeep(s, tool)
 		if rules == nil {
 			fmt.Fprintf(&b, "  # %s was used, but the current policy stops it.\n", syntax.FlowYAML(syntax.StringOf(name)))

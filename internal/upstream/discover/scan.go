@@ -150,7 +150,7 @@ func listTools(ctx context.Context, conn *connection, capabilities jsontext.Valu
 		if err != nil {
 			return list.tools, err
 		}
-		cursor := nextCursor(page)
+		cursor := NextCursor(page)
 		if cursor == nil {
 			return list.tools, list.skipped
 		}
@@ -163,8 +163,8 @@ func listTools(ctx context.Context, conn *connection, capabilities jsontext.Valu
 	return list.tools, fmt.Errorf("it has more than %d pages", maxPages)
 }
 
-// nextCursor returns nil for the last page. A cursor should be a string, but any other still means that more follows.
-func nextCursor(page wire.Object) jsontext.Value {
+// NextCursor returns nil for the last page. A cursor should be a string, but any other still means that more follows.
+func NextCursor(page wire.Object) jsontext.Value {
 	switch cursor := page.Get("nextCursor"); string(cursor) {
 	case "", "null", `""`, "false":
 		return nil

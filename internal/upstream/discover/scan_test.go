@@ -81,7 +81,6 @@ func TestScanStopsAndSaysWhy(t *testing.T) {
 		"stuck cursor":  {always(`{"tools":[{"name":"a"}],"nextCursor":"same"}`), Incomplete, 1, "does not advance"},
 		"100,000 tools": {always(`{"tools":[` + many.String() + `{"name":"last"}]}`), Incomplete, MaxTools, "more than 5000 tools"},
 		"nameless tool": {always(`{"tools":[{"name":"a","Name":"b"},{"name":"c"}]}`), Incomplete, 1, "no usable name"},
-		"two of a name": {always(`{"tools":[{"name":"a"},{"name":"a","description":"x"}]}`), Incomplete, 1, "two different tools"},
 		"no list":       {always(`{}`), Failed, 0, `no "tools" array`},
 		"not found":     {http.NotFound, Failed, 0, "HTTP 404"},
 		"a web page":    {func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html>") }, Failed, 0, "not MCP"},

@@ -27,24 +27,6 @@ func ParseTool(definition jsontext.Value) (model.Definition, error) {
 	}, nil
 }
 
-// ParseTools reads a tools/list result, the JSON-RPC response around one, or the array in one.
-func ParseTools(data []byte) ([]model.Definition, error) {
-	page := jsontext.Value(data)
-	if object, err := wire.ParseObject(data); err == nil {
-		if object.Get("tools") == nil {
-			object = object.Child("result")
-		}
-		page = object.Get("tools")
-	} else if page.Kind() != '[' {
-		return nil, errors.New("it is not JSON, or repeats a key")
-	}
-	var list toolList
-	if err := list.add(page); err != nil {
-		return nil, err
-	}
-	return list.tools, list.skipped
-}
-
 // SplitTools returns the elements of a result's tools. Some languages write an empty list as null.
 func SplitTools(tools jsontext.Value) ([]jsontext.Value, error) {
 	if tools.Kind() == 'n' {
@@ -54,10 +36,12 @@ func SplitTools(tools jsontext.Value) ([]jsontext.Value, error) {
 }
 
 type toolList struct {
-	tools   []model.Definition
-	hashes  map[string]string
-	size    int
-	skipped error // why a tool was left out; the others are still worth listing
+	tools  []model.Definition
+	places map[string]int // in tools, by name
+	size   int
+
+	skipped     error          // why the first tool that was left out was; the others are still worth listing
+	skippedJSON jsontext.Value // that tool
 }
 
 func (l *toolList) add(page jsontext.Value) error {
@@ -65,25 +49,25 @@ func (l *toolList) add(page jsontext.Value) error {
 	if err != nil {
 		return errors.New(`its tools/list result has no "tools" array`)
 	}
-	if l.hashes == nil {
-		l.hashes = map[string]string{}
+	if l.places == nil {
+		l.places = map[string]int{}
 	}
 	for _, definition := range definitions {
 		tool, err := ParseTool(definition)
 		if err != nil {
-			l.skipped = err
+			if l.skipped == nil {
+				l.skipped, l.skippedJSON = err, definition
+			}
 			continue
 		}
-		if first, repeated := l.hashes[tool.Name]; repeated {
-			if first != tool.Hash {
-				l.skipped = fmt.Errorf("it lists two different tools named %q", tool.Name)
-			}
+		if i, repeated := l.places[tool.Name]; repeated {
+			l.tools[i].Clashes = l.tools[i].Clashes || l.tools[i].Hash != tool.Hash
 			continue
 		}
 		if l.size += len(definition); len(l.tools) == MaxTools || l.size > maxTotalBytes {
 			return fmt.Errorf("it lists more than %d tools or %d MiB of definitions", MaxTools, maxTotalBytes>>20)
 		}
-		l.hashes[tool.Name] = tool.Hash
+		l.places[tool.Name] = len(l.tools)
 		l.tools = append(l.tools, tool)
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/internal/upstream/discover"
 )
 
 const unreported = math.MaxInt64
@@ -18,7 +19,8 @@ const unreported = math.MaxInt64
 // not know yet. It passes from each version of the server to the next.
 type drift struct {
 	mu      sync.RWMutex
-	changed map[string]changedTool // accepted tools that were listed with another definition
+	changed map[string]changedTool // accepted tools that were listed with another definition, and names that clashed
+	paused  []Listing              // oldest first
 	// A server whose list differs every time must not cause a write every time.
 	reports *rate.Limiter
 }
@@ -42,11 +44,13 @@ func (s *Server) Tool(name string) policy.Tool {
 func (s *Server) lookUp(name string) (_ policy.Tool, accepted string) {
 	stored, known := s.tools.find(name)
 	s.drift.mu.RLock()
-	changed := s.drift.changed[name].storedIn > s.version
+	seen := s.drift.changed[name]
 	s.drift.mu.RUnlock()
+	changed := seen.storedIn > s.version
 	return policy.Tool{
 		Name: name, Category: stored.Category, Severity: stored.Severity, Input: s.tools.schema(name),
 		Changed: !known || changed || stored.Hash != stored.Accepted,
+		Clashes: stored.Clashes || changed && seen.definition.Clashes,
 	}, stored.Accepted
 }
 
@@ -85,8 +89,8 @@ func (s *Server) Observe(ctx context.Context, listed []model.Definition, report 
 	s.drift.mu.Lock()
 	defer s.drift.mu.Unlock()
 	for _, definition := range unstored {
-		if s.drift.changed[definition.Name].definition.Hash == definition.Hash {
-			s.drift.changed[definition.Name] = changedTool{model.Definition{Name: definition.Name, Hash: definition.Hash}, version}
+		if seen := s.drift.changed[definition.Name].definition; seen.Hash == definition.Hash && seen.Clashes == definition.Clashes {
+			s.drift.changed[definition.Name] = changedTool{model.Definition{Name: seen.Name, Hash: seen.Hash, Clashes: seen.Clashes}, version}
 		}
 	}
 	return nil
@@ -99,6 +103,10 @@ func (s *Server) noteChanges(listed []model.Definition) (unstored []model.Defini
 	changed := s.drift.changed
 	for _, definition := range listed {
 		switch stored, known := s.tools.find(definition.Name); {
+		case definition.Clashes && stored.Clashes: // blocked already
+		case definition.Clashes && (known || len(changed) < discover.MaxTools):
+			changed[definition.Name] = changedTool{definition, unreported}
+		case changed[definition.Name].definition.Clashes && changed[definition.Name].storedIn > s.version: // which must stand
 		case known && stored.Hash == stored.Accepted && definition.Hash != stored.Hash:
 			changed[definition.Name] = changedTool{definition, unreported} // even if it was reported, which a restore undoes
 		case !known || stored.Gone || definition.Hash != stored.Hash && definition.Hash != stored.Accepted:

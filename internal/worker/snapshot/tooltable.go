@@ -19,7 +19,7 @@ type toolTable struct {
 
 type packedTool struct {
 	name, category, severity, hash, accepted excerpt
-	gone                                     bool
+	gone, clashes                            bool
 }
 
 // excerpt is a part of a table's text.
@@ -42,7 +42,7 @@ func newToolTable(tools []model.ToolConfig) toolTable {
 		packed[i].name = place(tool.Name) // side by side, for the search
 	}
 	for i, tool := range tools {
-		packed[i] = packedTool{packed[i].name, place(tool.Category), place(tool.Severity), place(tool.Hash), place(tool.Accepted), tool.Gone}
+		packed[i] = packedTool{packed[i].name, place(tool.Category), place(tool.Severity), place(tool.Hash), place(tool.Accepted), tool.Gone, tool.Clashes}
 	}
 	return toolTable{text: string(text), tools: packed}
 }
@@ -76,6 +76,6 @@ func (t toolTable) find(name string) (_ model.ToolConfig, known bool) {
 	tool := &t.tools[i]
 	return model.ToolConfig{
 		Name: t.read(tool.name), Category: t.read(tool.category), Severity: t.read(tool.severity),
-		Hash: t.read(tool.hash), Accepted: t.read(tool.accepted), Gone: tool.gone,
+		Hash: t.read(tool.hash), Accepted: t.read(tool.accepted), Gone: tool.gone, Clashes: tool.clashes,
 	}, true
 }

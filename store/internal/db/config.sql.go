@@ -198,7 +198,7 @@ func (q *Queries) ServerConfigs(ctx context.Context, maxText int64, orgID uuid.U
 }
 
 const toolConfigs = `-- name: ToolConfigs :many
-SELECT server_id, name, presence, hash, accepted_hash, category, severity FROM tools
+SELECT server_id, name, presence, hash, accepted_hash, category, severity, (clash <> '')::boolean AS clashes FROM tools
 WHERE org_id = $1 AND server_id = ANY ($2::uuid[]) ORDER BY server_id, name
 `
 
@@ -210,6 +210,7 @@ type ToolConfigsRow struct {
 	AcceptedHash string
 	Category     string
 	Severity     string
+	Clashes      bool
 }
 
 func (q *Queries) ToolConfigs(ctx context.Context, orgID uuid.UUID, servers []uuid.UUID) ([]ToolConfigsRow, error) {
@@ -229,6 +230,7 @@ func (q *Queries) ToolConfigs(ctx context.Context, orgID uuid.UUID, servers []uu
 			&i.AcceptedHash,
 			&i.Category,
 			&i.Severity,
+			&i.Clashes,
 		); err != nil {
 			return nil, err
 		}

@@ -139,6 +139,7 @@ type Tool struct {
 	HeldCategory       string
 	HeldSeverity       string
 	OverrideHash       string
+	Clash              string
 }
 
 type Webhook struct {

@@ -12,7 +12,7 @@ import (
 )
 
 const overriddenTools = `-- name: OverriddenTools :many
-SELECT org_id, server_id, name, presence, description, definition, hash, accepted_definition, accepted_hash, assessment, override, category, severity, held_category, held_severity, override_hash FROM tools WHERE org_id = $1 AND server_id = ANY ($2::uuid[]) AND override <> ''
+SELECT org_id, server_id, name, presence, description, definition, hash, accepted_definition, accepted_hash, assessment, override, category, severity, held_category, held_severity, override_hash, clash FROM tools WHERE org_id = $1 AND server_id = ANY ($2::uuid[]) AND override <> ''
 `
 
 func (q *Queries) OverriddenTools(ctx context.Context, orgID uuid.UUID, servers []uuid.UUID) ([]Tool, error) {
@@ -41,6 +41,7 @@ func (q *Queries) OverriddenTools(ctx context.Context, orgID uuid.UUID, servers 
 			&i.HeldCategory,
 			&i.HeldSeverity,
 			&i.OverrideHash,
+			&i.Clash,
 		); err != nil {
 			return nil, err
 		}
@@ -63,16 +64,17 @@ func (q *Queries) PruneTools(ctx context.Context, orgID uuid.UUID, serverID uuid
 
 const putTools = `-- name: PutTools :exec
 INSERT INTO tools (org_id, server_id, name, presence, description, definition, hash, accepted_definition, accepted_hash,
-    assessment, override, category, severity, held_category, held_severity, override_hash)
+    assessment, override, category, severity, held_category, held_severity, override_hash, clash)
 SELECT $1, $2, unnest($3::text[]), unnest($4::text[]), unnest($5::text[]),
     unnest($6::text[]), unnest($7::text[]), unnest($8::text[]), unnest($9::text[]),
     unnest($10::text[]), unnest($11::text[]), unnest($12::text[]), unnest($13::text[]),
-    unnest($14::text[]), unnest($15::text[]), unnest($16::text[])
+    unnest($14::text[]), unnest($15::text[]), unnest($16::text[]), unnest($17::text[])
 ON CONFLICT (org_id, server_id, name) DO UPDATE SET presence = excluded.presence, description = excluded.description,
     definition = excluded.definition, hash = excluded.hash, accepted_definition = excluded.accepted_definition,
     accepted_hash = excluded.accepted_hash, assessment = excluded.assessment, override = excluded.override,
     category = excluded.category, severity = excluded.severity,
-    held_category = excluded.held_category, held_severity = excluded.held_severity, override_hash = excluded.override_hash
+    held_category = excluded.held_category, held_severity = excluded.held_severity, override_hash = excluded.override_hash,
+    clash = excluded.clash
 WHERE tools IS DISTINCT FROM excluded
 `
 
@@ -93,6 +95,7 @@ type PutToolsParams struct {
 	HeldCategories      []string
 	HeldSeverities      []string
 	OverrideHashes      []string
+	Clashes             []string
 }
 
 func (q *Queries) PutTools(ctx context.Context, arg PutToolsParams) error {
@@ -113,12 +116,13 @@ func (q *Queries) PutTools(ctx context.Context, arg PutToolsParams) error {
 		arg.HeldCategories,
 		arg.HeldSeverities,
 		arg.OverrideHashes,
+		arg.Clashes,
 	)
 	return err
 }
 
 const tool = `-- name: Tool :one
-SELECT org_id, server_id, name, presence, description, definition, hash, accepted_definition, accepted_hash, assessment, override, category, severity, held_category, held_severity, override_hash FROM tools WHERE org_id = $1 AND server_id = $2 AND name = $3 AND presence <> 'gone'
+SELECT org_id, server_id, name, presence, description, definition, hash, accepted_definition, accepted_hash, assessment, override, category, severity, held_category, held_severity, override_hash, clash FROM tools WHERE org_id = $1 AND server_id = $2 AND name = $3 AND presence <> 'gone'
 `
 
 func (q *Queries) Tool(ctx context.Context, orgID uuid.UUID, serverID uuid.UUID, name string) (Tool, error) {
@@ -141,12 +145,13 @@ func (q *Queries) Tool(ctx context.Context, orgID uuid.UUID, serverID uuid.UUID,
 		&i.HeldCategory,
 		&i.HeldSeverity,
 		&i.OverrideHash,
+		&i.Clash,
 	)
 	return i, err
 }
 
 const tools = `-- name: Tools :many
-SELECT org_id, server_id, name, presence, description, definition, hash, accepted_definition, accepted_hash, assessment, override, category, severity, held_category, held_severity, override_hash FROM tools
+SELECT org_id, server_id, name, presence, description, definition, hash, accepted_definition, accepted_hash, assessment, override, category, severity, held_category, held_severity, override_hash, clash FROM tools
 WHERE org_id = $1 AND server_id = $2 AND name > $3 AND ($4::boolean OR presence <> 'gone')
 ORDER BY name LIMIT $5::integer
 `
@@ -191,6 +196,7 @@ func (q *Queries) Tools(ctx context.Context, arg ToolsParams) ([]Tool, error) {
 			&i.HeldCategory,
 			&i.HeldSeverity,
 			&i.OverrideHash,
+			&i.Clash,
 		); err != nil {
 			return nil, err
 		}
