@@ -1,6 +1,8 @@
 package web
 
 import (
+	"net/http"
+
 	"github.com/toolgate/toolgate/internal/control/records"
 	"github.com/toolgate/toolgate/internal/control/servers"
 	"github.com/toolgate/toolgate/internal/model"
@@ -19,6 +21,7 @@ func (h serverHandlers) routes(mux router) {
 	mux.get(model.Viewer, orgPath+"/servers", h.serversPage)
 	mux.get(model.Viewer, serverPath+"/grades", h.serverGrades)
 	mux.get(model.Viewer, serverPath+"/record", h.recordPage)
+	mux.get(model.Viewer, serverPath+"/scan", h.scanProgress)
 	mux.post(model.Admin, serverPath+"/scan", h.scanServer)
 }
 
@@ -32,6 +35,8 @@ func slugsOf(servers []servers.Server) (slugs []string) {
 func inShadow(server servers.Server) bool { return server.Mode == policy.ModeShadow }
 
 func scanFailed(server servers.Server) bool { return server.Scan.Status == string(discover.Failed) }
+
+func scanRunning(server servers.Server) bool { return server.Scan.Status == servers.ScanRunning }
 
 func (h serverHandlers) serversPage(r *request) error {
 	servers, err := h.servers.List(r.ctx, r.actor, r.form.page())
@@ -58,12 +63,27 @@ func (h serverHandlers) recordPage(r *request) error {
 	return h.layout.showServerTab(r, details.Server, "Record", recordTab(r, details))
 }
 
-// scanNotice is empty for a failure, which stands at the top of the page with its cause.
+// scanNotice is empty for a scan that failed or is running, which stands at the top of the page.
 func scanNotice(server servers.Server) string {
 	if server.Scan.Status != string(discover.OK) {
 		return ""
 	}
 	return "The scan found " + counted(server.Scan.Tools, "tool") + "."
+}
+
+// scanProgress replaces the notice of a running scan once that has ended. It reloads only a page that has nothing to lose.
+func (h serverHandlers) scanProgress(r *request) error {
+	server, err := h.servers.Get(r.ctx, r.actor, r.slug())
+	switch {
+	case err != nil:
+		return err
+	case !r.fromScript(), !scanRunning(server) && r.form.raw("reload") != "":
+		return r.done(nil, r.atServer(), scanNotice(server))
+	case scanRunning(server):
+		r.w.WriteHeader(http.StatusNoContent)
+		return nil
+	}
+	return r.send(scanEnded(r, server))
 }
 
 func (h serverHandlers) scanServer(r *request) error {

@@ -30,7 +30,7 @@ type Server struct {
 
 // Scan is how the latest attempt to list a server's tools went.
 type Scan struct {
-	Status  string    `json:"status" enum:"ok,incomplete,failed"`
+	Status  string    `json:"status" enum:"ok,incomplete,failed,running" doc:"While it is running, the scan of a slow server goes on in the background"`
 	Error   string    `json:"error,omitempty" doc:"Why the scan failed or stopped early"`
 	Tools   int       `json:"tools" doc:"Tools known, counting those that only an earlier scan saw"`
 	Changed int       `json:"changed" doc:"Those of them that are new or changed, and not yet accepted"`

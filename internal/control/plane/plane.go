@@ -60,10 +60,10 @@ type Config struct {
 	Provider                 *oidc.Provider
 	// ClientDocumentsOff makes OAuth clients register, in place of naming a metadata document.
 	ClientDocumentsOff bool
-	// RescanInterval is as in [servers.Config].
-	RescanInterval time.Duration
-	Quotas         model.Quotas
-	Logger         *slog.Logger
+	// These are as in [servers.Config].
+	RescanInterval, ScanTimeout time.Duration
+	Quotas                      model.Quotas
+	Logger                      *slog.Logger
 }
 
 // Services is for a front end's router, which gives each handler those that it uses.
@@ -116,7 +116,7 @@ func New(c Config) *Services {
 	}
 	s.Servers = servers.New(servers.Config{
 		Store: c.Store, Keys: c.Keys, Guard: c.Guard, Scanner: c.Scanner, Tokens: s.tokens, Workers: c.Fleet, Site: site,
-		RescanInterval: c.RescanInterval, Quotas: c.Quotas,
+		RescanInterval: c.RescanInterval, ScanTimeout: c.ScanTimeout, Quotas: c.Quotas,
 	})
 	s.Usage = usage.New(c.Store, c.Quotas, s.Policies, log)
 	s.Records = records.New(c.Store, s.Servers, s.Catalog)
@@ -131,7 +131,7 @@ func (s *Services) RunJobs(ctx context.Context) {
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	watching.Go(func() { s.Usage.WatchAuditLogs(ctx) })
-	s.runner.Run(ctx, s.Servers.RescanJob(), s.tokens.RenewalJob(), s.Webhooks.DeliveryJob(),
-		s.AuditLog.RetentionJob(), s.Approvals.PruningJob(), s.Connections.ExpiryJob())
+	s.runner.Run(ctx, append(s.Servers.ScanJobs(), s.tokens.RenewalJob(), s.Webhooks.DeliveryJob(),
+		s.AuditLog.RetentionJob(), s.Approvals.PruningJob(), s.Connections.ExpiryJob())...)
 	s.tokens.Wait()
 }

@@ -27,7 +27,7 @@ func (s *Service) countedScan(ctx context.Context, a control.Actor, server model
 	defer cancel()
 	release, err := s.scans.Acquire(waiting, org)
 	if err != nil {
-		return discover.Result{}, &control.Error{Code: control.CodeUnavailable, RetryAfter: scanTimeout, Message: "Too many scans are running. Try again shortly."}
+		return discover.Result{}, &control.Error{Code: control.CodeUnavailable, RetryAfter: s.scanTimeout, Message: "Too many scans are running. Try again shortly."}
 	}
 	defer release()
 
@@ -44,5 +44,5 @@ func (s *Service) countedScan(ctx context.Context, a control.Actor, server model
 		refusal.RetryAfter = time.Until(time.Now().Truncate(time.Hour).Add(time.Hour + time.Second))
 		return discover.Result{}, refusal
 	}
-	return s.scan(ctx, org, server, target), nil
+	return s.scan(ctx, org, server, target, s.scanTimeout), nil
 }

@@ -2,7 +2,6 @@ package servers
 
 import (
 	"context"
-	"errors"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/drift"
-	"github.com/toolgate/toolgate/internal/jobs"
 	"github.com/toolgate/toolgate/internal/model"
 	oauthclient "github.com/toolgate/toolgate/internal/oauth/client"
 	"github.com/toolgate/toolgate/internal/policy"
@@ -21,20 +19,23 @@ import (
 	"github.com/toolgate/toolgate/store"
 )
 
+// ScanRunning is the status of a scan that someone asked for, while it goes on in the background.
+const ScanRunning = "running"
+
 const (
-	scanTimeout = 10 * time.Second
+	defaultScanTimeout = 10 * time.Second
 	// failedScanRetry is soon, since a server that was never scanned in full has no accepted tools. It also follows a clash of names.
 	failedScanRetry = 5 * time.Minute
 
-	rescanJob = drift.RescanJob
+	unreadableCredentials = "This server's credentials were stored under another secret key. Give them again."
 )
 
 // scan looks at server at target, which may be where it is about to move. Its OAuth token goes only where it was issued for.
-func (s *Service) scan(ctx context.Context, org uuid.UUID, server model.Server, target upstream.Target) discover.Result {
+func (s *Service) scan(ctx context.Context, org uuid.UUID, server model.Server, target upstream.Target, timeout time.Duration) discover.Result {
 	if oauthclient.Covers(server.Grant.Resource, target.URL) {
 		target.Bearer = s.tokens.Bearer(org, server.ID, server.Grant)
 	}
-	ctx, cancel := context.WithTimeout(ctx, scanTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	return s.scanner.Scan(ctx, target)
 }
@@ -74,11 +75,17 @@ func (s *Service) startPolicy(ctx context.Context, t store.Tenant, server model.
 	return err
 }
 
-// noteScan stores how a scan went, and schedules the next.
+// noteScan stores how a scan went, and schedules the next. One that ran out of time goes on in the background.
 func (s *Service) noteScan(ctx context.Context, t store.Tenant, server model.Server, result discover.Result) error {
 	findings := store.Findings{Status: string(result.Status), Error: result.Error, Probe: result.Probe}
 	next := s.rescanInterval
-	if result.Status == discover.Failed || slices.ContainsFunc(result.Tools, func(tool model.Definition) bool { return tool.Clashes }) {
+	switch {
+	case result.OutOfTime:
+		findings.Status, findings.Error, next = ScanRunning, "", failedScanRetry
+		if err := t.Jobs().Schedule(ctx, slowScanJob, server.ID, 0); err != nil {
+			return err
+		}
+	case result.Status == discover.Failed, slices.ContainsFunc(result.Tools, func(tool model.Definition) bool { return tool.Clashes }):
 		next = min(next, failedScanRetry)
 	}
 	if result.Status != discover.Failed {
@@ -91,53 +98,4 @@ func (s *Service) noteScan(ctx context.Context, t store.Tenant, server model.Ser
 		return err
 	}
 	return t.Jobs().Schedule(ctx, rescanJob, server.ID, next-rand.N(next/10)) //nolint:gosec // only spreads the load
-}
-
-// RescanJob scans each server again, once in each interval.
-func (s *Service) RescanJob() jobs.Handler {
-	return jobs.Handler{Kind: rescanJob, Lease: 6 * scanTimeout, Run: s.rescan}
-}
-
-// rescan writes to the audit log, and makes workers reload, only if it finds something new.
-func (s *Service) rescan(ctx context.Context, job store.Job) error {
-	var server model.Server
-	err := s.store.Maintain(ctx, job.OrgID, func(t store.Tenant) (err error) {
-		server, err = t.Servers().ByID(ctx, job.Subject)
-		switch {
-		case errors.Is(err, model.ErrNotFound):
-			return t.Jobs().Unschedule(ctx, rescanJob, job.Subject)
-		case err != nil:
-			return err
-		}
-		return t.Jobs().Schedule(ctx, rescanJob, job.Subject, max(s.rescanInterval, 2*scanTimeout))
-	})
-	target, readable := s.target(server)
-	if err != nil || !server.Enabled || !readable {
-		return err
-	}
-
-	result := s.scan(ctx, job.OrgID, server, target)
-	endpoint := server.Endpoint
-	endpoint.Transport = result.Transport
-	err = s.store.Change(ctx, job.OrgID, model.Toolgate, func(t store.Tenant) (model.Change, error) {
-		now, err := setEndpointIfUnchanged(ctx, server)(t, endpoint)
-		if err != nil {
-			return model.Change{}, err
-		}
-		if !now.Scan.Time.Equal(server.Scan.Time) {
-			return model.Change{}, control.Refuse(control.CodeConflict, "A later scan has overtaken this one.")
-		}
-		found, err := s.saveScan(ctx, t, now, result, false)
-		if err == nil && !found.Any && endpoint.Equal(server.Endpoint) && (now.Pinned || result.Status != discover.OK) {
-			err = drift.ErrNothingNew
-		}
-		return found.Audit(server), err
-	})
-	if errors.Is(err, drift.ErrNothingNew) {
-		return s.store.Maintain(ctx, job.OrgID, func(t store.Tenant) error { return s.noteScan(ctx, t, server, result) })
-	}
-	if _, overtaken := errors.AsType[*control.Error](err); overtaken {
-		return nil
-	}
-	return control.IgnoreNotFound(err)
 }

@@ -36,6 +36,8 @@ type Config struct {
 	Quotas  model.Quotas
 	// RescanInterval is how often each server is scanned unasked; an hour if zero.
 	RescanInterval time.Duration
+	// ScanTimeout is how long a scan has before it moves to the background; 10 seconds if zero.
+	ScanTimeout time.Duration
 }
 
 // Service runs the use cases of servers.
@@ -50,6 +52,7 @@ type Service struct {
 	quotas         model.Quotas
 	scans          *control.Semaphore
 	rescanInterval time.Duration
+	scanTimeout    time.Duration
 }
 
 // New returns a Service.
@@ -57,7 +60,7 @@ func New(c Config) *Service {
 	return &Service{
 		store: c.Store, sealer: c.Keys.Sealer(secret.UpstreamCredentials), guard: c.Guard, scanner: c.Scanner,
 		tokens: c.Tokens, workers: c.Workers, site: c.Site, rescanInterval: cmp.Or(c.RescanInterval, time.Hour),
-		quotas: c.Quotas, scans: control.NewSemaphore(scansPerOrg, scansAtOnce),
+		quotas: c.Quotas, scans: control.NewSemaphore(scansPerOrg, scansAtOnce), scanTimeout: cmp.Or(c.ScanTimeout, defaultScanTimeout),
 	}
 }
 
@@ -176,7 +179,7 @@ func (s *Service) Scan(ctx context.Context, a control.Actor, slug string) (Serve
 	}
 	target, readable := s.target(server)
 	if !readable {
-		return Server{}, control.Refuse(control.CodeConflict, "This server's credentials were stored under another secret key. Give them again.")
+		return Server{}, control.Refuse(control.CodeConflict, unreadableCredentials)
 	}
 	result, err := s.countedScan(ctx, a, server, target)
 	if err != nil {

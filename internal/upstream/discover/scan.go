@@ -45,6 +45,7 @@ const (
 type Result struct {
 	Status          Status
 	Error           string
+	OutOfTime       bool // it stopped at its deadline, and might do better with more time
 	Transport       string
 	ProtocolVersion string
 	ServerName      string
@@ -72,6 +73,7 @@ func NewScanner(guard *egress.Guard) *Scanner {
 // Scan finds a server's transport, lists its tools and probes it, until ctx ends. A failure is part of the result.
 func (s *Scanner) Scan(ctx context.Context, target upstream.Target) Result {
 	result := s.scanEither(ctx, target)
+	result.OutOfTime = result.Status != OK && errors.Is(ctx.Err(), context.DeadlineExceeded)
 	result.Probe = s.probe(ctx, target, result)
 	return result
 }
