@@ -39,7 +39,7 @@ func (p *puppet) sseURL() string {
 		for {
 			select {
 			case message := <-out:
-				writeStream(w, event(message))
+				writeStream(w, "event: ping\ndata: 2026-01-01 12:00:00\n\n", "event: status\ndata: {\"id\":2,\"error\":null}\n\n", event(message))
 			case <-ctx.Done():
 				return
 			}

@@ -49,6 +49,7 @@ type connection struct {
 	credential credential.Credential
 	session    string
 	version    string
+	cookies    upstream.Cookies
 
 	askedForRoots bool
 	lastID        int64
@@ -102,7 +103,7 @@ func (c *connection) awaitResponse(ctx context.Context, resp *http.Response) (wi
 		switch msg, err := wire.ParseServerMessage(event.Data); {
 		case string(event.Type) == "endpoint" && c.version == "":
 			return wire.ServerMessage{}, errLegacySSE
-		case len(event.Type) > 0 && string(event.Type) != "message":
+		case !event.IsMessage():
 		case err != nil && duplex.MeantAsAnswer(event.Data):
 			return wire.ServerMessage{}, errUnreadable
 		case msg.IsResponse() && msg.Method() == "":
@@ -142,7 +143,11 @@ func (c *connection) send(ctx context.Context, method string, header http.Header
 	if c.version != "" {
 		header.Set(wire.HeaderVersion, c.version)
 	}
-	return c.backend.Do(ctx, upstream.Request{Method: method, Header: header, Body: body, Credential: c.credential})
+	resp, err := c.backend.Do(ctx, upstream.Request{Method: method, Header: header, Body: body, Credential: c.credential, Cookies: c.cookies})
+	if err == nil {
+		c.cookies = c.cookies.Update(resp)
+	}
+	return resp, err
 }
 
 // close ends the session even after a timeout, since it may hold a process on the server.

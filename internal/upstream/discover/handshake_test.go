@@ -180,3 +180,33 @@ func TestScanFollowsACursorThatIsANumber(t *testing.T) {
 	}))
 	assert.Len(t, result.Tools, 2)
 }
+
+func TestScanReturnsABalancersCookieWithinItsSession(t *testing.T) {
+	server := sdkServer(t, 1)
+	for transport, handler := range map[string]http.Handler{
+		model.StreamableHTTP: mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil),
+		model.HTTPWithSSE:    sseServer(t),
+	} {
+		balancer := httptest.NewServer(intercept(handler, func(w http.ResponseWriter, req *http.Request, _ string) bool {
+			inSession := req.Header.Get(wire.HeaderSession) != "" || req.URL.RawQuery != ""
+			if !inSession {
+				assert.Empty(t, req.Cookies(), "a new session has no cookie")
+				w.Header().Set("Set-Cookie", "route=b; Path=/")
+			}
+			lost := inSession && req.Header.Get("Cookie") != "route=b"
+			if lost {
+				w.WriteHeader(http.StatusNotFound)
+			}
+			return lost
+		}))
+		t.Cleanup(balancer.Close)
+		guard, err := egress.NewGuard("127.0.0.0/8")
+		require.NoError(t, err)
+		scanner, target := NewScanner(guard), upstream.Target{URL: balancer.URL, Connection: model.Connection{Transport: transport}}
+		for range 2 {
+			result := scanner.Scan(t.Context(), target)
+			assert.Equal(t, OK, result.Status, result.Error)
+			assert.Equal(t, transport, result.Transport)
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/toolgate/toolgate/internal/credential"
@@ -39,6 +40,9 @@ type transport struct {
 	held     quota.Reader // the event being read
 	events   *wire.EventReader
 	hangUp   context.CancelFunc
+
+	mu      sync.Mutex
+	cookies upstream.Cookies // by which a balancer may send each POST to where the stream is
 }
 
 // dial opens a stream that lasts until life ends, which hangUp brings about.
@@ -49,6 +53,7 @@ func dial(life context.Context, hangUp context.CancelFunc, newest func() *access
 		return nil, err
 	}
 	t := &transport{newest: newest, body: resp.Body, held: quota.NewReader(resp.Body, account), hangUp: hangUp}
+	t.keepCookies(resp)
 	t.events = wire.NewEventReader(&t.held)
 	endpoint, err := t.awaitEndpoint(resp)
 	if err == nil {
@@ -97,10 +102,14 @@ func (t *transport) Send(ctx context.Context, message []byte) error {
 	if err != nil {
 		return err
 	}
-	resp, err := endpoint.Do(ctx, upstream.Request{Method: http.MethodPost, Header: http.Header{}, Body: message, Credential: sender.credential})
+	t.mu.Lock()
+	cookies := t.cookies
+	t.mu.Unlock()
+	resp, err := endpoint.Do(ctx, upstream.Request{Method: http.MethodPost, Header: http.Header{}, Body: message, Credential: sender.credential, Cookies: cookies})
 	if err != nil {
 		return err
 	}
+	t.keepCookies(resp)
 	defer func() { _ = resp.Body.Close() }()
 	_, _ = io.CopyN(io.Discard, resp.Body, maxAcknowledgement)
 	if resp.StatusCode/100 == 2 {
@@ -112,6 +121,12 @@ func (t *transport) Send(ctx context.Context, message []byte) error {
 	return refused("the message", resp.StatusCode)
 }
 
+func (t *transport) keepCookies(resp *http.Response) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.cookies = t.cookies.Update(resp)
+}
+
 func (t *transport) Receive() ([]byte, error) {
 	for {
 		event, err := t.next()
@@ -119,7 +134,7 @@ func (t *transport) Receive() ([]byte, error) {
 			_ = t.body.Close()
 			return nil, err
 		}
-		if len(event.Data) > 0 && (len(event.Type) == 0 || string(event.Type) == "message") {
+		if event.IsMessage() {
 			return event.Data, nil
 		}
 	}
