@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/toolgate/toolgate/internal/egress"
 )
 
 func headerOf(lines string) http.Header {
@@ -62,15 +64,18 @@ func (s *documentSite) RoundTrip(req *http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: s.status, Header: headerOf(s.headers), Body: io.NopCloser(strings.NewReader(body))}, nil
 }
 
-func newDocumentSite() (*documentSite, *Clients) {
-	site, clients := &documentSite{status: http.StatusOK, name: "App", headers: "Cache-Control: max-age=60"}, NewClients(nil, true, slog.New(slog.DiscardHandler))
+func newDocumentSite(t *testing.T) (*documentSite, *Clients) {
+	guard, err := egress.NewGuard("")
+	require.NoError(t, err)
+	site := &documentSite{status: http.StatusOK, name: "App", headers: "Cache-Control: max-age=60"}
+	clients := NewClients(guard, true, slog.New(slog.DiscardHandler))
 	clients.http.Transport = site
 	return site, clients
 }
 
 func TestOnlyAFreshValidDocumentIsKept(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		site, clients := newDocumentSite()
+		site, clients := newDocumentSite(t)
 		find := func() string {
 			client, err := clients.Find(t.Context(), "https://app.example/client.json")
 			if err != nil {
@@ -95,7 +100,7 @@ func TestOnlyAFreshValidDocumentIsKept(t *testing.T) {
 }
 
 func TestTheCacheOfDocumentsIsBounded(t *testing.T) {
-	site, clients := newDocumentSite()
+	site, clients := newDocumentSite(t)
 	fetches := func(n int) int {
 		before := site.fetches
 		_, err := clients.Find(t.Context(), fmt.Sprintf("https://app.example/%d", n))
