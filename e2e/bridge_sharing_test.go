@@ -114,6 +114,19 @@ func TestASharedBridge(t *testing.T) {
 		assert.NotSame(t, call.from, server.serve(b).from)
 	})
 
+	t.Run("a server with no handshake gets stateless requests", func(t *testing.T) {
+		t.Parallel()
+		server := newPuppet(t)
+		server.stateless, server.noHello = true, true
+		a := org.in(t).protect(startBridge(t, nil, []string{"--shared"}, server.command()...).URL, "{default: allow, on_change: block}")
+		started := server.connections()
+		a.rescan()
+		waiting := a.begin(statelessCall("pve_list_vms", "{}", ""))
+		server.next().answer("ran")
+		assert.Equal(t, "ran", waiting().message().text())
+		assert.Equal(t, started, server.connections())
+	})
+
 	t.Run("SDK clients of three revisions share a real server", func(t *testing.T) {
 		t.Parallel()
 		bridge := startBridge(t, nil, []string{"--shared"}, everythingProgram(t))

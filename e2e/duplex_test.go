@@ -41,6 +41,7 @@ func init() {
 type puppet struct {
 	t         *testing.T
 	stateless bool // it speaks 2026-07-28 too
+	noHello   bool // it refuses initialize
 	silent    bool // it ignores server/discover
 	strict    bool // it refuses the modes of elicitation, and pings before it shakes hands
 	heard     chan heard
@@ -118,9 +119,12 @@ func (p *puppet) hear(from *peer, message string) {
 	}
 	const hello = `{"protocolVersion":"2024-11-05","capabilities":{"tools":{}},"serverInfo":{"name":"puppet","version":"1"}}`
 	switch {
+	case p.noHello && got.RPCMethod == "initialize":
+		from.say(`{"jsonrpc":"2.0","id":` + string(got.ID) + `,"error":{"code":-32601,"message":"no such method"}}`)
+		return
 	case !p.strict:
 	case strings.Contains(message, `"form"`):
-		from.say(`{"jsonrpc":"2.0","id":` + string(got.ID) + `,"error":{"code":-32603,"message":"Unrecognized field"}}`)
+		from.say(`{"jsonrpc":"2.0","id":` + string(got.ID) + `,"error":{"code":-32603,"message":"Unknown field"}}`)
 		return
 	case got.RPCMethod == "initialize":
 		from.say(`{"jsonrpc":"2.0","id":` + string(got.ID) + `,"method":"ping"}`)

@@ -23,3 +23,14 @@ func TestTheDashboardFollowsTheScanOfASlowChild(t *testing.T) {
 	bot.settle()
 	require.Len(t, bot.newSession().post(listTools).message().toolNames(), 3)
 }
+
+func TestTheProbeAllowsForAChildsSlowStart(t *testing.T) {
+	t.Parallel()
+	server := newPuppet(t)
+	server.stateless, server.noHello = true, true
+	// The first start is the slower, so that a busy machine cannot tip the result.
+	command := append([]string{"sh", "-c", `if mkdir "$0"; then sleep 4; else sleep 0.3; fi; exec "$@"`, filepath.Join(t.TempDir(), "started")}, server.command()...)
+	scan := start(t, nil, toolgate(t), "scan", startBridge(t, nil, []string{"--probe-timeout", "100ms"}, command...).URL)
+	require.Zero(t, scan.wait())
+	require.Contains(t, scan.output(), "pve_delete_vm")
+}

@@ -75,7 +75,7 @@ func (s *Service) slowScan(ctx context.Context, job store.Job) error {
 	if err != nil || server.Scan.Status != ScanRunning {
 		return err
 	}
-	result := discover.Result{Status: discover.Failed, Error: unreadableCredentials, Transport: server.Endpoint.Transport, Probe: server.Probe}
+	result := discover.Result{Status: discover.Failed, Error: underAnotherKey, Transport: server.Endpoint.Transport, Probe: server.Probe}
 	if target, readable := s.target(server); readable {
 		result = s.scan(ctx, job.OrgID, server, target, slowScanTimeout)
 	}

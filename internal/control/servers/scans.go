@@ -27,7 +27,7 @@ const (
 	// failedScanRetry is soon, since a server that was never scanned in full has no accepted tools. It also follows a clash of names.
 	failedScanRetry = 5 * time.Minute
 
-	unreadableCredentials = "This server's credentials were stored under another secret key. Give them again."
+	underAnotherKey = "This server's credentials were stored under another secret key. Give them again."
 )
 
 // scan looks at server at target, which may be where it is about to move. Its OAuth token goes only where it was issued for.

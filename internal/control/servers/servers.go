@@ -179,7 +179,7 @@ func (s *Service) Scan(ctx context.Context, a control.Actor, slug string) (Serve
 	}
 	target, readable := s.target(server)
 	if !readable {
-		return Server{}, control.Refuse(control.CodeConflict, unreadableCredentials)
+		return Server{}, control.Refuse(control.CodeConflict, underAnotherKey)
 	}
 	result, err := s.countedScan(ctx, a, server, target)
 	if err != nil {

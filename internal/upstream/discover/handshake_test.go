@@ -45,7 +45,7 @@ func sseServer(t *testing.T) http.Handler {
 
 func TestScanTriesPlainerHandshakes(t *testing.T) {
 	rpcError := func(body string) string { return `{"jsonrpc":"2.0","id":1,"error":` + body + `}` }
-	unknownField := rpcError(`{"code":-32603,"message":"Unrecognized field"}`)
+	unknownField := rpcError(`{"code":-32603,"message":"Unknown field"}`)
 	for name, test := range map[string]struct {
 		refuses  string // what it does not take in initialize
 		status   int
