@@ -20,14 +20,21 @@ var errBusy = &Error{
 // a processor and a hundred times its size in memory, so a process runs few at once.
 type Workload struct {
 	// Edits have a queue of their own, so that no reader can delay a stricter policy.
-	reads, edits *Semaphore
-	// An account may own many organisations, and must not fill a queue with them.
+	reads, edits workQueue
+}
+
+type workQueue struct {
+	organisations *Semaphore
+	// An account may own many organisations, and must not fill the queue with them.
 	accounts *Semaphore
 }
 
 // NewWorkload returns a Workload with nothing running.
 func NewWorkload() *Workload {
-	return &Workload{reads: NewSemaphore(2, 8), edits: NewSemaphore(1, 64), accounts: NewSemaphore(3, math.MaxInt64)}
+	return &Workload{
+		reads: workQueue{NewSemaphore(2, 8), NewSemaphore(3, math.MaxInt64)},
+		edits: workQueue{NewSemaphore(1, 64), NewSemaphore(3, math.MaxInt64)},
+	}
 }
 
 // Begin waits until a request of an account, in an organisation if org is not zero, may run. least is the role that its route needs.
@@ -36,11 +43,11 @@ func (w *Workload) Begin(ctx context.Context, account, org uuid.UUID, least mode
 	if least == model.Admin {
 		queue = w.edits
 	}
-	leave, err := w.accounts.Acquire(ctx, account)
+	leave, err := queue.accounts.Acquire(ctx, account)
 	if err != nil {
 		return nil, errBusy
 	}
-	release, err := queue.Acquire(ctx, cmp.Or(org, account))
+	release, err := queue.organisations.Acquire(ctx, cmp.Or(org, account))
 	if err != nil {
 		leave()
 		return nil, errBusy

@@ -26,5 +26,7 @@ func TestOneAccountsOrganisationsCannotFillTheWorkload(t *testing.T) {
 		}
 		assert.ErrorIs(t, begin(greedy), errBusy)
 		assert.NoError(t, begin(uuid.New()))
+		_, err := workload.Begin(t.Context(), greedy, uuid.New(), model.Admin)
+		assert.NoError(t, err, "its reads do not delay its edits")
 	})
 }
