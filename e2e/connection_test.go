@@ -42,9 +42,10 @@ func TestServerSettings(t *testing.T) {
 			a.updateServer(`{"enabled":false}`)
 			assert.Contains(t, running.next().Error.Message, "switched the server")
 			awaitSignal(t, "the call in flight is cut", closed)
+			eventually(t, "and cancelled", func() bool { return len(upstream.requests("notifications/cancelled")) > 0 })
 			assert.Equal(t, "unavailable", a.outcome("pve_list_vms"))
 			a.post(listTools).expect(http.StatusServiceUnavailable)
-			assert.Len(t, upstream.requests(""), 1)
+			assert.Len(t, upstream.requests(""), 2)
 
 			upstream.on("tools/call", nil)
 			a.updateServer(`{"enabled":true}`)
@@ -56,6 +57,10 @@ func TestServerSettings(t *testing.T) {
 			a.updateServer(`{"call_timeout":1}`)
 			assert.Contains(t, a.outcome("pve_list_vms"), "did not answer within 1s. The call may have run")
 			awaitSignal(t, "the upstream connection closes", closed)
+			eventually(t, "the server is told", func() bool { return len(upstream.requests("notifications/cancelled")) > 0 })
+			told := upstream.requests("notifications/cancelled")[0]
+			assert.Contains(t, told.body, `"requestId":1`)
+			assert.Equal(t, upstream.calls()[0].Header.Get("Mcp-Session-Id"), told.Header.Get("Mcp-Session-Id"))
 		},
 		"a custom authority vouches for one server": func(t *testing.T, a *agent, upstream *recorder) {
 			secure := httptest.NewUnstartedServer(upstream)

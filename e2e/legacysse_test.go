@@ -97,6 +97,14 @@ func TestLegacySSESessions(t *testing.T) {
 		assert.Same(t, before, server.serve(a).from)
 	})
 
+	run("a stream ends with its credential", func(t *testing.T, a *agent, server *puppet) {
+		first, second := server.serve(a).from, server.serve(a.on(1)).from
+		url, _, _ := strings.Cut(a.rest(http.MethodGet, "O/servers/"+a.server, "").text("url"), "?")
+		a.updateServer(`{"url":"` + url + `"}`)
+		awaitSignal(t, "one worker's stream closes", first.gone)
+		awaitSignal(t, "the other's closes", second.gone)
+	})
+
 	run("a broken stream fails its call, which is not repeated", func(t *testing.T, a *agent, server *puppet) {
 		waiting, lost := a.begin(callOf("once", "{}")), server.next()
 		lost.from.hangUp()

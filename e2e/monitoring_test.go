@@ -60,9 +60,11 @@ func TestMonitoring(t *testing.T) {
 
 	const credential, argument, traceID = "upstream-credential", "private-argument", "0af7651916cd43dd8448eb211c80319c"
 	a := s.signUp(t).protect(upstream.URL+"?key="+credential, "default: allow\ntools: {denied: deny, limited: {rate_limit: 1/hour}}")
-	a.post(callOf("traced", `{"note":"`+argument+`"}`), "Traceparent", "00-"+traceID+"-b7ad6b7169203331-01")
+	const headersTrace, parentID = "4bf92f3577b34da6a3ce929d0e0e4736", "b7ad6b7169203331"
+	a.post(callOf("traced", `{"note":"`+argument+`"},"_meta":{"baggage":"a=b","traceparent":"00-`+traceID+"-"+parentID+`-01"}`),
+		"Traceparent", "00-"+headersTrace+"-"+parentID+"-01")
 	for _, tool := range []string{"limited", "limited", "denied"} {
-		a.outcome(tool)
+		a.post(callOf(tool, "{}"), "Traceparent", "00-"+headersTrace+"-"+parentID+"-01")
 	}
 	a.post("{")
 	upstream.Close()
@@ -118,7 +120,7 @@ func TestMonitoring(t *testing.T) {
 		for _, row := range rows {
 			assert.Contains(t, logs, `"call_id":"`+row.ID+`"`)
 		}
-		assert.Contains(t, logs, `"msg":"server failed","call_id":"`+rows[0].ID+`"`)
+		assert.Contains(t, logs, `"msg":"server failed","org":"`+a.slug+`","server":"`+a.server+`","call_id":"`+rows[0].ID+`"`)
 		for _, secret := range secrets {
 			assert.NotContains(t, logs, secret)
 		}
@@ -127,17 +129,27 @@ func TestMonitoring(t *testing.T) {
 	t.Run("a call joins its client's trace", func(t *testing.T) {
 		mu.Lock()
 		defer mu.Unlock()
-		spans := map[string]*otlp.Span{}
+		spans := map[otlp.Span_SpanKind]*otlp.Span{}
 		for _, resource := range traces.GetResourceSpans() {
 			for _, span := range resource.GetScopeSpans()[0].GetSpans() {
 				if hex.EncodeToString(span.GetTraceId()) == traceID {
-					spans[span.GetName()] = span
+					spans[span.GetKind()] = span
 				}
 			}
 		}
 		require.Len(t, spans, 2)
-		assert.Equal(t, spans["call"].GetSpanId(), spans["relay"].GetParentSpanId())
-		assert.Contains(t, spans["call"].String(), rows[len(rows)-1].ID)
+		server, client := spans[otlp.Span_SPAN_KIND_SERVER], spans[otlp.Span_SPAN_KIND_CLIENT]
+		assert.Equal(t, []string{"tools/call traced", "tools/call traced"}, []string{server.GetName(), client.GetName()})
+		assert.Equal(t, parentID, hex.EncodeToString(server.GetParentSpanId()))
+		assert.Equal(t, server.GetSpanId(), client.GetParentSpanId())
+		require.Len(t, server.GetLinks(), 1)
+		assert.Equal(t, headersTrace, hex.EncodeToString(server.GetLinks()[0].GetTraceId()))
+		assert.Contains(t, server.String(), rows[len(rows)-1].ID)
+
+		ours, sent := "00-"+traceID+"-"+hex.EncodeToString(client.GetSpanId())+"-01", upstream.calls()
+		assert.Contains(t, sent[0].body, `"_meta":{"baggage":"a=b","traceparent":"`+ours+`"}`)
+		assert.Equal(t, ours, sent[0].Header.Get("Traceparent"))
+		assert.Contains(t, sent[1].body, `"_meta":{"traceparent":"00-`+headersTrace, "a header's context goes on in _meta")
 		for _, secret := range secrets {
 			assert.NotContains(t, traces.String(), secret)
 		}

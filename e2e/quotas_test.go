@@ -46,6 +46,7 @@ func TestAnOrganisationThatAWorkerCannotHoldFailsAlone(t *testing.T) {
 	s.workers[0].stop(syscall.SIGTERM)
 	s.workers = nil
 	s.addWorker()
+	eventually(t, "the new worker has loaded the organisation", func() bool { return sibling.outcome("pve_list_vms") == "allowed" })
 	check()
 
 	org.setPolicy(refused.server, "default: allow")

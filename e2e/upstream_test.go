@@ -150,3 +150,12 @@ func everythingServer(t testing.TB, stateless bool) string {
 	awaitListening(t, address)
 	return "http://" + address + "/mcp"
 }
+
+// serveAt starts a server at an address that has so far refused connections.
+func serveAt(t testing.TB, address string, handler http.Handler) {
+	listener, err := net.Listen("tcp", address)
+	require.NoError(t, err)
+	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: handler, ReadHeaderTimeout: patience}}
+	server.Start()
+	t.Cleanup(server.Close)
+}

@@ -26,6 +26,7 @@ type Approvals interface {
 	Request(ctx context.Context, request model.ApprovalRequest) (model.ApprovalState, error)
 	Check(ctx context.Context, org model.OrgVersion, pending model.ApprovalState) (model.ApprovalState, error)
 	Use(ctx context.Context, org, approval, call uuid.UUID, admit func() bool) (model.ApprovalState, error)
+	GiveBack(ctx context.Context, org, approval, call uuid.UUID) error
 }
 
 // Waiters knows which held calls are still wanted, whichever worker gets their cancellation.

@@ -39,7 +39,7 @@ type continuation struct {
 // singleUse outlives the continuation, by a margin for workers whose clocks differ.
 func (c *continuation) singleUse() admit.Limit {
 	return admit.Limit{
-		Counter: "continuation:" + c.Nonce, Max: 1, Cost: 1, Window: 2 * continuationLifetime,
+		Counter: "continuation:" + c.Nonce, Max: 1, Cost: 1, Window: 2 * continuationLifetime, Refundable: true,
 		Outcome: audit.Invalid, Reason: badContinuation,
 	}
 }

@@ -9,7 +9,9 @@ import (
 )
 
 // credential is the secret that goes to the server with this call. All of a server's callers share one.
-func (c call) credential() credential.Credential { return c.route.server.Credential }
+func (c call) credential() credential.Credential {
+	return c.route.server.Credential.Masking(string(c.session.cookies))
+}
 
 // credentials sees that a tool call can be sent before it is judged, so that one which cannot spends no limit and no approval.
 type credentials struct {
@@ -30,6 +32,17 @@ func (s credentials) prepare(ctx context.Context, c call) (call, *Refusal) {
 		return c, refusal.ofToolCall("")
 	}
 	return c, noToken
+}
+
+// checkCredential ends what was opened with a credential that is gone. If it was only replaced, a running call may finish.
+func checkCredential(was, now call) *Refusal {
+	switch opened, current := was.credential(), now.credential(); {
+	case opened.WithdrawnIn(current):
+		return serviceUnavailable(fmt.Sprintf("An admin has removed Toolgate's credential for the server %q.", now.route.server.Slug))
+	case was.msg.listens() && !opened.Equal(current):
+		return serviceUnavailable("Toolgate's credential for the server has changed; connect again.")
+	}
+	return nil
 }
 
 // awaitToken has the call's OAuth token renewed, if it has one and that is due. A refusal names rule.

@@ -169,6 +169,11 @@ func (a *fakeApprovals) Use(_ context.Context, _, _, call uuid.UUID, admit func(
 	return a.state, a.useErr
 }
 
+func (a *fakeApprovals) GiveBack(context.Context, uuid.UUID, uuid.UUID, uuid.UUID) error {
+	a.state.Status = model.ApprovalApproved
+	return nil
+}
+
 // fakeWaiters knows of one held call.
 type fakeWaiters struct{ waiting bool }
 
@@ -199,6 +204,11 @@ func (d *fakeDrift) Report(_ context.Context, _, _ uuid.UUID, tools []model.Defi
 }
 
 type fakeObserver struct{ reports []telemetry.Report }
+
+func (o *fakeObserver) Forwarding(_ context.Context, report telemetry.Report) telemetry.Report {
+	report.Forwarded = time.Now()
+	return report
+}
 
 func (o *fakeObserver) Observe(_ context.Context, report telemetry.Report) {
 	o.reports = append(o.reports, report)

@@ -5,32 +5,51 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/ops/telemetry"
 	"github.com/toolgate/toolgate/internal/worker/admit"
 )
 
-// Observer is told of each recorded request when it ends.
+// Observer is told of each recorded request when it ends, and of a call also when it is forwarded.
 type Observer interface {
+	Forwarding(ctx context.Context, report telemetry.Report) telemetry.Report
 	Observe(ctx context.Context, report telemetry.Report)
 }
 
 // finisher notes how a forwarded request ended.
 type finisher struct {
-	gate     Gate
-	observer Observer
-	log      *slog.Logger
+	gate      Gate
+	approvals Approvals
+	observer  Observer
+	log       *slog.Logger
 }
 
-func (f finisher) finish(ctx context.Context, ticket admit.Ticket, c call, result audit.Result, forwarded time.Time) {
+// begin starts the report of a request that is about to be forwarded. One with no record has none.
+func (f finisher) begin(ctx context.Context, ticket admit.Ticket, c call) telemetry.Report {
+	switch {
+	case ticket.Record() == nil:
+		return telemetry.Report{}
+	case c.msg.isCall():
+		return f.observer.Forwarding(ctx, reportOf(c, ticket.Record()))
+	}
+	return reportOf(c, ticket.Record())
+}
+
+func (f finisher) finish(ctx context.Context, ticket admit.Ticket, c call, result audit.Result, report telemetry.Report) {
 	if ticket.Record() == nil {
 		return
 	}
-	report := reportOf(c, ticket.Record())
 	if c.msg.isCall() {
-		result.Micros = time.Since(forwarded).Microseconds()
+		result.Micros, report.Status = time.Since(report.Forwarded).Microseconds(), result.Status
 		f.recordResult(ctx, ticket, c, result)
-		report.Forwarded, report.Status = forwarded, result.Status
+	}
+	// A continuation's approval was spent by the call's first request, which did run.
+	if result.Status == audit.NotSent && c.approval != uuid.Nil && c.resumed == nil {
+		if err := f.approvals.GiveBack(ctx, c.org.ID, c.approval, c.msg.callID); err != nil {
+			c.logger(f.log).Warn("approval of an unsent call not returned", "error", err)
+		}
 	}
 	f.observer.Observe(ctx, report)
 }
@@ -49,5 +68,5 @@ func (f finisher) recordResult(ctx context.Context, ticket admit.Ticket, c call,
 }
 
 func reportOf(c call, record *audit.Call) telemetry.Report {
-	return telemetry.Report{Call: record, Org: c.org.Slug, Header: c.msg.header, Received: c.msg.received}
+	return telemetry.Report{Call: record, Org: c.org.Slug, Header: c.msg.header, RequestID: c.msg.ID, Params: c.msg.Params, Received: c.msg.received}
 }

@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -16,7 +15,7 @@ func TestFinishGivesBackOnlyTheCostOfACallThatNeverLeft(t *testing.T) {
 		c := f.call(callOf("list_vms", `{"amount":5}`))
 		ticket, refusal := f.decideAndAdmit(c)
 		require.Nil(t, refusal)
-		f.finisher.finish(t.Context(), ticket, c, audit.Result{Status: status}, time.Now())
+		f.finisher.finish(t.Context(), ticket, c, audit.Result{Status: status}, f.finisher.begin(t.Context(), ticket, c))
 
 		require.Len(t, f.gate.results, 1)
 		assert.Equal(t, c.msg.callID, f.gate.results[0].CallID)

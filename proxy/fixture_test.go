@@ -96,7 +96,8 @@ func newFixtureOn(t *testing.T, client redis.UniversalClient, policyText string)
 	f.config.current().Server("pve").Backend = f.backend // later versions keep it
 
 	f.Proxy = New(Config{
-		Snapshots: f.config, Gate: f.gate, Drift: f.drift, Approvals: f.approvals, Waiters: f.waiters, Tasks: admit.Tasks{Redis: client}, Observer: f.observer,
+		Snapshots: f.config, Gate: f.gate, Drift: f.drift, Approvals: f.approvals, Waiters: f.waiters, Tasks: admit.Tasks{Redis: client},
+		Cookies: admit.Cookies{Redis: client}, Observer: f.observer,
 		Keys: keys, Site: oauthserver.Site{PublicURL: "https://toolgate.test", ProxyURL: "https://toolgate.test"},
 		MaxRequestBytes: 2 << 20, SessionsPerHour: 2, ReadTimeout: time.Minute, WriteTimeout: time.Minute, Log: quiet,
 	})

@@ -20,6 +20,7 @@ import (
 type forwarder struct {
 	authenticator authenticator
 	sessions      sessions
+	cookies       cookies
 	inspector     inspector
 	running       context.Context // ends when the worker begins to shut down
 	log           *slog.Logger
@@ -39,32 +40,44 @@ func (f *forwarder) forward(ctx context.Context, ticket admit.Ticket, c call, ou
 	if limit := server.CallTimeout; limit > 0 && !c.msg.listens() {
 		defer time.AfterFunc(limit, func() { cancel(&upstream.Error{Cause: "it did not answer within " + limit.String()}) }).Stop()
 	}
+	c.session.cookies = f.cookies.load(ctx, c)
 	r := &relay{call: c, inspector: f.inspector, out: out, result: audit.Result{Status: audit.Interrupted}}
 	r.watch = f.startWatch(ctx, cancel, c, out)
 	defer r.watch.stop()
 
-	resp, err := server.Backend.Do(ctx, upstream.Request{
-		Method: c.msg.httpMethod, Header: upstreamHeader(c), Body: c.msg.Raw, Credential: c.credential(),
-	})
+	resp, err := server.Backend.Do(ctx, c.upstreamRequest(c.msg.httpMethod, forwardedHeaders(c.msg.header), c.msg.Raw))
 	if err == nil {
 		defer resp.Body.Close()
+		cookies := f.cookies.update(ctx, c, resp)
 		if c.msg.Method == wire.MethodInitialize && resp.StatusCode == http.StatusOK {
-			r.call.session.upstream = resp.Header.Get(wire.HeaderSession)
+			r.call.session.upstream, r.call.session.cookies = resp.Header.Get(wire.HeaderSession), cookies
 			out.setHeader(wire.HeaderSession, f.sessions.seal(r.call))
 		}
 		err = r.copy(ctx, resp)
 	}
 	if err != nil {
-		return f.explain(ctx, c, r.result, err)
+		result, refusal := f.explain(ctx, c, r.result, err)
+		if refusal != nil && ctx.Err() != nil && result.Status == audit.Interrupted { // it timed out, or its caller lost the right to it
+			cancelAtServer(ctx, r.call)
+		}
+		return result, refusal
 	}
 	return r.result, nil
 }
 
-// upstreamHeader copies only the headers that we know. Any other might carry
+// upstreamRequest is a request in the call's session with its server. It takes over header.
+func (c call) upstreamRequest(method string, header http.Header, body []byte) upstream.Request {
+	if c.session.upstream != "" {
+		header.Set(wire.HeaderSession, c.session.upstream)
+	}
+	return upstream.Request{Method: method, Header: header, Body: body, Credential: c.credential(), Cookies: c.session.cookies}
+}
+
+// forwardedHeaders copies only the headers that we know. Any other might carry
 // the agent's secrets out, or switch on server features that no rule foresaw.
-func upstreamHeader(c call) http.Header {
+func forwardedHeaders(received http.Header) http.Header {
 	header := make(http.Header, 8)
-	for name, values := range c.msg.header {
+	for name, values := range received {
 		switch name {
 		case wire.HeaderVersion, wire.HeaderMethod, wire.HeaderName, wire.HeaderLastEventID,
 			"Traceparent", "Tracestate", "Baggage", "User-Agent":
@@ -74,9 +87,6 @@ func upstreamHeader(c call) http.Header {
 				header[name] = values
 			}
 		}
-	}
-	if c.session.upstream != "" {
-		header.Set(wire.HeaderSession, c.session.upstream)
 	}
 	return header
 }

@@ -6,15 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"time"
 
 	"github.com/toolgate/toolgate/internal/audit"
-	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/wire"
 	"github.com/toolgate/toolgate/internal/worker/quota"
 )
-
-const answerTimeout = 10 * time.Second
 
 // relay carries a server's reply to the client: each message is inspected, and then written.
 type relay struct {
@@ -37,6 +33,10 @@ func (r *relay) copy(ctx context.Context, resp *http.Response) error {
 	}
 	if resp.StatusCode == http.StatusOK && wire.MediaType(resp.Header) == wire.TypeStream {
 		return r.copyStream(ctx)
+	}
+	if resp.StatusCode == http.StatusOK && r.call.msg.httpMethod == http.MethodGet {
+		// It is a page about the server. The protocol's way to offer no stream is 405.
+		return plainError(http.StatusMethodNotAllowed, "The server offers no stream.").withHeader("Allow", "POST, DELETE")
 	}
 	return r.copyMessage(ctx, resp)
 }
@@ -96,14 +96,20 @@ func (r *relay) copyStream(ctx context.Context) error {
 			}
 			return err
 		}
+		resumable = resumable || len(event.ID) > 0
+		if !event.IsMessage() {
+			r.skip(event)
+			continue
+		}
 		reply, err := r.inspect(ctx, event.Data)
 		if err != nil {
 			return err
 		}
-		if reply.withheld {
+		if reply.withheld || reply.foreign {
+			r.skip(event)
 			continue
 		}
-		answered, resumable = answered || reply.isResponse(), resumable || len(event.ID) > 0
+		answered = answered || reply.isResponse()
 		if reply.isResponse() && !r.out.acceptsStream {
 			r.out.message(http.StatusOK, reply.data)
 			return nil
@@ -116,25 +122,21 @@ func (r *relay) copyStream(ctx context.Context) error {
 	}
 }
 
+// skip passes on, of an event that has nothing for the client, only what it needs to resume the stream.
+func (r *relay) skip(event wire.Event) {
+	switch {
+	case event.ID != nil:
+		r.out.event(wire.Event{ID: event.ID, Retry: event.Retry, Data: []byte{}})
+	case event.Retry != nil || r.out.isStreaming():
+		r.out.event(wire.Event{Retry: event.Retry})
+	}
+}
+
 func (r *relay) inspect(ctx context.Context, data []byte) (inspected, error) {
 	reply, err := r.inspector.inspect(ctx, r.call, r.watch.server(), data)
 	r.result.Status = cmp.Or(reply.status, r.result.Status)
 	if reply.answer != nil {
-		r.answerServer(ctx, reply.answer)
+		tellServer(ctx, r.call, reply.answer)
 	}
 	return reply, err
-}
-
-// answerServer answers a request that the client will not see. If that fails, the server gives up waiting by itself.
-func (r *relay) answerServer(ctx context.Context, answer []byte) {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
-	defer cancel()
-	header := http.Header{wire.HeaderVersion: r.call.msg.header[wire.HeaderVersion]}
-	if session := r.call.session.upstream; session != "" {
-		header.Set(wire.HeaderSession, session)
-	}
-	resp, err := r.call.route.server.Backend.Do(ctx, upstream.Request{Method: http.MethodPost, Header: header, Body: answer, Credential: r.call.credential()})
-	if err == nil {
-		_ = resp.Body.Close()
-	}
 }

@@ -87,6 +87,7 @@ func TestForwardSaysWhetherAFailedCallMayHaveRun(t *testing.T) {
 func TestARelayEndsWithItsGrantAndGetsNoSecondRecord(t *testing.T) {
 	f := newFixture(t, "default: allow")
 	f.backend.before = func(ctx context.Context) error {
+		f.backend.before = nil // a cancellation follows
 		f.config.change(revokeGrant)
 		<-ctx.Done()
 		return ctx.Err()

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -13,7 +14,7 @@ import (
 const keepAliveInterval = 15 * time.Second
 
 // watch looks after a relay for as long as it is open: it ends the relay when
-// the caller loses the right to it, says when the tool list changes, and keeps
+// the caller or Toolgate loses the right to it, says when the tool list changes, and keeps
 // a quiet connection alive. It is made of callbacks, so that an idle stream
 // costs no goroutine of its own.
 type watch struct {
@@ -125,7 +126,7 @@ func (w *watch) recheck() {
 		return
 	}
 	next, refusal := w.authenticator.reauthenticate(w.ctx, w.current)
-	if refusal != nil {
+	if refusal = cmp.Or(refusal, checkCredential(w.current, next)); refusal != nil {
 		refusal.outcome = "" // the request was admitted, so it gets no record of a refusal
 		w.end(refusal)
 		return

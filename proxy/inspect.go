@@ -30,6 +30,7 @@ type inspector struct {
 type inspected struct {
 	data              []byte
 	withheld          bool         // the client gets nothing
+	foreign           bool         // it is JSON, but not JSON-RPC
 	answer            []byte       // for the server, in place of the client's
 	status            audit.Status // set if it is a response
 	acknowledgesTools bool         // it opens a subscription that includes changes of the tool list
@@ -64,6 +65,9 @@ func (i inspector) inspect(ctx context.Context, c call, current *snapshot.Server
 	if reply.IsResponse() {
 		return i.inspectResponse(ctx, c, current, reply, data)
 	}
+	if reply.Method() == "" {
+		return inspected{data: data, foreign: true}, nil
+	}
 	return i.inspectNotification(ctx, c, current, reply, data), nil
 }
 
@@ -97,9 +101,23 @@ func (i inspector) inspectResponse(ctx context.Context, c call, current *snapsho
 		data = reply.WithResult(maskTask(c.credential(), reply.Result))
 	}
 	if status == audit.Failed || status == audit.ToolFailed {
-		data = c.credential().MaskStored(data)
+		data = maskFailure(c.credential(), data)
 	}
 	return inspected{data: data, status: status}, err
+}
+
+// maskFailure spares the id, by which the client knows its answer.
+func maskFailure(secret credential.Credential, response []byte) []byte {
+	masked := secret.MaskStored(response)
+	if bytes.Equal(masked, response) {
+		return response
+	}
+	was, _ := wire.ParseObject(response) // it parsed before, and masking keeps the grammar
+	now, _ := wire.ParseObject(masked)
+	if id := was.Get("id"); id != nil {
+		now = now.With("id", id)
+	}
+	return now.Bytes()
 }
 
 // inspectNotification also gets the server's requests that may pass.

@@ -30,6 +30,10 @@ func (m message) isCall() bool { return m.isToolCall() || m.read != "" }
 // subject is what a call is called, in a refusal or an approval.
 func (m message) subject() string { return cmp.Or(m.Tool, m.read) }
 
+func (m message) isStateless() bool {
+	return m.IsStateless() || m.header.Get(wire.HeaderVersion) >= wire.StatelessVersion
+}
+
 func (m message) aboutTasks() bool {
 	return !m.isToolCall() && strings.HasPrefix(wire.Fold(m.Method), wire.MethodTasksPrefix)
 }
@@ -61,4 +65,23 @@ func (m message) replyID() jsontext.Value {
 		return nil
 	}
 	return m.ID
+}
+
+// withTraceContext returns the message with W3C trace context in its _meta, which any transport carries, and in its headers.
+func (m message) withTraceContext(fields map[string]string) message {
+	if len(fields) == 0 {
+		return m
+	}
+	meta := m.Meta()
+	m.header = m.header.Clone()
+	m.header.Del("Tracestate") // it may belong to another trace
+	for name, value := range fields {
+		meta = meta.With(name, wire.Quote(value))
+		m.header.Set(name, value)
+	}
+	// A second _meta in another letter case would give the message two readings.
+	if m.Params.CheckSpelling("_meta") == nil && meta.CheckSpelling("traceparent", "tracestate") == nil {
+		m.Message = m.WithParams(m.Params.With("_meta", meta.Bytes()))
+	}
+	return m
 }

@@ -11,7 +11,7 @@
 // Redis is down, tool calls are refused as unavailable. When PostgreSQL is
 // down, calls go on under the last snapshot until that is too old, except
 // those that need approval. When a server is down, the agent is told which and
-// why, and nothing is retried.
+// why, and nothing that may have run is repeated.
 package proxy
 
 import (
@@ -35,6 +35,7 @@ type Config struct {
 	Approvals       Approvals
 	Waiters         Waiters
 	Tasks           TaskOwners
+	Cookies         CookieStore
 	Observer        Observer
 	Keys            *secret.Keyring
 	Site            oauthserver.Site
@@ -73,7 +74,7 @@ func New(config Config) *Proxy {
 		sessions:      sessions{sealer: config.Keys.Sealer(secret.AgentSessions), gate: config.Gate, perHour: config.SessionsPerHour},
 		continuations: continuations{sealer: config.Keys.Sealer(secret.Continuations)},
 		admitter:      admitter{gate: config.Gate, sessionsPerHour: config.SessionsPerHour, log: log},
-		finisher:      finisher{gate: config.Gate, observer: config.Observer, log: log},
+		finisher:      finisher{gate: config.Gate, approvals: config.Approvals, observer: config.Observer, log: log},
 		refuser:       refuser{gate: config.Gate, observer: config.Observer, log: log},
 		tasks:         tasks{owners: config.Tasks, gate: config.Gate, log: log},
 		writeTimeout:  config.WriteTimeout,
@@ -86,6 +87,7 @@ func New(config Config) *Proxy {
 	}
 	p.forwarder = forwarder{
 		authenticator: p.authenticator, sessions: p.sessions, running: running, log: log,
+		cookies: cookies{store: config.Cookies, sealer: config.Keys.Sealer(secret.SessionCookies), log: log},
 		inspector: inspector{
 			drift: config.Drift, continuations: p.continuations, tasks: p.tasks, log: log,
 			serverRequests: serverRequests{admitter: p.admitter, refuser: p.refuser},

@@ -106,7 +106,7 @@ func encodeRefusedCall(c call, refusal *Refusal) []byte {
 		return failure.Reply(c.msg.ID)
 	}
 	result := refusedCall{IsError: true, Content: [1]textContent{{"text", text}}, Meta: meta}
-	if c.msg.IsStateless() || c.msg.header.Get(wire.HeaderVersion) >= wire.StatelessVersion {
+	if c.msg.isStateless() {
 		result.ResultType = "complete"
 	}
 	encoded, _ := json.Marshal(&result, lenient) // strings and numbers always encode

@@ -12,6 +12,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/wire"
 	"github.com/toolgate/toolgate/internal/worker/admit"
 	"github.com/toolgate/toolgate/internal/worker/snapshot"
@@ -28,6 +29,7 @@ type session struct {
 	id       string
 	named    bool   // the client chose id
 	upstream string // the server's own session id, if it gave one
+	cookies  upstream.Cookies
 }
 
 // key tells sessions apart within an agent: a chosen name can never stand for an issued id.
@@ -68,13 +70,17 @@ func (s sessions) resume(who caller, target endpoint, msg message) (session, *Re
 	if token == "" {
 		return namedSession(msg.header.Get(headerSessionName))
 	}
-	sealed, _ := base64.RawURLEncoding.DecodeString(token) // what does not decode does not open
-	plain, err := s.sealer.Open(sealed, who.binding(target.server))
+	token, cookieToken, hasCookies := strings.Cut(token, ".")
+	plain, err := s.openText(token, who.binding(target.server))
+	id, upstreamID, _ := strings.Cut(plain, " ")
+	var cookies string
+	if err == nil && hasCookies {
+		cookies, err = s.openText(cookieToken, []byte(id))
+	}
 	if err != nil {
 		return session{}, sessionLost().recordAs(audit.Invalid)
 	}
-	id, upstreamID, _ := strings.Cut(string(plain), " ")
-	return session{id: id, upstream: upstreamID}, nil
+	return session{id: id, upstream: upstreamID, cookies: upstream.Cookies(cookies)}, nil
 }
 
 func namedSession(name string) (session, *Refusal) {
@@ -98,7 +104,21 @@ func (s sessions) open(ctx context.Context, who caller) (session, *Refusal) {
 
 // seal returns the Mcp-Session-Id for the session that c has just opened.
 func (s sessions) seal(c call) string {
-	return base64.RawURLEncoding.EncodeToString(s.sealer.Seal([]byte(c.session.id+" "+c.session.upstream), c.binding(c.endpoint.server)))
+	token := s.sealText(c.session.id+" "+c.session.upstream, c.binding(c.endpoint.server))
+	if c.session.cookies != "" {
+		token += "." + s.sealText(string(c.session.cookies), []byte(c.session.id))
+	}
+	return token
+}
+
+func (s sessions) sealText(text string, binding []byte) string {
+	return base64.RawURLEncoding.EncodeToString(s.sealer.Seal([]byte(text), binding))
+}
+
+func (s sessions) openText(token string, binding []byte) (string, error) {
+	sealed, _ := base64.RawURLEncoding.DecodeString(token) // what does not decode does not open
+	plain, err := s.sealer.Open(sealed, binding)
+	return string(plain), err
 }
 
 // sessionLost is the 404 on which a client starts a new session. It is plain

@@ -55,9 +55,10 @@ func (p *Proxy) serve(ctx context.Context, c *call, out *replyWriter) *Refusal {
 	if refusal != nil {
 		return refusal
 	}
-	began := time.Now()
+	report := p.finisher.begin(ctx, ticket, *c)
+	c.msg = c.msg.withTraceContext(report.TraceContext())
 	result, refusal := p.forwarder.forward(ctx, ticket, *c, out) // inspects and writes the reply as it comes
-	p.finisher.finish(ctx, ticket, *c, result, began)
+	p.finisher.finish(ctx, ticket, *c, result, report)
 	return refusal
 }
 

@@ -127,7 +127,12 @@ func (a Approvals) Use(ctx context.Context, id, call uuid.UUID) error {
 	return affected(a.q.UseApproval(ctx, &call, a.org, id))
 }
 
-// Cancel withdraws the pending and approved ones of a server or an agent.
+// GiveBack undoes Use.
+func (a Approvals) GiveBack(ctx context.Context, id, call uuid.UUID) error {
+	return a.q.GiveBackApproval(ctx, a.org, id, &call)
+}
+
+// Cancel withdraws the pending and approved ones of a server or an agent. The used ones expire, so that none can be given back.
 func (a Approvals) Cancel(ctx context.Context, serverOrAgent uuid.UUID) error {
 	return a.q.CancelApprovals(ctx, a.org, serverOrAgent)
 }

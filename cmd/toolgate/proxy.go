@@ -77,6 +77,7 @@ func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 		Approvals:       approvals.NewRequester(s.store, s.keys, settings.PendingApprovals, s.QuotaApprovalBytes),
 		Waiters:         admit.Waiters{Redis: s.redis},
 		Tasks:           admit.Tasks{Redis: s.redis},
+		Cookies:         admit.Cookies{Redis: s.redis},
 		Keys:            s.keys,
 		Observer:        calls,
 		Site:            oauthserver.Site{PublicURL: s.PublicURL, ProxyURL: s.ProxyURL},

@@ -9,6 +9,7 @@ import (
 	"context"
 	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/toolgate/toolgate/internal/model"
 )
@@ -19,6 +20,8 @@ type Credential struct {
 	query  string
 	masker masker
 	bearer *Bearer
+
+	cookies string // of one session; only masked
 }
 
 // New joins what is stored for a server with its OAuth token. bearer may be nil.
@@ -27,7 +30,7 @@ func New(stored model.Credentials, bearer *Bearer) Credential {
 	for name, value := range stored.Headers {
 		header.Set(name, value)
 	}
-	return Credential{header: header, query: stored.Query, masker: newMasker(stored), bearer: bearer}
+	return Credential{header: header, query: stored.Query, masker: maskerOf(secretsIn(stored)...), bearer: bearer}
 }
 
 // IsZero reports whether there is nothing to present.
@@ -48,9 +51,31 @@ func (c Credential) AddHeaders(ctx context.Context, header http.Header) (token s
 	return token, err
 }
 
-// MaskStored returns text without the stored headers and query. It is for a
-// server's errors, which often quote the request.
-func (c Credential) MaskStored(text []byte) []byte { return c.masker.mask(text) }
+// Equal reports whether both present the same.
+func (c Credential) Equal(other Credential) bool {
+	return c.bearer == other.bearer && c.query == other.query && maps.EqualFunc(c.header, other.header, slices.Equal)
+}
+
+// WithdrawnIn reports whether an admin has taken away, and not just replaced, what c presents.
+func (c Credential) WithdrawnIn(later Credential) bool {
+	return c.bearer != nil && later.bearer == nil || !c.IsZero() && later.IsZero()
+}
+
+// Masking returns the credential for a session whose requests also carry a Cookie header of cookies.
+func (c Credential) Masking(cookies string) Credential {
+	c.cookies = cookies
+	return c
+}
+
+// MaskStored returns text without the stored headers and query, or the session's
+// cookies. It is for a server's errors, which often quote the request.
+func (c Credential) MaskStored(text []byte) []byte {
+	text = c.masker.mask(text)
+	if c.cookies != "" {
+		text = maskerOf(headerSecrets(c.cookies)...).mask(text)
+	}
+	return text
+}
 
 // MaskToken returns any message of the server's without the OAuth token.
 func (c Credential) MaskToken(message []byte) []byte {

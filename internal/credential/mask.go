@@ -3,40 +3,28 @@ package credential
 import (
 	"bytes"
 	"cmp"
-	"encoding/base64"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/wire"
 )
 
 // shortestSecret keeps a value such as "1" or "true" from being masked wherever it appears.
 const shortestSecret = 6
 
+// protocolWords are values that a client needs in order to read a message. Anyone could guess them, so they are no secret.
+const protocolWords = "resource_link input_required completed cancelled working failed assistant warning critical emergency notice application/json text/plain"
+
 // masker hides a server's credentials in its error messages, which often quote the request.
 type masker [][]byte
-
-func newMasker(credentials model.Credentials) masker {
-	var values []string
-	for _, value := range credentials.Headers {
-		values = append(values, headerSecrets(value)...)
-	}
-	for _, param := range parameters(credentials.Query) {
-		name, value, _ := strings.Cut(param.raw, "=")
-		value = cmp.Or(strings.Trim(value, "="), name)
-		values = append(values, value, unescape(value))
-	}
-	return maskerOf(values...)
-}
 
 func maskerOf(values ...string) masker {
 	var secrets masker
 	for _, value := range values {
-		if len(value) >= shortestSecret {
+		if len(value) >= shortestSecret && !strings.Contains(protocolWords, value) {
 			secrets = append(secrets, []byte(value), []byte(url.QueryEscape(value)), []byte(strings.ReplaceAll(value, "/", `\/`)))
 		}
 	}
@@ -45,24 +33,8 @@ func maskerOf(values ...string) masker {
 	return slices.CompactFunc(secrets, bytes.Equal)
 }
 
-// headerSecrets returns a header's value, and the parts of it that a server
-// might quote alone: what follows a scheme, each cookie, a Basic password.
-func headerSecrets(value string) []string {
-	scheme, token, _ := strings.Cut(value, " ")
-	secrets := []string{value, token}
-	if plain, err := base64.StdEncoding.DecodeString(token); err == nil && strings.EqualFold(scheme, "Basic") {
-		user, password, _ := strings.Cut(string(plain), ":")
-		secrets = append(secrets, cmp.Or(password, user))
-	}
-	for pair := range strings.SplitSeq(value, ";") {
-		pair = strings.Trim(pair, `=" `)
-		secrets = append(secrets, strings.Trim(pair[strings.LastIndexByte(pair, '=')+1:], `"`))
-	}
-	return secrets
-}
-
-// mask returns text without the credentials. In JSON it reads each string,
-// however that is escaped, and leaves all other bytes as they are.
+// mask returns text without the credentials. In JSON it reads each string
+// value, however that is escaped, and leaves names and all other bytes as they are.
 func (m masker) mask(text []byte) []byte {
 	if len(m) == 0 {
 		return text
@@ -78,7 +50,7 @@ func (m masker) mask(text []byte) []byte {
 		if err != nil {
 			return append(masked, text[copied:]...)
 		}
-		if token.Kind() != '"' {
+		if within, read := in.StackIndex(in.StackDepth()); token.Kind() != '"' || within == '{' && read%2 == 1 {
 			continue
 		}
 		plain := []byte(token.String())

@@ -38,6 +38,7 @@ const (
 	UpstreamGrants       Purpose = "upstream-grants"
 	SignOnTickets        Purpose = "sign-on-tickets"
 	AgentSessions        Purpose = "agent-sessions"
+	SessionCookies       Purpose = "session-cookies"
 	SSESessions          Purpose = "sse-sessions"
 	ApprovalArguments    Purpose = "approval-arguments"
 	ApprovalIdentities   Purpose = "approval-identities"

@@ -42,9 +42,12 @@ WHERE org_id = @org_id AND id = @id AND status = 'pending' AND expires_at > cloc
 -- name: UseApproval :execrows
 UPDATE approvals SET status = 'used', call_id = @call_id, used_at = clock_timestamp() WHERE org_id = @org_id AND id = @id AND status = 'approved';
 
+-- name: GiveBackApproval :exec
+UPDATE approvals SET status = 'approved', call_id = NULL, used_at = NULL WHERE org_id = @org_id AND id = @id AND status = 'used' AND call_id = @call_id;
+
 -- name: CancelApprovals :exec
-UPDATE approvals SET status = 'cancelled'
-WHERE org_id = @org_id AND @subject::uuid IN (server_id, agent_id) AND status IN ('pending', 'approved') AND expires_at > now();
+UPDATE approvals SET status = CASE status WHEN 'used' THEN status ELSE 'cancelled' END, expires_at = CASE status WHEN 'used' THEN now() ELSE expires_at END
+WHERE org_id = @org_id AND @subject::uuid IN (server_id, agent_id) AND status IN ('pending', 'approved', 'used') AND expires_at > now();
 
 -- name: DeleteApproval :exec
 DELETE FROM approvals WHERE org_id = @org_id AND id = @id;

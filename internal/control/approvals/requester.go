@@ -147,3 +147,10 @@ func (r *Requester) Use(ctx context.Context, org, id, call uuid.UUID, admit func
 	})
 	return state, err
 }
+
+// GiveBack makes an approval usable again, if call used it. That call must certainly not have reached its server.
+func (r *Requester) GiveBack(ctx context.Context, org, id, call uuid.UUID) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), queryTimeout)
+	defer cancel()
+	return r.store.Maintain(ctx, org, func(t store.Tenant) error { return t.Approvals().GiveBack(ctx, id, call) })
+}

@@ -1,7 +1,7 @@
 // Package telemetry shows an operator what a process does: Prometheus metrics,
 // OpenTelemetry traces and a debug line for each call.
 //
-// No label takes a value that a tenant chose, and nothing here sees a call's
+// No label takes a value that a tenant chose, and nothing here reads a call's
 // arguments. A collector that is down or slow costs spans, never calls.
 package telemetry
 
@@ -11,22 +11,28 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/wire"
 )
 
 // Report is how one recorded request went.
 type Report struct {
 	Call      *audit.Call
 	Org       string
-	Header    http.Header  // the request's, for its trace context
+	Header    http.Header // the request's, for its trace context
+	RequestID jsontext.Value
+	Params    wire.Object  // for the trace context in _meta, and a prompt's name
 	Received  time.Time    // when its body had arrived; zero if it never did
 	Forwarded time.Time    // zero if it was not
 	Status    audit.Status // set if it was forwarded
+
+	server, client trace.Span // open from when it is forwarded, if traces are collected
 }
 
 // Calls observes a worker's calls.
@@ -79,6 +85,15 @@ func (c *Calls) CountInFlight(next http.Handler) http.Handler {
 	})
 }
 
+// Forwarding returns the report of a call that is about to be sent.
+func (c *Calls) Forwarding(ctx context.Context, r Report) Report {
+	if r.Forwarded = time.Now(); c.tracer != nil {
+		r.server = c.startServerSpan(ctx, r)
+		r.client = c.startClientSpan(ctx, r)
+	}
+	return r
+}
+
 // Observe takes the report of a request that has just ended.
 func (c *Calls) Observe(ctx context.Context, r Report) {
 	ended := time.Now()
@@ -93,7 +108,7 @@ func (c *Calls) Observe(ctx context.Context, r Report) {
 		c.added.Observe(decided.Sub(r.Received).Seconds())
 	}
 	if c.tracer != nil {
-		c.trace(ctx, r, ended)
+		c.endSpans(ctx, r)
 	}
 	if c.log.Enabled(ctx, slog.LevelDebug) {
 		c.log.DebugContext(ctx, "call", "call_id", r.Call.ID, "org", r.Org, "server", r.Call.Server, "agent", r.Call.Agent,

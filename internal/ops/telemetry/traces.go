@@ -12,14 +12,10 @@ import (
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
-	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
-
-	"github.com/toolgate/toolgate/internal/audit"
 )
 
 const flushTimeout = 3 * time.Second
@@ -52,32 +48,4 @@ func StartTracing(ctx context.Context, log *slog.Logger) (_ trace.Tracer, flush 
 			otel.Handle(err)
 		}
 	}, nil
-}
-
-// trace makes a call's spans after the fact, so that its own path carries none.
-func (c *Calls) trace(ctx context.Context, r Report, ended time.Time) {
-	ctx = propagation.TraceContext{}.Extract(ctx, propagation.HeaderCarrier(r.Header))
-	ctx, call := c.tracer.Start(ctx, "call", trace.WithSpanKind(trace.SpanKindServer), trace.WithTimestamp(cmp.Or(r.Received, ended)), trace.WithAttributes(
-		attribute.String("mcp.method.name", r.Call.Method),
-		attribute.String("gen_ai.tool.name", r.Call.Tool),
-		attribute.String("toolgate.call_id", r.Call.ID.String()),
-		attribute.String("toolgate.org", r.Org),
-		attribute.String("toolgate.server", r.Call.Server),
-		attribute.String("toolgate.agent", r.Call.Agent),
-		attribute.String("toolgate.outcome", string(r.Call.Outcome)),
-		attribute.String("toolgate.rule", r.Call.Rule),
-	))
-	defer call.End(trace.WithTimestamp(ended))
-	if r.Call.Outcome == audit.Unavailable {
-		call.SetStatus(codes.Error, string(r.Call.Outcome))
-	}
-	if r.Forwarded.IsZero() {
-		return
-	}
-	_, relay := c.tracer.Start(ctx, "relay", trace.WithSpanKind(trace.SpanKindClient), trace.WithTimestamp(r.Forwarded),
-		trace.WithAttributes(attribute.String("toolgate.status", string(r.Status))))
-	if r.Status != audit.Succeeded && r.Status != audit.InputRequired && r.Status != audit.TaskStarted {
-		relay.SetStatus(codes.Error, string(r.Status))
-	}
-	relay.End(trace.WithTimestamp(ended))
 }

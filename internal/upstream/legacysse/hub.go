@@ -11,6 +11,8 @@ package legacysse
 import (
 	"context"
 	"log/slog"
+	"maps"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -73,6 +75,16 @@ func (h *Hub) Adapt(server uuid.UUID, client *upstream.Client) upstream.Backend 
 // AdaptWithin is Adapt for a server whose streams, and what they hold, count against account.
 func (h *Hub) AdaptWithin(account *quota.Account, server uuid.UUID, client *upstream.Client) upstream.Backend {
 	return &backend{hub: h, server: server, client: client, account: account}
+}
+
+// EndStreams ends this process's streams to server. The next request of each session opens another.
+func (h *Hub) EndStreams(server uuid.UUID) {
+	h.mu.Lock()
+	streams := slices.Collect(maps.Values(h.streams[server]))
+	h.mu.Unlock()
+	for _, s := range streams {
+		s.end()
+	}
 }
 
 // Close ends this process's streams. Their sessions go on at other workers.

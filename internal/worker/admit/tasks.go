@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	_ "embed"
 	"fmt"
 	"time"
 
@@ -15,11 +14,6 @@ import (
 
 // maxTasks is how many of an organisation's tasks are remembered. Past it, those that expire first are forgotten.
 const maxTasks = 100_000
-
-//go:embed tasks.lua
-var saveTaskSource string
-
-var saveTaskScript = redis.NewScript(saveTaskSource)
 
 // Tasks knows who made each of a server's tasks. The server cannot, as all callers reach it with one credential.
 type Tasks struct {
@@ -45,7 +39,9 @@ type ownedTask struct {
 	Owner string `json:"owner"`
 }
 
-func (o TaskOwner) key() string { return keyBase(o.Org) + "tasks" }
+func (t Tasks) table(org uuid.UUID) table {
+	return table{t.Redis, keyBase(org) + "tasks", 2 * cmp.Or(t.Max, maxTasks)} // each has two fields
+}
 
 // fields gives a task two names. An id belongs to whoever got it last, and also to whoever got it in
 // the same session: a server with a process for each session may give the same id in several.
@@ -64,11 +60,7 @@ func (t Tasks) Save(ctx context.Context, owner TaskOwner, id string, task Task, 
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
-	defer cancel()
-	fields := owner.fields(id)
-	return saveTaskScript.Run(ctx, t.Redis, []string{owner.key(), owner.key() + ":expiry"},
-		encoded, int(lifetime.Seconds()), len(fields)*cmp.Or(t.Max, maxTasks), fields[0], fields[1]).Err()
+	return t.table(owner.Org).save(ctx, encoded, lifetime, owner.fields(id)...)
 }
 
 // Find returns those of the tasks with these ids that are owner's.
@@ -80,13 +72,11 @@ func (t Tasks) Find(ctx context.Context, owner TaskOwner, ids ...string) (map[st
 	for _, id := range ids {
 		fields = append(fields, owner.fields(id)...)
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	values, err := t.Redis.HMGet(ctx, owner.key(), fields...).Result()
+	values, err := t.table(owner.Org).load(ctx, fields...)
 	found, caller := map[string]Task{}, digest(string(owner.Caller))
 	for i, value := range values {
 		var stored ownedTask
-		if encoded, _ := value.(string); json.Unmarshal([]byte(encoded), &stored) == nil && stored.Owner == caller {
+		if json.Unmarshal(value, &stored) == nil && stored.Owner == caller {
 			found[ids[i/2]] = stored.Task
 		}
 	}

@@ -146,3 +146,15 @@ func (c *Cache) setBackend(s *Server, org *Org, old *Server) error {
 	}
 	return nil
 }
+
+// endWithdrawnStreams closes the HTTP+SSE streams, which outlive their requests, that next no longer lets us hold open.
+func (c *Cache) endWithdrawnStreams(previous, next *Org) {
+	for slug, was := range previous.servers {
+		if was.connection.Transport != model.HTTPWithSSE {
+			continue
+		}
+		if now := next.servers[slug]; now == nil || now.ID != was.ID || now.URL != was.URL || now.Disabled || was.Credential.WithdrawnIn(now.Credential) {
+			c.LegacySSE.EndStreams(was.ID)
+		}
+	}
+}

@@ -137,6 +137,7 @@ func (s *slot) load() (again bool) {
 		s.org, s.confirmed = org, began
 		if previous != nil && previous != org {
 			previous.retire()
+			s.cache.endWithdrawnStreams(previous, org)
 		}
 		again = s.outdated
 	}
@@ -156,5 +157,6 @@ func (s *slot) retire() {
 	s.cache.budget.release(s.id)
 	if s.org != nil {
 		s.org.retire()
+		s.cache.endWithdrawnStreams(s.org, &Org{})
 	}
 }

@@ -121,8 +121,8 @@ func (q *Queries) Approvals(ctx context.Context, arg ApprovalsParams) ([]Approva
 }
 
 const cancelApprovals = `-- name: CancelApprovals :exec
-UPDATE approvals SET status = 'cancelled'
-WHERE org_id = $1 AND $2::uuid IN (server_id, agent_id) AND status IN ('pending', 'approved') AND expires_at > now()
+UPDATE approvals SET status = CASE status WHEN 'used' THEN status ELSE 'cancelled' END, expires_at = CASE status WHEN 'used' THEN now() ELSE expires_at END
+WHERE org_id = $1 AND $2::uuid IN (server_id, agent_id) AND status IN ('pending', 'approved', 'used') AND expires_at > now()
 `
 
 func (q *Queries) CancelApprovals(ctx context.Context, orgID uuid.UUID, subject uuid.UUID) error {
@@ -164,6 +164,15 @@ DELETE FROM approvals WHERE org_id = $1 AND id = $2
 
 func (q *Queries) DeleteApproval(ctx context.Context, orgID uuid.UUID, iD uuid.UUID) error {
 	_, err := q.db.Exec(ctx, deleteApproval, orgID, iD)
+	return err
+}
+
+const giveBackApproval = `-- name: GiveBackApproval :exec
+UPDATE approvals SET status = 'approved', call_id = NULL, used_at = NULL WHERE org_id = $1 AND id = $2 AND status = 'used' AND call_id = $3
+`
+
+func (q *Queries) GiveBackApproval(ctx context.Context, orgID uuid.UUID, iD uuid.UUID, callID *uuid.UUID) error {
+	_, err := q.db.Exec(ctx, giveBackApproval, orgID, iD, callID)
 	return err
 }
 

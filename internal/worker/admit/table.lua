@@ -1,8 +1,8 @@
--- Notes whose a task is, and forgets some that have expired or no longer fit.
+-- Saves a value in a table, and forgets some that have expired or no longer fit.
 --
--- KEYS[1]    the organisation's hash of tasks
+-- KEYS[1]    the table's hash
 -- KEYS[2]    the same fields, sorted by when they expire
--- ARGV[1..3] the task, its lifetime in seconds, and the most fields to keep
+-- ARGV[1..3] the value, its lifetime in seconds, and the most fields to keep
 -- ARGV[4..]  the fields to keep it under
 local now = tonumber(redis.call('TIME')[1])
 local lifetime = tonumber(ARGV[2])
