@@ -284,6 +284,25 @@ func TestRivalDrainsAndChangesMakeOneChain(t *testing.T) {
 	}
 }
 
+func TestRivalChangesNeverDeadlock(t *testing.T) {
+	s := open(t, testenv.Postgres(t))
+	org := populate(t, s, "a").org
+	var writers errgroup.Group
+	for writer := range 8 {
+		writers.Go(func() (err error) {
+			for i := 0; i < 40 && err == nil; i++ {
+				if writer < 2 {
+					err = s.AppendAudit(t.Context(), audit.Batch{Calls: []audit.Call{newCall(org)}})
+				} else {
+					err = s.Change(t.Context(), org, model.Author{}, func(Tenant) (model.Change, error) { return model.Change{}, nil })
+				}
+			}
+			return err
+		})
+	}
+	require.NoError(t, writers.Wait())
+}
+
 // stats counts the calls of a recent period.
 func stats(t testing.TB, s *Store, org uuid.UUID, step model.Step, period time.Duration) model.CallStats {
 	return statsUntil(t, s, org, step, period, time.Now())

@@ -14,7 +14,7 @@ func TestEverySealedColumnIsResealed(t *testing.T) {
 	database := testenv.Postgres(t)
 	s, admin := open(t, database), connect(t, database)
 	// Nothing in these, or in a column whose name ends in hash, is under the master key.
-	listed := []string{"login_failures.subject", "catalog_entries.digest", "audit_chains.tag"}
+	listed := []string{"login_failures.subject", "catalog_entries.digest", "audit_chains.tag", "client_connections.refresh_salt"}
 	for _, c := range sealedColumns {
 		listed = append(listed, c.table+"."+c.column)
 		if fingerprint, found := fingerprintColumns[c.purpose]; found {

@@ -125,13 +125,15 @@ func (t Tenant) switchScope(ctx context.Context, outer string, work func(Tenant)
 	return cmp.Or(workErr, t.q.SetScope(ctx, outer))
 }
 
-func (t Tenant) change(ctx context.Context, author model.Author, edit Edit) error {
+func (t Tenant) change(ctx context.Context, author model.Author, edit Edit) (err error) {
 	// First, because the lock on this row is what serialises changes.
-	version, err := t.q.RaiseVersion(ctx, t.org)
-	if err != nil {
+	if t.was, err = t.q.LockVersion(ctx, t.org); err != nil {
 		return translate(err)
 	}
-	t.was = version.Previous
+	version, err := t.q.RaiseVersion(ctx, t.org)
+	if err != nil {
+		return err
+	}
 	change, err := edit(t)
 	if err != nil {
 		return err

@@ -7,11 +7,13 @@ SELECT EXISTS (SELECT FROM organizations);
 -- name: InsertOrganization :execrows
 INSERT INTO organizations (id, slug, name) VALUES (@id, @slug, @name) ON CONFLICT DO NOTHING;
 
--- name: RaiseVersion :one
+-- This is a statement of its own. An update that also locked would go back to the row as its snapshot has it, and could deadlock.
+-- name: LockVersion :one
+SELECT version FROM organizations WHERE id = @id FOR NO KEY UPDATE;
+
 -- The trigger next_version chooses the number.
-UPDATE organizations o SET version = o.version + 1
-FROM (SELECT l.id, l.version FROM organizations l WHERE l.id = @id FOR NO KEY UPDATE) was
-WHERE o.id = was.id RETURNING o.slug, o.version, was.version AS previous;
+-- name: RaiseVersion :one
+UPDATE organizations SET version = version + 1 WHERE id = @id RETURNING slug, version;
 
 -- name: DeleteOrganization :exec
 DELETE FROM organizations WHERE id = @id;

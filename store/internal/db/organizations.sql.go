@@ -45,6 +45,18 @@ func (q *Queries) InsertOrganization(ctx context.Context, iD uuid.UUID, slug str
 	return result.RowsAffected(), nil
 }
 
+const lockVersion = `-- name: LockVersion :one
+SELECT version FROM organizations WHERE id = $1 FOR NO KEY UPDATE
+`
+
+// This is a statement of its own. An update that also locked would go back to the row as its snapshot has it, and could deadlock.
+func (q *Queries) LockVersion(ctx context.Context, id uuid.UUID) (int64, error) {
+	row := q.db.QueryRow(ctx, lockVersion, id)
+	var version int64
+	err := row.Scan(&version)
+	return version, err
+}
+
 const membership = `-- name: Membership :one
 SELECT o.id, o.slug, o.name, m.role, o.created_at FROM organizations o JOIN members m ON m.org_id = o.id
 WHERE m.user_id = $1 AND o.slug = $2
@@ -178,22 +190,19 @@ func (q *Queries) OrganizationName(ctx context.Context, id uuid.UUID) (string, e
 }
 
 const raiseVersion = `-- name: RaiseVersion :one
-UPDATE organizations o SET version = o.version + 1
-FROM (SELECT l.id, l.version FROM organizations l WHERE l.id = $1 FOR NO KEY UPDATE) was
-WHERE o.id = was.id RETURNING o.slug, o.version, was.version AS previous
+UPDATE organizations SET version = version + 1 WHERE id = $1 RETURNING slug, version
 `
 
 type RaiseVersionRow struct {
-	Slug     string
-	Version  int64
-	Previous int64
+	Slug    string
+	Version int64
 }
 
 // The trigger next_version chooses the number.
 func (q *Queries) RaiseVersion(ctx context.Context, id uuid.UUID) (RaiseVersionRow, error) {
 	row := q.db.QueryRow(ctx, raiseVersion, id)
 	var i RaiseVersionRow
-	err := row.Scan(&i.Slug, &i.Version, &i.Previous)
+	err := row.Scan(&i.Slug, &i.Version)
 	return i, err
 }
 
