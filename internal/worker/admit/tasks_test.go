@@ -25,5 +25,5 @@ func TestOnlySoManyTasksAreRememberedAndThoseThatExpireFirstGo(t *testing.T) {
 	found, err := tasks.Find(t.Context(), owner, "long", "short", "middle")
 	require.NoError(t, err)
 	assert.Equal(t, []string{"long", "middle"}, slices.Sorted(maps.Keys(found)))
-	assert.Greater(t, client.TTL(t.Context(), owner.key()).Val(), 2*time.Hour)
+	assert.Greater(t, client.TTL(t.Context(), tasks.table(owner.Org).key).Val(), 2*time.Hour)
 }
