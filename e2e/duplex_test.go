@@ -265,6 +265,18 @@ var duplexScenarios = map[string]func(*testing.T, *agent, *puppet){
 		assert.JSONEq(t, `{"jsonrpc":"2.0","id":"p","result":{}}`, server.next().body)
 	},
 
+	"call_timeout cancels the call under the server's id for it": func(t *testing.T, a *agent, server *puppet) {
+		a.updateServer(`{"call_timeout":1}`)
+		server.serve(a)
+		waiting, call := a.begin(callOf("slow", "{}")), server.next()
+		require.NotEqual(t, "1", string(call.ID))
+		waiting()
+		cancelled := server.next()
+		assert.Equal(t, "notifications/cancelled", cancelled.RPCMethod)
+		assert.Regexp(t, `"requestId":`+string(call.ID)+`[,}]`, cancelled.body)
+		assert.Same(t, call.from, cancelled.from)
+	},
+
 	"two agents share nothing": func(t *testing.T, a *agent, server *puppet) {
 		b := a.newAgent(a.server).newSession()
 		out, call := a.listen(http.MethodPost, callOf("ask", "{}")), server.next()
