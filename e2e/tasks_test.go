@@ -93,11 +93,12 @@ func TestTasks(t *testing.T) {
 				{"ping", `{"method":"notifications/tasks/status","params":` + failed + `}`},
 				{"ping", `{"method":"notifications/message","params":{"data":"bad ` + serverKey + `"}}`},
 				{"ping", `{"id":1,"id":1,"error":{"message":"bad ` + serverKey + `"}}`},
-				{"ping", `Traceback: bad ` + serverKey},
 			} {
 				upstream.on(c.method, func(w http.ResponseWriter, _ received) { writeStream(w, event(c.reply)) })
 				assert.Contains(t, a.post(request(c.method, `{"taskId":"mine","name":"pve_list_vms"}`)).body, "bad ***", c.reply)
 			}
+			upstream.on("ping", func(w http.ResponseWriter, _ received) { http.Error(w, "Traceback: bad "+serverKey, http.StatusBadRequest) })
+			assert.Contains(t, a.post(request("ping", "{}")).body, "bad ***")
 		},
 		"the TypeScript client can read the refusal of a task": func(t *testing.T, a *agent, _ *recorder) {
 			assert.Contains(t, a.typeScriptCaller()(`{"args":{},"task":{}}`)(), "Policy violation: pve_delete_vm is denied.")
