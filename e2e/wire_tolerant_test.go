@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const heartbeats = "event: ping\ndata: 2026-01-02 03:04:05\n\ndata: [DONE]\n\n" + `data: {"type":"heartbeat"}` + "\n\n" +
+const heartbeats = "event: ping\ndata: 2026-01-02 03:04:05\n\ndata: [DONE]\n\n" + `data: {"type":"heartbeat"}` + "\n\ndata: {'alive': True}\n\n" +
 	`event: debug` + "\n" + `data: {"jsonrpc":"2.0","id":1,"result":{"tools":[{"name":"pve_delete_vm"}]}}` + "\n\n"
 
 func TestServersAsTheyReallyAre(t *testing.T) {
@@ -35,6 +35,28 @@ func TestServersAsTheyReallyAre(t *testing.T) {
 			for _, body := range []string{list.body, call.body, strings.Replace(listened, "id: 7\ndata: \n", "", 1)} {
 				assert.Equal(t, 1, strings.Count(body, "data:"), body)
 			}
+		},
+		"an answer that cannot be read ends its call": func(t *testing.T, a *agent, upstream *recorder) {
+			const unreadable = `{"jsonrpc":"2.0","result":{"content":[],"structuredContent":{"low":-Infinity}},"id":1}`
+			check := func(got rpcMessage) {
+				require.NotNil(t, got.Error)
+				assert.Contains(t, got.Error.Message, "not well-formed")
+				assert.Equal(t, "1", string(got.ID))
+			}
+			upstream.on("tools/call", func(w http.ResponseWriter, _ received) { writeJSON(w, unreadable) })
+			check(a.post(callOf("pve_list_vms", "{}")).expect(http.StatusOK).message())
+
+			script, _ := holdOpen("id: 1\n" + event(`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progress":NaN}}`) +
+				event(`{"jsonrpc":"2.0","id":"asks","method":"roots/list","params":{"n":NaN}}`) + event(unreadable))
+			upstream.on("tools/call", script)
+			upstream.on("GET", script)
+			check(a.listen(http.MethodPost, callOf("pve_list_vms", "{}")).next())
+			check(a.listen(http.MethodGet, "").next())
+			var told int
+			for _, request := range upstream.requests("") {
+				told += strings.Count(request.body, `"id":"asks","error":{"code":-32700`)
+			}
+			assert.Equal(t, 2, told, "the server does not wait either")
 		},
 		"masking keeps a setting, the keys and the id": func(t *testing.T, a *agent, upstream *recorder) {
 			a = a.protect(upstream.URL+"/mcp?folder=content&key=isError&token=resource&sig=call-0001", "default: allow")

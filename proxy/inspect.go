@@ -30,7 +30,7 @@ type inspector struct {
 type inspected struct {
 	data              []byte
 	withheld          bool         // the client gets nothing
-	foreign           bool         // it is JSON, but not JSON-RPC
+	foreign           bool         // it is not JSON-RPC
 	answer            []byte       // for the server, in place of the client's
 	status            audit.Status // set if it is a response
 	acknowledgesTools bool         // it opens a subscription that includes changes of the tool list
@@ -50,12 +50,7 @@ func (i inspector) inspect(ctx context.Context, c call, current *snapshot.Server
 		reply, err = wire.ParseServerMessage(data)
 	})
 	if err != nil {
-		// A client might read something in it that we cannot.
-		mayBeJSON := bytes.ContainsRune(data, '{')
-		if c.msg.mayGetList() || mayBeJSON && (c.msg.aboutTasks() || current.Policy.DeniesServerRequests()) {
-			return inspected{}, errUnreadable
-		}
-		return inspected{data: c.credential().MaskStored(data)}, nil
+		return inspectUnreadable(c, current, data)
 	}
 	if method := reply.Method(); wire.ValidName(method) && reply.ID() != nil {
 		if refusal := i.serverRequests.check(ctx, c, current, method); refusal != nil {

@@ -90,7 +90,7 @@ func (c *connection) awaitResponse(ctx context.Context, resp *http.Response) (wi
 		if msg, err := wire.ParseServerMessage(body); err == nil && msg.IsResponse() {
 			return msg, nil
 		}
-		if duplex.MeantAsAnswer(body) {
+		if wire.OutlineOf(body).IsAnswer() {
 			return wire.ServerMessage{}, errUnreadable
 		}
 		return wire.ServerMessage{}, errNotMCP
@@ -104,7 +104,7 @@ func (c *connection) awaitResponse(ctx context.Context, resp *http.Response) (wi
 		case string(event.Type) == "endpoint" && c.version == "":
 			return wire.ServerMessage{}, errLegacySSE
 		case !event.IsMessage():
-		case err != nil && duplex.MeantAsAnswer(event.Data):
+		case err != nil && wire.OutlineOf(event.Data).IsAnswer():
 			return wire.ServerMessage{}, errUnreadable
 		case msg.IsResponse() && msg.Method() == "":
 			return msg, nil
