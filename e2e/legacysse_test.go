@@ -35,6 +35,7 @@ func (p *puppet) sseURL() string {
 		out := make(chan string, 100)
 		from, index := p.add(func(message string) { out <- message }, hangUp)
 		defer close(from.gone)
+		w.Header().Set("Set-Cookie", "route=node-"+strconv.Itoa(index))
 		writeStream(w, ": hello\n\nevent: endpoint\ndata: messages?session="+strconv.Itoa(index)+"\n\n")
 		for {
 			select {
@@ -103,6 +104,18 @@ func TestLegacySSESessions(t *testing.T) {
 		a.updateServer(`{"url":"` + url + `"}`)
 		awaitSignal(t, "one worker's stream closes", first.gone)
 		awaitSignal(t, "the other's closes", second.gone)
+	})
+
+	run("a balancer's cookie does not reach the agent in an error", func(t *testing.T, a *agent, server *puppet) {
+		server.serve(a)
+		quote := `"got route=node-` + strconv.Itoa(server.connections()-1) + `"`
+		for _, failure := range []string{`"error":{"code":-32000,"message":` + quote + `}`, `"result":{"isError":true,"content":[{"type":"text","text":` + quote + `}]}`} {
+			waiting, call := a.begin(callOf("fails", "{}")), server.next()
+			call.from.say(`{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"error","data":` + quote + `}}`)
+			call.from.say(`{"jsonrpc":"2.0","id":` + string(call.ID) + `,` + failure + `}`)
+			body := waiting().body
+			assert.Equal(t, 2, strings.Count(body, `"got ***"`), body)
+		}
 	})
 
 	run("a broken stream fails its call, which is not repeated", func(t *testing.T, a *agent, server *puppet) {
