@@ -144,7 +144,9 @@ func TestProvidersAndTheirSettings(t *testing.T) {
 
 	t.Run("Google lists its tools to anyone, and must be asked for a refresh token", func(t *testing.T) {
 		bot := s.protectHosted(t, googleShape())
-		assert.Equal(t, "oauth", bot.rest(http.MethodGet, "O/servers/"+bot.server+"/record", "").text("auth", "posture"))
+		record := bot.rest(http.MethodGet, "O/servers/"+bot.server+"/record", "")
+		assert.Equal(t, "oauth", record.text("auth", "posture"))
+		assert.Contains(t, record.body, `"unchallenged":true`)
 		assert.Equal(t, "not_connected", bot.state().Status)
 
 		bot.connect(ownClient)

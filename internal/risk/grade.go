@@ -135,6 +135,9 @@ func serverDeductions(facts Facts) []Deduction {
 		deduct(open && !harmful, 4, "Anyone who reaches the server can connect without credentials.")
 		// As much as the worst that it could turn out to be: a server must gain nothing by not saying.
 		deduct(!open && auth.Posture != AuthToken && auth.Posture != AuthOAuth, 20, "Whether the server asks for credentials is unknown.")
+		unchallenged := auth.Posture == AuthOAuth && auth.Unchallenged
+		deduct(unchallenged && harmful, 20, "It lists its tools to anyone, and whether calls need a token is unknown. It does more than plain reads.")
+		deduct(unchallenged && !harmful, 4, "It lists its tools to anyone, and whether calls need a token is unknown.")
 		deduct(!auth.TLS, 10, "The server is not known to use TLS.")
 	}
 

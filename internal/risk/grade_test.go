@@ -61,6 +61,8 @@ func TestDeductionsForTheServer(t *testing.T) {
 		"lookalike":    {func(f *risk.Facts) { *f = spotless("List_Notes") }, []int{16}, "B"},
 		"poisoned":     {func(f *risk.Facts) { *f = spotless("get_\u200bnote") }, []int{46}, "D"},
 		"open, writes": {func(f *risk.Facts) { *f = spotless("add_note"); f.Auth.Posture = risk.AuthOpen }, []int{20}, "B"},
+		"unchallenged": {func(f *risk.Facts) { f.Auth.Unchallenged = true }, []int{4}, "A"},
+		"same, writes": {func(f *risk.Facts) { *f = spotless("add_note"); f.Auth.Unchallenged = true }, []int{20}, "B"},
 		"nothing":      {func(f *risk.Facts) { *f = risk.Facts{} }, []int{46, 20, 10, 8}, "F"},
 		"below zero":   {func(f *risk.Facts) { *f = risk.Facts{Identity: risk.Identity{Status: risk.Mismatch}} }, []int{50, 46, 20, 10}, "F"},
 	} {

@@ -35,6 +35,8 @@ type Auth struct {
 	TLS      bool   `json:"tls"`
 	Local    bool   `json:"local" doc:"It runs over stdio or on loopback, so there is no network to protect."`
 	Evidence string `json:"evidence"`
+
+	Unchallenged bool `json:"unchallenged,omitzero" doc:"It publishes OAuth metadata but listed its tools to anyone, so its calls may need no token."`
 }
 
 // Facts is all that a record is made from.

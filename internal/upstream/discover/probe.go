@@ -38,7 +38,7 @@ func (s *Scanner) probe(ctx context.Context, target upstream.Target, scanned Res
 	auth := risk.Auth{TLS: address.Scheme == "https", Local: upstream.IsLoopback(address.Hostname())}
 	switch {
 	case anonymous.Status != Failed && offer != nil:
-		auth.Posture = risk.AuthOAuth
+		auth.Posture, auth.Unchallenged = risk.AuthOAuth, true
 		auth.Evidence = "It listed its tools to a caller with no credentials, but publishes OAuth metadata. No tool was called to see whether calls need a token."
 	case anonymous.Status != Failed:
 		auth.Posture, auth.Evidence = risk.AuthOpen, "It listed its tools to a caller with no credentials. No tool was called."
