@@ -4,6 +4,7 @@ import (
 	"context"
 	"mime"
 	"net/http"
+	"reflect"
 	"strconv"
 	"strings"
 
@@ -21,14 +22,44 @@ const (
 	policyPath = serverPath + "/policy"
 )
 
+// policyPlace is where a policy's routes stand. The organisation's policy has those of a server's.
+type policyPlace struct {
+	parent string // the path above /policy
+	suffix string // of each operation's id
+	whose  string
+}
+
+var (
+	serverPolicy = policyPlace{serverPath, "", "a server's"}
+	orgPolicy    = policyPlace{orgPath, "-of-organization", "the organisation's"}
+)
+
+// route completes a route whose path is relative to the policy's.
+func (p policyPlace) route(r route) route {
+	r.id, r.path, r.tag = r.id+p.suffix, p.parent+"/policy"+r.path, policyTag
+	r.summary = strings.Replace(r.summary, "{whose}", p.whose, 1)
+	return r
+}
+
+// PolicyOwner is whose policy a request is about. It is exported because huma skips unexported embedded fields.
+type PolicyOwner struct {
+	slug string // policies.Organization if the path names no server
+}
+
+// Resolve is called by huma.
+func (o *PolicyOwner) Resolve(ctx huma.Context) []error {
+	o.slug = ctx.Param("server")
+	return nil
+}
+
 // PolicyEdit is what every change of a policy takes. It is exported because huma skips unexported embedded fields.
 type PolicyEdit struct {
-	Server  string `path:"server"`
+	PolicyOwner
 	IfMatch string `header:"If-Match" doc:"The ETag that the change was made against; 412 if the policy has moved on"`
 }
 
 type getPolicy struct {
-	Server string `path:"server"`
+	PolicyOwner
 	Accept string `header:"Accept" hidden:"true"`
 }
 
@@ -65,44 +96,60 @@ func policyRoutes(s *server, service *policies.Service) {
 		jsonType: {Schema: &huma.Schema{}, Example: map[string]string{"action": "deny", "reason": "Agents may not delete VMs."}},
 	}
 
-	handle(s, route{
-		id: "get-policy", method: http.MethodGet, path: policyPath, role: model.Viewer,
-		tag: policyTag, summary: "Get a server's policy", about: "As JSON, or as YAML with its comments if Accept asks for that. The ETag is its version.",
-	}, func(ctx context.Context, c caller, in *getPolicy) (*policyText, error) {
-		current, err := service.Get(ctx, c.Actor, in.Server)
-		if err != nil {
-			return nil, err
-		}
-		return negotiatePolicy(current, in.Accept)
-	})
-	s.huma.OpenAPI().Paths[basePath+policyPath].Get.Responses["200"].Content = asPolicy()
+	s.huma.OpenAPI().Components.Schemas.RegisterTypeAlias(reflect.TypeFor[policies.RuleJSON](), reflect.TypeFor[ruleSchema]())
 
-	handle(s, route{
-		id: "put-policy", method: http.MethodPut, path: policyPath, role: model.Admin, takes: asPolicy(), maxBody: policy.MaxSize,
-		tag: policyTag, summary: "Replace a server's policy", about: "All mistakes are reported at once, with line and column, and nothing is saved.",
-	}, func(ctx context.Context, c caller, in *putPolicy) (*policySaved, error) {
-		if err := checkPolicyType(in.ContentType); err != nil {
-			return nil, err
-		}
-		return saved(service.Set(ctx, c.Actor, in.Server, in.RawBody, in.expected()))
-	})
+	for _, place := range []policyPlace{serverPolicy, orgPolicy} {
+		policyTextRoutes(s, service, place)
+		policyDraftRoutes(s, service, place)
+		policyHistoryRoutes(s, service, place)
+	}
+	policyAidRoutes(s, service)
 
 	handle(s, route{
 		id: "put-rule", method: http.MethodPut, path: serverPath + "/rules/{tool}", role: model.Admin, takes: asRule,
 		tag: policyTag, summary: "Set the rule for a tool", about: "The rest of the policy keeps its comments and order.",
 	}, func(ctx context.Context, c caller, in *putRule) (*policySaved, error) {
-		return saved(service.SetRule(ctx, c.Actor, in.Server, in.Tool, in.RawBody, in.expected()))
+		return saved(service.SetRule(ctx, c.Actor, in.slug, in.Tool, in.RawBody, in.expected()))
 	})
 
 	handle(s, route{
 		id: "delete-rule", method: http.MethodDelete, path: serverPath + "/rules/{tool}", role: model.Admin,
 		tag: policyTag, summary: "Remove the rule for a tool",
 	}, func(ctx context.Context, c caller, in *deleteRule) (*policySaved, error) {
-		return saved(service.DeleteRule(ctx, c.Actor, in.Server, in.Tool, in.expected()))
+		return saved(service.DeleteRule(ctx, c.Actor, in.slug, in.Tool, in.expected()))
 	})
 
-	policyDraftRoutes(s, service)
-	policyHistoryRoutes(s, service)
+	handle(s, route{
+		id: "convert-policy", method: http.MethodPost, path: policyPath + "/convert", role: model.Admin,
+		tag: policyTag, summary: "Convert a starting policy that names each tool",
+		about: "It is replaced by that of a new server, with default: recommended. 409 if it has been edited.",
+	}, func(ctx context.Context, c caller, in *PolicyEdit) (*policySaved, error) {
+		return saved(service.Convert(ctx, c.Actor, in.slug, in.expected()))
+	})
+}
+
+func policyTextRoutes(s *server, service *policies.Service, place policyPlace) {
+	handle(s, place.route(route{
+		id: "get-policy", method: http.MethodGet, role: model.Viewer,
+		summary: "Get {whose} policy", about: "As JSON, or as YAML with its comments if Accept asks for that. The ETag is its version.",
+	}), func(ctx context.Context, c caller, in *getPolicy) (*policyText, error) {
+		current, err := service.Get(ctx, c.Actor, in.slug)
+		if err != nil {
+			return nil, err
+		}
+		return negotiatePolicy(current, in.Accept)
+	})
+	s.huma.OpenAPI().Paths[basePath+place.route(route{}).path].Get.Responses["200"].Content = asPolicy()
+
+	handle(s, place.route(route{
+		id: "put-policy", method: http.MethodPut, role: model.Admin, takes: asPolicy(), maxBody: policy.MaxSize,
+		summary: "Replace {whose} policy", about: "All mistakes are reported at once, with line and column, and nothing is saved.",
+	}), func(ctx context.Context, c caller, in *putPolicy) (*policySaved, error) {
+		if err := checkPolicyType(in.ContentType); err != nil {
+			return nil, err
+		}
+		return saved(service.Set(ctx, c.Actor, in.slug, in.RawBody, in.expected()))
+	})
 }
 
 func asPolicy() map[string]*huma.MediaType {

@@ -51,7 +51,7 @@ type route struct {
 
 // heavy reports whether the route may compile a policy or classify tools.
 func (r route) heavy() bool {
-	return r.path == classifyPath || r.role == model.Viewer && strings.HasPrefix(r.path, serverPath) || r.role == model.Admin && r.tag == policyTag
+	return r.path == classifyPath || r.role == model.Viewer && strings.HasPrefix(r.path, serverPath) || r.role != anyone && r.tag == policyTag
 }
 
 // caller is who sent a request. Under an organisation's path it is an Actor;

@@ -91,6 +91,7 @@ func TestDashboardOfTheDemo(t *testing.T) {
 		"connect", "/servers/proxmox/connect", "server-settings", "/servers/proxmox/settings", "tool", "/servers/proxmox/tool?name=pve_delete_vm",
 		"inbox", "/approvals", "approval", "/approvals/"+waiting.ID, "approval-history", "/approvals/history",
 		"activity", "/activity", "call", "/activity/"+org.audit("outcome=denied")[0].ID, "change-log", "/activity/changes",
+		"org-policy", "/policy", "org-history-empty", "/policy/history",
 		"agents", "/agents", "agent", "/agents/night-shift", "members", "/members", "tokens", "/tokens",
 		"webhooks", "/webhooks", "webhook", "/webhooks/"+hook, "usage", "/usage", "settings", "/settings")
 	b.inspectAll("", "account", "/account", "classify", "/catalog/classify", "invitation", "/invite/"+invitation)

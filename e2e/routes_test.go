@@ -34,9 +34,12 @@ func (s *stack) operations() (all []operation) {
 	return all
 }
 
+// kind is the same for a route of the organisation's policy as for that of a server's.
+func (op operation) kind() string { return strings.TrimSuffix(op.ID, "-of-organization") }
+
 // leastRole is stated here, apart from the document, so that a route cannot lower its own bar unnoticed.
 func leastRole(op operation) string {
-	switch op.ID {
+	switch op.kind() {
 	case "sign-up", "log-in", "accept-invitation", "search-catalog", "get-catalog-record", "get-policy-schema", "get-client-document":
 		return "none"
 	case "leave-organization", "create-token", "revoke-token", "revoke-connection":
@@ -84,6 +87,7 @@ func (o *tenant) furnish() *strings.Replacer {
 	bot := o.protect(newRecorder(o.t).URL, "tools: {list: deny, pve_delete_vm: {action: require_approval, approval: {hold: 0s}}}")
 	require.Equal(o.t, "denied", bot.outcome("list"))
 	bot.switchOAuth("true").connectedBy(o)
+	bot.setOrgPolicy("{}")
 	return strings.NewReplacer(
 		"connections/{id}", "connections/"+o.connections()[0].ID,
 		"{server}", bot.server, "{name}", bot.name, "{tool}", "pve_list_vms", "{version}", "1",
@@ -168,7 +172,7 @@ func TestEveryRouteRefusesWhomItShould(t *testing.T) {
 				expect(http.StatusForbidden, "forbidden", ours.slug, tokens[role], broken)
 			}
 			if strings.Count(op.path, "{") > 1 {
-				expect(http.StatusNotFound, "not_found", theirs.slug, theirs.token, validBodies[op.ID])
+				expect(http.StatusNotFound, "not_found", theirs.slug, theirs.token, validBodies[op.kind()])
 			}
 			if op.method == http.MethodGet {
 				expect(http.StatusOK, "", ours.slug, logins[op.Role], "")

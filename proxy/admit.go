@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -90,29 +91,19 @@ func decisionRecord(c call, decision policy.Decision) *audit.Call {
 	return record
 }
 
-// limits gives each of the policy's limits the counter of this server, agent or session.
+// limits gives each of the policy's limits its counter.
 func (a admitter) limits(c call, decision policy.Decision) []admit.Limit {
 	if c.resumed != nil {
 		return []admit.Limit{c.resumed.singleUse()} // the first request was charged
 	}
-	if decision.Action != policy.Allow {
-		decision.Limits = nil // a call that only shadow mode lets through charges nothing
-	}
 	limits := make([]admit.Limit, 0, len(decision.Limits)+1)
-	for _, limit := range decision.Limits {
-		subject := c.route.server.ID.String()
-		if limit.Per != policy.PerServer {
-			subject += ":" + c.agent.ID.String()
-		}
-		if limit.Per == policy.PerSession {
-			subject += ":" + strconv.Quote(c.session.key())
-		}
+	for _, limit := range decision.Charged() {
 		limits = append(limits, admit.Limit{
-			Counter:    subject + ":" + limit.Counter,
+			Counter:    counterOf(c, limit),
 			Max:        limit.Max,
 			Cost:       limit.Cost,
 			Window:     limit.Window,
-			Shadow:     decision.Shadow,
+			Shadow:     limit.Shadow,
 			Refundable: limit.Measure != "",
 			Outcome:    audit.RateLimited,
 			Rule:       limit.Rule,
@@ -123,6 +114,24 @@ func (a admitter) limits(c call, decision policy.Decision) []admit.Limit {
 		limits = append(limits, c.session.limit(c.agent, a.sessionsPerHour))
 	}
 	return limits
+}
+
+// counterOf names a count in Redis. A change of its spelling resets the counts.
+func counterOf(c call, limit policy.Limit) string {
+	parts, split := make([]string, 0, 5), limit.SplitBy()
+	if limit.OfOrg {
+		parts = append(parts, "org")
+	}
+	if split.Server {
+		parts = append(parts, c.route.server.ID.String())
+	}
+	if split.Agent {
+		parts = append(parts, c.agent.ID.String())
+	}
+	if split.Session {
+		parts = append(parts, strconv.Quote(c.session.key()))
+	}
+	return strings.Join(append(parts, limit.Counter), ":")
 }
 
 // cannotRecord refuses a tool call because Redis failed or is full. Trying to record that too would only double the wait.

@@ -107,7 +107,7 @@ func (h *hold) refresh(ctx context.Context) (refusal *Refusal) {
 	if h.call, refusal = h.authenticator.reauthenticate(ctx, h.call); refusal != nil {
 		return refusal.ofToolCall(h.decision.Rule)
 	}
-	if h.decision = asApproved(decide(h.call, time.Now())); !letsThrough(h.decision) {
+	if h.decision = decide(h.call, time.Now()); !letsThrough(h.decision.Approved()) {
 		_, refusal = h.admitter.admit(ctx, h.call, h.decision)
 		return refusal
 	}
@@ -132,8 +132,9 @@ func (h *hold) use(ctx context.Context) (ticket admit.Ticket, refusal *Refusal) 
 		case err != nil:
 			refusal = cannotRecord(h.call, err, h.log)
 		case waiting && ctx.Err() == nil:
-			h.decision.Reason = strings.TrimSpace("Approved by " + h.approval.DecidedBy + ". " + h.approval.Note)
-			ticket, refusal = h.admitter.admit(ctx, h.call, h.decision)
+			approved := h.decision.Approved()
+			approved.Reason = strings.TrimSpace("Approved by " + h.approval.DecidedBy + ". " + h.approval.Note)
+			ticket, refusal = h.admitter.admit(ctx, h.call, approved)
 			admitted = refusal == nil
 		}
 		return admitted

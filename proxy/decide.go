@@ -11,7 +11,7 @@ import (
 	"github.com/toolgate/toolgate/internal/wire"
 )
 
-// decide asks the server's policy about a call. It does no I/O.
+// decide asks the server's policy and the organisation's about a call. It does no I/O.
 func decide(c call, now time.Time) (decision policy.Decision) {
 	c.org.Quota.Parse(len(c.msg.Arguments), func() {
 		if c.msg.isToolCall() {
@@ -21,18 +21,14 @@ func decide(c call, now time.Time) (decision policy.Decision) {
 		}
 	})
 	if c.resumed != nil && c.resumed.Approval != uuid.Nil {
-		return asApproved(decision)
+		return decision.Approved()
 	}
 	return decision
 }
 
 func decideRead(c call, now time.Time) policy.Decision {
-	rules := c.route.server.Policy
-	if whole := rules.DecideMethod(c.msg.Method); whole.Action != policy.Allow {
-		return whole
-	}
 	name, arguments := c.msg.ReadSubject()
-	return rules.DecideRead(c.msg.read, policy.Call{Agent: c.agent.Name, Tool: policy.Tool{Name: name}, Arguments: arguments, Now: now})
+	return c.route.server.Policy.DecideRead(c.msg.read, policy.Call{Agent: c.agent.Name, Tool: policy.Tool{Name: name}, Arguments: arguments, Now: now})
 }
 
 func decideToolCall(c call, now time.Time) policy.Decision {
@@ -73,12 +69,4 @@ func letsThrough(decision policy.Decision) bool {
 
 func needsApproval(decision policy.Decision) bool {
 	return decision.Action == policy.RequireApproval && !decision.Shadow
-}
-
-// asApproved is what a decision comes to once a person has agreed.
-func asApproved(decision policy.Decision) policy.Decision {
-	if decision.Action == policy.RequireApproval {
-		decision.Action = policy.Allow
-	}
-	return decision
 }

@@ -90,7 +90,7 @@ func (i inspector) inspectResponse(ctx context.Context, c call, current *snapsho
 		data, err = i.continuations.suspend(c, reply)
 	case c.msg.Method == wire.MethodInitialize || c.msg.Method == wire.MethodDiscover:
 		data = declareListChanged(reply, data)
-	case c.msg.read != "" && len(current.Policy.ReadRules(c.msg.read).Entries) > 0 && reply.Result.Get("cacheScope") != nil:
+	case c.msg.read != "" && current.Policy.HasReadRules(c.msg.read) && reply.Result.Get("cacheScope") != nil:
 		data = reply.WithResult(reply.Result.With("cacheScope", wire.Quote("private")))
 	case taskID(reply.Result) != "" && c.msg.httpMethod == http.MethodGet:
 		data = reply.WithResult(maskTask(c.credential(), reply.Result))

@@ -64,8 +64,8 @@ func (s serverRequests) checkInputRequests(ctx context.Context, c call, current 
 
 // screenAnswers refuses a client's answer to a request that the policy stops. An agent need not have seen the
 // request, since its id is easy to guess. A stateless request also loses the capability, so that it is not asked.
-func screenAnswers(rules *policy.Policy, msg message) (message, *Refusal) {
-	if rules.Shadow() || !rules.DeniesServerRequests() {
+func screenAnswers(rules policy.Combined, msg message) (message, *Refusal) {
+	if !rules.DeniesServerRequests() {
 		return msg, nil
 	}
 	var answers []wire.Object
@@ -79,7 +79,7 @@ func screenAnswers(rules *policy.Policy, msg message) (message, *Refusal) {
 	}
 	for _, answer := range answers {
 		for _, method := range wire.AnsweredMethods(answer) {
-			if decision := rules.DecideServerRequest(method); decision.Action != policy.Allow {
+			if decision := rules.DecideServerRequest(method); !letsThrough(decision) {
 				refusal := methodDenied(msg.refusalStatus(), method, decision)
 				refusal.reason = strings.TrimSpace("It answers " + method + ". " + decision.Reason)
 				return msg, refusal
@@ -89,11 +89,11 @@ func screenAnswers(rules *policy.Policy, msg message) (message, *Refusal) {
 	return withoutDeniedCapabilities(rules, msg), nil
 }
 
-func withoutDeniedCapabilities(rules *policy.Policy, msg message) message {
+func withoutDeniedCapabilities(rules policy.Combined, msg message) message {
 	declared := msg.Meta().Child(wire.MetaClientCapabilities)
 	kept := declared
 	for _, method := range wire.ServerRequests {
-		if capability, _, _ := strings.Cut(method, "/"); rules.DecideServerRequest(method).Action != policy.Allow {
+		if capability, _, _ := strings.Cut(method, "/"); !letsThrough(rules.DecideServerRequest(method)) {
 			kept = kept.Without(capability)
 		}
 	}

@@ -48,6 +48,16 @@ func (s *Store) OrgConfig(ctx context.Context, id uuid.UUID, since int64) (confi
 		if config.Servers, err = t.serverConfigs(ctx, config.Scope); err != nil {
 			return err
 		}
+		orgPolicy, err := t.OrgPolicy().Current(ctx)
+		if err != nil {
+			return err
+		}
+		if config.Scope.All() {
+			config.Policy = orgPolicy.Source
+		}
+		if err := t.addSchemas(ctx, config.Servers, orgPolicy.Source); err != nil {
+			return err
+		}
 		agents, err := t.q.AgentConfigs(ctx, id, config.Scope.IDs)
 		if err != nil {
 			return err
@@ -72,7 +82,7 @@ func (t Tenant) serverConfigs(ctx context.Context, scope model.Scope) ([]model.S
 	for i, server := range servers {
 		servers[i].Tools = tools[server.ID]
 	}
-	return servers, t.addSchemas(ctx, servers)
+	return servers, nil
 }
 
 func serverConfig(row db.ServerConfigsRow) model.ServerConfig {

@@ -18,7 +18,7 @@ const judgedBatch = 1000
 func (s *Store) JudgedCalls(ctx context.Context, org uuid.UUID, span model.CallSpan) iter.Seq2[model.JudgedCall, error] {
 	return func(yield func(model.JudgedCall, error) bool) {
 		next := db.JudgedCallsParams{
-			OrgID: org, ServerID: span.ServerID, Server: key(span.Server),
+			OrgID: org, ServerIds: span.ServerIDs, Server: key(span.Server),
 			AfterTime: span.Since, Until: span.Until, WithArguments: span.WithArguments, Size: judgedBatch,
 		}
 		for {
@@ -48,7 +48,7 @@ func (s *Store) JudgedCalls(ctx context.Context, org uuid.UUID, span model.CallS
 func judgedCall(row db.JudgedCallsRow) model.JudgedCall {
 	return model.JudgedCall{
 		LogPosition: model.LogPosition{Time: row.Time, ID: row.ID},
-		Agent:       row.Agent, Session: row.Session, Tool: row.Tool, Outcome: row.Outcome, Rule: row.Rule, Reason: row.Reason,
+		Server:      row.Server, Agent: row.Agent, Session: row.Session, Tool: row.Tool, Outcome: row.Outcome, Rule: row.Rule, Reason: row.Reason,
 		Arguments: jsontext.Value(row.Arguments), Kept: model.ArgumentMode(row.ArgumentsKept), Marked: row.Masked || row.Truncated,
 		Held: row.Held, Unsent: row.Unsent,
 	}

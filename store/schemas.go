@@ -10,13 +10,13 @@ import (
 	"github.com/toolgate/toolgate/internal/policy/argschema"
 )
 
-// addSchemas gives tools their accepted input schemas, on the servers whose policy may ask for them. Definitions are
+// addSchemas gives tools their accepted input schemas, on the servers whose policies may ask for them. Definitions are
 // large, so it reads one server's at a time.
-func (t Tenant) addSchemas(ctx context.Context, servers []model.ServerConfig) error {
-	room := model.MaxSchemaBytes
+func (t Tenant) addSchemas(ctx context.Context, servers []model.ServerConfig, orgPolicy string) error {
+	room, forAll := model.MaxSchemaBytes, policy.MayValidateArguments(orgPolicy)
 	for i := range servers {
 		server := &servers[i]
-		if len(server.Tools) == 0 || !policy.MayValidateArguments(server.Policy) {
+		if len(server.Tools) == 0 || !forAll && !policy.MayValidateArguments(server.Policy) {
 			continue
 		}
 		rows, err := t.q.AcceptedDefinitions(ctx, t.org, server.ID)

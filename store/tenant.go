@@ -59,6 +59,9 @@ func (t Tenant) Jobs() Jobs { return Jobs(t.orgQueries) }
 // Members returns the organisation's members.
 func (t Tenant) Members() Members { return Members(t.orgQueries) }
 
+// OrgPolicy returns the organisation's own policy.
+func (t Tenant) OrgPolicy() OrgPolicy { return OrgPolicy(t.orgQueries) }
+
 // Policies returns the organisation's policies.
 func (t Tenant) Policies() Policies { return Policies(t.orgQueries) }
 

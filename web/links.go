@@ -16,6 +16,21 @@ func (r *request) atServer(segments ...string) string {
 	return r.at(append([]string{"servers", r.slug()}, segments...)...)
 }
 
+// atPolicy returns a path within the policy of the server that the request names, or else the organisation's.
+func (r *request) atPolicy(segments ...string) string {
+	if segments = append([]string{"policy"}, segments...); r.slug() == "" {
+		return r.at(segments...)
+	}
+	return r.atServer(segments...)
+}
+
+func (r *request) policyHistory() string {
+	if r.slug() == "" {
+		return r.atPolicy("history")
+	}
+	return r.atServer("history")
+}
+
 // toolURL has the name in its query, since a name may be anything, even "..".
 func (r *request) toolURL(server, tool string) string {
 	return withQuery(r.at("servers", server, "tool"), "name", tool)

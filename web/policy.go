@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/a-h/templ"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolgate/toolgate/internal/control/agents"
@@ -13,9 +14,12 @@ import (
 	"github.com/toolgate/toolgate/internal/model"
 )
 
-const policyPath = serverPath + "/policy"
+const (
+	policyPath    = serverPath + "/policy"
+	orgPolicyPath = orgPath + "/policy"
+)
 
-// policyHandlers serves the policy editor and the policy's history.
+// policyHandlers serves the editor and the history of a server's policy, and of the organisation's.
 type policyHandlers struct {
 	layout   layout
 	agents   *agents.Service
@@ -26,11 +30,15 @@ type policyHandlers struct {
 
 func (h policyHandlers) routes(mux router) {
 	mux.get(model.Viewer, policyPath, h.policyPage)
-	mux.post(model.Viewer, policyPath+"/check", h.checkDraft)
-	mux.post(model.Viewer, policyPath+"/explain", h.explain)
-	mux.post(model.Viewer, policyPath+"/replay", h.replay)
+	for _, path := range []string{policyPath, orgPolicyPath} {
+		mux.post(model.Viewer, path+"/check", h.checkDraft)
+		mux.post(model.Viewer, path+"/explain", h.explain)
+		mux.post(model.Viewer, path+"/replay", h.replay)
+	}
 	mux.post(model.Viewer, policyPath+"/suggest", h.suggest)
 	mux.get(model.Viewer, serverPath+"/history", h.historyPage)
+	mux.get(model.Viewer, orgPolicyPath, h.orgPolicyPage)
+	mux.get(model.Viewer, orgPolicyPath+"/history", h.orgHistoryPage)
 }
 
 func (h policyHandlers) policyPage(r *request) error {
@@ -57,7 +65,8 @@ func (h policyHandlers) explain(r *request) error {
 		return err
 	}
 	explanation, err := h.policies.Explain(r.ctx, r.actor, r.slug(), policies.TrialCall{
-		Agent: r.form.text("agent"), Tool: r.form.text("tool"), Arguments: jsontext.Value(r.form.text("arguments")), Time: at, Source: cmp.Or(r.form.lines("source"), "{}"),
+		Agent: r.form.text("agent"), Server: r.form.text("server"), Tool: r.form.text("tool"),
+		Arguments: jsontext.Value(r.form.text("arguments")), Time: at, Source: cmp.Or(r.form.lines("source"), "{}"),
 	})
 	if err != nil {
 		return err
@@ -95,17 +104,51 @@ func (h policyHandlers) suggest(r *request) error {
 }
 
 func (h policyHandlers) historyPage(r *request) error {
-	server, serverErr := h.servers.Get(r.ctx, r.actor, r.slug())
+	server, err := h.servers.Get(r.ctx, r.actor, r.slug())
+	if err != nil {
+		return err
+	}
+	content, err := h.history(r, server.PolicyVersion)
+	if err != nil {
+		return err
+	}
+	return h.layout.showServerTab(r, server, "History", content)
+}
+
+func (h policyHandlers) history(r *request, inForce int) (templ.Component, error) {
 	versions, versionsErr := h.policies.History(r.ctx, r.actor, r.slug(), r.form.page())
 	asked, askedErr := r.form.number("version")
 	from, err := r.form.number("from")
-	if err := cmp.Or(serverErr, versionsErr, askedErr, err); err != nil {
-		return err
+	if err := cmp.Or(versionsErr, askedErr, err); err != nil {
+		return nil, err
 	}
-	shown, shownErr := h.policies.At(r.ctx, r.actor, r.slug(), *cmp.Or(asked, &server.PolicyVersion))
+	shown, shownErr := h.policies.At(r.ctx, r.actor, r.slug(), *cmp.Or(asked, &inForce))
 	diff, err := h.policies.Diff(r.ctx, r.actor, r.slug(), *cmp.Or(from, new(0)), shown.Version)
-	if err := cmp.Or(shownErr, err); err != nil {
+	return historyTab(r, inForce, versions, shown, diff), cmp.Or(shownErr, err)
+}
+
+func (h policyHandlers) orgPolicyPage(r *request) error {
+	current, currentErr := h.policies.Get(r.ctx, r.actor, policies.Organization)
+	table, tableErr := h.policies.Table(r.ctx, r.actor, policies.Organization)
+	servers, serversErr := listAll(r, h.servers.List)
+	agents, err := listAll(r, h.agents.List)
+	if err := cmp.Or(currentErr, tableErr, serversErr, err); err != nil {
 		return err
 	}
-	return h.layout.showServerTab(r, server, "History", historyTab(r, server.PolicyVersion, versions, shown, diff))
+	content := orgPolicyTab(r, current, table.Mode, h.policies.Templates(), servers, agents)
+	return h.layout.show(r, "Organisation policy", "Policy", orgPolicyFrame(r, "Policy", table.Mode, content))
+}
+
+func (h policyHandlers) orgHistoryPage(r *request) error {
+	table, err := h.policies.Table(r.ctx, r.actor, policies.Organization)
+	if err != nil {
+		return err
+	}
+	content := noOrgHistory()
+	if table.Version > 0 {
+		if content, err = h.history(r, table.Version); err != nil {
+			return err
+		}
+	}
+	return h.layout.show(r, "Organisation policy · History", "Policy", orgPolicyFrame(r, "History", table.Mode, content))
 }

@@ -20,13 +20,15 @@ type reviewHandlers struct {
 
 func (h reviewHandlers) routes(mux router) {
 	mux.post(model.Admin, serverPath+"/rules", h.reviewRules)
-	mux.post(model.Admin, policyPath+"/review", h.reviewDraft)
 	mux.post(model.Admin, policyPath+"/constrain", h.reviewConstraints)
-	mux.post(model.Admin, policyPath+"/mode", h.reviewMode)
 	mux.post(model.Admin, policyPath+"/recommended", h.reviewRecommended)
 	mux.post(model.Admin, policyPath+"/convert", h.reviewConversion)
-	mux.post(model.Admin, policyPath+"/rollback", h.reviewRollback)
-	mux.post(model.Admin, policyPath, h.savePolicy)
+	for _, path := range []string{policyPath, orgPolicyPath} {
+		mux.post(model.Admin, path+"/review", h.reviewDraft)
+		mux.post(model.Admin, path+"/mode", h.reviewMode)
+		mux.post(model.Admin, path+"/rollback", h.reviewRollback)
+		mux.post(model.Admin, path, h.savePolicy)
+	}
 }
 
 // review is a draft as it is shown before saving.
@@ -167,9 +169,9 @@ func (h reviewHandlers) savePolicy(r *request) error {
 	if refusal := refusalIn(err); refusal != nil && refusal.Code == control.CodeStaleVersion {
 		return &control.Error{Code: refusal.Code, Message: "Someone saved this policy while you were reading the diff, so yours was not saved. Close this and review again: your changes are kept."}
 	}
-	back := localPath(cmp.Or(r.returnPath(), r.atServer("policy")))
+	back := localPath(cmp.Or(r.returnPath(), r.atPolicy()))
 	if to != nil {
-		back = r.atServer("history")
+		back = r.policyHistory()
 	}
 	return r.done(err, back, "Version "+strconv.Itoa(saved.Version)+" is saved, and in force within moments.")
 }

@@ -39,7 +39,7 @@ func (r *request) address() netip.Addr {
 // param returns a parameter of the route's path.
 func (r *request) param(name string) string { return r.http.PathValue(name) }
 
-// slug names the server that the path is within.
+// slug names the server that the path is within. Outside one it is empty, which is also policies.Organization.
 func (r *request) slug() string { return r.param("server") }
 
 func (r *request) usesTLS() bool { return strings.HasPrefix(r.publicURL, "https://") }

@@ -41,11 +41,12 @@ type callLimit struct {
 
 // ruleRow is a tool in the table.
 type ruleRow struct {
-	policies.ToolPolicy
-	record risk.Tool
-	choice choice
-	limit  callLimit
-	reason string // only what its own rule says
+	policies.ToolPolicy // under the server's policy alone, which is what the row edits
+	combined            policies.ToolRule
+	record              risk.Tool
+	choice              choice
+	limit               callLimit
+	reason              string // only what its own rule says
 	// compound says that its own entry has conditions or is a list, even if every call gets the same.
 	compound bool
 	// schemaProblem says that validate_arguments cannot check all of its input schema.
@@ -54,7 +55,9 @@ type ruleRow struct {
 
 func newRuleRow(tool policies.ToolPolicy, record risk.Tool) ruleRow {
 	own, compound := plainRuleOf(tool)
-	row := ruleRow{ToolPolicy: tool, record: record, choice: choiceOf(tool), limit: callLimit{10, "1m", string(policy.PerAgent)}, reason: own.Reason, compound: compound}
+	combined := tool.ToolRule
+	tool.ToolRule = tool.ServerRule
+	row := ruleRow{ToolPolicy: tool, combined: combined, record: record, choice: choiceOf(tool), limit: callLimit{10, "1m", string(policy.PerAgent)}, reason: own.Reason, compound: compound}
 	// Saving writes over the tool's own limit, so that is the one to show, if it has one.
 	i := slices.IndexFunc(tool.Charges, func(limit policy.Limit) bool { return countsToolCalls(limit) && limit.Rule == "tools."+tool.Name })
 	if i < 0 {
@@ -72,10 +75,10 @@ func countsToolCalls(limit policy.Limit) bool {
 }
 
 func choiceOf(tool policies.ToolPolicy) choice {
-	if choice(tool.Action) == chooseAllow && slices.ContainsFunc(tool.Charges, countsToolCalls) {
+	if choice(tool.ServerRule.Action) == chooseAllow && slices.ContainsFunc(tool.Charges, countsToolCalls) {
 		return chooseLimit
 	}
-	return choice(tool.Action)
+	return choice(tool.ServerRule.Action)
 }
 
 func windowText(window time.Duration) string {
@@ -85,6 +88,28 @@ func windowText(window time.Duration) string {
 		}
 	}
 	return window.String()
+}
+
+// outcome is the row's choice, unless the organisation's policy is stricter.
+func (r ruleRow) outcome() choice {
+	if policy.IsOrgRule(r.combined.Rule) {
+		return choice(r.combined.Action)
+	}
+	return r.choice
+}
+
+// orgNote says what the organisation's policy adds, if anything.
+func (r ruleRow) orgNote() string {
+	added := r.combined.Limits[min(len(r.Limits), len(r.combined.Limits)):]
+	switch {
+	case policy.IsOrgRule(r.combined.Rule):
+		return describeAction(r.combined) + ", by " + r.combined.Rule
+	case len(added) > 0:
+		return "at most " + strings.Join(added, " and ")
+	case r.combined.Conditional && !r.Conditional:
+		return "some agents or arguments get less"
+	}
+	return ""
 }
 
 // summary says what the buttons cannot: limits, conditions, and where an inherited rule stands.

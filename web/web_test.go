@@ -107,7 +107,7 @@ func (s *site) eachRoute(check func(method, pattern, path string)) {
 
 // leastToPost is stated here, apart from the routes, so that none can ask for a lower role unnoticed.
 func leastToPost(pattern string) model.Role {
-	switch strings.TrimPrefix(strings.TrimPrefix(pattern, serverPath+"/policy"), orgPath) {
+	switch strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(pattern, policyPath), orgPolicyPath), orgPath) {
 	case "/check", "/explain", "/replay", "/suggest", "/tokens", "/tokens/{id}/revoke", "/leave":
 		return model.Viewer
 	case "/connections/{id}/revoke", "/servers/{server}/authorize": // for their own connections
@@ -205,7 +205,7 @@ func useCasesIn(t *testing.T, glob, holder string) (names []string) {
 
 func TestTheDashboardCanDoWhatTheAPICan(t *testing.T) {
 	substitutes := map[string]string{
-		"organizations.List": "accounts.Get", "policies.Get": "records.Full", "records.Tools": "records.Full",
+		"organizations.List": "accounts.Get", "records.Tools": "records.Full",
 		"policies.SetRule": "policies.Draft", "policies.DeleteRule": "policies.Set",
 		"controlcatalog.Changes": "controlcatalog.Export", // the feed keeps a program's copy up to date
 	}

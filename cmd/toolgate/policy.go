@@ -22,14 +22,15 @@ type policyCommand struct {
 	Check  policyCheckCommand  `cmd:"" help:"Report the errors and warnings in policy files."`
 	Test   policyTestCommand   `cmd:"" help:"Run files of test cases against a policy, with no server."`
 	Import policyImportCommand `cmd:"" help:"Print an Intercept policy in Toolgate's format."`
-	Pull   policyPullCommand   `cmd:"" help:"Print the policy in force on a server."`
-	Push   policyPushCommand   `cmd:"" help:"Put a policy file in force on a server."`
+	Pull   policyPullCommand   `cmd:"" help:"Print the policy in force on a server, or on the organisation."`
+	Push   policyPushCommand   `cmd:"" help:"Put a policy file in force on a server, or on the organisation."`
 }
 
 type policyCheckCommand struct {
-	Tools  string   `help:"A tools/list result to check the names of tools and arguments against." placeholder:"FILE"`
-	Strict bool     `help:"Fail on warnings too."`
-	Files  []string `arg:"" help:"Policies in YAML or JSON, or - for standard input."`
+	Tools        string   `help:"A tools/list result to check the names of tools and arguments against." placeholder:"FILE"`
+	Strict       bool     `help:"Fail on warnings too."`
+	Organization bool     `help:"Check them as an organisation's policy."`
+	Files        []string `arg:"" help:"Policies in YAML or JSON, or - for standard input."`
 }
 
 func (c *policyCheckCommand) Run() error {
@@ -45,6 +46,9 @@ func (c *policyCheckCommand) Run() error {
 			failed++
 			continue
 		}
+		if c.Organization {
+			source = source.ForOrganization()
+		}
 		warnings := analyze.Warnings(source, tools)
 		if printWarnings(file, warnings); c.Strict && len(warnings) > 0 {
 			failed++
@@ -59,9 +63,10 @@ func (c *policyCheckCommand) Run() error {
 }
 
 type policyTestCommand struct {
-	Policy string   `help:"The policy to test, in place of the one that each file names." placeholder:"FILE"`
-	Tools  string   `help:"A tools/list result, in place of the one that each file names." placeholder:"FILE"`
-	Files  []string `arg:"" help:"Files of cases."`
+	Policy             string   `help:"The policy to test, in place of the one that each file names." placeholder:"FILE"`
+	OrganizationPolicy string   `help:"The organisation's policy to test, in place of the one that each file names." placeholder:"FILE"`
+	Tools              string   `help:"A tools/list result, in place of the one that each file names." placeholder:"FILE"`
+	Files              []string `arg:"" help:"Files of cases."`
 }
 
 func (c *policyTestCommand) Run() error {
@@ -96,11 +101,15 @@ func (c *policyTestCommand) runFile(file string) ([]simulate.CaseResult, error) 
 		}
 		return filepath.Join(filepath.Dir(file), name)
 	}
-	policyFile := cmp.Or(c.Policy, beside(suite.Policy))
-	if policyFile == "" {
+	policyFile, orgFile := cmp.Or(c.Policy, beside(suite.Policy)), cmp.Or(c.OrganizationPolicy, beside(suite.OrgPolicy))
+	if policyFile == "" && orgFile == "" {
 		return nil, fmt.Errorf(`%s names no policy: add "policy: FILE" to it, or give --policy`, file)
 	}
-	rules, err := parseFile(policyFile, policy.Parse)
+	own, err := parsePolicyOr(policyFile, "default: allow")
+	if err != nil {
+		return nil, err
+	}
+	org, err := parsePolicyOr(orgFile, policy.NoRules)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +117,14 @@ func (c *policyTestCommand) runFile(file string) ([]simulate.CaseResult, error) 
 	if err != nil {
 		return nil, err
 	}
-	return suite.Run(rules, tools), nil
+	return suite.Run(own, org, tools), nil
+}
+
+func parsePolicyOr(file, otherwise string) (*policy.Policy, error) {
+	if file == "" {
+		return policy.Parse([]byte(otherwise))
+	}
+	return parseFile(file, policy.Parse)
 }
 
 type policyImportCommand struct {

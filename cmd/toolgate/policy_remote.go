@@ -21,14 +21,17 @@ import (
 	"github.com/toolgate/toolgate/internal/textdiff"
 )
 
-// remotePolicy is a server's policy, as the REST API has it.
+// remotePolicy is a server's policy or the organisation's, as the REST API has it.
 type remotePolicy struct {
-	URL       string `env:"TOOLGATE_URL"        help:"Toolgate's base URL."     placeholder:"URL"`
-	Org       string `env:"TOOLGATE_ORG"        help:"The organisation's slug." placeholder:"SLUG"`
-	Token     string `env:"TOOLGATE_TOKEN"      help:"An API token."            placeholder:"TOKEN"`
-	TokenFile string `env:"TOOLGATE_TOKEN_FILE" help:"A file that holds it."    placeholder:"FILE"`
-	Server    string `arg:"" help:"The server's slug."`
+	URL          string `env:"TOOLGATE_URL"        help:"Toolgate's base URL."     placeholder:"URL"`
+	Org          string `env:"TOOLGATE_ORG"        help:"The organisation's slug." placeholder:"SLUG"`
+	Token        string `env:"TOOLGATE_TOKEN"      help:"An API token."            placeholder:"TOKEN"`
+	TokenFile    string `env:"TOOLGATE_TOKEN_FILE" help:"A file that holds it."    placeholder:"FILE"`
+	Organization bool   `help:"Use the organisation's policy, and name no server."`
+	Server       string `arg:"" help:"The server's slug." optional:""`
 }
+
+func (r *remotePolicy) name() string { return cmp.Or(r.Server, "the organisation's policy") }
 
 // apiClient follows no redirect, which would turn a PUT into a GET that succeeds.
 var apiClient = &http.Client{
@@ -37,6 +40,9 @@ var apiClient = &http.Client{
 }
 
 func (r *remotePolicy) check() error {
+	if r.Organization == (r.Server != "") {
+		return errors.New("name a server, or give --organization, but not both")
+	}
 	r.URL = strings.TrimSuffix(strings.TrimRight(r.URL, "/"), "/api/v1")
 	err := requireSecrets(
 		secretSetting{"TOOLGATE_URL", &r.URL, new(string)}, secretSetting{"TOOLGATE_ORG", &r.Org, new(string)},
@@ -45,10 +51,13 @@ func (r *remotePolicy) check() error {
 	return cmp.Or(err, checkBaseURL("TOOLGATE_URL", r.URL))
 }
 
-// send returns the body of a successful reply. A version other than zero must be the one in force.
+// send returns the body of a successful reply. A PUT needs version to be the one in force.
 func (r *remotePolicy) send(ctx context.Context, method, suffix string, source []byte, version int) ([]byte, http.Header, error) {
-	target := r.URL + "/api/v1/orgs/" + url.PathEscape(r.Org) + "/servers/" + url.PathEscape(r.Server) + "/policy" + suffix
-	req, err := http.NewRequestWithContext(ctx, method, target, bytes.NewReader(source))
+	target := r.URL + "/api/v1/orgs/" + url.PathEscape(r.Org)
+	if !r.Organization {
+		target += "/servers/" + url.PathEscape(r.Server)
+	}
+	req, err := http.NewRequestWithContext(ctx, method, target+"/policy"+suffix, bytes.NewReader(source))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -58,7 +67,7 @@ func (r *remotePolicy) send(ctx context.Context, method, suffix string, source [
 	} else {
 		req.Header.Set("Content-Type", "application/yaml")
 	}
-	if version != 0 {
+	if method == http.MethodPut {
 		req.Header.Set("If-Match", strconv.Quote(strconv.Itoa(version)))
 	}
 	resp, err := apiClient.Do(req)
@@ -95,7 +104,7 @@ func (c *policyPullCommand) Run(ctx context.Context) error {
 	if !strings.Contains(header.Get("Content-Type"), "yaml") {
 		return fmt.Errorf("%s did not answer with a policy; check TOOLGATE_URL", c.URL)
 	}
-	fmt.Fprintf(os.Stderr, "%s is at version %s\n", c.Server, strings.Trim(header.Get("ETag"), `W/"`))
+	fmt.Fprintf(os.Stderr, "%s is at version %s\n", c.name(), strings.Trim(header.Get("ETag"), `W/"`))
 	if c.Output != "" {
 		return os.WriteFile(c.Output, source, 0o644) //nolint:gosec // a policy holds no secret, and belongs in a repository
 	}
@@ -105,7 +114,7 @@ func (c *policyPullCommand) Run(ctx context.Context) error {
 
 type policyPushCommand struct {
 	remotePolicy
-	File        string `arg:"" help:"The policy in YAML or JSON, or - for standard input."`
+	File        string `arg:"" help:"The policy in YAML or JSON, or - for standard input." optional:""`
 	DryRun      bool   `help:"Show what would change, and save nothing."`
 	Strict      bool   `help:"Fail if there are warnings."`
 	NoLoosening bool   `help:"Fail if the file may let through what the policy in force stops."`
@@ -113,6 +122,12 @@ type policyPushCommand struct {
 }
 
 func (c *policyPushCommand) Run(ctx context.Context) error {
+	if c.Organization && c.File == "" {
+		c.Server, c.File = "", c.Server
+	}
+	if c.File == "" {
+		return errors.New("give a server and a file, or --organization and a file")
+	}
 	if err := c.check(); err != nil {
 		return err
 	}
@@ -133,15 +148,15 @@ func (c *policyPushCommand) Run(ctx context.Context) error {
 	}
 	switch {
 	case preview.Diff == "":
-		fmt.Printf("%s is unchanged, at version %d\n", c.Server, preview.BaseVersion)
+		fmt.Printf("%s is unchanged, at version %d\n", c.name(), preview.BaseVersion)
 	case c.DryRun:
-		fmt.Printf("%s stays at version %d: this was a dry run\n", c.Server, preview.BaseVersion)
+		fmt.Printf("%s stays at version %d: this was a dry run\n", c.name(), preview.BaseVersion)
 	default:
 		saved, err := decodeReply[policies.SavedPolicy](c.send(ctx, http.MethodPut, "", source, preview.BaseVersion))
 		if err != nil {
 			return err
 		}
-		fmt.Printf("%s is now at version %d\n", c.Server, saved.Version)
+		fmt.Printf("%s is now at version %d\n", c.name(), saved.Version)
 	}
 	return nil
 }
@@ -153,6 +168,9 @@ func (c *policyPushCommand) review(preview policies.PolicyPreview) error {
 		printFinding(c.File, "error", mistake)
 	}
 	printWarnings(c.File, preview.Warnings)
+	if preview.Effects != nil {
+		fmt.Fprintln(os.Stderr, "tools whose action changes when this is enforced:", preview.Effects.Total)
+	}
 	for _, loosening := range preview.Loosenings {
 		fmt.Fprintln(os.Stderr, "loosens:", textdiff.Reveal(loosening.Message))
 	}
@@ -160,7 +178,7 @@ func (c *policyPushCommand) review(preview policies.PolicyPreview) error {
 	case len(preview.Errors) > 0:
 		return errors.New("the policy has errors")
 	case c.IfVersion != 0 && c.IfVersion != preview.BaseVersion:
-		return fmt.Errorf("%s is at version %d, not %d", c.Server, preview.BaseVersion, c.IfVersion)
+		return fmt.Errorf("%s is at version %d, not %d", c.name(), preview.BaseVersion, c.IfVersion)
 	case c.Strict && len(preview.Warnings) > 0:
 		return errors.New("the policy has warnings, and --strict is set")
 	case c.NoLoosening && len(preview.Loosenings) > 0:

@@ -37,7 +37,8 @@ func (s Scope) All() bool { return s.IDs == nil }
 type OrgConfig struct {
 	OrgVersion
 	Scope       Scope
-	AuditFull   bool // whatever the scope
+	AuditFull   bool   // whatever the scope
+	Policy      string // the organisation's, or empty; only if the scope is all
 	Servers     []ServerConfig
 	Agents      []AgentConfig
 	Connections []ConnectionConfig

@@ -10,20 +10,20 @@ import (
 // JudgedCall is what a replay needs of a recorded call that a policy was asked about.
 type JudgedCall struct {
 	LogPosition
-	Agent, Session, Tool string
-	Outcome, Rule        string
-	Reason               string
-	Arguments            jsontext.Value
-	Kept                 ArgumentMode
-	Marked               bool // something in Arguments was masked or cut
-	Held                 bool // it needed approval
-	Unsent               bool // it was allowed, and never left the worker
+	Server, Agent, Session, Tool string
+	Outcome, Rule                string
+	Reason                       string
+	Arguments                    jsontext.Value
+	Kept                         ArgumentMode
+	Marked                       bool // something in Arguments was masked or cut
+	Held                         bool // it needed approval
+	Unsent                       bool // it was allowed, and never left the worker
 }
 
-// CallSpan selects a server's calls from Since up to, but not including, Until.
+// CallSpan selects some servers' calls from Since up to, but not including, Until.
 type CallSpan struct {
-	ServerID      uuid.UUID
-	Server        string
+	ServerIDs     []uuid.UUID
+	Server        string // its slug, if there is only one
 	Since, Until  time.Time
 	WithArguments bool // without it, Arguments and Unsent are left out
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -36,6 +37,14 @@ func (a Action) String() string {
 	}
 }
 
+// Strictness is higher for an action that lets less through.
+func (a Action) Strictness() int {
+	if a == Hide {
+		return int(Hide)
+	}
+	return int(Allow - a)
+}
+
 // Tool is what a policy knows of a tool.
 type Tool struct {
 	Name               string
@@ -66,6 +75,7 @@ func (t Tool) severity() string {
 // Call is one attempt by an agent to run a tool.
 type Call struct {
 	Agent     string
+	Server    string // its slug
 	Tool      Tool
 	Arguments jsontext.Value
 	Now       time.Time
@@ -78,6 +88,7 @@ type Decision struct {
 	Action Action
 	// Rule says what decided: "tools.NAME", "tools.NAME[1]" in a list, "categories.NAME",
 	// "hide", "name_clash", "on_change", "arguments", "validate_arguments", "default" or "methods.NAME".
+	// A rule of the organisation's has OrgPrefix before that.
 	Rule string
 	// Reason is the author's text, or a sentence of ours when no rule matched. It may be empty.
 	Reason string
@@ -85,9 +96,39 @@ type Decision struct {
 	Limits []Limit
 	// Approval is set under RequireApproval.
 	Approval Approval
-	// Shadow says to forward the call whatever Action and Limits say, and to record what they would have done.
+	// Shadow says to forward the call whatever Action says, and to record what it would have done.
 	// It is never set under Hide.
 	Shadow bool
 	// Undecidable marks a denial that stands in for an answer which depends on what Call.Omitted left out.
 	Undecidable bool
+
+	afterApproval *Decision // if that is more than Action turning to Allow
+}
+
+// enforced is the action that takes effect.
+func (d Decision) enforced() Action {
+	if d.Shadow {
+		return Allow
+	}
+	return d.Action
+}
+
+// Approved returns what the decision comes to once a person has agreed to the call.
+func (d Decision) Approved() Decision {
+	if d.afterApproval != nil {
+		return *d.afterApproval
+	}
+	if d.Action == RequireApproval {
+		d.Action = Allow
+	}
+	return d
+}
+
+// Charged returns the limits that the call is charged if it is forwarded now. A policy in shadow
+// mode counts nothing that either policy would have stopped, so that its counts are as if enforced.
+func (d Decision) Charged() []Limit {
+	if d.Action == Allow {
+		return d.Limits
+	}
+	return slices.DeleteFunc(slices.Clone(d.Limits), func(l Limit) bool { return l.Shadow })
 }

@@ -11,7 +11,7 @@ import (
 
 var (
 	policyKeys = syntax.Keys("version", "default", "mode", "hide", "rate_limit", "tools", "methods", "categories", "on_change", "resources", "prompts", "validate_arguments", "arguments")
-	ruleKeys   = syntax.Keys("action", "reason", "agents", "when", "rate_limit", "approval")
+	ruleKeys   = syntax.Keys("action", "reason", "agents", "servers", "when", "rate_limit", "approval")
 	modes      = syntax.Words("mode", ModeEnforce, ModeShadow)
 	defaults   = syntax.Words("action", "allow", "deny", "require_approval", defaultRecommended)
 	actions    = syntax.Words("action", "allow", "deny", "require_approval", "rate_limit")
@@ -169,7 +169,7 @@ func (c *compiler) rule(n *syntax.Node, path, tool string) Rule {
 		c.Addf(n.At, path, "the rule is empty; give it an action or a rate_limit")
 		return r
 	}
-	action, selector := "", selectAllAgents
+	action, selector, servers := "", selectAllAgents, ""
 	understood := true
 	if n.Kind == syntax.Scalar {
 		r.Decides, action = true, c.Word(n, path, actions)
@@ -183,7 +183,9 @@ func (c *compiler) rule(n *syntax.Node, path, tool string) Rule {
 					r.reason, _ = c.Text(value, path)
 				}
 			case "agents":
-				r.Agents, selector = c.agents(value, path)
+				r.Agents, selector = c.selection(value, path, "agent")
+			case "servers":
+				r.Servers, servers = c.selection(value, path, "server")
 			case "when":
 				r.When = c.expression(value, path, &c.conditions, expr.Condition)
 			case "rate_limit":
@@ -194,6 +196,9 @@ func (c *compiler) rule(n *syntax.Node, path, tool string) Rule {
 		})
 	}
 	r.Action = actionsByName[action]
+	if servers != "" {
+		selector += "@" + servers
+	}
 	if r.When != "" {
 		selector += "?" + digest(r.When)
 	}
@@ -225,13 +230,14 @@ func (c *compiler) checkEffect(n *syntax.Node, path, action string) {
 	}
 }
 
-func (c *compiler) agents(n *syntax.Node, path string) (agents *Patterns, selector string) {
+// selection reads the agents or the servers that a rule is about.
+func (c *compiler) selection(n *syntax.Node, path, noun string) (_ *Patterns, selector string) {
 	if n.IsEmpty() {
-		c.Addf(n.At, path, "no agent is named; leave agents out to select them all")
+		c.Addf(n.At, path, "no %s is named; leave %[1]ss out to select them all", noun)
 		return nil, ""
 	}
 	names := c.names(n, path)
-	return new(newPatterns(names)), agentSelector(names)
+	return new(newPatterns(names)), nameSelector(names)
 }
 
 // names reads one name or glob, or a list of them.

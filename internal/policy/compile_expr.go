@@ -37,6 +37,9 @@ func (c *compiler) expression(n *syntax.Node, path string, set *expressions, com
 	if !c.grow(n, path, compiled.Size()) {
 		return ""
 	}
+	if compiled.ReadsServer() {
+		c.markNew(path + ": server.name")
+	}
 	if set.bySource == nil {
 		set.bySource, set.bySpelling = map[string]*expr.Expr{}, map[string]*expr.Expr{}
 	}

@@ -21,7 +21,7 @@ const (
 
 var (
 	limitKeys = syntax.Keys("max", "window", "per", "cost")
-	scopes    = syntax.Words("scope", string(PerSession), string(PerAgent), string(PerServer))
+	scopes    = syntax.Words("scope", string(PerSession), string(PerAgent), string(PerServer), string(PerOrganization))
 )
 
 var shorthandPattern = regexp.MustCompile(`(?i)^(\S+?)(?:\s+calls?)?(?:\s*/\s*|\s+per\s+)(.+?)(?:\s+per\s+(\S+))?$`)
@@ -64,7 +64,9 @@ func (c *compiler) limit(n *syntax.Node, path string) Limit {
 		case "window":
 			l.Window = c.window(value, path)
 		case "per":
-			l.Per = Scope(c.Word(value, path, scopes))
+			if l.Per = Scope(c.Word(value, path, scopes)); l.Per == PerOrganization && n.Kind == syntax.Scalar {
+				c.markNew(path + ": per organization")
+			}
 		}
 	}
 	if n.Kind == syntax.Scalar {

@@ -66,20 +66,14 @@ type evaluation struct {
 
 func (e *evaluation) decide() Decision {
 	decider := e.checkArguments(e.decider())
-	forwards := func() bool { return decider.Action == Allow || decider.Action == RequireApproval }
-	if forwards() {
+	if decider.forwards() {
 		e.charge(e.policy.Limits, "")
 		if refusal := e.price(decider); refusal != nil {
 			decider = refusal
 			e.trace(refusal, Failed)
 		}
 	}
-	d := decider.decision()
-	d.Shadow = e.policy.shadow && d.Action != Hide
-	if forwards() {
-		d.Limits = e.limits
-	}
-	return d
+	return e.policy.decision(decider, e.limits)
 }
 
 func (e *evaluation) decider() *Rule {
@@ -98,15 +92,21 @@ func (e *evaluation) decider() *Rule {
 	for i := 0; decider == nil && i < len(p.Globs); i++ {
 		decider = e.tryTied(p.Globs[i])
 	}
-	if decider == nil {
-		decider, _ = e.try(p.Categories[tool.category()], tool.Name)
+	switch {
+	case decider != nil:
+	case p.ofOrg && tool.category() == UnknownCategory:
+		decider = e.tryAnyCategory()
+	default:
+		decider = e.tryCategory(tool.category())
 	}
 	switch fallback := p.DefaultFor(tool); {
 	case decider != nil:
 		return decider
 	case fallback != nil:
-		e.charge(fallback.Limits, tool.Name)
+		e.charge(fallback.Limits, p.counted(tool, RuleDefault, tool.Severity))
 		return e.matched(fallback)
+	case p.ofOrg:
+		return noOpinion
 	case limiter != nil:
 		// The one block that a limit lifts is the one that nobody wrote.
 		return e.matched(&Rule{Name: limiter.Name, Decides: true, Action: Allow})
@@ -115,17 +115,40 @@ func (e *evaluation) decider() *Rule {
 	}
 }
 
+func (e *evaluation) tryCategory(category string) *Rule {
+	decider, _ := e.try(e.policy.Categories[category], e.policy.counted(e.call.Tool, "categories", category))
+	return decider
+}
+
 func (e *evaluation) matched(r *Rule) *Rule {
 	e.trace(r, Matched)
 	return r
 }
 
-func (r *Rule) decision() Decision {
-	d := Decision{Action: r.Action, Rule: r.Name, Reason: r.reason, Undecidable: r.undecidable}
+func (r *Rule) forwards() bool { return r.Action == Allow || r.Action == RequireApproval }
+
+// decision takes over limits, which are those that the call has met.
+func (p *Policy) decision(r *Rule, limits []Limit) Decision {
+	d := Decision{Action: r.Action, Rule: p.qualify(r.Name), Reason: r.reason, Undecidable: r.undecidable, Shadow: p.shadow && r.Action != Hide}
 	if r.Action == RequireApproval {
 		d.Approval = r.approval
 	}
+	if r.forwards() {
+		d.Limits = p.claim(limits)
+	}
+	if p.ofOrg && r.Name == RuleDefault {
+		d.Reason = strings.Replace(d.Reason, "This server's policy", "The organisation's policy", 1)
+	}
 	return d
+}
+
+// claim marks limits as this policy's, in place.
+func (p *Policy) claim(limits []Limit) []Limit {
+	for i := range limits {
+		l := &limits[i]
+		l.Rule, l.Shadow, l.OfOrg = p.qualify(l.Rule), p.shadow, p.ofOrg
+	}
+	return limits
 }
 
 // try goes through one list of rules. It returns the rule that decides, and the first one before it that only added
@@ -155,7 +178,7 @@ func (e *evaluation) try(rules []Rule, suffix string) (decider, limiter *Rule) {
 	return nil, limiter
 }
 
-// selects gives Matched, OtherAgent or NotMet, unless the condition cannot be evaluated.
+// selects gives Matched, OtherAgent, OtherServer or NotMet, unless the condition cannot be evaluated.
 func (e *evaluation) selects(s Selector) (Result, error) {
 	holds := true
 	var err error
@@ -164,6 +187,8 @@ func (e *evaluation) selects(s Selector) (Result, error) {
 		holds = e.assume(s)
 	case s.Agents != nil && !s.Agents.Match(e.call.Agent):
 		return OtherAgent, nil
+	case s.Servers != nil && !s.Servers.Match(e.call.Server):
+		return OtherServer, nil
 	case s.When != "":
 		holds, err = e.expressions().Holds(e.policy.Conditions[s.When])
 	}
@@ -181,7 +206,7 @@ func (e *evaluation) tryTied(globs []GlobRules) *Rule {
 		if !MatchGlob(g.Pattern, e.call.Tool.Name) {
 			continue
 		}
-		if r, _ := e.try(g.Rules, e.call.Tool.Name); r != nil && (strictest == nil || r.stricterThan(strictest)) {
+		if r, _ := e.try(g.Rules, e.policy.counted(e.call.Tool, "tools", g.Pattern)); r != nil && (strictest == nil || r.stricterThan(strictest)) {
 			strictest = r
 		}
 	}
@@ -238,7 +263,7 @@ func (e *evaluation) price(decider *Rule) *Rule {
 func (e *evaluation) expressions() *expr.Scope {
 	if call := &e.call; e.scope == nil {
 		e.scope = expr.NewScope(expr.Input{
-			Agent: call.Agent, Tool: call.Tool.Name, Category: call.Tool.category(), Severity: call.Tool.severity(),
+			Agent: call.Agent, Server: call.Server, Tool: call.Tool.Name, Category: call.Tool.category(), Severity: call.Tool.severity(),
 			Now: call.Now, Arguments: call.Arguments, Omitted: call.Omitted,
 		})
 	}

@@ -5,11 +5,12 @@ type Result string
 
 // The results of a step.
 const (
-	OtherAgent Result = "other_agent" // its agents do not include the caller
-	NotMet     Result = "not_met"     // its condition is false
-	Failed     Result = "failed"      // its condition or a cost cannot be evaluated, which denies the call
-	Limited    Result = "limited"     // it adds its limits and passes the decision on
-	Matched    Result = "matched"     // it gives an action; of tied globs, several may
+	OtherAgent  Result = "other_agent"  // its agents do not include the caller
+	OtherServer Result = "other_server" // its servers do not include the one called
+	NotMet      Result = "not_met"      // its condition is false
+	Failed      Result = "failed"       // its condition or a cost cannot be evaluated, which denies the call
+	Limited     Result = "limited"      // it adds its limits and passes the decision on
+	Matched     Result = "matched"      // it gives an action; of tied globs, several may
 )
 
 // Step is one rule that a call was held against.
@@ -39,7 +40,7 @@ func (e *evaluation) trace(r *Rule, result Result) {
 	if !e.traced {
 		return
 	}
-	step := Step{Rule: r.Name, When: r.When, Result: result}
+	step := Step{Rule: e.policy.qualify(r.Name), When: r.When, Result: result}
 	if r.Decides && (result == Matched || result == Failed) {
 		step.Action, step.Reason = r.Action, r.reason
 	}

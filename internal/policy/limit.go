@@ -16,16 +16,16 @@ type Scope string
 
 // The values of a limit's per key.
 const (
-	PerSession Scope = "session"
-	PerAgent   Scope = "agent"
-	PerServer  Scope = "server"
+	PerSession      Scope = "session"
+	PerAgent        Scope = "agent"
+	PerServer       Scope = "server"
+	PerOrganization Scope = "organization"
 )
 
 // Limit allows a total cost of at most Max in any span of Window.
 type Limit struct {
-	// Counter identifies the count within a server; the caller adds the server, and the session or agent that Per
-	// names. It outlives a change of Max, of the order of rules, and of the glob that matched. It ends in the
-	// tool's name, so it may hold any character.
+	// Counter identifies the count within a policy; the caller adds what SplitBy names. It outlives a change of Max
+	// and of the order of rules, and in a server's policy of the glob that matched. It may hold any character.
 	Counter string
 	Per     Scope
 	// Max is at least 1 and below 2^53, so a float64 holds it exactly. Cost is what this call takes from it.
@@ -37,8 +37,25 @@ type Limit struct {
 	Window time.Duration
 	// Rule is the rule that holds the limit, or "rate_limit" for the one across all tools.
 	Rule string
+	// Shadow says only to record a call that the limit has no room for. OfOrg says that it is in the organisation's policy.
+	Shadow, OfOrg bool
 
 	reason string // that rule's
+}
+
+// Split says which of a call's facts each have a count of their own.
+type Split struct {
+	Server, Agent, Session bool
+}
+
+// SplitBy says how the limit's count is divided. All of a server's policy counts that server alone.
+func (l Limit) SplitBy() Split {
+	return Split{Server: !l.OfOrg || l.Per == PerServer, Agent: l.Per == PerAgent || l.Per == PerSession, Session: l.Per == PerSession}
+}
+
+// within reports whether each of its counts is a part of one of other's.
+func (s Split) within(other Split) bool {
+	return (s.Server || !other.Server) && (s.Agent || !other.Agent) && (s.Session || !other.Session)
 }
 
 // Reason tells an agent why the limit refused its call: the limit itself, then the words of the rule's author.
@@ -70,7 +87,7 @@ const (
 	selectAllAgents = "tool"
 )
 
-// counter names a count. Counters live on in Redis: a change of this format, or of agentSelector's, resets them.
+// counter names a count. Counters live on in Redis: a change of this format, or of nameSelector's, resets them.
 func counter(selector string, l Limit, tool string) string {
 	if l.Measure != "" {
 		selector += "$" + digest(l.Measure)
@@ -78,12 +95,12 @@ func counter(selector string, l Limit, tool string) string {
 	return fmt.Sprintf("%s:%s:%d:%s", selector, l.Per, l.Window.Milliseconds(), tool)
 }
 
-// agentSelector digests the set of agents that a rule selects, whatever their order.
-func agentSelector(agents []string) string {
-	set := slices.Compact(slices.Sorted(slices.Values(agents)))
+// nameSelector digests the set of agents or servers that a rule selects, whatever their order.
+func nameSelector(names []string) string {
+	set := slices.Compact(slices.Sorted(slices.Values(names)))
 	var spelled []byte
-	for _, agent := range set {
-		spelled = fmt.Appendf(spelled, "%d:%s", len(agent), agent)
+	for _, name := range set {
+		spelled = fmt.Appendf(spelled, "%d:%s", len(name), name)
 	}
 	return digest(string(spelled))
 }
@@ -93,17 +110,23 @@ func digest(text string) string {
 	return fmt.Sprintf("%x", sum[:12])
 }
 
-var scopeWidths = map[Scope]int{PerSession: 0, PerAgent: 1, PerServer: 2}
-
 // KeptBy reports whether traffic that keeps to other cannot pass l.
 func (l Limit) KeptBy(other Limit) bool {
 	mine, theirs := l.selector(), other.selector()
 	countsAsMuch := theirs == mine || theirs == selectAllTools || theirs == selectAllAgents && mine != selectAllTools
+	if l.OfOrg && theirs != selectAllTools {
+		countsAsMuch = countsAsMuch && l.entry() == other.entry() // a count for each tool is not one over all
+	}
 	windows := int64((l.Window + other.Window - 1) / other.Window)
-	return countsAsMuch && other.Measure == l.Measure && scopeWidths[other.Per] >= scopeWidths[l.Per] && other.Max <= l.Max/windows
+	return countsAsMuch && other.Measure == l.Measure && l.SplitBy().within(other.SplitBy()) && other.Max <= l.Max/windows
 }
 
 // selector is the part of the counter that says which calls it counts.
 func (l Limit) selector() string {
 	return l.Counter[:strings.IndexAny(l.Counter, "$:")]
+}
+
+// entry is the part of the counter that says which tools it counts.
+func (l Limit) entry() string {
+	return strings.SplitN(l.Counter, ":", 4)[3]
 }

@@ -26,7 +26,7 @@ func (p *Policy) remember(name string) {
 // RuleLookalike is the Rule of a call whose name is a variant of a tool's.
 const RuleLookalike = "lookalike"
 
-func (ts ServerTools) lookalike(p *Policy, name string) (Decision, bool) {
+func (ts ServerTools) lookalike(p Combined, name string) (Decision, bool) {
 	if ts.Has(name) {
 		return Decision{}, false
 	}

@@ -26,12 +26,10 @@ type MethodRule struct {
 // DecideMethod answers a JSON-RPC method as a whole: Allow unless an entry under methods denies it. Allowing tools/call
 // allows no tool: Decide still judges each call.
 func (p *Policy) DecideMethod(method string) Decision {
-	d := Decision{Action: Allow}
 	if r := p.methodRule(method); r != nil {
-		d = r.decision()
+		return p.decision(&r.Rule, nil)
 	}
-	d.Shadow = p.shadow
-	return d
+	return p.decision(noOpinion, nil)
 }
 
 // DecideServerRequest is DecideMethod for what a server asks of a client. Only an entry that
@@ -40,7 +38,7 @@ func (p *Policy) DecideServerRequest(method string) Decision {
 	if len(p.serverMethods) == 0 {
 		return Decision{Action: Allow}
 	}
-	return (&Policy{Methods: p.serverMethods, shadow: p.shadow}).DecideMethod(method)
+	return (&Policy{Methods: p.serverMethods, shadow: p.shadow, ofOrg: p.ofOrg}).DecideMethod(method)
 }
 
 // namingServerRequests returns the entries that start as one of a server's requests does.

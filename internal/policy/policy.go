@@ -42,6 +42,7 @@ type Policy struct {
 	serverMethods []MethodRule // those of Methods that name a request from the server
 
 	shadow bool
+	ofOrg  bool
 	named  map[string]bool   // the exact names in tools and hide
 	folded map[string]string // the same names, by their folded form
 }

@@ -19,27 +19,54 @@ type Reach struct {
 }
 
 // Reach takes the rules in Decide's order, but as if each selector could go either way.
-func (p *Policy) Reach(tool Tool) Reach {
+func (p *Policy) Reach(tool Tool) Reach { return p.reach(tool, "") }
+
+// reach is Reach on one server, if that is not empty.
+func (p *Policy) reach(tool Tool, server string) Reach {
 	if p.Hides(tool) {
 		hidden := p.Decide(Call{Tool: tool})
 		return Reach{Action: Hide, Rule: hidden.Rule, Reason: hidden.Reason}
 	}
 	if p.shadow {
-		return Reach{Action: Allow, Rule: "mode"}
+		return Reach{Action: Allow, Rule: p.qualify("mode")}
 	}
 	if method := p.DecideMethod(wire.MethodToolsCall); method.Action == Deny {
 		return Reach{Action: Deny, Rule: method.Rule, Reason: method.Reason}
 	}
-	s := reachSearch{limits: slices.Clone(p.Limits), ceiling: Allow}
+	categories := p.categoriesOf(tool)
+	reach := p.reachAs(tool, server, categories[0])
+	for _, category := range categories[1:] {
+		reach = stricterReach(reach, p.reachAs(tool, server, category))
+	}
+	reach.Rule, reach.Limits = p.qualify(reach.Rule), p.claim(reach.Limits)
+	return reach
+}
+
+// stricterReach is what is left of a where b must agree too.
+func stricterReach(a, b Reach) Reach {
+	limits := slices.Concat(a.Limits, slices.DeleteFunc(slices.Clone(b.Limits), func(l Limit) bool { return slices.Contains(a.Limits, l) }))
+	if b.Action.Strictness() > a.Action.Strictness() {
+		a, b = b, a
+	}
+	if a.Action == Allow || a.Action == RequireApproval {
+		a.Limits, a.Conditional = limits, a.Conditional || b.Conditional
+	}
+	return a
+}
+
+func (p *Policy) reachAs(tool Tool, server, category string) Reach {
+	s := reachSearch{server: server, limits: slices.Clone(p.Limits), ceiling: Allow}
 	s.add(p.Exact[tool.Name])
 	limiter := s.limiter
 	for _, tied := range p.Globs {
 		s.addTied(tied, tool.Name)
 	}
-	s.add(p.Categories[tool.category()])
+	s.add(p.Categories[category])
 	switch fallback := p.DefaultFor(tool); {
 	case fallback != nil:
 		s.add([]Rule{*fallback})
+	case p.ofOrg:
+		s.add([]Rule{*noOpinion})
 	case limiter != nil:
 		s.add([]Rule{{Name: limiter.Name, Selector: limiter.Selector, Decides: true, Action: Allow}, *defaultLeftOut})
 	default:
@@ -63,6 +90,7 @@ func (p *Policy) Reach(tool Tool) Reach {
 
 // reachSearch gathers every decision that a tool could get.
 type reachSearch struct {
+	server   string
 	possible []Reach
 	limits   []Limit // of the rules so far that select every call
 	limiter  *Rule   // the widest rule so far that only adds limits
@@ -72,6 +100,7 @@ type reachSearch struct {
 }
 
 func (s *reachSearch) add(rules []Rule) {
+	rules = onServer(rules, s.server)
 	for i := 0; i < len(rules) && !s.settled; i++ {
 		s.mayFail = s.mayFail || rules[i].When != ""
 		switch r := &rules[i]; {
@@ -94,8 +123,9 @@ func (s *reachSearch) addTied(globs []GlobRules, tool string) {
 	}
 	matching := slices.DeleteFunc(slices.Clone(globs), func(g GlobRules) bool { return !MatchGlob(g.Pattern, tool) })
 	for _, g := range matching {
-		if i := slices.IndexFunc(g.Rules, func(r Rule) bool { return r.Decides }); i >= 0 && g.Rules[i].selectsAll() {
-			s.ceiling = min(s.ceiling, g.Rules[i].Action)
+		rules := onServer(g.Rules, s.server)
+		if i := slices.IndexFunc(rules, func(r Rule) bool { return r.Decides }); i >= 0 && rules[i].selectsAll() {
+			s.ceiling = min(s.ceiling, rules[i].Action)
 		}
 	}
 	settled := false

@@ -54,15 +54,11 @@ func (p *Policy) DecideReadAssuming(method, name string, selects func(Selector) 
 }
 
 func (e *evaluation) decideRead(rules ReadRules) Decision {
-	decider := cmp.Or(e.readDecider(rules), &Rule{Action: Allow})
+	decider := cmp.Or(e.readDecider(rules), noOpinion)
 	if decider.Action != Deny {
 		decider = cmp.Or(e.price(decider), decider)
 	}
-	d := decider.decision()
-	if d.Shadow = e.policy.shadow; d.Action != Deny {
-		d.Limits = e.limits
-	}
-	return d
+	return e.policy.decision(decider, e.limits)
 }
 
 // readDecider stops at the most specific entries that decide the name however a server reads it.

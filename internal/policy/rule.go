@@ -8,12 +8,13 @@ type GlobRules struct {
 
 // Selector says which calls a rule is about.
 type Selector struct {
-	Agents *Patterns // nil selects every agent
-	When   string    // a key of Policy.Conditions, or empty
+	Agents  *Patterns // nil selects every agent
+	Servers *Patterns // nil selects every server
+	When    string    // a key of Policy.Conditions, or empty
 }
 
 func (s Selector) selectsAll() bool {
-	return s.Agents == nil && s.When == ""
+	return s.Agents == nil && s.Servers == nil && s.When == ""
 }
 
 // Rule is a compiled rule.
@@ -33,4 +34,18 @@ type Rule struct {
 // DecidesAll reports whether the rule decides every call that meets it.
 func (r Rule) DecidesAll() bool {
 	return r.Decides && r.selectsAll()
+}
+
+// onServer returns the rules as one server meets them. With no server, they stay as they are.
+func onServer(rules []Rule, server string) (met []Rule) {
+	if server == "" {
+		return rules
+	}
+	for _, r := range rules {
+		if r.Servers == nil || r.Servers.Match(server) {
+			r.Servers = nil
+			met = append(met, r)
+		}
+	}
+	return met
 }

@@ -47,8 +47,8 @@ func (ts ServerTools) Tool(name string) Tool {
 	return Tool{Name: name, Changed: true}
 }
 
-// Explain is Policy.Explain on this server, where a variant of a tool's name is refused before any rule is asked.
-func (ts ServerTools) Explain(p *Policy, call Call) Explanation {
+// Explain is Combined.Explain on this server, where a variant of a tool's name is refused before any rule is asked.
+func (ts ServerTools) Explain(p Combined, call Call) Explanation {
 	if d, refused := ts.lookalike(p, call.Tool.Name); refused {
 		return Explanation{Decision: d, Steps: []Step{{Rule: d.Rule, Result: Matched, Action: d.Action, Reason: d.Reason}}}
 	}
@@ -56,7 +56,7 @@ func (ts ServerTools) Explain(p *Policy, call Call) Explanation {
 }
 
 // Decide is Explain without the steps.
-func (ts ServerTools) Decide(p *Policy, call Call) Decision {
+func (ts ServerTools) Decide(p Combined, call Call) Decision {
 	if d, refused := ts.lookalike(p, call.Tool.Name); refused {
 		return d
 	}

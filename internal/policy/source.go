@@ -36,6 +36,13 @@ func Load(src []byte) (*Source, error) {
 	return s, nil
 }
 
+// ForOrganization is Policy.ForOrganization for a policy with its text.
+func (s *Source) ForOrganization() *Source {
+	org := *s
+	org.Policy = s.Policy.ForOrganization()
+	return &org
+}
+
 // Section returns the entries under a top-level key, in the order written.
 func (s *Source) Section(section string) []syntax.Entry {
 	return syntax.OrEmptyMap(s.Document.Root.Get(section)).Entries

@@ -33,7 +33,12 @@ func (p *Policy) Tiers(tool Tool) (tiers []Tier, settled bool) {
 		add(tied...)
 	}
 	if !settled {
-		add(p.Categories[tool.category()])
+		var lists [][]Rule
+		for _, category := range p.categoriesOf(tool) {
+			lists = append(lists, p.Categories[category])
+		}
+		add(lists...)
+		settled = !slices.ContainsFunc(lists, func(rules []Rule) bool { return !slices.ContainsFunc(rules, Rule.DecidesAll) })
 	}
 	return tiers, settled
 }
@@ -51,19 +56,32 @@ func (p *Policy) Candidates(tool Tool) (rules []Rule) {
 func (p *Policy) PossibleLimits(call Call) []Limit {
 	e := evaluation{policy: p, call: call}
 	e.charge(p.Limits, "")
-	for i, r := range p.Candidates(call.Tool) {
-		suffix := call.Tool.Name
-		if i < len(p.Exact[call.Tool.Name]) {
-			suffix = ""
-		}
-		if result, err := e.selects(r.Selector); err != nil || result == Matched {
-			e.charge(r.Limits, suffix)
+	tool := call.Tool
+	reached := map[string]bool{}
+	for _, r := range p.Candidates(tool) {
+		reached[r.Name] = true
+	}
+	mayMeet := func(rules []Rule, suffix string) {
+		for _, r := range rules {
+			if !reached[r.Name] {
+				continue
+			}
+			if result, err := e.selects(r.Selector); err != nil || result == Matched {
+				e.charge(r.Limits, suffix)
+			}
 		}
 	}
-	if _, settled := p.Tiers(call.Tool); !settled && p.Recommends {
-		e.charge(p.DefaultFor(call.Tool).Limits, call.Tool.Name)
+	mayMeet(p.Exact[tool.Name], "")
+	for _, g := range slices.Concat(p.Globs...) {
+		mayMeet(g.Rules, p.counted(tool, "tools", g.Pattern))
 	}
-	limits := e.limits
+	for _, category := range p.categoriesOf(tool) {
+		mayMeet(p.Categories[category], p.counted(tool, "categories", category))
+	}
+	if _, settled := p.Tiers(tool); !settled && p.Recommends {
+		e.charge(p.DefaultFor(tool).Limits, p.counted(tool, RuleDefault, tool.Severity))
+	}
+	limits := p.claim(e.limits)
 	for i := range limits {
 		if l := &limits[i]; l.Measure != "" {
 			l.Cost = MaxLimit

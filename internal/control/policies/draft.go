@@ -12,7 +12,6 @@ import (
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/policy/analyze"
-	"github.com/toolgate/toolgate/internal/policy/argschema"
 	"github.com/toolgate/toolgate/internal/policy/edit"
 	"github.com/toolgate/toolgate/internal/policy/syntax"
 	"github.com/toolgate/toolgate/internal/textdiff"
@@ -32,11 +31,12 @@ type PolicyPreview struct {
 	BaseVersion int                  `json:"base_version" doc:"The version in force; send it as If-Match when saving"`
 	Errors      []control.FieldError `json:"errors" doc:"If there are any, the rest is empty"`
 	PolicyReview
-	Diff  string       `json:"diff" doc:"From the version in force, in unified format; empty if the text is the same"`
-	Tools []ToolPolicy `json:"tools"`
+	Diff    string       `json:"diff" doc:"From the version in force, in unified format; empty if the text is the same"`
+	Tools   []ToolPolicy `json:"tools" doc:"Empty for the organisation's policy"`
+	Effects *Effects     `json:"effects,omitzero" doc:"Only for the organisation's policy"`
 }
 
-// ToolPolicy is the most that a policy's rules let an agent do with a tool. Shadow mode is not taken into account.
+// ToolPolicy is the most that a server's policy and the organisation's let an agent do with a tool. The server's shadow mode is not taken into account.
 type ToolPolicy struct {
 	Name     string           `json:"name"`
 	Category string           `json:"category"`
@@ -45,7 +45,9 @@ type ToolPolicy struct {
 	ToolRule
 	Reason string   `json:"reason"`
 	Own    RuleJSON `json:"own,omitzero" doc:"The entry under its exact name, if any: an action, a rule or a list"`
-	// Charges is Limits before they are put into words.
+	// ServerRule is set even where it is the same, so that an editor need not choose.
+	ServerRule ToolRule `json:"server_rule" doc:"What the server's policy alone comes to"`
+	// Charges is the limits of ServerRule before they are put into words.
 	Charges []policy.Limit `json:"-"`
 }
 
@@ -97,11 +99,11 @@ type ArgumentEdit struct {
 	Schema RuleJSON `json:"schema,omitzero" doc:"A JSON Schema; if left out, the argument's constraint is removed"`
 }
 
-// Table says what the policy in force does to each of a server's tools.
+// Table says what the policies in force do to each of a server's tools. For the organisation it has no tools.
 func (s *Service) Table(ctx context.Context, a control.Actor, slug string) (PolicyTable, error) {
 	var convertible bool
 	now, err := control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (now baseline, err error) {
-		if now, err = loadBaseline(ctx, t, slug); err == nil {
+		if now, err = loadBaseline(ctx, t, slug); err == nil && slug != Organization {
 			convertible, err = now.convertible(ctx, t)
 		}
 		return now, err
@@ -168,70 +170,47 @@ func (in DraftEdits) gather() (edit.Edits, error) {
 	return edits, nil
 }
 
-// baseline is a server's policy in force and its tools, as of one instant.
-type baseline struct {
-	model.PolicyVersion
-	rules *policy.Source
-	tools []model.Tool
-	known policy.ServerTools
-}
-
-func (s *Service) baseline(ctx context.Context, a control.Actor, slug string) (baseline, error) {
-	return control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (baseline, error) { return loadBaseline(ctx, t, slug) })
-}
-
-func loadBaseline(ctx context.Context, t store.Tenant, slug string) (now baseline, err error) {
-	if now.PolicyVersion, err = t.Policies().Current(ctx, slug); err != nil {
-		return now, control.Missing(err, "server")
-	}
-	if now.tools, err = t.Tools().All(ctx, now.ServerID); err != nil {
-		return now, err
-	}
-	now.known = knownTools(now.tools)
-	if now.rules, err = policy.Load([]byte(now.Source)); err != nil {
-		// Workers deny every call under a policy that they cannot read, and it must stay possible to replace it.
-		now.rules, err = policy.Load([]byte("{}"))
-	}
-	return now, err
-}
-
-func knownTools(tools []model.Tool) policy.ServerTools {
-	known := make([]policy.KnownTool, len(tools))
-	for i, tool := range tools {
-		known[i] = policy.KnownTool{Tool: Tool(tool), Definition: tool.JSON}
-		known[i].Input = argschema.InputOf(tool.AcceptedJSON)
-	}
-	return policy.NewServerTools(known)
-}
-
 // draft is a valid policy that is not in force.
 type draft struct {
 	*policy.Source
 	text string // as it would be stored
 }
 
-func readDraft(source []byte) (draft, error) {
+func (now baseline) readDraft(source []byte) (draft, error) {
 	loaded, err := policy.Load(source)
 	if err != nil {
 		return draft{}, err
+	}
+	if now.slug == Organization {
+		loaded = loaded.ForOrganization()
 	}
 	text, err := loaded.YAML()
 	return draft{loaded, string(text)}, err
 }
 
 func (now baseline) review(d draft) PolicyReview {
-	return PolicyReview{Mode: d.Mode(), Warnings: analyze.Warnings(d.Source, now.known), Loosenings: analyze.Loosenings(now.rules.Policy, d.Policy, now.known)}
+	compared := now.known
+	if now.slug == Organization {
+		compared = policy.ServerTools{} // a line for each rule, and not for each of every server's tools
+	}
+	return PolicyReview{
+		Mode: d.Mode(), Warnings: analyze.Warnings(d.Source, now.known, now.slugs()...), Loosenings: analyze.Loosenings(now.rules.Policy, d.Policy, compared),
+	}
 }
 
 func (now baseline) preview(source []byte) (PolicyPreview, error) {
-	d, err := readDraft(source)
+	d, err := now.readDraft(source)
 	if err != nil {
 		return now.faulty(err)
 	}
-	return PolicyPreview{
+	preview := PolicyPreview{
 		Source: d.text, BaseVersion: now.Version, PolicyReview: now.review(d), Tools: now.table(d.Source),
 		Diff: textdiff.Unified(versionLabel(now.Version), "draft", now.Source, d.text),
-	}, nil
+	}
+	if now.slug == Organization {
+		preview.Effects = now.effects(d.Policy)
+	}
+	return preview, nil
 }
 
 func (now baseline) faulty(err error) (PolicyPreview, error) {
@@ -247,11 +226,11 @@ func (now baseline) table(source *policy.Source) []ToolPolicy {
 	rows := make([]ToolPolicy, len(now.tools))
 	for i, stored := range now.tools {
 		tool := now.known.Tool(stored.Name)
-		reach := rules.Reach(tool)
+		reach, alone := now.with(rules).Reach(tool), policy.Combined{Server: now.slug, Own: rules}.Reach(tool)
 		rows[i] = ToolPolicy{
 			Name: tool.Name, Category: tool.Category, Severity: tool.Severity, Status: stored.Status(),
-			ToolRule: DescribeReach(reach),
-			Reason:   reach.Reason, Own: RuleJSON{entries[tool.Name]}, Charges: reach.Limits,
+			ToolRule: DescribeReach(reach), ServerRule: DescribeReach(alone),
+			Reason: reach.Reason, Own: RuleJSON{entries[tool.Name]}, Charges: alone.Limits,
 		}
 	}
 	return rows

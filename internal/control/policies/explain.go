@@ -20,18 +20,21 @@ import (
 // TrialCall is a call to explain.
 type TrialCall struct {
 	Agent     string         `json:"agent" doc:"Its name; it need not exist yet"`
+	Server    string         `json:"server,omitzero" doc:"For the organisation's policy; may be left out if only one server has the tool"`
 	Tool      string         `json:"tool"`
 	Arguments jsontext.Value `json:"arguments,omitzero"`
 	Time      time.Time      `json:"time,omitzero" doc:"What conditions read as now; the present if left out"`
 	Source    string         `json:"source,omitzero" doc:"A draft to ask, in place of the policy in force"`
 }
 
-// Explanation is what a policy decides for a call, and how.
+// Explanation is what the policies decide for a call, and how.
 type Explanation struct {
 	Action string `json:"action" enum:"allow,require_approval,deny,hide"`
 	Rule   string `json:"rule"`
+	Policy string `json:"policy" enum:"server,organization" doc:"The policy that decided"`
+	Server string `json:"server"`
 	Reason string `json:"reason"`
-	Shadow bool   `json:"shadow" doc:"Shadow mode would forward the call whatever the action and limits"`
+	Shadow bool   `json:"shadow" doc:"That policy is in shadow mode, so the call would be forwarded whatever the action"`
 	// Version is zero for a draft.
 	Version  int              `json:"version,omitzero" doc:"Of the policy that was asked; absent for a draft"`
 	Limits   []ExplainedLimit `json:"limits" doc:"Those that the call would be charged; whether they have room is not looked up"`
@@ -41,25 +44,37 @@ type Explanation struct {
 
 // ExplainedLimit is a limit, and what one call takes from it.
 type ExplainedLimit struct {
-	Rule  string `json:"rule"`
-	Limit string `json:"limit" example:"10 calls per minute per session"`
-	Cost  string `json:"cost" doc:"A decimal number"`
+	Rule   string `json:"rule"`
+	Limit  string `json:"limit" example:"10 calls per minute per session"`
+	Cost   string `json:"cost" doc:"A decimal number"`
+	Shadow bool   `json:"shadow,omitzero" doc:"Its policy is in shadow mode, so it refuses nothing"`
 }
 
 // ExplainedStep is a policy.Step as people see it.
 type ExplainedStep struct {
 	Rule   string        `json:"rule"`
 	When   string        `json:"when,omitzero"`
-	Result policy.Result `json:"result" enum:"other_agent,not_met,failed,limited,matched"`
+	Result policy.Result `json:"result" enum:"other_agent,other_server,not_met,failed,limited,matched"`
 	Action string        `json:"action,omitzero" doc:"Under matched and failed"`
 	Reason string        `json:"reason,omitzero"`
 }
 
-// Explain asks a policy about a call. It forwards, counts and records nothing.
+// Explain asks a server's policy and the organisation's about a call. slug says which of the two a draft
+// stands for. It forwards, counts and records nothing.
 func (s *Service) Explain(ctx context.Context, a control.Actor, slug string, call TrialCall) (out Explanation, _ error) {
 	now, err := control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (now baseline, err error) {
-		if now, err = loadHistoricBaseline(ctx, t, slug); err == nil {
-			out.Obstacle, err = obstacle(ctx, t, slug, call.Agent)
+		asked, _, err := findPolicy(ctx, t, slug)
+		if err != nil {
+			return now, err
+		}
+		if out.Server, err = call.server(ctx, t, slug); err != nil {
+			return now, err
+		}
+		if call.Source == "" {
+			out.Version = asked.Version
+		}
+		if now, err = loadHistoricBaseline(ctx, t, out.Server); err == nil {
+			out.Obstacle, err = obstacle(ctx, t, out.Server, call.Agent)
 		}
 		return now, err
 	})
@@ -69,23 +84,28 @@ func (s *Service) Explain(ctx context.Context, a control.Actor, slug string, cal
 	if err := call.check(); err != nil {
 		return out, err
 	}
-	rules := now.rules.Policy
-	if call.Source == "" {
-		out.Version = now.Version
-	} else if rules, err = policy.Parse([]byte(call.Source)); err != nil {
-		return out, refusePolicy(msgBadDraft, err)
+	rules := now.with(now.rules.Policy)
+	if call.Source != "" {
+		switch draft, err := policy.Parse([]byte(call.Source)); {
+		case err != nil:
+			return out, refusePolicy(msgBadDraft, err)
+		case slug == Organization:
+			rules.Org = draft.ForOrganization()
+		default:
+			rules.Own = draft
+		}
 	}
 
 	e := now.known.Explain(rules, policy.Call{
 		Agent: call.Agent, Tool: now.known.Tool(call.Tool), Arguments: call.Arguments, Now: cmp.Or(call.Time, time.Now()),
 	})
-	out.Action, out.Rule, out.Reason, out.Shadow = e.Action.String(), e.Rule, e.Reason, e.Shadow
+	out.Action, out.Rule, out.Policy, out.Reason, out.Shadow = e.Action.String(), e.Rule, policyOf(e.Rule), e.Reason, e.Shadow
 	for _, l := range e.Limits {
 		cost := strconv.FormatInt(l.Cost, 10)
 		if l.Measure != "" {
 			cost = policy.FormatAmount(l.Cost)
 		}
-		out.Limits = append(out.Limits, ExplainedLimit{Rule: l.Rule, Limit: l.String(), Cost: cost})
+		out.Limits = append(out.Limits, ExplainedLimit{Rule: l.Rule, Limit: l.String(), Cost: cost, Shadow: l.Shadow})
 	}
 	for _, step := range e.Steps {
 		shown := ExplainedStep{Rule: step.Rule, When: step.When, Result: step.Result, Reason: step.Reason}
@@ -98,6 +118,24 @@ func (s *Service) Explain(ctx context.Context, a control.Actor, slug string, cal
 }
 
 const msgBadDraft = "The draft has mistakes"
+
+// server returns the slug of the server that the call goes to.
+func (c TrialCall) server(ctx context.Context, t store.Tenant, slug string) (string, error) {
+	switch {
+	case slug != Organization && c.Server != "" && c.Server != slug:
+		return "", control.Invalid("server", "must be left out, or be the one in the path")
+	case slug != Organization:
+		return slug, nil
+	case c.Server != "":
+		_, err := t.Servers().Get(ctx, c.Server)
+		return c.Server, control.Replace(err, model.ErrNotFound, control.Invalid("server", "there is no server %.64q", c.Server))
+	}
+	servers, err := t.OrgPolicy().Governed(ctx)
+	if err != nil {
+		return "", err
+	}
+	return serverWith(servers, c.Tool)
+}
 
 // check refuses what a worker's parser would.
 func (c TrialCall) check() error {
@@ -115,17 +153,6 @@ func (c TrialCall) check() error {
 		return control.Invalid("arguments", "would be refused before any rule is asked: %.200v", err)
 	}
 	return nil
-}
-
-// loadHistoricBaseline is loadBaseline with the tools that a worker knows, which include those that are gone.
-func loadHistoricBaseline(ctx context.Context, t store.Tenant, slug string) (baseline, error) {
-	now, err := loadBaseline(ctx, t, slug)
-	if err != nil {
-		return now, err
-	}
-	tools, err := t.Tools().EverSeen(ctx, now.ServerID)
-	now.known = knownTools(tools)
-	return now, err
 }
 
 func obstacle(ctx context.Context, t store.Tenant, slug, agentName string) (string, error) {

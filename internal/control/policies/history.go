@@ -28,24 +28,24 @@ type PolicyDiff struct {
 	Diff string `json:"diff" doc:"In unified format; empty if the text is the same"`
 }
 
-// History lists the versions of a server's policy, newest first.
+// History lists the versions of a policy, newest first.
 func (s *Service) History(ctx context.Context, a control.Actor, slug string, page control.PageRequest) (control.Page[PolicyRevision], error) {
-	versions, err := control.List(ctx, s.store, a, model.Viewer, page, func(v model.PolicyVersion) string { return strconv.Itoa(v.Version) },
+	found, err := control.List(ctx, s.store, a, model.Viewer, page, func(v model.PolicyVersion) string { return strconv.Itoa(v.Version) },
 		func(t store.Tenant, after string, limit int) ([]model.PolicyVersion, error) {
-			server, err := t.Servers().Get(ctx, slug)
+			_, stored, err := findPolicy(ctx, t, slug)
 			if err != nil {
-				return nil, control.Missing(err, "server")
+				return nil, err
 			}
 			before, err := strconv.Atoi(cmp.Or(after, strconv.Itoa(math.MaxInt32)))
 			if err != nil {
 				return nil, control.ErrBadCursor
 			}
-			return t.Policies().Versions(ctx, server.ID, before, limit)
+			return stored.before(ctx, before, limit)
 		})
-	return control.MapPage(versions, presentRevision), err
+	return control.MapPage(found, presentRevision), err
 }
 
-// At finds one version of a server's policy.
+// At finds one version of a policy.
 func (s *Service) At(ctx context.Context, a control.Actor, slug string, version int) (PolicyRevision, error) {
 	found, err := control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (model.PolicyVersion, error) { return policyAt(ctx, t, slug, version) })
 	return presentRevision(found), err
@@ -55,8 +55,8 @@ func (s *Service) At(ctx context.Context, a control.Actor, slug string, version 
 func (s *Service) Diff(ctx context.Context, a control.Actor, slug string, from, to int) (PolicyDiff, error) {
 	return control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (PolicyDiff, error) {
 		var before model.PolicyVersion
-		after, err := t.Policies().Current(ctx, slug)
-		if err = control.Missing(err, "server"); err == nil && to != 0 {
+		after, stored, err := findPolicy(ctx, t, slug)
+		if err == nil && to != 0 {
 			after, err = policyAt(ctx, t, slug, to)
 		}
 		switch {
@@ -65,7 +65,7 @@ func (s *Service) Diff(ctx context.Context, a control.Actor, slug string, from, 
 			before, err = policyAt(ctx, t, slug, from)
 		default:
 			// The first version has none before it.
-			before, err = t.Policies().At(ctx, after.ServerID, after.Version-1)
+			before, err = stored.at(ctx, after.Version-1)
 			from, err = before.Version, control.IgnoreNotFound(err)
 		}
 		if err != nil {
@@ -86,11 +86,11 @@ func (s *Service) RollBack(ctx context.Context, a control.Actor, slug string, ve
 }
 
 func policyAt(ctx context.Context, t store.Tenant, slug string, version int) (model.PolicyVersion, error) {
-	server, err := t.Servers().Get(ctx, slug)
+	_, stored, err := findPolicy(ctx, t, slug)
 	if err != nil {
-		return model.PolicyVersion{}, control.Missing(err, "server")
+		return model.PolicyVersion{}, err
 	}
-	found, err := t.Policies().At(ctx, server.ID, version)
+	found, err := stored.at(ctx, version)
 	return found, control.Missing(err, "version")
 }
 

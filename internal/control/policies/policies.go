@@ -1,7 +1,9 @@
-// Package policies edits, versions, previews, explains and replays servers' policies.
+// Package policies edits, versions, previews, explains and replays policies. Its use cases take a server's
+// slug, or [Organization] for the policy over all servers.
 package policies
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,7 +12,6 @@ import (
 
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/model"
-	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/policy/edit"
 	"github.com/toolgate/toolgate/internal/policy/syntax"
 	"github.com/toolgate/toolgate/store"
@@ -40,13 +41,15 @@ type SavedPolicy struct {
 	PolicyReview
 }
 
-// Get returns the policy in force on a server.
+// Get returns the policy in force.
 func (s *Service) Get(ctx context.Context, a control.Actor, slug string) (model.PolicyVersion, error) {
-	current, err := control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (model.PolicyVersion, error) { return t.Policies().Current(ctx, slug) })
-	return current, control.Missing(err, "server")
+	return control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (model.PolicyVersion, error) {
+		current, _, err := findPolicy(ctx, t, slug)
+		return current, err
+	})
 }
 
-// Set replaces a server's policy with source, in YAML or JSON.
+// Set replaces a policy with source, in YAML or JSON.
 func (s *Service) Set(ctx context.Context, a control.Actor, slug string, source []byte, expected Expected) (SavedPolicy, error) {
 	change := model.Change{Action: "policy.replaced", Detail: map[string]string{}}
 	return s.revise(ctx, a, slug, expected, change, func(store.Tenant, baseline) ([]byte, error) { return source, nil })
@@ -89,21 +92,21 @@ func (s *Service) revise(ctx context.Context, a control.Actor, slug string, expe
 		if err != nil {
 			return change, refusePolicy("The policy was not saved", err)
 		}
-		revised, err := readDraft(source)
+		revised, err := now.readDraft(source)
 		if err != nil {
 			return change, refusePolicy("The policy was not saved", err)
 		}
-		if err := control.CheckWorkers(ctx, s.workers, revised.Policy, now.rules.Policy); err != nil {
+		if err := control.CheckWorkers(ctx, s.workers, revised.Policy, now.inForce()); err != nil {
 			return change, err
 		}
 		saved.PolicyReview = now.review(revised)
 		if err := s.checkBudget(ctx, t, now, revised, len(saved.Loosenings) > 0); err != nil {
 			return change, err
 		}
-		if saved.Version, err = t.Policies().Save(ctx, now.ServerID, revised.text, revised.Mode(), a.Email()); err != nil {
+		if saved.Version, err = now.versions.save(ctx, revised, a.Email(), &change); err != nil {
 			return change, err
 		}
-		change.Target, change.Scope = slug, model.Only(now.ServerID)
+		change.Target = cmp.Or(change.Target, a.Organization().Slug)
 		change.Detail["version"], change.Detail["mode"] = strconv.Itoa(saved.Version), revised.Mode()
 		change.Detail["loosenings"] = strconv.Itoa(len(saved.Loosenings))
 		return change, s.checkHistory(ctx, t, len(saved.Loosenings) > 0)
@@ -125,14 +128,4 @@ func placeMistakes(mistakes syntax.Errors) (fields []control.FieldError) {
 		fields = append(fields, control.FieldError{Field: m.Path, Message: m.Message, Line: m.Line, Column: m.Column})
 	}
 	return fields
-}
-
-// InForce returns a server's current policy, as stored and as compiled.
-func InForce(ctx context.Context, t store.Tenant, slug string) (model.PolicyVersion, *policy.Policy, error) {
-	current, err := t.Policies().Current(ctx, slug)
-	if err != nil {
-		return current, nil, control.Missing(err, "server")
-	}
-	rules, err := policy.Parse([]byte(current.Source))
-	return current, rules, err
 }

@@ -73,7 +73,15 @@ func (s *Service) Bytes(ctx context.Context, t store.Tenant) (total int64, err e
 		}
 		total += size
 	}
-	return total, nil
+	org, err := t.OrgPolicy().Current(ctx)
+	if org.Version == 0 {
+		return total, err
+	}
+	size, known := s.sizes.get(sha256.Sum256([]byte(org.Source)))
+	if !known {
+		size = s.sizes.measure(org.Source)
+	}
+	return total + size, err
 }
 
 // sizeOf includes the text, which a worker must read before it can compile it.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -55,10 +56,11 @@ type ReplayItem struct {
 
 // ReplayChange is a way for a call to change.
 type ReplayChange struct {
-	Tool string           `json:"tool"`
-	From simulate.Outcome `json:"from" enum:"allowed,denied,rate_limited,pending_approval"`
-	To   simulate.Outcome `json:"to" enum:"allowed,denied,rate_limited,pending_approval,undecidable"`
-	Rule string           `json:"rule" doc:"In the draft"`
+	Server string           `json:"server,omitzero" doc:"Only for the organisation's policy"`
+	Tool   string           `json:"tool"`
+	From   simulate.Outcome `json:"from" enum:"allowed,denied,rate_limited,pending_approval"`
+	To     simulate.Outcome `json:"to" enum:"allowed,denied,rate_limited,pending_approval,undecidable"`
+	Rule   string           `json:"rule" doc:"That would decide"`
 }
 
 // ReplayExample is a recorded call, and why the draft answers it as it does.
@@ -70,30 +72,33 @@ type ReplayExample struct {
 	Reason    string         `json:"reason"`
 }
 
-// Replay runs a draft, as if enforced, over the calls recorded in a period. It touches no server and no count.
+// Replay runs a draft, as if enforced, over the calls recorded in a period. The other policy of each call
+// counts as it is now. It touches no server and no count.
 func (s *Service) Replay(ctx context.Context, a control.Actor, slug string, source []byte, period Period) (Replay, error) {
-	now, err := control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (baseline, error) { return loadHistoricBaseline(ctx, t, slug) })
+	now, err := s.baseline(ctx, a, slug)
 	if err != nil {
 		return Replay{}, err
 	}
 	if period, err = period.complete(); err != nil {
 		return Replay{}, err
 	}
-	rules, err := policy.Parse(source)
+	draft, err := policy.Parse(source)
 	if err != nil {
 		return Replay{}, refusePolicy(msgBadDraft, err)
 	}
 	report, items := Replay{Period: period}, map[ReplayChange]*ReplayItem{}
-	simulation := simulate.New(rules, now.known)
-	// Calls from before the period still count against its first windows.
-	span := model.CallSpan{
-		ServerID: now.ServerID, Server: slug, Since: period.Since.Add(-simulate.LongestWindow(rules)), Until: period.Until,
-		WithArguments: rules.ReadsArguments(),
-	}
-	err = s.eachJudgedCall(ctx, a, span, func(call model.JudgedCall) {
-		if verdict := simulation.Try(attempt(a, call, now.known)); !call.Time.Before(period.Since) {
-			report.count(items, call, verdict)
+	servers := replayedServers{store: s.store, org: a.Organization().ID, edited: slug, draft: draft.Enforced(), loaded: map[string]simulate.Server{}}
+	simulation := simulate.New()
+	simulation.SkipOrgLimits = slug != Organization // they also counted other servers' calls
+	err = s.eachJudgedCall(ctx, a, now.span(draft, period), func(call model.JudgedCall) error {
+		server, err := servers.find(ctx, call.Server)
+		if err != nil {
+			return err
 		}
+		if verdict := simulation.Try(server, attempt(a, call, server.Tools)); !call.Time.Before(period.Since) {
+			report.count(items, slug, call, verdict)
+		}
+		return nil
 	})
 	if err != nil {
 		return Replay{}, err
@@ -112,7 +117,7 @@ func (p Period) complete() (Period, error) {
 	return p, control.CheckPeriod(p.Since, p.Until)
 }
 
-func (s *Service) eachJudgedCall(ctx context.Context, a control.Actor, span model.CallSpan, visit func(model.JudgedCall)) error {
+func (s *Service) eachJudgedCall(ctx context.Context, a control.Actor, span model.CallSpan, visit func(model.JudgedCall) error) error {
 	tooMany := control.Invalid("since", "gives more calls than can be read in %s; choose a shorter period", replayTime)
 	ctx, cancel := context.WithTimeoutCause(ctx, replayTime, tooMany)
 	defer cancel()
@@ -125,7 +130,9 @@ func (s *Service) eachJudgedCall(ctx context.Context, a control.Actor, span mode
 		if err = cmp.Or(context.Cause(ctx), err); err != nil {
 			return err
 		}
-		visit(call)
+		if err := visit(call); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -146,7 +153,7 @@ func attempt(a control.Actor, call model.JudgedCall, tools policy.ServerTools) s
 		omitted.Marks = omissionMarks
 	}
 	tool := tools.Tool(call.Tool)
-	tool.Changed = tool.Changed || call.Rule == "on_change" || call.Reason == policy.ReasonNotAccepted
+	tool.Changed = tool.Changed || strings.TrimPrefix(call.Rule, policy.OrgPrefix) == "on_change" || call.Reason == policy.ReasonNotAccepted
 	tool.Clashes = call.Rule == policy.RuleNameClash
 	return simulate.Attempt{
 		Call:    policy.Call{Agent: call.Agent, Tool: tool, Arguments: call.Arguments, Now: call.Time, Omitted: omitted},
@@ -158,7 +165,7 @@ func reachedLimits(call model.JudgedCall) bool {
 	return call.Outcome == string(audit.Allowed) || call.Outcome == string(audit.RateLimited)
 }
 
-func (r *Replay) count(items map[ReplayChange]*ReplayItem, call model.JudgedCall, verdict simulate.Verdict) {
+func (r *Replay) count(items map[ReplayChange]*ReplayItem, edited string, call model.JudgedCall, verdict simulate.Verdict) {
 	// Of a call that needed approval, the policy's part is compared, and not what a person made of it.
 	change := ReplayChange{Tool: call.Tool, From: simulate.Outcome(call.Outcome), To: verdict.Outcome, Rule: verdict.Rule}
 	if call.Held && change.From != simulate.RateLimited || call.Rule == "approvals" {
@@ -166,6 +173,12 @@ func (r *Replay) count(items map[ReplayChange]*ReplayItem, call model.JudgedCall
 	}
 	if verdict.Approved {
 		change.To = simulate.PendingApproval
+	}
+	if edited == Organization {
+		change.Server = call.Server
+	}
+	if !isDraftsDoing(edited, call, verdict) {
+		change.To = change.From
 	}
 	switch r.Replayed++; change.To {
 	case change.From:
@@ -188,8 +201,18 @@ func (r *Replay) count(items map[ReplayChange]*ReplayItem, call model.JudgedCall
 	}
 }
 
+// isDraftsDoing is false where only the other policy can have changed a call's outcome, by an edit since or by a count that is not replayed.
+func isDraftsDoing(edited string, call model.JudgedCall, verdict simulate.Verdict) bool {
+	wasOrg, isOrg := policy.IsOrgRule(call.Rule), policy.IsOrgRule(verdict.Rule)
+	if edited == Organization {
+		return wasOrg || isOrg
+	}
+	// A call that the organisation stopped gets further only if the organisation lets it.
+	return !wasOrg && (!isOrg || call.Outcome != string(audit.Allowed)) || wasOrg && !isOrg && verdict.Outcome != simulate.Allowed
+}
+
 func compareReplayItems(a, b *ReplayItem) int {
-	return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Tool, b.Tool),
+	return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Server, b.Server), cmp.Compare(a.Tool, b.Tool),
 		cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To), cmp.Compare(a.Rule, b.Rule))
 }
 

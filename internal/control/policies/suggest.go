@@ -3,6 +3,8 @@ package policies
 import (
 	"context"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/model"
@@ -26,12 +28,13 @@ func (s *Service) Suggest(ctx context.Context, a control.Actor, slug string, per
 		return out, err
 	}
 	traffic := simulate.NewTraffic(now.known)
-	span := model.CallSpan{ServerID: now.ServerID, Server: slug, Since: out.Since, Until: out.Until}
-	err = s.eachJudgedCall(ctx, a, span, func(call model.JudgedCall) {
+	span := model.CallSpan{ServerIDs: []uuid.UUID{now.ServerID}, Server: slug, Since: out.Since, Until: out.Until}
+	err = s.eachJudgedCall(ctx, a, span, func(call model.JudgedCall) error {
 		if call.Outcome == string(audit.Allowed) {
 			out.Calls++
 			traffic.Add(call.Agent, call.Tool, call.Time)
 		}
+		return nil
 	})
 	if err == nil {
 		out.PolicyPreview, err = now.preview(simulate.Suggest(now.rules, traffic, out.Until))

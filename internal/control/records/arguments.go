@@ -31,7 +31,7 @@ type PathArgument struct {
 }
 
 // presentTools is presentTool, with what is known of each tool's arguments.
-func presentTools(tools []model.Tool, rules *policy.Policy) []Tool {
+func presentTools(tools []model.Tool, rules policy.Combined) []Tool {
 	shown, inputs := make([]Tool, len(tools)), make([]argschema.Input, len(tools))
 	for i, tool := range tools {
 		shown[i] = presentTool(tool, rules)
@@ -48,9 +48,9 @@ func presentTools(tools []model.Tool, rules *policy.Policy) []Tool {
 	return shown
 }
 
-func pathArgumentNames(inputSchema jsontext.Value, rules *policy.Policy) (names []string) {
+func pathArgumentNames(inputSchema jsontext.Value, rules policy.Combined) (names []string) {
 	for _, argument := range argschema.Declared(inputSchema) {
-		constrained := rules != nil && rules.Constraints[argument.Name].Schema != nil
+		constrained := rules.Own != nil && rules.Constrains(argument.Name)
 		if argument.FreeText && !constrained && risk.LooksLikePathPart(argument.Name, argument.Description) {
 			names = append(names, argument.Name)
 		}

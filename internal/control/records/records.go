@@ -52,7 +52,7 @@ func (s *Service) Get(ctx context.Context, a control.Actor, slug string) (Record
 // Full returns a server with its record, its policy and all its tools.
 func (s *Service) Full(ctx context.Context, a control.Actor, slug string) (full FullRecord, _ error) {
 	var tools []model.Tool
-	var rules *policy.Policy
+	var rules policy.Combined
 	server, err := control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (server model.Server, err error) {
 		if server, tools, err = serverTools(ctx, t, slug); err == nil {
 			full.Policy, rules, err = policies.InForce(ctx, t, slug)
@@ -84,7 +84,7 @@ func (s *Service) Full(ctx context.Context, a control.Actor, slug string) (full 
 }
 
 // protection is none in shadow mode, where a tool's reach is allow unless it is hidden.
-func protection(rules *policy.Policy, tool policy.Tool) risk.Protection {
+func protection(rules policy.Combined, tool policy.Tool) risk.Protection {
 	switch reach := rules.Reach(tool); {
 	case reach.Action == policy.Hide, reach.Action == policy.Deny:
 		return risk.Blocked

@@ -37,7 +37,7 @@ type Tool struct {
 
 // Tools lists a server's tools by name.
 func (s *Service) Tools(ctx context.Context, a control.Actor, slug string, page control.PageRequest) (control.Page[Tool], error) {
-	var rules *policy.Policy
+	var rules policy.Combined
 	tools, err := control.List(ctx, s.store, a, model.Viewer, page, func(tool model.Tool) string { return tool.Name },
 		func(t store.Tenant, after string, limit int) (_ []model.Tool, err error) {
 			var current model.PolicyVersion
@@ -142,14 +142,14 @@ func Assess(definitions []model.Definition) []Tool {
 	for i, record := range risk.ClassifyAll(raw) {
 		tools[i] = model.Tool{Definition: definitions[i], Assessment: record.Assessment}
 	}
-	return presentTools(tools, nil)
+	return presentTools(tools, policy.Combined{})
 }
 
-// presentTool takes a nil policy for a tool that is on no server.
-func presentTool(tool model.Tool, rules *policy.Policy) Tool {
+// presentTool takes no policy for a tool that is on no server.
+func presentTool(tool model.Tool, rules policy.Combined) Tool {
 	definition, _ := wire.ParseObject(tool.JSON)
 	shown := Tool{Tool: tool.Record(), Status: tool.Status(), Hash: tool.Hash, Definition: tool.JSON, InputSchema: definition.Get("inputSchema")}
-	if rules == nil {
+	if rules.Own == nil {
 		return shown
 	}
 	if shown.Status != model.Accepted {

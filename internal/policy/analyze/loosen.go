@@ -109,11 +109,17 @@ func subjects(before, after *policy.Policy, tools policy.ServerTools) (all []sub
 		if category == policy.UnknownCategory {
 			label = "Any other tool"
 		}
+		if category == policy.UnknownCategory && before.OfOrganization() {
+			label = "Any tool that is new or has no class"
+		}
 		all = append(all, subject{policy.Tool{Name: unnamed, Category: category}, label})
 	}
 	for _, glob := range slices.Sorted(maps.Keys(globs)) {
 		name := strings.NewReplacer("*", unnamed, "?", unnamed).Replace(glob)
 		all = append(all, subject{policy.Tool{Name: name}, "Any other tool that matches " + glob})
+	}
+	if before.OfOrganization() {
+		all = append(all[:known:known], byCategory(all[known:])...)
 	}
 	if before.Recommends || after.Recommends {
 		all = append(all[:known:known], bySeverity(all[known:])...)
@@ -123,6 +129,20 @@ func subjects(before, after *policy.Policy, tools policy.ServerTools) (all []sub
 		all = append(all, subject{policy.Tool{Name: unnamed, Changed: true}, "Any tool that is not accepted"})
 		for _, s := range all[:known] {
 			all = append(all, subject{policy.Tool{Name: s.Name, Changed: true}, s.Name + ", while it is not accepted"})
+		}
+	}
+	return all
+}
+
+// byCategory tries a stand-in that has no class as each. To an organisation's policy, having none is the strictest case.
+func byCategory(standIns []subject) (all []subject) {
+	for _, s := range standIns {
+		if s.Category != "" {
+			all = append(all, s)
+			continue
+		}
+		for _, s.Category = range policy.Categories.Words {
+			all = append(all, s)
 		}
 	}
 	return all
@@ -173,18 +193,16 @@ func (c *comparison) first(key string) bool {
 	return !seen
 }
 
-// compare tries a tool for each agent that a rule names and for any other, with conditions going every way.
+// compare tries a tool in every scenario that its rules can tell apart.
 func (c *comparison) compare(s subject) {
 	was, is := c.before.Candidates(s.Tool), c.after.Candidates(s.Tool)
 	step := 1 + c.globs + len(was) + len(is)
 	if c.work += step; reflect.DeepEqual(inputsOf(c.before, s.Tool), inputsOf(c.after, s.Tool)) {
 		return
 	}
-	agents := map[string]bool{"": true}
-	for _, r := range slices.Concat(was, is) {
-		if r.Agents != nil {
-			maps.Copy(agents, r.Agents.Exact)
-		}
+	some := ", for some agents or arguments: "
+	if slices.ContainsFunc(slices.Concat(was, is), func(r policy.Rule) bool { return r.Servers != nil }) {
+		some = ", for some servers, agents or arguments: "
 	}
 	name, label := s.Name, cmp.Or(s.standsFor, s.Name)
 	if s.standsFor != "" {
@@ -192,17 +210,13 @@ func (c *comparison) compare(s subject) {
 	}
 	var findings []finding
 	tried, budget := 0, c.work+maxToolComparison
-	for _, agent := range slices.Sorted(maps.Keys(agents)) {
-		for guess := (scenario{agent: agent}); ; {
-			if c.work += step; c.work > budget {
-				c.report(NotCompared, name, label+" has too many rules to compare in full.")
-				return
-			}
-			findings = append(findings, looser(c.before.DecideAssuming(s.Tool, guess.selects), c.after.DecideAssuming(s.Tool, guess.selects))...)
-			if tried++; !guess.next() {
-				break
-			}
+	for selects := range scenarios(slices.Concat(was, is)) {
+		if c.work += step; c.work > budget {
+			c.report(NotCompared, name, label+" has too many rules to compare in full.")
+			return
 		}
+		findings = append(findings, looser(c.before.DecideAssuming(s.Tool, selects), c.after.DecideAssuming(s.Tool, selects))...)
+		tried++
 	}
 	times := map[string]int{}
 	for _, f := range findings {
@@ -212,13 +226,21 @@ func (c *comparison) compare(s subject) {
 		switch {
 		case f.allTools:
 			c.report(f.kind, "", "Across all tools: "+f.text+".")
-		case s.standsFor != "" && !c.first(f.rules+f.text+s.Severity):
+		case s.standsFor != "" && !c.first(f.rules+f.text+s.Severity+c.class(s)):
 		case times[f.text] < tried:
-			c.report(f.kind, name, label+", for some agents or arguments: "+f.text+".")
+			c.report(f.kind, name, label+some+f.text+".")
 		default:
 			c.report(f.kind, name, label+": "+f.text+".")
 		}
 	}
+}
+
+// class keeps the stand-ins of an organisation's policy apart, since a tool with no class meets the rules of every category.
+func (c *comparison) class(s subject) string {
+	if c.before.OfOrganization() {
+		return s.Category
+	}
+	return ""
 }
 
 // toolInputs is all that a policy's answers about one tool depend on.
@@ -236,68 +258,25 @@ func inputsOf(p *policy.Policy, tool policy.Tool) toolInputs {
 	return toolInputs{p.Hides(tool), p.DecideMethod(wire.MethodToolsCall), p.DefaultFor(tool), len(p.Exact[tool.Name]), tiers, p.Limits}
 }
 
-// scenario is one way for a call to go: who makes it, and the answers to the questions that rules have asked.
-type scenario struct {
-	agent     string // empty for one that no rule names
-	questions []string
-	answers   map[string]bool
-}
-
-func (s *scenario) selects(sel policy.Selector) bool {
-	switch {
-	case sel.Agents == nil:
-	case s.agent != "" && !sel.Agents.Match(s.agent):
-		return false
-	case s.agent == "" && !slices.ContainsFunc(sel.Agents.Globs, func(glob string) bool { return glob == "*" || s.ask("agent "+glob) }):
-		return false
-	}
-	return sel.When == "" || s.ask("when "+sel.When)
-}
-
-func (s *scenario) ask(question string) bool {
-	if _, asked := s.answers[question]; !asked {
-		if s.answers == nil {
-			s.answers = map[string]bool{}
-		}
-		s.questions, s.answers[question] = append(s.questions, question), false
-	}
-	return s.answers[question]
-}
-
-// next turns the latest no into a yes and forgets what was asked after it. It reports false once all are yes.
-func (s *scenario) next() bool {
-	for i, question := range slices.Backward(s.questions) {
-		if !s.answers[question] {
-			s.questions, s.answers[question] = s.questions[:i+1], true
-			return true
-		}
-		delete(s.answers, question)
-	}
-	return false
-}
-
 type finding struct {
 	kind        LooseningKind
 	rules, text string
 	allTools    bool
 }
 
-var (
-	permissiveness = map[policy.Action]int{policy.Hide: 0, policy.Deny: 1, policy.RequireApproval: 2, policy.Allow: 3}
-	actionStates   = map[policy.Action]string{policy.Hide: "hidden", policy.Deny: "denied", policy.RequireApproval: "held for approval", policy.Allow: "allowed"}
-)
+var actionStates = map[policy.Action]string{policy.Hide: "hidden", policy.Deny: "denied", policy.RequireApproval: "held for approval", policy.Allow: "allowed"}
 
 func looser(was, is policy.Decision) (findings []finding) {
-	if permissiveness[is.Action] > permissiveness[was.Action] {
+	if is.Action.Strictness() < was.Action.Strictness() {
 		text := "was " + actionStates[was.Action] + ", is now " + actionStates[is.Action]
 		findings = append(findings, finding{kind: LooserAction, rules: was.Rule + " " + is.Rule, text: text})
 	}
-	if permissiveness[is.Action] < permissiveness[policy.RequireApproval] {
+	if is.Action.Strictness() > policy.RequireApproval.Strictness() {
 		return findings
 	}
 	for _, l := range was.Limits {
 		if !slices.ContainsFunc(is.Limits, l.KeptBy) {
-			findings = append(findings, finding{LooserLimit, l.Rule, "the limit of " + l.String() + " is raised or gone", l.Rule == policy.RuleAllTools})
+			findings = append(findings, finding{LooserLimit, l.Rule, "the limit of " + l.String() + " is raised or gone", strings.TrimPrefix(l.Rule, policy.OrgPrefix) == policy.RuleAllTools})
 		}
 	}
 	return findings

@@ -1,7 +1,6 @@
 package analyze
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/toolgate/toolgate/internal/policy"
@@ -13,28 +12,18 @@ func (c *comparison) compareReads(method, noun string) {
 	if len(was) == 0 {
 		return // all was allowed
 	}
-	agents, step := map[string]bool{"": true}, 0
+	var rules []policy.Rule
 	for _, entry := range slices.Concat(was, is) {
-		step += len(entry.Rules)
-		for _, r := range entry.Rules {
-			if r.Agents != nil {
-				maps.Copy(agents, r.Agents.Exact)
-			}
-		}
+		rules = append(rules, entry.Rules...)
 	}
 	for _, entry := range slices.Concat(was, is) {
-		for _, agent := range slices.Sorted(maps.Keys(agents)) {
-			for guess, more := (scenario{agent: agent}), true; more; more = guess.next() {
-				if c.work += step; c.work > maxComparison {
-					c.report(NotCompared, "", "The policies are too large to compare in full.")
-					return
-				}
-				decide := func(p *policy.Policy) policy.Decision {
-					return p.DecideReadAssuming(method, entry.Pattern, guess.selects)
-				}
-				for _, f := range looser(decide(c.before), decide(c.after)) {
-					c.report(f.kind, "", "The "+noun+" "+entry.Pattern+": "+f.text+".")
-				}
+		for selects := range scenarios(rules) {
+			if c.work += len(rules); c.work > maxComparison {
+				c.report(NotCompared, "", "The policies are too large to compare in full.")
+				return
+			}
+			for _, f := range looser(c.before.DecideReadAssuming(method, entry.Pattern, selects), c.after.DecideReadAssuming(method, entry.Pattern, selects)) {
+				c.report(f.kind, "", "The "+noun+" "+entry.Pattern+": "+f.text+".")
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package analyze
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -123,19 +124,30 @@ func (l *linter) neverReached(rules []policy.Rule, outranked ruleSet) {
 	}
 }
 
-// decidedCalls holds, by condition, the agents for which some rules decide.
-type decidedCalls map[string]*policy.Patterns
+// decidedCalls holds the agents for which some rules decide, by the rest of what those select.
+type decidedCalls map[situation]*policy.Patterns
+
+type situation struct{ when, servers string }
+
+func situationOf(r policy.Rule) situation {
+	if r.Servers == nil {
+		return situation{when: r.When}
+	}
+	return situation{r.When, fmt.Sprint(*r.Servers)}
+}
 
 func (d decidedCalls) add(rules ...policy.Rule) {
 	for _, r := range rules {
-		if r.Decides {
-			d[r.When] = union(d[r.When], cmp.Or(r.Agents, &everyone))
+		if s := situationOf(r); r.Decides {
+			d[s] = union(d[s], cmp.Or(r.Agents, &everyone))
 		}
 	}
 }
 
 // cover reports whether every call that r selects is decided.
 func (d decidedCalls) cover(r policy.Rule) bool {
-	agents := cmp.Or(r.Agents, &everyone)
-	return within(agents, d[""]) || within(agents, d[r.When])
+	own := situationOf(r)
+	return slices.ContainsFunc([]situation{{}, {when: own.when}, {servers: own.servers}, own}, func(s situation) bool {
+		return within(cmp.Or(r.Agents, &everyone), d[s])
+	})
 }

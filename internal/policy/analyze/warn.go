@@ -24,6 +24,7 @@ type WarningKind string
 // The kinds of warning.
 const (
 	UnknownTool      WarningKind = "unknown_tool"
+	UnknownServer    WarningKind = "unknown_server"
 	UnknownArgument  WarningKind = "unknown_argument"
 	ArgumentConflict WarningKind = "argument_conflict"
 	Unreachable      WarningKind = "unreachable"
@@ -31,7 +32,7 @@ const (
 
 // Warning is a part of a valid policy that probably does not do what its author meant.
 type Warning struct {
-	Kind    WarningKind `json:"kind" enum:"unknown_tool,unknown_argument,argument_conflict,unreachable"`
+	Kind    WarningKind `json:"kind" enum:"unknown_tool,unknown_server,unknown_argument,argument_conflict,unreachable"`
 	Field   string      `json:"field" example:"tools.pve_stop_vm[1]"`
 	Message string      `json:"message"`
 	Line    int         `json:"line"`
@@ -44,11 +45,19 @@ func (w Warning) String() string {
 
 const maxWarnings = 100
 
-// Warnings returns at most 100 warnings, by position. With no tools, it gives those that need none.
-func Warnings(s *policy.Source, tools policy.ServerTools) []Warning {
+// Warnings returns at most 100 warnings, by position. The tools and slugs are those of the servers that the policy
+// governs. Without them, it gives the warnings that need none.
+func Warnings(s *policy.Source, tools policy.ServerTools, servers ...string) []Warning {
 	l := linter{Source: s, tools: tools, warned: map[string]bool{}}
 	if len(tools.All()) > 0 {
 		l.unknownTools()
+	}
+	if len(servers) > 0 {
+		l.unknownServers(servers)
+	}
+	if s.OfOrganization() {
+		// Its rules also wait for servers to come, so that today's tools do not get to one says little.
+		l.tools = policy.ServerTools{}
 	}
 	l.unreachableRules()
 	for _, entry := range slices.Concat(s.Resources.Entries, s.Prompts.Entries) {
@@ -82,14 +91,18 @@ func (l *linter) warnf(kind WarningKind, at syntax.Position, field, format strin
 
 func (l *linter) unknownTools() {
 	names := toolNames(l.tools)
+	lacks, noneMatches := "the server has no tool %s%s", "none of the server's tools matches %s"
+	if l.OfOrganization() {
+		lacks, noneMatches = "no server has a tool %s%s", "no server has a tool that matches %s"
+	}
 	check := func(name *syntax.Node, field string) {
 		switch {
 		case l.full() || l.tools.Has(name.Text):
 			return
 		case !policy.IsGlob(name.Text):
-			l.warnf(UnknownTool, name.At, field, "the server has no tool %s%s", syntax.Quote(name.Text), didYouMean(name.Text, names))
+			l.warnf(UnknownTool, name.At, field, lacks, syntax.Quote(name.Text), didYouMean(name.Text, names))
 		case !slices.ContainsFunc(names, func(tool string) bool { return policy.MatchGlob(name.Text, tool) }):
-			l.warnf(UnknownTool, name.At, field, "none of the server's tools matches %s", syntax.Quote(name.Text))
+			l.warnf(UnknownTool, name.At, field, noneMatches, syntax.Quote(name.Text))
 		default:
 			return
 		}
@@ -98,6 +111,17 @@ func (l *linter) unknownTools() {
 	syntax.EachName(l.Document.Root.Get("hide"), func(name *syntax.Node) { check(name, "hide") })
 	for _, e := range l.Section("tools") {
 		check(e.Key, syntax.FieldPath("tools", e.Key.Text))
+	}
+}
+
+func (l *linter) unknownServers(servers []string) {
+	for _, rule := range slices.Sorted(maps.Keys(l.RuleNodes)) {
+		syntax.EachName(l.RuleNodes[rule].Get("servers"), func(name *syntax.Node) {
+			if !l.full() && !slices.ContainsFunc(servers, func(slug string) bool { return policy.MatchGlob(name.Text, slug) }) {
+				l.warnf(UnknownServer, name.At, syntax.FieldPath(rule, "servers"), "%s matches no server that this policy governs%s",
+					syntax.Quote(name.Text), didYouMean(name.Text, servers))
+			}
+		})
 	}
 }
 

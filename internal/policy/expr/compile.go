@@ -25,6 +25,7 @@ const MaxSize = 8 << 10
 const (
 	varArgs     = "args"
 	varAgent    = "agent.name"
+	varServer   = "server.name"
 	varTool     = "tool.name"
 	varCategory = "tool.category"
 	varSeverity = "tool.severity"
@@ -41,6 +42,7 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 	return cel.NewEnv(append(functions(),
 		cel.Variable(varArgs, cel.MapType(cel.StringType, cel.DynType)),
 		cel.Variable(varAgent, cel.StringType),
+		cel.Variable(varServer, cel.StringType),
 		cel.Variable(varTool, cel.StringType),
 		cel.Variable(varCategory, cel.StringType),
 		cel.Variable(varSeverity, cel.StringType),
@@ -70,6 +72,11 @@ func (e *Expr) Arguments() []string { return argumentsOf(e.root()) }
 // Tests reports whether the expression asks if an argument is there, with has or in.
 func (e *Expr) Tests(argument string) bool {
 	return strings.Contains(e.text, "has(args."+argument+")") || strings.Contains(e.text, strconv.Quote(argument)+" in args")
+}
+
+// ReadsServer reports whether the expression may read server.name.
+func (e *Expr) ReadsServer() bool {
+	return strings.Contains(strings.ReplaceAll(e.text, "args."+varServer, ""), varServer)
 }
 
 // Condition compiles an expression that gives true or false.
@@ -133,7 +140,7 @@ func firstIssue(issues *cel.Issues) error {
 	message := strings.TrimPrefix(expectation.ReplaceAllString(issue.Message, ""), "Syntax error: ")
 	switch name := undeclared.FindStringSubmatch(message); {
 	case name != nil:
-		message = "unknown name " + name[1] + "; put text in quotes, or use args.NAME, agent.name, tool.name, tool.category, tool.severity or now"
+		message = "unknown name " + name[1] + "; put text in quotes, or use args.NAME, agent.name, server.name, tool.name, tool.category, tool.severity or now"
 	case strings.Contains(message, "at: '="):
 		message = "write == to compare"
 	case strings.ContainsAny(message, "“”„‘’"):

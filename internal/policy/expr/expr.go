@@ -43,10 +43,10 @@ func (o Omitted) Marked(text string) bool {
 
 // Input is what an expression can read.
 type Input struct {
-	Agent, Tool, Category, Severity string
-	Now                             time.Time
-	Arguments                       jsontext.Value // an object; empty stands for {}
-	Omitted                         Omitted
+	Agent, Server, Tool, Category, Severity string
+	Now                                     time.Time
+	Arguments                               jsontext.Value // an object; empty stands for {}
+	Omitted                                 Omitted
 }
 
 // Scope evaluates expressions for one call. They share one budget of work, and the arguments are decoded once, when
@@ -129,6 +129,8 @@ func (a *activation) ResolveName(name string) (any, bool) {
 		return a.args, true
 	case varAgent:
 		return types.String(a.input.Agent), true
+	case varServer:
+		return types.String(a.input.Server), true
 	case varTool:
 		return types.String(a.input.Tool), true
 	case varCategory:

@@ -31,7 +31,7 @@ func TestImportedPoliciesDecideAsInterceptDoes(t *testing.T) {
 		require.NoError(t, err, table)
 		p, err := policy.Parse(imported.YAML)
 		require.NoError(t, err, table)
-		for _, result := range suite.Run(p, policy.ServerTools{}) {
+		for _, result := range suite.Run(p, nil, policy.ServerTools{}) {
 			assert.Empty(t, result.Failure, "%s:%d", table, result.Line)
 		}
 	}

@@ -19,9 +19,9 @@ const (
 )
 
 var (
-	suiteKeys = syntax.Keys("policy", "tools", "cases")
+	suiteKeys = syntax.Keys("policy", "organization_policy", "tools", "cases")
 	caseKeys  = syntax.Keys(
-		"name", "agent", "session", "tool", "arguments", "category", "severity", "changed", "approved", "at", "after", "times",
+		"name", "agent", "server", "session", "tool", "arguments", "category", "severity", "changed", "approved", "at", "after", "times",
 		"expect", "rule", "reason",
 	)
 	expectations = syntax.Words("outcome", string(Allowed), string(Denied), expectHidden, string(RateLimited), string(PendingApproval))
@@ -33,8 +33,8 @@ var (
 
 // Suite is a file of test cases for a policy.
 type Suite struct {
-	Policy, Tools string // the names of files, as written; either may be empty
-	cases         []testCase
+	Policy, OrgPolicy, Tools string // the names of files, as written; any may be empty
+	cases                    []testCase
 }
 
 type testCase struct {
@@ -65,6 +65,8 @@ func ParseSuite(src []byte) (*Suite, error) {
 		switch key {
 		case "policy":
 			s.Policy, _ = c.Text(value, path)
+		case "organization_policy":
+			s.OrgPolicy, _ = c.Text(value, path)
 		case "tools":
 			s.Tools, _ = c.Text(value, path)
 		case "cases":
@@ -88,8 +90,11 @@ type suiteReader struct {
 
 func (c *suiteReader) testCase(n *syntax.Node, path string, previous time.Time) testCase {
 	t := testCase{line: n.At.Line, times: 1}
-	t.Agent, t.Now = "agent", cmp.Or(previous, suiteStart)
-	texts := map[string]*string{"name": &t.name, "agent": &t.Agent, "session": &t.Session, "tool": &t.Tool.Name, "rule": &t.rule, "reason": &t.reason}
+	t.Agent, t.Server, t.Now = "agent", "server", cmp.Or(previous, suiteStart)
+	texts := map[string]*string{
+		"name": &t.name, "agent": &t.Agent, "server": &t.Server,
+		"session": &t.Session, "tool": &t.Tool.Name, "rule": &t.rule, "reason": &t.reason,
+	}
 	var wait time.Duration
 	understood := c.Fields(n, path, caseKeys, func(key string, value *syntax.Node, path string) {
 		switch key {
@@ -147,10 +152,13 @@ func (c *suiteReader) arguments(n *syntax.Node, path string) jsontext.Value {
 	return arguments
 }
 
-// Run makes the calls in order, as if the policy were enforced, so counts carry over from one case to the next.
-// With no tools, each is accepted and has only the class that its case gives it.
-func (s *Suite) Run(p *policy.Policy, tools policy.ServerTools) []CaseResult {
-	simulation := New(p, tools)
+// Run makes the calls in order, as if the policies were enforced, so counts carry over from one case to the next.
+// With no tools, each is accepted and has only the class that its case gives it. org may be nil.
+func (s *Suite) Run(own, org *policy.Policy, tools policy.ServerTools) []CaseResult {
+	simulation, server := New(), Alone(own, tools)
+	if org != nil {
+		server.Policy.Org = org.ForOrganization().Enforced()
+	}
 	results := make([]CaseResult, len(s.cases))
 	for i, t := range s.cases {
 		if known := tools.Tool(t.Tool.Name); len(tools.All()) > 0 {
@@ -159,9 +167,10 @@ func (s *Suite) Run(p *policy.Policy, tools policy.ServerTools) []CaseResult {
 				Category: cmp.Or(t.Tool.Category, known.Category), Severity: cmp.Or(t.Tool.Severity, known.Severity),
 			}
 		}
+		server.Policy.Server = t.Server
 		results[i] = CaseResult{Name: t.name, Line: t.line}
 		for n := int64(1); n <= t.times && results[i].Failure == ""; n++ {
-			if results[i].Failure = t.failure(simulation.Try(t.Attempt)); results[i].Failure != "" && t.times > 1 {
+			if results[i].Failure = t.failure(simulation.Try(server, t.Attempt)); results[i].Failure != "" && t.times > 1 {
 				results[i].Failure = fmt.Sprintf("call %d of %d: %s", n, t.times, results[i].Failure)
 			}
 		}

@@ -29,7 +29,7 @@ tools:
   - {name: at night, tool: stop, at: 2026-01-01T07:00:00Z, expect: denied, reason: late}`))
 	require.NoError(t, err)
 	failures := map[int]string{}
-	for _, result := range suite.Run(p, policy.ServerTools{}) {
+	for _, result := range suite.Run(p, nil, policy.ServerTools{}) {
 		if result.Failure != "" {
 			failures[result.Line] = result.Failure
 		}
@@ -47,7 +47,7 @@ func TestASuiteRefusesALookalikeAsAWorkerDoes(t *testing.T) {
 	suite, err := ParseSuite([]byte(`cases: [{tool: "delete\u200b_vm", expect: hidden, rule: lookalike}]`))
 	require.NoError(t, err)
 	tools := policy.NewServerTools([]policy.KnownTool{{Tool: policy.Tool{Name: "delete_vm"}}})
-	assert.Empty(t, suite.Run(mustLoad(t, "default: allow").Policy, tools)[0].Failure)
+	assert.Empty(t, suite.Run(mustLoad(t, "default: allow").Policy, nil, tools)[0].Failure)
 }
 
 func TestASuiteThatCouldNotFailIsRefused(t *testing.T) {

@@ -22,7 +22,7 @@ cases:
   - {tool: slow, expect: allowed}
   - {tool: slow, expect: rate_limited, reason: It is slow.}`))
 	require.NoError(t, err)
-	for _, result := range suite.Run(p, policy.ServerTools{}) {
+	for _, result := range suite.Run(p, nil, policy.ServerTools{}) {
 		assert.Empty(t, result.Failure, result.Line)
 	}
 }

@@ -25,9 +25,11 @@ const (
 
 const reasonCountInDoubt = "Whether the limit has room depends on earlier calls that could not be decided."
 
-// outcomeOf is what an enforced decision comes to if its limits have room.
+// outcomeOf is what a decision comes to if its limits have room.
 func outcomeOf(d policy.Decision) Outcome {
 	switch {
+	case d.Shadow:
+		return Allowed
 	case d.Undecidable:
 		return Undecidable
 	case d.Action == policy.Allow:
@@ -55,45 +57,64 @@ type Verdict struct {
 	Approved     bool // it is allowed only because a person approved it
 }
 
-// Simulation enforces a policy on a series of calls as workers would, with counts of its own and the calls' own
-// times, which must not go back. It takes no notice of shadow mode.
+// Server is a server whose calls are simulated.
+type Server struct {
+	Policy policy.Combined
+	Tools  policy.ServerTools
+}
+
+// Alone returns a server that only p governs, as if that were enforced.
+func Alone(p *policy.Policy, tools policy.ServerTools) Server {
+	return Server{policy.Combined{Own: p.Enforced()}, tools}
+}
+
+// Simulation enforces policies on a series of calls as workers would, with counts of its own and the calls' own
+// times, which must not go back. A policy in shadow mode stops nothing.
 //
 // An undecidable call may or may not have been charged. So each count is kept as a least and a most, and a later
 // call whose fate lies between the two is undecidable too.
 type Simulation struct {
-	policy  *policy.Policy
-	tools   policy.ServerTools
+	// SkipOrgLimits is for calls that are not all that the organisation's limits counted.
+	SkipOrgLimits bool
+
 	counts  map[countKey]*slidingCount
 	sweepAt int
 }
 
 type countKey struct {
-	counter, agent, session string
+	ofOrg                           bool
+	counter, server, agent, session string
 }
 
 // New starts a simulation with every count at zero.
-func New(p *policy.Policy, tools policy.ServerTools) *Simulation {
-	return &Simulation{policy: p.Enforced(), tools: tools, counts: map[countKey]*slidingCount{}}
+func New() *Simulation {
+	return &Simulation{counts: map[countKey]*slidingCount{}}
 }
 
 // Try decides a call, and charges its limits if it goes through.
-func (s *Simulation) Try(a Attempt) Verdict {
+func (s *Simulation) Try(server Server, a Attempt) Verdict {
 	s.sweep(a.Now)
-	d := s.tools.Decide(s.policy, a.Call)
+	a.Server = server.Policy.Server
+	d := server.Tools.Decide(server.Policy, a.Call)
 	v := Verdict{Outcome: outcomeOf(d), Rule: d.Rule, Reason: d.Reason, Hidden: d.Action == policy.Hide}
 	if v.Outcome == PendingApproval && a.Approved {
 		v.Outcome, v.Approved = Allowed, true
 	}
 	switch v.Outcome {
 	case Undecidable:
-		s.charge(a, s.policy.PossibleLimits(a.Call), false)
+		s.charge(a, s.counted(server.Policy.PossibleLimits(a.Call)), false)
 	case Allowed:
-		if v = s.admit(a, d.Limits, v); v.Outcome != RateLimited {
-			s.charge(a, d.Limits, v.Outcome == Allowed)
+		limits := s.counted(d.Limits)
+		if v = s.admit(a, limits, v); v.Outcome != RateLimited {
+			s.charge(a, limits, v.Outcome == Allowed)
 		}
 	default:
 	}
 	return v
+}
+
+func (s *Simulation) counted(limits []policy.Limit) []policy.Limit {
+	return slices.DeleteFunc(limits, func(l policy.Limit) bool { return l.Shadow || l.OfOrg && s.SkipOrgLimits })
 }
 
 // admit names, as workers do, the full limit that takes longest to free.
@@ -125,11 +146,14 @@ func (s *Simulation) charge(a Attempt, limits []policy.Limit, surely bool) {
 }
 
 func (s *Simulation) count(a Attempt, l policy.Limit) *slidingCount {
-	key := countKey{counter: l.Counter}
-	if l.Per != policy.PerServer {
+	key, split := countKey{ofOrg: l.OfOrg, counter: l.Counter}, l.SplitBy()
+	if split.Server {
+		key.server = a.Server
+	}
+	if split.Agent {
 		key.agent = a.Agent
 	}
-	if l.Per == policy.PerSession {
+	if split.Session {
 		key.session = a.Session
 	}
 	c := s.counts[key]

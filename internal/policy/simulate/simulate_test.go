@@ -21,13 +21,13 @@ func mustLoad(t testing.TB, src string) *policy.Source {
 }
 
 func TestACallInDoubtLeavesItsCountsInDoubt(t *testing.T) {
-	s := New(mustLoad(t, `
+	s, server := New(), Alone(mustLoad(t, `
 tools:
   "p*":
     - {when: args.to == 'me', action: deny}
     - {action: allow, rate_limit: 2/minute}`).Policy, policy.ServerTools{})
 	try := func(second int, to string) Outcome {
-		return s.Try(Attempt{Call: policy.Call{
+		return s.Try(server, Attempt{Call: policy.Call{
 			Tool: policy.Tool{Name: "pay"}, Now: suiteStart.Add(time.Duration(second) * time.Second),
 			Arguments: []byte(`{"to":"` + to + `"}`), Omitted: expr.Omitted{Marks: []string{"?"}},
 		}}).Outcome
@@ -38,18 +38,18 @@ tools:
 }
 
 func TestSimulationReturnsTheCostOfAnUnsentCall(t *testing.T) {
-	s := New(mustLoad(t, "tools: {pay: {rate_limit: {max: 1, window: 60, per: agent, cost: 1}}}").Policy, policy.ServerTools{})
+	s, server := New(), Alone(mustLoad(t, "tools: {pay: {rate_limit: {max: 1, window: 60, per: agent, cost: 1}}}").Policy, policy.ServerTools{})
 	try := func(unsent bool) Outcome {
-		return s.Try(Attempt{Call: policy.Call{Tool: policy.Tool{Name: "pay"}, Now: suiteStart}, Unsent: unsent}).Outcome
+		return s.Try(server, Attempt{Call: policy.Call{Tool: policy.Tool{Name: "pay"}, Now: suiteStart}, Unsent: unsent}).Outcome
 	}
 	assert.Equal(t, []Outcome{Allowed, Allowed, RateLimited}, []Outcome{try(true), try(false), try(false)})
 }
 
 func TestSimulationForgetsSessionsThatHaveEnded(t *testing.T) {
-	s := New(mustLoad(t, "tools: {a: {rate_limit: 1/s}}").Policy, policy.ServerTools{})
+	s, server := New(), Alone(mustLoad(t, "tools: {a: {rate_limit: 1/s}}").Policy, policy.ServerTools{})
 	for i := range 20_000 {
 		now := suiteStart.Add(time.Duration(i) * time.Second)
-		require.Equal(t, Allowed, s.Try(Attempt{Call: policy.Call{Tool: policy.Tool{Name: "a"}, Now: now}, Session: now.String()}).Outcome)
+		require.Equal(t, Allowed, s.Try(server, Attempt{Call: policy.Call{Tool: policy.Tool{Name: "a"}, Now: now}, Session: now.String()}).Outcome)
 	}
 	assert.Less(t, len(s.counts), 5000)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/policy"
 )
 
 // smallPolicies is what an organisation's policies may always take, so that others cannot crowd out an ordinary one.
@@ -69,24 +70,50 @@ func sortForLoading(servers []model.ServerConfig) {
 	slices.SortStableFunc(servers, func(a, b model.ServerConfig) int { return cmp.Compare(length(a), length(b)) })
 }
 
-// loadPolicy compiles a server's policy if the organisation has room for it. Once one has not
-// fitted, no more are compiled for this version, since finding their sizes is what takes the memory.
+// orgPolicy is an organisation's policy, if it has one. If that cannot be loaded, none of its servers may be called.
+type orgPolicy struct {
+	rules *policy.Policy
+	size  int64
+	fault error
+}
+
+func (c *Cache) loadOrgPolicy(org *Org, text string) orgPolicy {
+	if text == "" {
+		return orgPolicy{}
+	}
+	compiled, size, err := c.compileWithinBudget(org, text)
+	if err != nil {
+		return orgPolicy{fault: fmt.Errorf("the organisation's policy: %w", err)}
+	}
+	return orgPolicy{rules: compiled.ForOrganization(), size: size}
+}
+
 func (c *Cache) loadPolicy(org *Org, s *Server, stored model.ServerConfig) error {
+	if org.policy.fault != nil {
+		return org.policy.fault
+	}
 	if stored.PolicyOmitted && org.overBudget == nil {
 		org.overBudget = &BudgetError{text: fmt.Sprintf("this organisation's policies are longer than the %d MiB that a worker reads", model.MaxPolicyText>>20)}
 	}
+	own, size, err := c.compileWithinBudget(org, stored.Policy)
+	s.Policy, s.policyBytes = policy.Combined{Server: s.Slug, Own: own, Org: org.policy.rules}, size
+	return err
+}
+
+// compileWithinBudget compiles a policy if the organisation has room for it. Once one has not
+// fitted, no more are compiled for this version, since finding their sizes is what takes the memory.
+func (c *Cache) compileWithinBudget(org *Org, text string) (_ *policy.Policy, size int64, _ error) {
 	if org.overBudget != nil {
-		return org.overBudget
+		return nil, 0, org.overBudget
 	}
-	compiled, size, err := c.policies.compile(stored.Policy)
+	compiled, size, err := c.policies.compile(text)
 	if err != nil {
-		return fmt.Errorf("this worker cannot read its policy: %w", err)
+		return nil, 0, fmt.Errorf("this worker cannot read its policy: %w", err)
 	}
-	size += int64(len(stored.Policy))
+	size += int64(len(text))
 	if org.overBudget = c.budget.resize(org.ID, org.policyBytes+size, c.PolicyBytes); org.overBudget != nil {
-		return org.overBudget
+		return nil, 0, org.overBudget
 	}
 	org.policyBytes += size
-	s.Policy, s.policyBytes = compiled, size
-	return nil
+	return compiled, size, nil
 }

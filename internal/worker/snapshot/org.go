@@ -25,6 +25,7 @@ type Org struct {
 	keys        map[secret.TokenHash]*Agent
 	connections map[uuid.UUID]*model.ConnectionConfig
 
+	policy       orgPolicy
 	policyBytes  int64
 	overBudget   *BudgetError // why some servers' policies were not loaded
 	lacksSchemas bool         // some server's schemas did not fit, so any change may have made room for them
@@ -83,6 +84,11 @@ func (c *Cache) apply(previous *Org, config model.OrgConfig) *Org {
 		connections: outside(config.Scope, previous.connections, func(c *model.ConnectionConfig) uuid.UUID { return c.ID }),
 	}
 	org.current, org.retire = context.WithCancel(context.Background())
+	if config.Scope.All() {
+		org.policy = c.loadOrgPolicy(org, config.Policy)
+	} else {
+		org.policy, org.policyBytes = previous.policy, previous.policy.size
+	}
 	for slug, server := range org.servers {
 		org.servers[slug] = server.asOf(org.Version)
 		org.policyBytes += server.policyBytes

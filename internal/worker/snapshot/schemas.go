@@ -10,7 +10,7 @@ var errSchemasTooLarge = &BudgetError{text: fmt.Sprintf("validate_arguments need
 
 // setSchemas keeps the tools' input schemas if the policy asks for them. They are compiled when they are called.
 func setSchemas(s *Server, org *Org, stored model.ServerConfig) error {
-	if s.Policy == nil || !s.Policy.ValidatesArguments || stored.SchemaBytes == 0 {
+	if s.Policy.Own == nil || !s.Policy.ValidatesArguments() || stored.SchemaBytes == 0 {
 		return nil
 	}
 	held := stored.SchemaBytes

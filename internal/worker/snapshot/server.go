@@ -19,7 +19,7 @@ type Server struct {
 	ID             uuid.UUID
 	Slug           string
 	URL            string
-	Policy         *policy.Policy
+	Policy         policy.Combined
 	PolicyVersion  int
 	Backend        upstream.Backend
 	Credential     credential.Credential
@@ -29,7 +29,7 @@ type Server struct {
 	Hidden         Hidden
 	AuditArguments model.ArgumentMode
 	// Fault, if set, is why the stored configuration cannot be used. Policy and
-	// Backend may then be nil, and every request must be refused.
+	// Backend may then be zero, and every request must be refused.
 	Fault error
 
 	connection model.Connection // that Backend was made for

@@ -13,13 +13,14 @@ import (
 )
 
 const judgedCalls = `-- name: JudgedCalls :many
-SELECT a.id, a.time, a.agent, a.session, a.tool, a.outcome, a.rule, a.reason, a.masked, a.truncated, a.arguments_kept,
+SELECT a.id, a.time, a.server, a.agent, a.session, a.tool, a.outcome, a.rule, a.reason, a.masked, a.truncated, a.arguments_kept,
     (a.approval_id IS NOT NULL)::boolean AS held,
     (CASE WHEN $1::boolean THEN a.arguments ELSE '' END)::text AS arguments,
     ($1::boolean AND coalesce(
         (SELECT r.status = 'not_sent' FROM audit_results r WHERE r.org_id = a.org_id AND r.call_id = a.id), false))::boolean AS unsent
 FROM audit_log a
-WHERE a.org_id = $2 AND a.kind = 'call' AND a.server = $3 AND a.server_id = $4::uuid
+WHERE a.org_id = $2 AND a.kind = 'call' AND a.server_id = ANY ($3::uuid[])
+    AND ($4::text = '' OR a.server = $4) -- for its index
     AND a.time >= $5 AND (a.time, a.id) > ($5, $6::uuid) AND a.time < $7
     AND a.method = 'tools/call' AND a.rule NOT IN ('', 'sessions') AND a.continues IS NULL
     AND a.outcome NOT IN ('invalid', 'unavailable')
@@ -29,8 +30,8 @@ ORDER BY a.time, a.id LIMIT $8::integer
 type JudgedCallsParams struct {
 	WithArguments bool
 	OrgID         uuid.UUID
+	ServerIds     []uuid.UUID
 	Server        string
-	ServerID      uuid.UUID
 	AfterTime     time.Time
 	AfterID       uuid.UUID
 	Until         time.Time
@@ -40,6 +41,7 @@ type JudgedCallsParams struct {
 type JudgedCallsRow struct {
 	ID            uuid.UUID
 	Time          time.Time
+	Server        string
 	Agent         string
 	Session       string
 	Tool          string
@@ -59,8 +61,8 @@ func (q *Queries) JudgedCalls(ctx context.Context, arg JudgedCallsParams) ([]Jud
 	rows, err := q.db.Query(ctx, judgedCalls,
 		arg.WithArguments,
 		arg.OrgID,
+		arg.ServerIds,
 		arg.Server,
-		arg.ServerID,
 		arg.AfterTime,
 		arg.AfterID,
 		arg.Until,
@@ -76,6 +78,7 @@ func (q *Queries) JudgedCalls(ctx context.Context, arg JudgedCallsParams) ([]Jud
 		if err := rows.Scan(
 			&i.ID,
 			&i.Time,
+			&i.Server,
 			&i.Agent,
 			&i.Session,
 			&i.Tool,

@@ -181,7 +181,9 @@ SELECT (CASE $1::text
     WHEN 'invitations' THEN (SELECT count(*) FROM invitations x WHERE x.org_id = o.id AND x.expires_at > now())
     WHEN 'scans' THEN CASE WHEN o.scan_hour = date_trunc('hour', now(), 'UTC') THEN o.scans ELSE 0 END
     WHEN 'policy_versions' THEN (SELECT count(*) FROM policy_versions x WHERE x.org_id = o.id)
+        + (SELECT count(*) FROM org_policy_versions x WHERE x.org_id = o.id)
     WHEN 'policy_history_bytes' THEN (SELECT coalesce(sum(octet_length(x.source)), 0) FROM policy_versions x WHERE x.org_id = o.id)
+        + (SELECT coalesce(sum(octet_length(x.source)), 0) FROM org_policy_versions x WHERE x.org_id = o.id)
     WHEN 'approval_bytes' THEN (SELECT coalesce(sum(1024 + octet_length(x.sealed_arguments)), 0) FROM approvals x WHERE x.org_id = o.id)
     WHEN 'audit_bytes' THEN (SELECT coalesce(sum(x.bytes), 0) FROM audit_usage x WHERE x.org_id = o.id)
 END)::bigint
