@@ -83,7 +83,9 @@ func TestOnlyARequestThatWasNotProcessedIsSentAgain(t *testing.T) {
 					var frame http2.Frame
 					frame, err = frames.ReadFrame()
 					if data, ok := frame.(*http2.DataFrame); ok && string(data.Data()) == "call" {
-						attempts.Add(1)
+						if attempts.Add(1) > maxAttempts {
+							return // or a client that repeats without end would hang the test
+						}
 						err = c.answer(frames, data.StreamID)
 					}
 				}
