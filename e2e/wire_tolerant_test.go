@@ -137,8 +137,11 @@ func TestServersAsTheyReallyAre(t *testing.T) {
 			upstream.on("GET", script)
 			upstream.on("tools/call", func(w http.ResponseWriter, r received) {
 				writeStream(w)
-				<-finish
-				writeStream(w, event(r.result(textResult("ran"))))
+				select {
+				case <-finish:
+					writeStream(w, event(r.result(textResult("ran"))))
+				case <-r.Context().Done():
+				}
 			})
 			a = a.protect(upstream.URL+"?key=first-secret", "default: allow")
 			listener, running = a.listen(http.MethodGet, ""), a.listen(http.MethodPost, callOf("pve_list_vms", "{}"))
