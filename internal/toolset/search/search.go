@@ -9,11 +9,8 @@ import (
 	"strings"
 )
 
-// Only this many bytes are read, so that no text can make indexing or searching slow.
-const (
-	maxQuerySize = 1024
-	maxFieldSize = 4096
-)
+// Only this many bytes of a query are read, so that none is slow.
+const maxQuerySize = 1024
 
 // How soon a repeated term stops adding to a score: BM25's k1.
 const saturation = 1.2
@@ -36,21 +33,6 @@ type posting struct {
 	score    float64
 }
 
-// field is a part of a document. A term in it counts as weight terms. lengthPenalty is BM25's b: at 1 a field of twice
-// the usual length halves that, and at 0 its length does not matter.
-type field struct {
-	text                  func(Document) string
-	weight, lengthPenalty float64
-}
-
-var fields = []field{
-	{func(d Document) string { return d.Name }, 3, 0.75},
-	{func(d Document) string { return d.Description }, 1, 0.75},
-	{func(d Document) string { return strings.Join(d.Arguments[:min(len(d.Arguments), maxArguments)], " ") }, 0.3, 0.5},
-}
-
-const maxArguments = 100
-
 // New indexes the documents.
 func New(documents []Document) *Index {
 	x := &Index{names: make([]string, len(documents)), postings: map[string][]posting{}}
@@ -69,29 +51,6 @@ func New(documents []Document) *Index {
 	return x
 }
 
-// termFrequencies counts the terms of each document, weighted by the field that they are in and by its length.
-func termFrequencies(documents []Document) []map[string]float64 {
-	frequencies := make([]map[string]float64, len(documents))
-	for i := range frequencies {
-		frequencies[i] = map[string]float64{}
-	}
-	stems := stemmer{}
-	for _, f := range fields {
-		terms, total := make([][]string, len(documents)), 0
-		for i, d := range documents {
-			terms[i] = stems.terms(clip(f.text(d), maxFieldSize))
-			total += len(terms[i])
-		}
-		average := float64(total) / float64(len(documents))
-		for i := range documents {
-			for _, term := range terms[i] {
-				frequencies[i][term] += f.weight / (1 - f.lengthPenalty + f.lengthPenalty*float64(len(terms[i]))/average)
-			}
-		}
-	}
-	return frequencies
-}
-
 // Find returns the positions of at most limit documents that match the query, best first. A document whose name is the
 // query comes first, and documents that match equally well keep their order.
 func (x *Index) Find(query string, limit int) []int {
@@ -100,15 +59,18 @@ func (x *Index) Find(query string, limit int) []int {
 		return nil
 	}
 	scores := make([]float64, len(x.names))
-	for _, term := range (stemmer{}).terms(query) {
-		for _, p := range x.postings[term] {
-			scores[p.document] += p.score
+	for _, term := range queryTerms(query) {
+		for _, p := range x.postings[term.text] {
+			scores[p.document] += term.weight * p.score
 		}
 	}
 	var found []int
 	for i, name := range x.names {
-		if name == query {
+		switch {
+		case name == query:
 			scores[i] = math.Inf(1)
+		case strings.EqualFold(name, query):
+			scores[i] = math.MaxFloat64
 		}
 		if scores[i] > 0 {
 			found = append(found, i)

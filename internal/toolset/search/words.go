@@ -11,17 +11,6 @@ import (
 // stemmer remembers the stems that it has found, since tools repeat few words many times.
 type stemmer map[string]string
 
-// terms are the stems of the words of text, without those as common as "the".
-func (s stemmer) terms(text string) []string {
-	var terms []string
-	for _, word := range words(text) {
-		if !english.IsStopWord(word) {
-			terms = append(terms, s.stem(word))
-		}
-	}
-	return terms
-}
-
 func (s stemmer) stem(word string) string {
 	stem, ok := s[word]
 	if !ok {
