@@ -86,7 +86,7 @@ linters:
         control-services:
           files:
             - "${base-path}/internal/control/**"
-            - "!${base-path}/internal/control/{accounts,agents,members,plane,records,servers,upstreamoauth,webhooks}/*.go"
+            - "!${base-path}/internal/control/{accounts,agents,members,plane,records,servers,toolsets,upstreamoauth,webhooks}/*.go"
             - "!$test"
           deny:
             - &services {pkg: github.com/toolgate/toolgate/internal/control/, desc: the rules in .golangci.yml say which service may use which}
@@ -98,10 +98,24 @@ linters:
             - github.com/toolgate/toolgate/internal/control/organizations
           deny: [*services]
         control-ending-connections:
-          files: ["${base-path}/internal/control/{agents,members,servers}/*.go", "!$test"]
+          files: ["${base-path}/internal/control/{agents,members}/*.go", "!$test"]
           list-mode: lax
           allow:
             - github.com/toolgate/toolgate/internal/control/connections
+          deny: [*services]
+        control-servers:
+          files: ["${base-path}/internal/control/servers/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/toolgate/toolgate/internal/control/connections
+            - github.com/toolgate/toolgate/internal/control/toolsets
+          deny: [*services]
+        control-toolsets:
+          files: ["${base-path}/internal/control/toolsets/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/toolgate/toolgate/internal/control/connections
+            - github.com/toolgate/toolgate/internal/control/policies
           deny: [*services]
         control-records:
           files: ["${base-path}/internal/control/records/*.go", "!$test"]
@@ -145,7 +159,7 @@ linters:
           deny:
             - {pkg: github.com/toolgate/toolgate/internal/dev, desc: "of the product, only up --demo uses any of internal/dev"}
         pure:
-          files: ["${base-path}/internal/policy/**", "${base-path}/internal/risk/**", "!${base-path}/internal/risk/score/**", "!$test"]
+          files: ["${base-path}/internal/policy/**", "${base-path}/internal/toolset/**", "${base-path}/internal/risk/**", "!${base-path}/internal/risk/score/**", "!$test"]
           deny:
             - *store
             - *pgx

@@ -61,6 +61,7 @@ func New(services *plane.Services, log *slog.Logger) http.Handler {
 	upstreamOAuthRoutes(s, services.UpstreamOAuth)
 	recordRoutes(s, services.Records)
 	policyRoutes(s, services.Policies)
+	toolsetRoutes(s, services.Toolsets)
 	catalogRoutes(s, services.Catalog)
 	agentRoutes(s, services.Agents)
 	connectionRoutes(s, services.Connections)

@@ -24,10 +24,12 @@ func MountAuthServer(mux *http.ServeMux, service *connections.Service, log *slog
 		mux.Handle(method+" "+path, handler)
 		mux.Handle(http.MethodOptions+" "+path, handler)
 	}
-	mount(http.MethodGet, oauthserver.IssuerMetadataPath+"/mcp/{org}/{server}", describeIssuer)
-	mount(http.MethodPost, "/oauth/{org}/{server}/register", registerClient)
-	mount(http.MethodPost, "/oauth/{org}/{server}/token", issueTokens)
-	mount(http.MethodPost, "/oauth/{org}/{server}/revoke", revokeToken)
+	for _, resource := range []string{"/{org}", "/{org}/{server}"} {
+		mount(http.MethodGet, oauthserver.IssuerMetadataPath+"/mcp"+resource, describeIssuer)
+		mount(http.MethodPost, "/oauth"+resource+"/register", registerClient)
+		mount(http.MethodPost, "/oauth"+resource+"/token", issueTokens)
+		mount(http.MethodPost, "/oauth"+resource+"/revoke", revokeToken)
+	}
 }
 
 func (s *server) serveIssuer(service *connections.Service, endpoint issuerEndpoint) http.HandlerFunc {

@@ -51,7 +51,8 @@ type route struct {
 
 // heavy reports whether the route may compile a policy or classify tools.
 func (r route) heavy() bool {
-	return r.path == classifyPath || r.role == model.Viewer && strings.HasPrefix(r.path, serverPath) || r.role != anyone && r.tag == policyTag
+	return r.path == classifyPath || r.role == model.Viewer && strings.HasPrefix(r.path, serverPath) || r.role != anyone && r.tag == policyTag ||
+		r.tag == toolsetTag && r.method != http.MethodGet
 }
 
 // caller is who sent a request. Under an organisation's path it is an Actor;
@@ -67,6 +68,7 @@ type callerKey struct{}
 var pathParams = map[string]string{
 	"org":     "The organisation's slug",
 	"server":  "The server's slug",
+	"toolset": "The toolset's slug",
 	"name":    "The agent's name",
 	"slug":    "The catalogue entry's slug",
 	"tool":    "A tool's name or a glob",

@@ -8,6 +8,15 @@ import (
 	"github.com/toolgate/toolgate/internal/model"
 )
 
+type serverDeleted struct {
+	Status int
+	Body   *serverLoss
+}
+
+type serverLoss struct {
+	Toolsets []string `json:"toolsets" doc:"Those that it was a member of"`
+}
+
 type byServer struct {
 	Server string `path:"server"`
 }
@@ -48,9 +57,15 @@ func serverRoutes(s *server, service *servers.Service) {
 
 	handle(s, route{
 		id: "delete-server", method: http.MethodDelete, path: serverPath, role: model.Admin,
-		tag: tag, summary: "Delete a server", about: "Its tools, policy and grants go with it. Its calls stay in the audit log.",
-	}, func(ctx context.Context, c caller, in *byServer) (*nothing, error) {
-		return done(service.Delete(ctx, c.Actor, in.Server))
+		tag: tag, summary: "Delete a server", about: "Its tools, policy and grants go with it. Its calls stay in the audit log. " +
+			"If toolsets lose it, the reply is 200 and names them.",
+		status: http.StatusNoContent,
+	}, func(ctx context.Context, c caller, in *byServer) (*serverDeleted, error) {
+		left, err := service.Delete(ctx, c.Actor, in.Server)
+		if left == nil {
+			return &serverDeleted{Status: http.StatusNoContent}, err
+		}
+		return &serverDeleted{Status: http.StatusOK, Body: &serverLoss{left}}, err
 	})
 
 	handle(s, route{

@@ -1,10 +1,10 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
-	"net/http"
 	"strconv"
 	"strings"
 
@@ -12,7 +12,6 @@ import (
 
 	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/policy"
-	"github.com/toolgate/toolgate/internal/wire"
 	"github.com/toolgate/toolgate/internal/worker/admit"
 )
 
@@ -51,8 +50,7 @@ func (a admitter) admit(ctx context.Context, c call, decision policy.Decision) (
 	case letsThrough(decision) && verdict.Admitted:
 		return verdict.Ticket, nil
 	case decision.Action == policy.Hide:
-		refusal = rpcError(http.StatusOK, wire.CodeInvalidParams, "Unknown tool: "+c.msg.Tool)
-		refusal.outcome, refusal.rule = audit.Denied, decision.Rule
+		refusal = unknownTool(cmp.Or(c.route.listedAs, c.msg.Tool), decision.Rule)
 	case !letsThrough(decision):
 		refusal = toolError(audit.Denied, decision.Rule, decision.Reason)
 	case full.Outcome != audit.RateLimited: // a continuation used before, which no wait will help

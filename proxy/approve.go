@@ -50,7 +50,7 @@ type approver struct {
 }
 
 // approve returns the call as it stands after the wait, with its approval and under the newest snapshot.
-func (a *approver) approve(ctx context.Context, c call, decision policy.Decision, out *replyWriter) (_ call, ticket admit.Ticket, refusal *Refusal) {
+func (a *approver) approve(ctx context.Context, c call, decision policy.Decision, out output) (_ call, ticket admit.Ticket, refusal *Refusal) {
 	if len(c.msg.Arguments) > maxApprovalBytes {
 		return c, ticket, toolError(audit.Denied, decision.Rule,
 			"The call needs approval, and its arguments are larger than the 1 MiB that an approver can be shown.")
@@ -83,7 +83,7 @@ func (a *approver) noteCancellation(ctx context.Context, c call) {
 }
 
 func waiterOf(c call) admit.Caller {
-	parts := []string{c.agent.ID.String(), c.connection.UserID.String(), c.endpoint.server.ID.String(), c.session.key()}
+	parts := []string{c.agent.ID.String(), c.connection.UserID.String(), c.endpoint.id().String(), c.session.key()}
 	return admit.Caller{Org: c.org.ID, Session: strings.Join(parts, ":")}
 }
 

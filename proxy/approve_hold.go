@@ -33,7 +33,7 @@ type hold struct {
 	decision   policy.Decision
 	definition string // the hash of the tool's, which the approval is bound to
 	approval   model.ApprovalState
-	out        *replyWriter
+	out        output
 	keepAlives int
 }
 

@@ -105,7 +105,7 @@ func (a authenticator) authenticate(ctx context.Context, claimed claim) (caller,
 	case claimed.access.Connection == uuid.Nil:
 		who.agent = org.AgentByKey(claimed.key)
 	default:
-		if connection := org.Connection(claimed.access.Connection); connection != nil && target.exists() && connection.ServerID == target.server.ID {
+		if connection := org.Connection(claimed.access.Connection); connection != nil && target.exists() && connection.EndpointID == target.id() {
 			who.agent, who.connection = org.AgentByID(connection.AgentID), *connection
 		}
 	}
@@ -119,7 +119,7 @@ func (a authenticator) authenticate(ctx context.Context, claimed claim) (caller,
 	case who.agent.Expired(time.Now()):
 		refusal = a.unauthorized(claimed, target, "This agent key has expired.")
 	case !target.exists():
-		refusal = rpcError(http.StatusNotFound, wire.CodeInvalidRequest, fmt.Sprintf("There is no server %.100q in this organisation.", target.slug))
+		refusal = rpcError(http.StatusNotFound, wire.CodeInvalidRequest, fmt.Sprintf("There is no server or toolset %.100q in this organisation.", target.slug))
 	default:
 		return who, target, nil
 	}
@@ -131,14 +131,14 @@ func (a authenticator) authenticate(ctx context.Context, claimed claim) (caller,
 func (a authenticator) reauthenticate(ctx context.Context, was call) (_ call, refusal *Refusal) {
 	now := was
 	if now.caller, now.endpoint, refusal = a.authenticate(ctx, was.claim); refusal == nil {
-		now.route, refusal = findRoute(now.caller, now.endpoint)
+		now.route, refusal = findRouteAgain(now.caller, now.endpoint, was.route)
 	}
 	switch {
 	case refusal != nil:
 		return was, refusal
 	case now.route.outage != "":
 		return was, serviceUnavailable(now.route.outage)
-	case now.route.server.ID != was.route.server.ID || now.route.server.URL != was.route.server.URL:
+	case now.endpoint.id() != was.endpoint.id() || now.server().ID != was.server().ID || now.server().URL != was.server().URL:
 		return was, sessionLost()
 	}
 	return now, nil
@@ -172,7 +172,7 @@ func (a authenticator) snapshotFor(ctx context.Context, claimed claim) (*snapsho
 func (a authenticator) unauthorized(claimed claim, target endpoint, text string) *Refusal {
 	challenge := `Bearer realm="toolgate"`
 	if target.takesOAuth() {
-		text += " This server also takes OAuth: refresh the access token, or authorize again."
+		text += " This URL also takes OAuth: refresh the access token, or authorize again."
 		challenge = target.resource(a.site).Challenge(!claimed.anonymous)
 	}
 	return rpcError(http.StatusUnauthorized, wire.CodeInvalidRequest, text).withHeader("WWW-Authenticate", challenge)

@@ -9,7 +9,10 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/worker/admit"
+	"github.com/toolgate/toolgate/internal/worker/member"
 	"github.com/toolgate/toolgate/internal/worker/snapshot"
 )
 
@@ -23,10 +26,24 @@ type call struct {
 	session  session
 	resumed  *continuation // set if it is the retry of a call that was asked for input
 	approval uuid.UUID     // that it waits for, or was decided by
+
+	// Under a toolset's URL:
+	client member.Client
+	link   *member.Link // to the route's server
 }
 
+// noServer stands in for that of a message to a toolset which has no route.
+var noServer = &snapshot.Server{AuditArguments: model.KeepNone}
+
 // server is the one that the call goes to or, until it has a route, the one that it was addressed to.
-func (c call) server() *snapshot.Server { return cmp.Or(c.route.server, c.endpoint.server) }
+func (c call) server() *snapshot.Server { return cmp.Or(c.route.server, c.endpoint.server, noServer) }
+
+func (c call) backend() upstream.Backend {
+	if c.link != nil {
+		return c.link
+	}
+	return c.route.server.Backend
+}
 
 // record starts the call's audit record. The arguments are left to writeRecord.
 func (c call) record() *audit.Call {
@@ -44,6 +61,9 @@ func (c call) record() *audit.Call {
 		Tool:          c.msg.Tool,
 		Approval:      c.approval,
 		PolicyVersion: server.PolicyVersion,
+	}
+	if c.endpoint.toolset != nil {
+		record.Toolset = c.endpoint.toolset.Slug
 	}
 	if c.resumed != nil {
 		record.Continues = c.resumed.Call

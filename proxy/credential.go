@@ -10,7 +10,10 @@ import (
 
 // credential is the secret that goes to the server with this call. All of a server's callers share one.
 func (c call) credential() credential.Credential {
-	return c.route.server.Credential.Masking(string(c.session.cookies))
+	if c.link != nil {
+		return c.route.server.Credential.Masking(string(c.link.Cookies()))
+	}
+	return c.server().Credential.Masking(string(c.session.cookies))
 }
 
 // credentials sees that a tool call can be sent before it is judged, so that one which cannot spends no limit and no approval.

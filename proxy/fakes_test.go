@@ -87,6 +87,10 @@ func (c *fakeConfig) OrgConfig(context.Context, uuid.UUID, int64) (model.OrgConf
 	return *c.stored.Load(), nil
 }
 
+func (c *fakeConfig) Listed(context.Context, uuid.UUID, []uuid.UUID) (map[uuid.UUID]*model.Listed, error) {
+	return nil, errDown
+}
+
 func (c *fakeConfig) ListenForChanges(ctx context.Context, changed func(model.OrgVersion)) error {
 	for {
 		select {

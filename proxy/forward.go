@@ -28,7 +28,7 @@ type forwarder struct {
 
 // forward is the only way to a backend, and sends nothing that ticket does not cover.
 // A refusal says why the reply is missing or cut short. It has no outcome, as the decision has been made.
-func (f *forwarder) forward(ctx context.Context, ticket admit.Ticket, c call, out *replyWriter) (audit.Result, *Refusal) {
+func (f *forwarder) forward(ctx context.Context, ticket admit.Ticket, c call, out output) (audit.Result, *Refusal) {
 	server := c.route.server
 	if !ticket.Covers(server.ID, &c.msg.Message) {
 		c.logger(f.log).Error("request not sent: it has no ticket", "method", c.msg.Method)
@@ -45,7 +45,7 @@ func (f *forwarder) forward(ctx context.Context, ticket admit.Ticket, c call, ou
 	r.watch = f.startWatch(ctx, cancel, c, out)
 	defer r.watch.stop()
 
-	resp, err := server.Backend.Do(ctx, c.upstreamRequest(c.msg.httpMethod, forwardedHeaders(c.msg.header), c.msg.Raw))
+	resp, err := c.backend().Do(ctx, c.upstreamRequest(c.msg.httpMethod, forwardedHeaders(c.msg.header), c.msg.Raw))
 	if err == nil {
 		defer resp.Body.Close()
 		cookies := f.cookies.update(ctx, c, resp)
@@ -57,7 +57,8 @@ func (f *forwarder) forward(ctx context.Context, ticket admit.Ticket, c call, ou
 	}
 	if err != nil {
 		result, refusal := f.explain(ctx, c, r.result, err)
-		if refusal != nil && ctx.Err() != nil && result.Status == audit.Interrupted { // it timed out, or its caller lost the right to it
+		// It timed out, or its caller lost the right to it, or hung up with no way to resume.
+		if ctx.Err() != nil && result.Status == audit.Interrupted && (refusal != nil || c.client.Shared) {
 			cancelAtServer(ctx, r.call)
 		}
 		return result, refusal

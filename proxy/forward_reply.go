@@ -17,7 +17,7 @@ type relay struct {
 	call      call
 	inspector inspector
 	watch     *watch
-	out       *replyWriter
+	out       output
 	body      quota.Reader // from the server, charged until the client has it
 	result    audit.Result
 }
@@ -91,7 +91,7 @@ func (r *relay) copyStream(ctx context.Context) error {
 		event, err := events.Next()
 		if err != nil {
 			tooMuch := errors.Is(err, wire.ErrTooLarge) || quota.IsMemory(err)
-			if answered || resumable && r.out.acceptsStream && !tooMuch && ctx.Err() == nil {
+			if answered || resumable && r.out.resumes() && !tooMuch && ctx.Err() == nil {
 				return nil // the client may pick the stream up again
 			}
 			return err
@@ -110,7 +110,7 @@ func (r *relay) copyStream(ctx context.Context) error {
 			continue
 		}
 		answered = answered || reply.isResponse()
-		if reply.isResponse() && !r.out.acceptsStream {
+		if reply.isResponse() && !r.out.takesStream() {
 			r.out.message(http.StatusOK, reply.data)
 			return nil
 		}

@@ -19,15 +19,15 @@ const keepAliveInterval = 15 * time.Second
 // costs no goroutine of its own.
 type watch struct {
 	authenticator *authenticator
-	out           *replyWriter
+	out           output
 	ctx           context.Context
 	end           context.CancelCauseFunc
 
 	mu           sync.Mutex
 	current      call // under the newest snapshot
 	keepsAlive   bool
-	announces    bool            // the client takes notifications of a changed tool list
-	announced    snapshot.Hidden // as the client last knew it
+	announces    bool                 // the client takes notifications of a changed tool list
+	announced    snapshot.Fingerprint // as the client last knew it
 	nextTick     time.Time
 	stopped      bool
 	timer        *time.Timer
@@ -35,9 +35,9 @@ type watch struct {
 	stopShutdown func() bool
 }
 
-func (f *forwarder) startWatch(ctx context.Context, end context.CancelCauseFunc, c call, out *replyWriter) *watch {
+func (f *forwarder) startWatch(ctx context.Context, end context.CancelCauseFunc, c call, out output) *watch {
 	// A keep-alive sends the headers, and those of initialize must wait for the session id.
-	w := &watch{authenticator: &f.authenticator, out: out, ctx: ctx, end: end, current: c, announced: c.route.server.Hidden}
+	w := &watch{authenticator: &f.authenticator, out: out, ctx: ctx, end: end, current: c, announced: c.lists()}
 	w.keepsAlive = c.msg.IsRequest() && c.msg.Method != wire.MethodInitialize
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -62,10 +62,12 @@ func (w *watch) stop() {
 }
 
 // server returns the server as now configured, which a long stream outlives.
-func (w *watch) server() *snapshot.Server {
+func (w *watch) server() *snapshot.Server { return w.call().route.server }
+
+func (w *watch) call() call {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.current.route.server
+	return w.current
 }
 
 func (w *watch) allowKeepAlive() {
@@ -89,14 +91,15 @@ func (w *watch) refresh() {
 
 func (w *watch) announce() {
 	w.mu.Lock()
-	changed := w.announces && w.announced != w.current.route.server.Hidden
-	if changed {
-		w.announced = w.current.route.server.Hidden
+	var events []wire.Event
+	if w.announces {
+		if lists := w.current.lists(); lists != w.announced {
+			w.announced, events = lists, w.current.listsChanged()
+		}
 	}
-	msg := w.current.msg
 	w.mu.Unlock()
-	if changed {
-		w.out.event(msg.listChanged())
+	for _, event := range events {
+		w.out.event(event)
 	}
 }
 

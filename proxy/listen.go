@@ -4,6 +4,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolgate/toolgate/internal/wire"
+	"github.com/toolgate/toolgate/internal/worker/snapshot"
 )
 
 const toolsListChanged = "toolsListChanged"
@@ -12,13 +13,41 @@ func (m message) subscribesToTools() bool {
 	return m.Method == wire.MethodListen && m.Params.Child("notifications").Get(toolsListChanged).Kind() == 't'
 }
 
-// listChanged is the notification for this stream that a policy change altered the tool list.
-func (m message) listChanged() wire.Event {
-	var params wire.Object
+// listChanges are the notifications that a list has changed, with the filters by which a stateless client asks for them.
+var listChanges = []struct{ filter, method string }{
+	{toolsListChanged, wire.MethodListChanged},
+	{"promptsListChanged", "notifications/prompts/list_changed"},
+	{"resourcesListChanged", "notifications/resources/list_changed"},
+}
+
+// lists differs between two snapshots if Toolgate itself has changed what the caller is listed.
+func (c call) lists() snapshot.Fingerprint {
+	switch {
+	case c.endpoint.toolset == nil:
+		return c.route.server.Hidden
+	case c.route.server == nil && c.msg.listens():
+		return c.endpoint.toolset.Fingerprint(c.visibleMembers())
+	}
+	return snapshot.Fingerprint{} // a member's stream leaves it to the toolset's
+}
+
+// listsChanged are the notifications of that for this stream. On a server's own URL only the tools can change so.
+func (c call) listsChanged() (events []wire.Event) {
+	for _, list := range listChanges {
+		asked := c.msg.Method != wire.MethodListen || c.msg.Params.Child("notifications").Get(list.filter).Kind() == 't'
+		if asked && (c.endpoint.toolset != nil || list.filter == toolsListChanged) {
+			events = append(events, c.msg.notification(list.method, nil))
+		}
+	}
+	return events
+}
+
+// notification is one of Toolgate's own for the stream that m opened.
+func (m message) notification(method string, params wire.Object) wire.Event {
 	if m.Method == wire.MethodListen {
 		params = params.With("_meta", wire.Object{}.With(wire.MetaSubscription, m.ID).Bytes())
 	}
-	return wire.MessageEvent(wire.Request(nil, wire.MethodListChanged, params))
+	return wire.MessageEvent(wire.Request(nil, method, params))
 }
 
 // acknowledgeTools adds tool changes to a server's acknowledgement: the proxy

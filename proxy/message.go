@@ -85,3 +85,16 @@ func (m message) withTraceContext(fields map[string]string) message {
 	}
 	return m
 }
+
+// describeRead has what a read names recorded, and shown to an approver, as a tool call's arguments are.
+func (m *message) describeRead() {
+	if m.read != "" {
+		m.Arguments = m.Params.Without("_meta").Without("requestState").Without("inputResponses").Bytes()
+	}
+}
+
+func (m message) withParams(params wire.Object) message {
+	m.Message = m.WithParams(params)
+	m.describeRead()
+	return m
+}

@@ -11,8 +11,11 @@ import (
 	"github.com/toolgate/toolgate/internal/worker/snapshot"
 )
 
-// MetadataPattern is the route of [Proxy.ServeMetadata].
-const MetadataPattern = oauthserver.ResourceMetadataPath + PathPrefix + "{org}/{server}"
+// MetadataPatterns are the routes of [Proxy.ServeMetadata].
+var MetadataPatterns = []string{
+	oauthserver.ResourceMetadataPath + PathPrefix + "{org}",
+	oauthserver.ResourceMetadataPath + PathPrefix + "{org}/{server}",
+}
 
 // ServeMetadata tells a client where to get a token for an endpoint that has OAuth switched on.
 func (p *Proxy) ServeMetadata(w http.ResponseWriter, req *http.Request) {

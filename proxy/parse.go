@@ -39,10 +39,8 @@ func (p parser) parse(header http.Header, body *requestBody, account *quota.Acco
 		refusal.reason = invalid.Redacted()
 		return msg, refusal
 	}
-	if msg.read = wire.ReadMethod(msg.Method); msg.read != "" {
-		// What it reads is recorded, and shown to an approver, as a tool call's arguments are.
-		msg.Arguments = msg.Params.Without("_meta").Without("requestState").Without("inputResponses").Bytes()
-	}
+	msg.read = wire.ReadMethod(msg.Method)
+	msg.describeRead()
 	msg.received = time.Now()
 	return msg, nil
 }

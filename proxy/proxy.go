@@ -7,6 +7,8 @@
 //
 // A stage returns a value or a [Refusal]. Only admit gets the ticket that forward needs.
 //
+// Under a toolset's URL, the files toolset*.go route each message to a member, or answer it themselves.
+//
 // A worker holds nothing that matters, so any worker serves any request. When
 // Redis is down, tool calls are refused as unavailable. When PostgreSQL is
 // down, calls go on under the last snapshot until that is too old, except
@@ -22,14 +24,17 @@ import (
 
 	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
 	"github.com/toolgate/toolgate/internal/secret"
+	"github.com/toolgate/toolgate/internal/worker/member"
 )
 
-// PathPrefix is followed by {org}/{server}.
+// PathPrefix is followed by {org}, and then perhaps by the slug of a server or a toolset.
 const PathPrefix = "/mcp/"
 
 // Config is what a Proxy needs.
 type Config struct {
 	Snapshots       Snapshots
+	Views           Views
+	Members         *member.Sessions
 	Gate            Gate
 	Drift           DriftReporter
 	Approvals       Approvals
@@ -59,6 +64,7 @@ type Proxy struct {
 	forwarder     forwarder
 	finisher      finisher
 	refuser       refuser
+	toolsets      toolsets
 
 	writeTimeout time.Duration
 	endStreams   context.CancelFunc
@@ -93,6 +99,9 @@ func New(config Config) *Proxy {
 			serverRequests: serverRequests{admitter: p.admitter, refuser: p.refuser},
 		},
 	}
+	p.toolsets = toolsets{
+		views: config.Views, members: config.Members, sessions: p.sessions, approver: &p.approver, forwarder: &p.forwarder, stages: p.serve, log: log,
+	}
 	return p
 }
 
@@ -108,7 +117,11 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 
 	c := call{msg: message{httpMethod: req.Method, header: req.Header}}
 	refusal := p.accept(req, w.Header(), body, &c)
-	if refusal == nil {
+	switch {
+	case refusal != nil:
+	case c.endpoint.toolset != nil:
+		refusal = p.toolsets.serve(req.Context(), &c, out) // routes it, and then goes on as below
+	default:
 		refusal = p.serve(req.Context(), &c, out)
 	}
 	if refusal != nil {

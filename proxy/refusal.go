@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/audit"
@@ -23,7 +24,8 @@ type Refusal struct {
 	form        form
 	status      int
 	code        int
-	text        string // in a tool result, worded from the outcome if it is empty
+	text        string         // in a tool result, worded from the outcome if it is empty
+	data        jsontext.Value // of a JSON-RPC error
 	header      http.Header
 	retryAfter  time.Duration
 	agentReason string    // in place of reason, if that is for the log alone
@@ -42,7 +44,9 @@ const (
 // Error lets a refusal end a relay, as its error or as the cause of its context.
 func (r *Refusal) Error() string { return cmp.Or(r.text, r.reason) }
 
-func (r *Refusal) rpcError() *wire.Error { return &wire.Error{Code: r.code, Message: r.text} }
+func (r *Refusal) rpcError() *wire.Error {
+	return &wire.Error{Code: r.code, Message: r.text, Data: r.data}
+}
 
 func rpcError(status, code int, text string) *Refusal {
 	return &Refusal{form: asRPCError, status: status, code: code, text: text}
@@ -66,6 +70,19 @@ func toolError(outcome audit.Outcome, rule, reason string) *Refusal {
 	if outcome == audit.Invalid {
 		r.form, r.code, r.text = asRPCError, wire.CodeInvalidParams, reason
 	}
+	return r
+}
+
+// unknownTool is the answer both for a tool that is hidden and for one that does not exist.
+func unknownTool(name, rule string) *Refusal {
+	r := rpcError(http.StatusOK, wire.CodeInvalidParams, "Unknown tool: "+name)
+	r.outcome, r.rule = audit.Denied, rule
+	return r
+}
+
+// because gives the record a reason that the client is not told.
+func (r *Refusal) because(reason string) *Refusal {
+	r.reason = reason
 	return r
 }
 

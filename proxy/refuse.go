@@ -27,7 +27,7 @@ type refuser struct {
 }
 
 // refuse answers the client whether or not the refusal can be recorded.
-func (r refuser) refuse(ctx context.Context, c call, refusal *Refusal, out *replyWriter) {
+func (r refuser) refuse(ctx context.Context, c call, refusal *Refusal, out output) {
 	r.record(ctx, c, refusal)
 	writeRefusal(out, c, refusal)
 }
@@ -47,7 +47,7 @@ func (r refuser) record(ctx context.Context, c call, refusal *Refusal) {
 	r.observer.Observe(ctx, reportOf(c, record))
 }
 
-func writeRefusal(out *replyWriter, c call, refusal *Refusal) {
+func writeRefusal(out output, c call, refusal *Refusal) {
 	id := c.msg.replyID()
 	if refusal.form == asToolResult {
 		out.message(c.msg.refusalStatus(), encodeRefusedCall(c, refusal))

@@ -24,7 +24,7 @@ func (s serverRequests) check(ctx context.Context, c call, current *snapshot.Ser
 	if decision.Action == policy.Allow {
 		return nil
 	}
-	asked := call{caller: c.caller, route: route{server: current}, session: c.session, msg: message{
+	asked := call{caller: c.caller, endpoint: c.endpoint, route: route{server: current}, session: c.session, msg: message{
 		Message: wire.Message{Method: method}, httpMethod: http.MethodPost, header: c.msg.header, callID: uuid.Must(uuid.NewV7()),
 	}}
 	if decision.Shadow {

@@ -71,7 +71,7 @@ func (s sessions) resume(who caller, target endpoint, msg message) (session, *Re
 		return namedSession(msg.header.Get(headerSessionName))
 	}
 	token, cookieToken, hasCookies := strings.Cut(token, ".")
-	plain, err := s.openText(token, who.binding(target.server))
+	plain, err := s.openText(token, target.binding(who))
 	id, upstreamID, _ := strings.Cut(plain, " ")
 	var cookies string
 	if err == nil && hasCookies {
@@ -104,7 +104,7 @@ func (s sessions) open(ctx context.Context, who caller) (session, *Refusal) {
 
 // seal returns the Mcp-Session-Id for the session that c has just opened.
 func (s sessions) seal(c call) string {
-	token := s.sealText(c.session.id+" "+c.session.upstream, c.binding(c.endpoint.server))
+	token := s.sealText(c.session.id+" "+c.session.upstream, c.endpoint.binding(c.caller))
 	if c.session.cookies != "" {
 		token += "." + s.sealText(string(c.session.cookies), []byte(c.session.id))
 	}

@@ -33,7 +33,7 @@ func (p *Proxy) accept(req *http.Request, replyHeader http.Header, body *request
 }
 
 // serve takes an accepted request the rest of the way, if its organisation has room for it.
-func (p *Proxy) serve(ctx context.Context, c *call, out *replyWriter) *Refusal {
+func (p *Proxy) serve(ctx context.Context, c *call, out output) *Refusal {
 	if refusal := checkAuditRoom(*c); refusal != nil {
 		return refusal
 	}
@@ -74,7 +74,7 @@ func (p *Proxy) screen(ctx context.Context, c *call) (refusal *Refusal) {
 }
 
 // checkCall is the promise: a ticket comes only of a call that was decided, counted and recorded.
-func (p *Proxy) checkCall(ctx context.Context, c *call, out *replyWriter) (ticket admit.Ticket, refusal *Refusal) {
+func (p *Proxy) checkCall(ctx context.Context, c *call, out output) (ticket admit.Ticket, refusal *Refusal) {
 	if !c.msg.isToolCall() {
 		if _, refusal = decideMethod(c.route, c.msg); refusal != nil {
 			return ticket, refusal

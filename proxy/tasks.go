@@ -42,7 +42,7 @@ type tasks struct {
 }
 
 func taskOwner(c call) admit.TaskOwner {
-	return admit.TaskOwner{Org: c.org.ID, Server: c.route.server.ID, Caller: c.binding(c.route.server), Session: c.session.upstream}
+	return admit.TaskOwner{Org: c.org.ID, Server: c.route.server.ID, Caller: c.binding(c.route.server), Session: cmp.Or(c.client.Key, c.session.upstream)}
 }
 
 // checkOwner refuses a request that names another's task, as a server does one that it does not know.
@@ -64,12 +64,16 @@ func (t tasks) checkOwner(ctx context.Context, c call) *Refusal {
 	}
 	for _, id := range named {
 		if _, isOwn := owned[id]; !isOwn {
-			refusal = rpcError(http.StatusOK, wire.CodeInvalidParams, "Task not found: this caller has made none with that id, or it has expired.")
-			refusal.rule = taskRule
-			return refusal.recordAs(audit.Denied)
+			return taskNotFound()
 		}
 	}
 	return nil
+}
+
+func taskNotFound() *Refusal {
+	refusal := rpcError(http.StatusOK, wire.CodeInvalidParams, "Task not found: this caller has made none with that id, or it has expired.")
+	refusal.rule = taskRule
+	return refusal.recordAs(audit.Denied)
 }
 
 func taskID(object wire.Object) string {

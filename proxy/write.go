@@ -12,6 +12,18 @@ import (
 	"github.com/toolgate/toolgate/internal/wire"
 )
 
+// output is where the stages write a reply. [replyWriter] says what each method does.
+type output interface {
+	setHeader(name, value string)
+	beginStream()
+	event(event wire.Event)
+	message(status int, message []byte)
+	text(status int, id jsontext.Value, text string)
+	isStreaming() bool
+	takesStream() bool
+	resumes() bool
+}
+
 // replyWriter answers one request, as JSON or as a stream, whichever the
 // client accepts. Timers write to it too, hence the lock.
 type replyWriter struct {
@@ -45,6 +57,11 @@ func (r *replyWriter) setHeader(name, value string) {
 	defer r.mu.Unlock()
 	r.w.Header().Set(name, value)
 }
+
+func (r *replyWriter) takesStream() bool { return r.acceptsStream }
+
+// resumes reports whether the client can pick up a stream that broke off, if its events had ids.
+func (r *replyWriter) resumes() bool { return r.acceptsStream }
 
 func (r *replyWriter) isStreaming() bool {
 	r.mu.Lock()

@@ -25,13 +25,27 @@ func (a Agents) Create(ctx context.Context, name string, hash secret.TokenHash, 
 // Get finds an agent.
 func (a Agents) Get(ctx context.Context, name string) (model.Agent, error) {
 	row, err := a.q.Agent(ctx, a.org, key(name))
-	return model.Agent(row), translate(err)
+	return agent(db.AgentsRow(row)), translate(err)
 }
 
 // List lists agents by name.
 func (a Agents) List(ctx context.Context, after string, limit int) ([]model.Agent, error) {
 	rows, err := a.q.Agents(ctx, a.org, key(after), limit)
-	return mapRows(rows, func(row db.AgentsRow) model.Agent { return model.Agent(row) }), err
+	return mapRows(rows, agent), err
+}
+
+func agent(row db.AgentsRow) model.Agent {
+	return model.Agent{
+		ID: row.ID, Name: row.Name, Servers: append(row.Named, row.ServerGlobs...), OnlyToolsets: row.OnlyToolsets,
+		Members: row.Members, CreatedAt: row.CreatedAt, ExpiresAt: row.ExpiresAt,
+	}
+}
+
+// SetReach replaces the globs of servers that an agent may call, and the only toolsets whose URLs it may use.
+func (a Agents) SetReach(ctx context.Context, agent uuid.UUID, serverGlobs, onlyToolsets []string) error {
+	return a.q.SetAgentReach(ctx, db.SetAgentReachParams{
+		OrgID: a.org, ID: agent, ServerGlobs: append([]string{}, serverGlobs...), OnlyToolsets: append([]string{}, onlyToolsets...),
+	})
 }
 
 // SetGrants replaces the servers that an agent may call. Unknown slugs grant nothing.
@@ -65,12 +79,10 @@ func (a Agents) SetAssignments(ctx context.Context, agent uuid.UUID, emails []st
 	return a.q.InsertAssignments(ctx, agent, a.org, mapRows(emails, key))
 }
 
-// Connectable returns by name the ids of the agents that a member may connect a client to a server as.
-func (a Agents) Connectable(ctx context.Context, user, server uuid.UUID) (map[string]uuid.UUID, error) {
-	rows, err := a.q.ConnectableAgents(ctx, server, a.org, user)
-	agents := make(map[string]uuid.UUID, len(rows))
-	for _, row := range rows {
-		agents[row.Name] = row.ID
-	}
-	return agents, err
+// Connectable returns by name the agents that a member may connect a client as, without their members.
+func (a Agents) Connectable(ctx context.Context, user uuid.UUID) ([]model.Agent, error) {
+	rows, err := a.q.ConnectableAgents(ctx, a.org, user)
+	return mapRows(rows, func(row db.ConnectableAgentsRow) model.Agent {
+		return agent(db.AgentsRow{ID: row.ID, Name: row.Name, Named: row.Named, ServerGlobs: row.ServerGlobs, OnlyToolsets: row.OnlyToolsets})
+	}), err
 }

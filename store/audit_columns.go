@@ -15,6 +15,7 @@ func callRow(call *audit.Call) audit.Row {
 	return audit.Row{
 		OrgID: call.OrgID, ID: call.ID, Time: call.Time.Truncate(time.Microsecond), Kind: audit.CallKind,
 		ServerID: &call.ServerID, Server: key(call.Server), AgentID: &call.AgentID, Agent: key(call.Agent), Person: storable(call.Person),
+		Toolset: key(call.Toolset),
 		Session: key(call.Session), Method: storable(call.Method), Tool: key(call.Tool),
 		Outcome: key(string(call.Outcome)), WouldBe: key(string(call.WouldBe)), Rule: storable(call.Rule), Reason: storable(call.Reason),
 		Continues: nilAsNull(&call.Continues), ApprovalID: nilAsNull(&call.Approval), PolicyVersion: call.PolicyVersion,
@@ -36,6 +37,7 @@ func addCall(p *db.InsertCallsParams, row *audit.Row) {
 	p.AgentIds = append(p.AgentIds, *row.AgentID)
 	p.Agents = append(p.Agents, row.Agent)
 	p.Persons = append(p.Persons, row.Person)
+	p.Toolsets = append(p.Toolsets, row.Toolset)
 	p.Sessions = append(p.Sessions, row.Session)
 	p.Methods = append(p.Methods, row.Method)
 	p.Tools = append(p.Tools, row.Tool)

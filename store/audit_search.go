@@ -45,7 +45,7 @@ func callRecord(row db.CallsRow) model.CallRecord {
 		ID: a.ID, Time: a.Time, Server: a.Server, Tool: a.Tool, Method: a.Method, Agent: a.Agent, Session: a.Session,
 		Outcome: a.Outcome, WouldBe: a.WouldBe, Rule: a.Rule, Reason: a.Reason, PolicyVersion: a.PolicyVersion,
 		Arguments: jsonObject(a.Arguments), Masked: a.Masked, Truncated: a.Truncated, Continues: a.Continues,
-		Kept: model.ArgumentMode(a.ArgumentsKept), Person: a.Person, ApprovalID: a.ApprovalID,
+		Kept: model.ArgumentMode(a.ArgumentsKept), Person: a.Person, Toolset: a.Toolset, ApprovalID: a.ApprovalID,
 	}
 	if row.Status.Valid {
 		call.Result = &model.CallResult{

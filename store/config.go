@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -58,6 +59,12 @@ func (s *Store) OrgConfig(ctx context.Context, id uuid.UUID, since int64) (confi
 		if err := t.addSchemas(ctx, config.Servers, orgPolicy.Source); err != nil {
 			return err
 		}
+		if config.Toolsets, err = t.Toolsets().All(ctx); err != nil {
+			return err
+		}
+		config.Toolsets = slices.DeleteFunc(config.Toolsets, func(set model.Toolset) bool {
+			return !config.Scope.All() && !slices.Contains(config.Scope.IDs, set.ID)
+		})
 		agents, err := t.q.AgentConfigs(ctx, id, config.Scope.IDs)
 		if err != nil {
 			return err
@@ -86,7 +93,10 @@ func (t Tenant) serverConfigs(ctx context.Context, scope model.Scope) ([]model.S
 }
 
 func serverConfig(row db.ServerConfigsRow) model.ServerConfig {
+	var profile model.Profile
+	_ = decode(row.Server.Profile, &profile) // only a toolset reads it, and can do without
 	return model.ServerConfig{
+		CreatedAt: row.Server.CreatedAt, Profile: profile, OffersHash: row.OffersHash,
 		ID: row.Server.ID, Slug: row.Server.Slug, Policy: row.Source, PolicyVersion: row.Server.PolicyVersion, Grant: upstreamGrant(row.Server),
 		Endpoint: endpoint(row.Server), Disabled: !row.Server.Enabled, AuditArguments: model.ArgumentMode(row.Server.AuditArguments),
 		ClientOAuth: row.Server.ClientOauth, PolicyOmitted: len(row.Source) == 0 && row.SourceLength > 0,
@@ -109,7 +119,7 @@ func (t Tenant) toolConfigs(ctx context.Context, servers []uuid.UUID) (map[uuid.
 }
 
 func agentConfig(row db.AgentConfigsRow) model.AgentConfig {
-	agent := model.AgentConfig{ID: row.ID, Name: row.Name, KeyHash: secret.TokenHash(row.KeyHash), Servers: row.Servers}
+	agent := model.AgentConfig{ID: row.ID, Name: row.Name, KeyHash: secret.TokenHash(row.KeyHash), Servers: row.Servers, ServerGlobs: row.ServerGlobs, OnlyToolsets: row.OnlyToolsets}
 	if row.ExpiresAt != nil {
 		agent.ExpiresAt = *row.ExpiresAt
 	}

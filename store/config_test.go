@@ -82,7 +82,7 @@ func TestOrgConfig(t *testing.T) {
 			Endpoint: model.Endpoint{URL: "https://mcp.example.com", SealedCredentials: []byte("sealed")},
 		}},
 		Agents:      []model.AgentConfig{{ID: acme.agent, Name: "bot", KeyHash: secret.HashToken("acme"), Servers: []uuid.UUID{acme.server}}},
-		Connections: []model.ConnectionConfig{{ID: acme.connection, AgentID: acme.agent, ServerID: acme.server, UserID: acme.user, Person: "acme@example.com"}},
+		Connections: []model.ConnectionConfig{{ID: acme.connection, AgentID: acme.agent, EndpointID: acme.server, UserID: acme.user, Person: "acme@example.com"}},
 	}, config)
 
 	require.NoError(t, s.DeleteOrganization(t.Context(), other.org, func(Tenant) error { return nil }))

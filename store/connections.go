@@ -14,14 +14,15 @@ import (
 // Connections holds the MCP clients that an organisation's members have connected with OAuth.
 type Connections orgQueries
 
-// DeleteUnentitled deletes those whose server has OAuth off, or whose member may no longer use their agent.
+// DeleteUnentitled deletes those whose endpoint has OAuth off, or whose member may no longer use their agent.
 func (c Connections) DeleteUnentitled(ctx context.Context) (int64, error) {
 	return c.q.DeleteUnentitledConnections(ctx, c.org)
 }
 
 // NewConnection is what [Connections.Create] stores.
 type NewConnection struct {
-	UserID, AgentID, ServerID                    uuid.UUID
+	UserID, AgentID                              uuid.UUID
+	ServerID, ToolsetID                          *uuid.UUID // neither, for the organisation's URL
 	ClientID, ClientName, RedirectURI, Challenge string
 	Code                                         secret.TokenHash
 	CodeLifetime                                 time.Duration
@@ -31,7 +32,8 @@ type NewConnection struct {
 func (c Connections) Create(ctx context.Context, in NewConnection) (model.ClientConnection, error) {
 	id := newID()
 	err := c.q.InsertConnection(ctx, db.InsertConnectionParams{
-		OrgID: c.org, ID: id, UserID: in.UserID, AgentID: in.AgentID, ServerID: in.ServerID, ClientID: in.ClientID, ClientName: in.ClientName,
+		OrgID: c.org, ID: id, UserID: in.UserID, AgentID: in.AgentID, ServerID: in.ServerID, ToolsetID: in.ToolsetID,
+		ClientID: in.ClientID, ClientName: in.ClientName,
 		RedirectUri: in.RedirectURI, Challenge: in.Challenge, CodeHash: in.Code[:], Seconds: in.CodeLifetime.Seconds(),
 	})
 	if err != nil {
@@ -60,7 +62,8 @@ func (c Connections) List(ctx context.Context, user *uuid.UUID, before uuid.UUID
 func connection(row db.ConnectionsRow) model.ClientConnection {
 	c := row.ClientConnection
 	return model.ClientConnection{
-		ID: c.ID, UserID: c.UserID, Person: row.Email, Agent: row.Agent, Server: row.Server, ClientID: c.ClientID, ClientName: c.ClientName,
+		ID: c.ID, UserID: c.UserID, Person: row.Email, Agent: row.Agent, Server: row.Server, Toolset: row.Toolset,
+		ClientID: c.ClientID, ClientName: c.ClientName,
 		RedirectURI: c.RedirectUri, CreatedAt: c.CreatedAt, RefreshedAt: c.RefreshedAt, ExpiresAt: c.ExpiresAt,
 	}
 }
@@ -75,14 +78,14 @@ type Grant struct {
 	Expired, AgentExpired            bool
 }
 
-// GrantByCode finds a server's connection by its code, used or not, and locks it until the transaction ends.
-func (c Connections) GrantByCode(ctx context.Context, server uuid.UUID, code secret.TokenHash) (Grant, error) {
-	return c.lockGrant(ctx, db.LockGrantParams{OrgID: c.org, ServerID: server, CodeHash: code[:]})
+// GrantByCode finds a connection to a server, a toolset or the organisation by its code, used or not, and locks it until the transaction ends.
+func (c Connections) GrantByCode(ctx context.Context, endpoint uuid.UUID, code secret.TokenHash) (Grant, error) {
+	return c.lockGrant(ctx, db.LockGrantParams{OrgID: c.org, EndpointID: endpoint, CodeHash: code[:]})
 }
 
 // GrantByFamily is GrantByCode for the family of a refresh token.
-func (c Connections) GrantByFamily(ctx context.Context, server uuid.UUID, family secret.TokenHash) (Grant, error) {
-	return c.lockGrant(ctx, db.LockGrantParams{OrgID: c.org, ServerID: server, FamilyHash: family[:]})
+func (c Connections) GrantByFamily(ctx context.Context, endpoint uuid.UUID, family secret.TokenHash) (Grant, error) {
+	return c.lockGrant(ctx, db.LockGrantParams{OrgID: c.org, EndpointID: endpoint, FamilyHash: family[:]})
 }
 
 func (c Connections) lockGrant(ctx context.Context, by db.LockGrantParams) (Grant, error) {
@@ -116,7 +119,7 @@ func (c Connections) configs(ctx context.Context, scope model.Scope) ([]model.Co
 	rows, err := c.q.ConnectionConfigs(ctx, c.org, scope.IDs)
 	return mapRows(rows, func(row db.ConnectionConfigsRow) model.ConnectionConfig {
 		return model.ConnectionConfig{
-			ID: row.ID, AgentID: row.AgentID, ServerID: row.ServerID, UserID: row.UserID, Person: row.Person, RedirectURI: row.RedirectUri,
+			ID: row.ID, AgentID: row.AgentID, EndpointID: row.EndpointID, UserID: row.UserID, Person: row.Person, RedirectURI: row.RedirectUri,
 		}
 	}), err
 }

@@ -113,7 +113,7 @@ func populate(t testing.TB, s *Store, name string) (made tenant) {
 		made.agent, err = tx.Agents().Create(ctx, "bot", hash, nil)
 		require.NoError(t, err)
 		must(nil, tx.Agents().SetAssignments(ctx, made.agent, []string{name + "@example.com"}))
-		connection, err := tx.Connections().Create(ctx, NewConnection{UserID: made.user, AgentID: made.agent, ServerID: made.server})
+		connection, err := tx.Connections().Create(ctx, NewConnection{UserID: made.user, AgentID: made.agent, ServerID: &made.server})
 		require.NoError(t, err)
 		made.connection = connection.ID
 		return model.Change{Action: "test.populated"}, tx.Agents().SetGrants(ctx, made.agent, []string{"lab"})

@@ -68,6 +68,9 @@ func (t Tenant) Policies() Policies { return Policies(t.orgQueries) }
 // Servers returns the organisation's servers.
 func (t Tenant) Servers() Servers { return Servers(t.orgQueries) }
 
+// Toolsets returns the organisation's toolsets.
+func (t Tenant) Toolsets() Toolsets { return Toolsets(t.orgQueries) }
+
 // Tools returns the organisation's tools.
 func (t Tenant) Tools() Tools { return Tools(t.orgQueries) }
 

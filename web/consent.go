@@ -14,8 +14,10 @@ type consentHandlers struct {
 }
 
 func (h consentHandlers) routes(mux router) {
-	mux.get(model.Viewer, serverPath+"/authorize", h.consentPage)
-	mux.post(model.Viewer, serverPath+"/authorize", h.answerConsent)
+	for _, path := range []string{orgPath, serverPath} { // a toolset's slug stands where a server's does
+		mux.get(model.Viewer, path+"/authorize", h.consentPage)
+		mux.post(model.Viewer, path+"/authorize", h.answerConsent)
+	}
 }
 
 func (h consentHandlers) consentPage(r *request) error {

@@ -94,7 +94,12 @@ func (h serverFormHandlers) deleteServer(r *request) error {
 	if err := r.form.confirmed(r.slug()); err != nil {
 		return err
 	}
-	return r.done(h.servers.Delete(r.ctx, r.actor, r.slug()), r.at("servers"), r.slug()+" is deleted.")
+	left, err := h.servers.Delete(r.ctx, r.actor, r.slug())
+	notice := r.slug() + " is deleted."
+	if left != nil {
+		notice += " It has left these toolsets: " + strings.Join(left, ", ") + "."
+	}
+	return r.done(err, r.at("servers"), notice)
 }
 
 // headersIn is nil if no row has a value.

@@ -110,7 +110,7 @@ func leastToPost(pattern string) model.Role {
 	switch strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(pattern, policyPath), orgPolicyPath), orgPath) {
 	case "/check", "/explain", "/replay", "/suggest", "/tokens", "/tokens/{id}/revoke", "/leave":
 		return model.Viewer
-	case "/connections/{id}/revoke", "/servers/{server}/authorize": // for their own connections
+	case "/connections/{id}/revoke", "/authorize", "/servers/{server}/authorize": // for their own connections
 		return model.Viewer
 	case "/approvals/{id}/approve", "/approvals/{id}/deny":
 		return model.Approver

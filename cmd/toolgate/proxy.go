@@ -10,6 +10,7 @@ import (
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/upstream/legacysse"
 	"github.com/toolgate/toolgate/internal/worker/admit"
+	"github.com/toolgate/toolgate/internal/worker/member"
 	"github.com/toolgate/toolgate/internal/worker/quota"
 	"github.com/toolgate/toolgate/internal/worker/snapshot"
 	"github.com/toolgate/toolgate/proxy"
@@ -69,9 +70,14 @@ func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 		s.need("Disk space", func(context.Context) error { return s.checkSpace() })
 	}
 
+	members := member.NewSessions(s.redis, s.keys)
+	s.onClose(members.Close)
+
 	calls := s.monitorWorker(ctx, snapshots, settings)
 	worker := proxy.New(proxy.Config{
 		Snapshots:       snapshots,
+		Views:           snapshots,
+		Members:         members,
 		Gate:            gate,
 		Drift:           drift.Reporter{Store: s.store},
 		Approvals:       approvals.NewRequester(s.store, s.keys, settings.PendingApprovals, s.QuotaApprovalBytes),
@@ -89,7 +95,9 @@ func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 	})
 	s.server.HTTP.ReadHeaderTimeout = settings.ReadTimeout
 	s.server.RegisterOnShutdown(worker.EndStreams)
-	s.mux.HandleFunc("GET "+proxy.MetadataPattern, worker.ServeMetadata)
-	s.mux.HandleFunc("OPTIONS "+proxy.MetadataPattern, worker.ServeMetadata)
+	for _, pattern := range proxy.MetadataPatterns {
+		s.mux.HandleFunc("GET "+pattern, worker.ServeMetadata)
+		s.mux.HandleFunc("OPTIONS "+pattern, worker.ServeMetadata)
+	}
 	s.mountTree(proxy.PathPrefix, calls.CountInFlight(worker))
 }

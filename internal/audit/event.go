@@ -39,7 +39,8 @@ type Call struct {
 	Server        string             `json:"server"`
 	AgentID       uuid.UUID          `json:"agent_id"`
 	Agent         string             `json:"agent"`
-	Person        string             `json:"person,omitempty"` // the member behind the agent
+	Person        string             `json:"person,omitempty"`  // the member behind the agent
+	Toolset       string             `json:"toolset,omitempty"` // that it came through
 	Session       string             `json:"session,omitempty"`
 	Method        string             `json:"method,omitempty"`
 	Tool          string             `json:"tool,omitempty"`

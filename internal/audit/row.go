@@ -49,6 +49,8 @@ type Row struct {
 	Chain int64
 	Seq   int64
 	Hash  []byte
+
+	Toolset string
 }
 
 // encode appends all of the row but its hash. The numbers are part of the stored format.
@@ -58,7 +60,8 @@ func (r *Row) encode(f fields) fields {
 		text(13, r.Method).text(14, r.Tool).text(15, r.Outcome).text(16, r.WouldBe).text(17, r.Rule).text(18, r.Reason).
 		id(19, r.Continues).id(20, r.ApprovalID).number(21, int64(r.PolicyVersion)).
 		text(22, r.Arguments).text(23, r.ArgumentsKept).flag(24, r.Masked).flag(25, r.Truncated).
-		text(26, r.Actor).id(27, r.TokenID).text(28, r.Action).text(29, r.Target).text(30, r.Detail)
+		text(26, r.Actor).id(27, r.TokenID).text(28, r.Action).text(29, r.Target).text(30, r.Detail).
+		text(31, r.Toolset)
 }
 
 // fields is what gets hashed. Each has a number and a known length, so no two

@@ -39,6 +39,19 @@ func CheckWorkers(ctx context.Context, workers Workers, draft, inForce *policy.P
 	return nil
 }
 
+// RequireCurrentWorkers refuses a feature while a worker runs that would ignore it, or while that cannot be told.
+func RequireCurrentWorkers(ctx context.Context, workers Workers, feature string) error {
+	switch level, err := workers.LowestLevel(ctx); {
+	case err != nil:
+		return Refuse(CodeUnavailable, "Nothing was saved: a worker of an older release would ignore %s, "+
+			"and Toolgate cannot reach Redis to see whether one is running. Try again later.", feature)
+	case level < policy.CurrentLevel:
+		return Refuse(CodeConflict, "Nothing was saved: a worker of an older release is running, and would ignore %s. "+
+			"Upgrade or stop every such worker, then save it again.", feature)
+	}
+	return nil
+}
+
 func nameFields(fields []string) string {
 	if len(fields) > maxNamedFields {
 		return nameFields(fields[:maxNamedFields]) + " and more"

@@ -6,13 +6,14 @@ import (
 	"github.com/google/uuid"
 )
 
-// ClientConnection is a member's consent that an MCP client act as an agent on one server.
+// ClientConnection is a member's consent that an MCP client act as an agent at one proxy URL.
 type ClientConnection struct {
 	ID          uuid.UUID  `json:"id"`
 	UserID      uuid.UUID  `json:"-"`
 	Person      string     `json:"person" doc:"The email of the member who consented"`
 	Agent       string     `json:"agent"`
-	Server      string     `json:"server"`
+	Server      string     `json:"server" doc:"Empty if it is to a toolset"`
+	Toolset     string     `json:"toolset,omitempty" doc:"Its slug, or * for the organisation's URL"`
 	ClientID    string     `json:"client_id" doc:"The URL of the client's metadata document, or the id that it registered under"`
 	ClientName  string     `json:"client_name" doc:"As the client calls itself"`
 	RedirectURI string     `json:"redirect_uri" doc:"Where its code was sent"`
@@ -23,6 +24,7 @@ type ClientConnection struct {
 
 // ConnectionConfig is a client connection as workers see it.
 type ConnectionConfig struct {
-	ID, AgentID, ServerID, UserID uuid.UUID
-	Person, RedirectURI           string
+	ID, AgentID, UserID uuid.UUID
+	EndpointID          uuid.UUID // of the server, the toolset or the organisation
+	Person, RedirectURI string
 }

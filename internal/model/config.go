@@ -21,7 +21,7 @@ type OrgVersion struct {
 // Scope is the part of an organisation's configuration that workers must read
 // again after a change. The zero value is all of it, which is never wrong.
 type Scope struct {
-	// IDs are of servers (with their policies and tools), agents (with their grants) and client connections.
+	// IDs are of servers (with their policies and tools), toolsets, agents (with their grants) and client connections.
 	IDs []uuid.UUID
 }
 
@@ -40,6 +40,7 @@ type OrgConfig struct {
 	AuditFull   bool   // whatever the scope
 	Policy      string // the organisation's, or empty; only if the scope is all
 	Servers     []ServerConfig
+	Toolsets    []Toolset
 	Agents      []AgentConfig
 	Connections []ConnectionConfig
 }
@@ -48,6 +49,9 @@ type OrgConfig struct {
 type ServerConfig struct {
 	ID             uuid.UUID
 	Slug           string
+	CreatedAt      time.Time
+	Profile        Profile
+	OffersHash     string
 	Endpoint       Endpoint
 	Grant          UpstreamGrant
 	Disabled       bool
@@ -79,9 +83,10 @@ type ToolConfig struct {
 
 // AgentConfig is an agent that has not been revoked.
 type AgentConfig struct {
-	ID        uuid.UUID
-	Name      string
-	KeyHash   secret.TokenHash
-	ExpiresAt time.Time // zero: never
-	Servers   []uuid.UUID
+	ID                        uuid.UUID
+	Name                      string
+	KeyHash                   secret.TokenHash
+	ExpiresAt                 time.Time // zero: never
+	Servers                   []uuid.UUID
+	ServerGlobs, OnlyToolsets []string
 }

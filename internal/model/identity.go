@@ -89,10 +89,16 @@ type APIToken struct {
 
 // Agent is a named caller of the proxy.
 type Agent struct {
-	ID        uuid.UUID  `json:"id"`
-	Name      string     `json:"name"`
-	Servers   []string   `json:"servers" doc:"Slugs of the servers it may call"`
-	Members   []string   `json:"members" doc:"Emails of the members it is assigned to, who may connect a client as it"`
-	CreatedAt time.Time  `json:"created_at"`
-	ExpiresAt *time.Time `json:"expires_at"`
+	ID           uuid.UUID  `json:"id"`
+	Name         string     `json:"name"`
+	Servers      []string   `json:"servers" doc:"Slugs or globs of the servers it may call"`
+	OnlyToolsets []string   `json:"only_toolsets" doc:"If there are any, it can use no URL but these toolsets'"`
+	Members      []string   `json:"members" doc:"Emails of the members it is assigned to, who may connect a client as it"`
+	CreatedAt    time.Time  `json:"created_at"`
+	ExpiresAt    *time.Time `json:"expires_at"`
+}
+
+// MayUseURL reports whether the agent may use the URL of a server or a toolset, or the organisation's if slug is empty.
+func (a Agent) MayUseURL(slug string) bool {
+	return len(a.OnlyToolsets) == 0 || slices.Contains(a.OnlyToolsets, slug)
 }

@@ -56,6 +56,7 @@ type CallRecord struct {
 	Method        string         `json:"method"`
 	Agent         string         `json:"agent"`
 	Person        string         `json:"person,omitempty" doc:"The member behind the agent"`
+	Toolset       string         `json:"toolset,omitempty" doc:"That it came through, or * for the organisation's URL"`
 	Session       string         `json:"session"`
 	Outcome       string         `json:"outcome"`
 	WouldBe       string         `json:"would_be,omitempty" doc:"The outcome that shadow mode spared this allowed call"`

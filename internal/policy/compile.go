@@ -108,7 +108,7 @@ func (c *compiler) hide(p *Policy, n *syntax.Node, path string) {
 		return
 	}
 	names := c.names(n, path)
-	p.Hide = newPatterns(names)
+	p.Hide = NewPatterns(names)
 	for _, name := range names {
 		if !IsGlob(name) {
 			p.remember(name)
@@ -237,7 +237,7 @@ func (c *compiler) selection(n *syntax.Node, path, noun string) (_ *Patterns, se
 		return nil, ""
 	}
 	names := c.names(n, path)
-	return new(newPatterns(names)), nameSelector(names)
+	return new(NewPatterns(names)), nameSelector(names)
 }
 
 // names reads one name or glob, or a list of them.

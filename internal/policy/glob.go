@@ -12,7 +12,8 @@ type Patterns struct {
 	Globs []string
 }
 
-func newPatterns(names []string) Patterns {
+// NewPatterns sorts names into exact ones and globs.
+func NewPatterns(names []string) Patterns {
 	ps := Patterns{Exact: make(map[string]bool)}
 	for _, name := range names {
 		if IsGlob(name) {

@@ -38,6 +38,7 @@ const (
 	UpstreamGrants       Purpose = "upstream-grants"
 	SignOnTickets        Purpose = "sign-on-tickets"
 	AgentSessions        Purpose = "agent-sessions"
+	MemberSessions       Purpose = "member-sessions"
 	SessionCookies       Purpose = "session-cookies"
 	SSESessions          Purpose = "sse-sessions"
 	ApprovalArguments    Purpose = "approval-arguments"

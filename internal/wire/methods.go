@@ -8,6 +8,21 @@ const (
 	MethodPromptsGet    = "prompts/get"
 )
 
+// The other requests and notifications that a toolset answers or routes.
+const (
+	MethodPing          = "ping"
+	MethodPromptsList   = "prompts/list"
+	MethodResourcesList = "resources/list"
+	MethodTemplatesList = "resources/templates/list"
+	MethodSubscribe     = "resources/subscribe"
+	MethodUnsubscribe   = "resources/unsubscribe"
+	MethodUpdated       = "notifications/resources/updated"
+	MethodComplete      = "completion/complete"
+	MethodSetLevel      = "logging/setLevel"
+	MethodLog           = "notifications/message"
+	MethodRootsChanged  = "notifications/roots/list_changed"
+)
+
 // The requests that a server makes of a client.
 const (
 	MethodRootsList   = "roots/list"

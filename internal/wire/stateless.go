@@ -16,6 +16,7 @@ const (
 	MetaVersion            = "io.modelcontextprotocol/protocolVersion"
 	MetaClientInfo         = "io.modelcontextprotocol/clientInfo"
 	MetaClientCapabilities = "io.modelcontextprotocol/clientCapabilities"
+	MetaLogLevel           = "io.modelcontextprotocol/logLevel"
 	MetaServerInfo         = "io.modelcontextprotocol/serverInfo"
 	MetaSubscription       = "io.modelcontextprotocol/subscriptionId"
 )
@@ -67,6 +68,15 @@ func (m *Message) CheckVersion(header http.Header) *Error {
 func mismatch(name, value string) *Error {
 	quote := fmt.Sprintf("%.100q", value) // Mcp-Name may be a resource's URI
 	return &Error{Code: CodeHeaderMismatch, Message: "Header mismatch: " + name + " is " + quote + ", which is not what the body says.", quote: quote}
+}
+
+// EncodeHeaderValue returns text as Mcp-Name or an Mcp-Param header carries it.
+func EncodeHeaderValue(text string) string {
+	plain := strings.TrimSpace(text) == text && !strings.HasPrefix(text, "=?base64?") && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
+	if plain {
+		return text
+	}
+	return "=?base64?" + base64.StdEncoding.EncodeToString([]byte(text)) + "?="
 }
 
 func decodeHeaderValue(value string) (string, bool) {

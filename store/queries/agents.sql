@@ -4,7 +4,7 @@ INSERT INTO agents (org_id, id, name, key_hash, expires_at) VALUES (@org_id, @id
 -- name: Agent :one
 SELECT a.id, a.name, ARRAY(
     SELECT s.slug FROM agent_grants g JOIN servers s ON s.org_id = g.org_id AND s.id = g.server_id
-    WHERE g.org_id = a.org_id AND g.agent_id = a.id ORDER BY s.slug)::text[] AS servers, ARRAY(
+    WHERE g.org_id = a.org_id AND g.agent_id = a.id ORDER BY s.slug)::text[] AS named, a.server_globs, a.only_toolsets, ARRAY(
     SELECT u.email FROM agent_members m JOIN users u ON u.id = m.user_id
     WHERE m.org_id = a.org_id AND m.agent_id = a.id ORDER BY u.email)::text[] AS members, a.created_at, a.expires_at
 FROM agents a WHERE a.org_id = @org_id AND a.name = @name;
@@ -12,7 +12,7 @@ FROM agents a WHERE a.org_id = @org_id AND a.name = @name;
 -- name: Agents :many
 SELECT a.id, a.name, ARRAY(
     SELECT s.slug FROM agent_grants g JOIN servers s ON s.org_id = g.org_id AND s.id = g.server_id
-    WHERE g.org_id = a.org_id AND g.agent_id = a.id ORDER BY s.slug)::text[] AS servers, ARRAY(
+    WHERE g.org_id = a.org_id AND g.agent_id = a.id ORDER BY s.slug)::text[] AS named, a.server_globs, a.only_toolsets, ARRAY(
     SELECT u.email FROM agent_members m JOIN users u ON u.id = m.user_id
     WHERE m.org_id = a.org_id AND m.agent_id = a.id ORDER BY u.email)::text[] AS members, a.created_at, a.expires_at
 FROM agents a WHERE a.org_id = @org_id AND a.name > @after ORDER BY a.name LIMIT @size::integer;
@@ -32,3 +32,6 @@ DELETE FROM agent_grants WHERE org_id = @org_id AND agent_id = @agent_id;
 -- name: InsertGrants :exec
 INSERT INTO agent_grants (org_id, agent_id, server_id)
 SELECT s.org_id, @agent_id, s.id FROM servers s WHERE s.org_id = @org_id AND s.slug = ANY (@slugs::text[]);
+
+-- name: SetAgentReach :exec
+UPDATE agents SET server_globs = @server_globs::text[], only_toolsets = @only_toolsets::text[] WHERE org_id = @org_id AND id = @id;

@@ -9,12 +9,12 @@ SELECT found.org_id, found.id FROM (SELECT unnest(@org_ids::uuid[]) AS org_id, u
 WHERE found.id = wanted.id;
 
 -- name: InsertCalls :exec
-INSERT INTO audit_log (kind, org_id, chain, seq, hash, id, time, server_id, server, agent_id, agent, person, session, method, tool,
+INSERT INTO audit_log (kind, org_id, chain, seq, hash, id, time, server_id, server, agent_id, agent, person, toolset, session, method, tool,
     outcome, would_be, rule, reason, policy_version, arguments, arguments_kept, masked, truncated, approval_id, continues)
 SELECT 'call', unnest(@org_ids::uuid[]), unnest(@chains::bigint[]), unnest(@seqs::bigint[]), unnest(@hashes::bytea[]),
     unnest(@ids::uuid[]), unnest(@times::timestamptz[]),
     unnest(@server_ids::uuid[]), unnest(@servers::text[]), unnest(@agent_ids::uuid[]), unnest(@agents::text[]), unnest(@persons::text[]),
-    unnest(@sessions::text[]), unnest(@methods::text[]), unnest(@tools::text[]), unnest(@outcomes::text[]), unnest(@would_be::text[]),
+    unnest(@toolsets::text[]), unnest(@sessions::text[]), unnest(@methods::text[]), unnest(@tools::text[]), unnest(@outcomes::text[]), unnest(@would_be::text[]),
     unnest(@rules::text[]), unnest(@reasons::text[]), unnest(@policy_versions::bigint[]),
     unnest(@arguments::text[]), unnest(@arguments_kept::text[]), unnest(@masked::boolean[]), unnest(@truncated::boolean[]),
     nullif(unnest(@approval_ids::uuid[]), '00000000-0000-0000-0000-000000000000'),

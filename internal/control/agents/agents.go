@@ -20,27 +20,30 @@ var agentNamePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
 
 // Service runs the use cases of agents.
 type Service struct {
-	store  *store.Store
-	quotas model.Quotas
+	store   *store.Store
+	workers control.Workers
+	quotas  model.Quotas
 }
 
 // New returns a Service.
-func New(database *store.Store, quotas model.Quotas) *Service {
-	return &Service{store: database, quotas: quotas}
+func New(database *store.Store, workers control.Workers, quotas model.Quotas) *Service {
+	return &Service{store: database, workers: workers, quotas: quotas}
 }
 
 // NewAgent describes an agent to create.
 type NewAgent struct {
-	Name      string     `json:"name" example:"oncall-bot"`
-	Servers   []string   `json:"servers" doc:"Slugs of the servers it may call"`
-	ExpiresAt *time.Time `json:"expires_at,omitzero" doc:"If left out: never, or when the calling API token does"`
+	Name         string     `json:"name" example:"oncall-bot"`
+	Servers      []string   `json:"servers" doc:"Slugs of the servers it may call, or globs such as *, which also cover servers added later"`
+	OnlyToolsets []string   `json:"only_toolsets,omitzero" doc:"If there are any, it can use no URL but these toolsets'"`
+	ExpiresAt    *time.Time `json:"expires_at,omitzero" doc:"If left out: never, or when the calling API token does"`
 }
 
 // AgentUpdate says what to change of an agent.
 type AgentUpdate struct {
-	Servers   []string // nil keeps them
-	SetExpiry bool
-	ExpiresAt *time.Time // nil is never; a time gone by is now
+	Servers      []string // nil keeps them
+	OnlyToolsets []string // likewise
+	SetExpiry    bool
+	ExpiresAt    *time.Time // nil is never; a time gone by is now
 }
 
 // IssuedAgent is an agent with a new key, which is not shown again.
@@ -66,7 +69,7 @@ func (s *Service) Create(ctx context.Context, a control.Actor, in NewAgent) (Iss
 		if err != nil {
 			return model.Change{}, control.Taken(err, "name", "is taken by another agent")
 		}
-		issued.Agent, err = grant(ctx, t, model.Agent{ID: id, Name: in.Name}, in.Servers)
+		issued.Agent, err = s.grant(ctx, t, model.Agent{ID: id, Name: in.Name}, in.Servers, in.OnlyToolsets)
 		return agentChange("agent.created", issued.Agent), err
 	})
 	return issued, err
@@ -86,7 +89,7 @@ func (s *Service) Get(ctx context.Context, a control.Actor, name string) (model.
 	return agent, control.Missing(err, "agent")
 }
 
-// Update changes an agent's servers, its expiry, or both.
+// Update changes any of an agent's servers, toolsets and expiry.
 func (s *Service) Update(ctx context.Context, a control.Actor, name string, update AgentUpdate) (agent model.Agent, err error) {
 	err = control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (_ model.Change, err error) {
 		if agent, err = t.Agents().Get(ctx, name); err != nil {
@@ -100,7 +103,10 @@ func (s *Service) Update(ctx context.Context, a control.Actor, name string, upda
 		if update.Servers == nil {
 			update.Servers = agent.Servers
 		}
-		agent, err = grant(ctx, t, agent, update.Servers)
+		if update.OnlyToolsets == nil {
+			update.OnlyToolsets = agent.OnlyToolsets
+		}
+		agent, err = s.grant(ctx, t, agent, update.Servers, update.OnlyToolsets)
 		return agentChange("agent.updated", agent), err
 	})
 	return agent, err
@@ -154,27 +160,12 @@ func checkMayIssue(a control.Actor, expiry *time.Time) error {
 	return nil
 }
 
-// grant replaces an agent's servers and returns the agent as it then stands.
-func grant(ctx context.Context, t store.Tenant, agent model.Agent, servers []string) (model.Agent, error) {
-	if err := t.Agents().SetGrants(ctx, agent.ID, servers); err != nil {
-		return agent, err
-	}
-	agent, err := t.Agents().Get(ctx, agent.Name)
-	if err != nil {
-		return agent, err
-	}
-	for _, slug := range servers {
-		if !slices.Contains(agent.Servers, slug) {
-			return agent, control.Invalid("servers", "there is no server %.64q", slug)
-		}
-	}
-	return agent, nil
-}
-
 func agentChange(action string, agent model.Agent) model.Change {
-	return model.Change{Action: action, Target: agent.Name, Scope: model.Only(agent.ID), Detail: map[string]string{
-		"servers": strings.Join(agent.Servers, ", "), "expires_at": control.FormatExpiry(agent.ExpiresAt),
-	}}
+	detail := map[string]string{"servers": strings.Join(agent.Servers, ", "), "expires_at": control.FormatExpiry(agent.ExpiresAt)}
+	if len(agent.OnlyToolsets) > 0 {
+		detail["only_toolsets"] = strings.Join(agent.OnlyToolsets, ", ")
+	}
+	return model.Change{Action: action, Target: agent.Name, Scope: model.Only(agent.ID), Detail: detail}
 }
 
 // Assign replaces the members, by email, who may connect a client as an agent without being admins.

@@ -68,7 +68,10 @@ func RevokeUnentitled(ctx context.Context, t store.Tenant, change model.Change) 
 }
 
 func connectionChange(action string, c model.ClientConnection) model.Change {
-	return model.Change{Action: action, Target: c.ID.String(), Scope: model.Only(c.ID), Detail: map[string]string{
-		"person": c.Person, "agent": c.Agent, "server": c.Server, "client": c.ClientName, "redirect_uri": c.RedirectURI,
-	}}
+	detail := map[string]string{"person": c.Person, "agent": c.Agent, "server": c.Server, "client": c.ClientName, "redirect_uri": c.RedirectURI}
+	if c.Toolset != "" {
+		delete(detail, "server")
+		detail["toolset"] = c.Toolset
+	}
+	return model.Change{Action: action, Target: c.ID.String(), Scope: model.Only(c.ID), Detail: detail}
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/model"
 	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
@@ -27,20 +29,24 @@ var errOAuthOff = control.Refuse(control.CodeNotFound, "There is no such server,
 type Consent struct {
 	oauthserver.Authorization
 	Agents []string // that they may let the client act as
+	// Toolset is its slug, or model.AllServers, if the URL is not a server's.
+	Toolset string
 }
 
-// AskConsent checks an authorization request. Only a member can get this far, so a stranger cannot make us fetch a document.
+// AskConsent checks an authorization request for the URL of a server or a toolset, or for the organisation's if slug is empty.
+// Only a member can get this far, so a stranger cannot make us fetch a document.
 func (s *Service) AskConsent(ctx context.Context, a control.Actor, slug string, request url.Values) (consent Consent, err error) {
 	if err := a.RequireLogin(); err != nil {
 		return consent, err
 	}
-	consent.Agents, err = control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) ([]string, error) {
-		server, err := oauthServer(ctx, t, slug)
+	_, err = control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (endpoint, error) {
+		to, err := findEndpoint(ctx, t, a.Organization().ID, slug)
 		if err != nil {
-			return nil, err
+			return to, err
 		}
-		agents, err := t.Agents().Connectable(ctx, a.UserID(), server.ID)
-		return slices.Sorted(maps.Keys(agents)), err
+		agents, err := to.connectable(ctx, t, a.UserID())
+		consent.Agents, consent.Toolset = slices.Sorted(maps.Keys(agents)), to.toolset.Slug
+		return to, err
 	})
 	if err != nil {
 		return consent, err
@@ -64,7 +70,7 @@ func (s *Service) GiveConsent(ctx context.Context, a control.Actor, slug string,
 		Challenge: consent.Challenge, Code: secret.HashToken(code), CodeLifetime: codeLifetime,
 	}
 	err = control.Change(ctx, s.store, a, model.Viewer, func(t store.Tenant) (model.Change, error) {
-		connection, err := connectClient(ctx, t, slug, agent, draft)
+		connection, err := connectClient(ctx, t, a.Organization().ID, slug, agent, draft)
 		if err != nil {
 			return model.Change{}, err
 		}
@@ -76,12 +82,12 @@ func (s *Service) GiveConsent(ctx context.Context, a control.Actor, slug string,
 	return consent.Granted(code), nil
 }
 
-func connectClient(ctx context.Context, t store.Tenant, slug, agent string, draft store.NewConnection) (none model.ClientConnection, _ error) {
-	server, err := oauthServer(ctx, t, slug)
+func connectClient(ctx context.Context, t store.Tenant, org uuid.UUID, slug, agent string, draft store.NewConnection) (none model.ClientConnection, _ error) {
+	to, err := findEndpoint(ctx, t, org, slug)
 	if err != nil {
 		return none, err
 	}
-	agents, err := t.Agents().Connectable(ctx, draft.UserID, server.ID)
+	agents, err := to.connectable(ctx, t, draft.UserID)
 	if err != nil {
 		return none, err
 	}
@@ -95,16 +101,8 @@ func connectClient(ctx context.Context, t store.Tenant, slug, agent string, draf
 	case count >= maxConnections:
 		return none, control.Refuse(control.CodeConflict, "You have %d connections, which is the most that a member may. Revoke one first.", count)
 	}
-	draft.ServerID, draft.AgentID = server.ID, agentID
+	draft.ServerID, draft.ToolsetID, draft.AgentID = to.serverID, to.toolsetID, agentID
 	return t.Connections().Create(ctx, draft)
-}
-
-func oauthServer(ctx context.Context, t store.Tenant, slug string) (model.Server, error) {
-	server, err := t.Servers().Get(ctx, slug)
-	if err == nil && !server.ClientOAuth {
-		err = model.ErrNotFound
-	}
-	return server, control.Replace(err, model.ErrNotFound, errOAuthOff)
 }
 
 func (s *Service) resource(org, server string) oauthserver.Resource {

@@ -27,12 +27,12 @@ var (
 	errReused  = oauthserver.Refuse(oauthserver.InvalidGrant, "the code or refresh token has been used before, so its connection is now revoked")
 )
 
-// Issuer is the authorization server of one server that has OAuth switched on.
+// Issuer is the authorization server of one proxy URL that has OAuth switched on.
 // Its refusals of a client's request are of type [*oauthserver.Error].
 type Issuer struct {
 	oauthserver.Resource
-	service         *Service
-	orgID, serverID uuid.UUID
+	service           *Service
+	orgID, endpointID uuid.UUID
 }
 
 // Issuer needs no credential. It answers alike for an unknown organisation, an unknown server and one with OAuth off.
@@ -43,8 +43,8 @@ func (s *Service) Issuer(ctx context.Context, org, slug string) (Issuer, error) 
 	}
 	issuer := Issuer{Resource: s.resource(org, slug), service: s, orgID: orgID}
 	err = s.store.Read(ctx, orgID, func(t store.Tenant) error {
-		server, err := oauthServer(ctx, t, slug)
-		issuer.serverID = server.ID
+		found, err := findEndpoint(ctx, t, orgID, slug)
+		issuer.endpointID = found.id
 		return err
 	})
 	return issuer, err
@@ -94,7 +94,7 @@ func (i Issuer) Exchange(ctx context.Context, request oauthserver.TokenRequest) 
 
 // redeemCode looks for reuse last: a code alone, as a browser's history has it, must not be enough to cut someone off.
 func (i Issuer) redeemCode(ctx context.Context, t store.Tenant, request oauthserver.TokenRequest) (store.Grant, error) {
-	grant, err := t.Connections().GrantByCode(ctx, i.serverID, secret.HashToken(request.Code))
+	grant, err := t.Connections().GrantByCode(ctx, i.endpointID, secret.HashToken(request.Code))
 	switch {
 	case err != nil:
 	case grant.ClientID != request.ClientID:
@@ -110,7 +110,7 @@ func (i Issuer) redeemCode(ctx context.Context, t store.Tenant, request oauthser
 }
 
 func (i Issuer) redeemRefreshToken(ctx context.Context, t store.Tenant, request oauthserver.TokenRequest) (store.Grant, error) {
-	grant, err := t.Connections().GrantByFamily(ctx, i.serverID, request.RefreshToken.Family())
+	grant, err := t.Connections().GrantByFamily(ctx, i.endpointID, request.RefreshToken.Family())
 	switch token := request.RefreshToken; {
 	case err != nil:
 	case grant.ClientID != request.ClientID:
@@ -150,7 +150,7 @@ func (i Issuer) Revoke(ctx context.Context, client, token string) error {
 	access, err := i.service.accessTokens.Verify(i.Resource, token)
 	if err != nil {
 		err = i.service.store.Maintain(ctx, i.orgID, func(t store.Tenant) error {
-			grant, err := t.Connections().GrantByFamily(ctx, i.serverID, oauthserver.RefreshToken(token).Family())
+			grant, err := t.Connections().GrantByFamily(ctx, i.endpointID, oauthserver.RefreshToken(token).Family())
 			access.Connection = grant.ID
 			return err
 		})

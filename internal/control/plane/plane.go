@@ -23,6 +23,7 @@ import (
 	"github.com/toolgate/toolgate/internal/control/policies"
 	"github.com/toolgate/toolgate/internal/control/records"
 	"github.com/toolgate/toolgate/internal/control/servers"
+	"github.com/toolgate/toolgate/internal/control/toolsets"
 	"github.com/toolgate/toolgate/internal/control/upstreamoauth"
 	"github.com/toolgate/toolgate/internal/control/usage"
 	"github.com/toolgate/toolgate/internal/control/webhooks"
@@ -84,6 +85,7 @@ type Services struct {
 	Servers       *servers.Service
 	UpstreamOAuth *upstreamoauth.Service
 	Usage         *usage.Service
+	Toolsets      *toolsets.Service
 	Webhooks      *webhooks.Service
 
 	tokens *upstreamoauth.TokenRefresher
@@ -100,7 +102,7 @@ func New(c Config) *Services {
 		Accounts: accounts.New(accounts.Config{
 			Store: c.Store, Keys: c.Keys, PublicURL: site.PublicURL, OpenSignup: c.OpenSignup, Provider: c.Provider, PasswordsOff: c.PasswordsOff, Log: log,
 		}),
-		Agents:        agents.New(c.Store, c.Quotas),
+		Agents:        agents.New(c.Store, c.Fleet, c.Quotas),
 		Approvals:     approvals.New(c.Store, c.Keys),
 		AuditLog:      auditlog.New(c.Store),
 		Catalog:       controlcatalog.New(c.Store, log),
@@ -109,6 +111,7 @@ func New(c Config) *Services {
 		Members:       members.New(c.Store, c.Quotas, site.PublicURL),
 		Organizations: organizations.New(c.Store, c.Fleet, c.Quotas, c.OpenSignup, log),
 		Policies:      policies.New(c.Store, c.Fleet, c.Quotas),
+		Toolsets:      toolsets.New(c.Store, c.Fleet, site),
 		Webhooks:      webhooks.New(c.Store, c.Keys, c.Guard, site.PublicURL),
 
 		tokens: upstreamoauth.NewTokenRefresher(c.Store, c.Keys, upstream.NewPool(c.Guard), log),

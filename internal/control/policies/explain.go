@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strconv"
 	"time"
 
@@ -167,7 +166,7 @@ func obstacle(ctx context.Context, t store.Tenant, slug, agentName string) (stri
 		return "", err
 	case agent.ExpiresAt != nil && agent.ExpiresAt.Before(time.Now()):
 		return "The agent's key has expired.", nil
-	case !slices.Contains(agent.Servers, slug):
+	case !control.Granted(agent, slug):
 		return "The agent is not granted this server.", nil
 	case !server.Enabled:
 		return "The server is switched off.", nil

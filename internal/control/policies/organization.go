@@ -1,12 +1,14 @@
 package policies
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/store"
 )
 
 // maxEffects bounds a preview, since an organisation may have a million tools.
@@ -29,19 +31,42 @@ type ToolEffect struct {
 // Templates lists starting points for an organisation's policy.
 func (*Service) Templates() []policy.Template { return policy.Templates }
 
-func (now baseline) effects(org *policy.Policy) *Effects {
-	var effects Effects
-	was, is := now.rules.Enforced(), org.Enforced()
+// GovernedServer is a server with its policies compiled, and its tools as those see them.
+type GovernedServer struct {
+	model.ServerConfig
+	Rules policy.Combined
+	Known policy.ServerTools
+}
+
+// Governed returns all of an organisation's servers, by slug.
+func Governed(ctx context.Context, t store.Tenant) ([]GovernedServer, error) {
+	servers, err := t.OrgPolicy().Governed(ctx)
+	if err != nil {
+		return nil, err
+	}
+	org, err := orgInForce(ctx, t)
+	return govern(servers, org), err
+}
+
+func govern(servers []model.ServerConfig, org *policy.Policy) []GovernedServer {
+	governed := make([]GovernedServer, len(servers))
 	compiled := map[string]*policy.Policy{} // most servers have the same text
-	for _, server := range now.servers {
+	for i, server := range servers {
 		if compiled[server.Policy] == nil {
 			compiled[server.Policy] = loadStored(server.Policy).Policy
 		}
-		under := func(org *policy.Policy, tool policy.Tool) policy.Reach {
-			return policy.Combined{Server: server.Slug, Own: compiled[server.Policy], Org: org}.Reach(tool)
-		}
-		for _, tool := range toolsOf([]model.ServerConfig{server}).All() {
-			from, to := under(was, tool.Tool), under(is, tool.Tool)
+		governed[i] = GovernedServer{server, policy.Combined{Server: server.Slug, Own: compiled[server.Policy], Org: org}, toolsOf(servers[i : i+1])}
+	}
+	return governed
+}
+
+func (now baseline) effects(org *policy.Policy) *Effects {
+	var effects Effects
+	for _, server := range govern(now.servers, now.rules.Enforced()) {
+		drafted := server.Rules
+		drafted.Org = org.Enforced()
+		for _, tool := range server.Known.All() {
+			from, to := server.Rules.Reach(tool.Tool), drafted.Reach(tool.Tool)
 			if from.Action == to.Action && from.Conditional == to.Conditional {
 				continue
 			}

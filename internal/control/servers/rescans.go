@@ -109,8 +109,12 @@ func (s *Service) serverOf(ctx context.Context, job store.Job, kind store.JobKin
 func (s *Service) saveRescan(ctx context.Context, job store.Job, server model.Server, result discover.Result) error {
 	result.OutOfTime = false
 	err := s.unlessOvertaken(ctx, job, server, result, func(t store.Tenant, now model.Server) (model.Change, error) {
+		offersChanged, err := t.Servers().SaveOffers(ctx, now.ID, result.Offers)
+		if err != nil {
+			return model.Change{}, err
+		}
 		found, err := s.saveScan(ctx, t, now, result, false)
-		if err == nil && !found.Any && result.Transport == server.Endpoint.Transport && (now.Pinned || result.Status != discover.OK) {
+		if err == nil && !found.Any && !offersChanged && result.Transport == server.Endpoint.Transport && (now.Pinned || result.Status != discover.OK) {
 			err = drift.ErrNothingNew
 		}
 		return found.Audit(server), err

@@ -94,6 +94,9 @@ func (s *Service) noteScan(ctx context.Context, t store.Tenant, server model.Ser
 			AsksForRoots: result.AsksForRoots,
 		}
 	}
+	if _, err := t.Servers().SaveOffers(ctx, server.ID, result.Offers); err != nil {
+		return err
+	}
 	if err := t.Servers().SaveScan(ctx, server.ID, findings); err != nil {
 		return err
 	}

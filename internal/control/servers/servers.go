@@ -14,6 +14,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/connections"
+	"github.com/toolgate/toolgate/internal/control/toolsets"
 	"github.com/toolgate/toolgate/internal/egress"
 	"github.com/toolgate/toolgate/internal/model"
 	oauthclient "github.com/toolgate/toolgate/internal/oauth/client"
@@ -126,8 +128,8 @@ func (s *Service) Register(ctx context.Context, a control.Actor, in NewServer) (
 
 // checkMayAdd refuses a slug that is taken, and a server beyond the quota. It is exact within a change.
 func (s *Service) checkMayAdd(ctx context.Context, t store.Tenant, slug string) error {
-	if _, err := t.Servers().Get(ctx, slug); !errors.Is(err, model.ErrNotFound) {
-		return cmp.Or(err, control.RefuseField(control.CodeAlreadyExists, "slug", "is taken by another server"))
+	if err := toolsets.CheckSlugFree(ctx, t, slug); err != nil {
+		return err
 	}
 	return control.CheckRoom(ctx, t, s.quotas, model.ServersResource)
 }
@@ -264,17 +266,28 @@ func (s *Service) Get(ctx context.Context, a control.Actor, slug string) (Server
 }
 
 // Delete deletes a server with its tools, policy and grants. Its audit rows stay.
-func (s *Service) Delete(ctx context.Context, a control.Actor, slug string) error {
-	return control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (model.Change, error) {
+func (s *Service) Delete(ctx context.Context, a control.Actor, slug string) (leftToolsets []string, err error) {
+	err = control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (model.Change, error) {
 		server, err := t.Servers().Get(ctx, slug)
 		if err == nil {
 			err = t.Approvals().Cancel(ctx, server.ID)
 		}
+		if err == nil {
+			leftToolsets, err = toolsets.RemoveServer(ctx, t, slug)
+		}
 		if err != nil {
 			return model.Change{}, control.Missing(err, "server")
 		}
-		return model.Change{Action: "server.deleted", Target: slug}, t.Servers().Delete(ctx, slug)
+		change := model.Change{Action: "server.deleted", Target: slug, Detail: map[string]string{}}
+		if leftToolsets != nil {
+			change.Detail["toolsets"] = strings.Join(leftToolsets, ", ")
+		}
+		if err := t.Servers().Delete(ctx, slug); err != nil {
+			return change, err
+		}
+		return change, connections.RevokeUnentitled(ctx, t, change)
 	})
+	return leftToolsets, err
 }
 
 // Load finds a server as it is stored, for an actor who has the least role.

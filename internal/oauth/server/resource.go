@@ -1,15 +1,17 @@
 // Package server holds the protocol's parts of the authorization server
 // through which MCP clients get tokens for the proxy. It stores nothing.
 //
-// Each proxied server is a resource with an issuer of its own. So discovery
+// Each proxy URL is a resource with an issuer of its own. So discovery
 // answers only for a server that has OAuth switched on, and a client that sends
 // no resource parameter still gets a token for that server alone.
 package server
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/url"
+	"path"
 	"strings"
 )
 
@@ -24,13 +26,21 @@ type Site struct {
 	PublicURL, ProxyURL string
 }
 
-// Resource is one proxied server.
+// Resource is one proxy URL.
 type Resource struct {
 	Site
-	Org, Server string // slugs
+	Org    string
+	Server string // the slug of a server or a toolset; empty for the organisation's URL
 }
 
-func (r Resource) path() string { return "/mcp/" + r.Org + "/" + r.Server }
+func (r Resource) path() string { return path.Join("/mcp", r.Org, r.Server) }
+
+func (r Resource) consentPath() string {
+	if r.Server == "" {
+		return "/o/" + r.Org + "/authorize"
+	}
+	return "/o/" + r.Org + "/servers/" + r.Server + "/authorize"
+}
 
 // URL is the proxy URL, and the audience of its access tokens.
 func (r Resource) URL() string { return r.ProxyURL + r.path() }
@@ -68,7 +78,7 @@ type ResourceMetadata struct {
 
 // Metadata describes the resource.
 func (r Resource) Metadata() ResourceMetadata {
-	return ResourceMetadata{Resource: r.URL(), Name: r.Server, Issuers: []string{r.Issuer()}, BearerMethods: []string{"header"}}
+	return ResourceMetadata{Resource: r.URL(), Name: cmp.Or(r.Server, r.Org), Issuers: []string{r.Issuer()}, BearerMethods: []string{"header"}}
 }
 
 // IssuerMetadata is the document of RFC 8414.
@@ -90,10 +100,10 @@ type IssuerMetadata struct {
 
 // IssuerMetadata describes the resource's authorization server.
 func (r Resource) IssuerMetadata(clients *Clients) IssuerMetadata {
-	endpoints := r.PublicURL + "/oauth/" + r.Org + "/" + r.Server
+	endpoints := r.PublicURL + path.Join("/oauth", r.Org, r.Server)
 	return IssuerMetadata{
 		Issuer:                r.Issuer(),
-		AuthorizationEndpoint: r.PublicURL + "/o/" + r.Org + "/servers/" + r.Server + "/authorize",
+		AuthorizationEndpoint: r.PublicURL + r.consentPath(),
 		TokenEndpoint:         endpoints + "/token",
 		RegistrationEndpoint:  endpoints + "/register",
 		RevocationEndpoint:    endpoints + "/revoke",

@@ -53,6 +53,7 @@ type Result struct {
 	Capabilities    jsontext.Value
 	AsksForRoots    bool
 	Tools           []model.Definition
+	Offers          *model.Offers // nil unless the scan was complete
 	Probe           model.Probe
 
 	legacySSE  bool     // the server answered a POST with an endpoint event
@@ -121,6 +122,9 @@ func scanBackend(ctx context.Context, backend upstream.Backend, secret credentia
 	if err == nil {
 		result.Tools, err = listTools(ctx, conn, result.Capabilities)
 		result.AsksForRoots = conn.askedForRoots
+	}
+	if err == nil {
+		result.Offers = listOffers(ctx, conn, result.Capabilities)
 	}
 	if failure, ok := errors.AsType[*upstream.Error](err); ok {
 		result.refused = failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden

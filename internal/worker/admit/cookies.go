@@ -18,17 +18,17 @@ type Cookies struct {
 	Redis redis.UniversalClient
 }
 
-func (c Cookies) table(org uuid.UUID) table {
-	return table{c.Redis, keyBase(org) + "cookies", maxCookieSessions}
+func (c Cookies) table(org uuid.UUID) Table {
+	return NewTable(c.Redis, org, "cookies", maxCookieSessions)
 }
 
 // Save replaces the session's cookies.
 func (c Cookies) Save(ctx context.Context, org uuid.UUID, session string, sealed []byte) error {
-	return c.table(org).save(ctx, sealed, cookieLifetime, session)
+	return c.table(org).Save(ctx, sealed, cookieLifetime, session)
 }
 
 // Load returns the session's cookies, which are empty if none were saved.
 func (c Cookies) Load(ctx context.Context, org uuid.UUID, session string) (sealed []byte, _ error) {
-	values, err := c.table(org).load(ctx, session)
+	values, err := c.table(org).Load(ctx, session)
 	return values[0], err
 }

@@ -39,8 +39,8 @@ type ownedTask struct {
 	Owner string `json:"owner"`
 }
 
-func (t Tasks) table(org uuid.UUID) table {
-	return table{t.Redis, keyBase(org) + "tasks", 2 * cmp.Or(t.Max, maxTasks)} // each has two fields
+func (t Tasks) table(org uuid.UUID) Table {
+	return NewTable(t.Redis, org, "tasks", 2*cmp.Or(t.Max, maxTasks)) // each has two fields
 }
 
 // fields gives a task two names. An id belongs to whoever got it last, and also to whoever got it in
@@ -60,7 +60,7 @@ func (t Tasks) Save(ctx context.Context, owner TaskOwner, id string, task Task, 
 	if err != nil {
 		return err
 	}
-	return t.table(owner.Org).save(ctx, encoded, lifetime, owner.fields(id)...)
+	return t.table(owner.Org).Save(ctx, encoded, lifetime, owner.fields(id)...)
 }
 
 // Find returns those of the tasks with these ids that are owner's.
@@ -72,7 +72,7 @@ func (t Tasks) Find(ctx context.Context, owner TaskOwner, ids ...string) (map[st
 	for _, id := range ids {
 		fields = append(fields, owner.fields(id)...)
 	}
-	values, err := t.table(owner.Org).load(ctx, fields...)
+	values, err := t.table(owner.Org).Load(ctx, fields...)
 	found, caller := map[string]Task{}, digest(string(owner.Caller))
 	for i, value := range values {
 		var stored ownedTask

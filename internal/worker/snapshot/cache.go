@@ -39,6 +39,7 @@ var (
 type Source interface {
 	OrgVersions(ctx context.Context) ([]model.OrgVersion, error)
 	OrgConfig(ctx context.Context, id uuid.UUID, since int64) (model.OrgConfig, error)
+	Listed(ctx context.Context, org uuid.UUID, servers []uuid.UUID) (map[uuid.UUID]*model.Listed, error)
 	ListenForChanges(ctx context.Context, changed func(model.OrgVersion)) error
 }
 
@@ -68,6 +69,7 @@ type Cache struct {
 	credentials *secret.Sealer
 	policies    policies
 	budget      policyBudget
+	views       views
 
 	life    context.Context
 	stop    context.CancelFunc

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/worker/quota"
 )
@@ -20,7 +21,8 @@ type Org struct {
 	// AuditFull means that the audit log is at its quota, so that no call may be recorded or forwarded.
 	AuditFull bool
 
-	servers     map[string]*Server // by slug
+	servers     map[string]*Server  // by slug
+	toolsets    map[string]*Toolset // by slug
 	agents      map[uuid.UUID]*Agent
 	keys        map[secret.TokenHash]*Agent
 	connections map[uuid.UUID]*model.ConnectionConfig
@@ -44,7 +46,7 @@ func (o *Org) AgentByKey(key secret.TokenHash) *Agent { return o.keys[key] }
 func (o *Org) AgentByID(id uuid.UUID) *Agent { return o.agents[id] }
 
 // Connection returns a person's consent that an OAuth client act as an agent
-// on a server, or nil if it was revoked or is newer than this version.
+// at a proxy URL, or nil if it was revoked or is newer than this version.
 func (o *Org) Connection(id uuid.UUID) *model.ConnectionConfig { return o.connections[id] }
 
 // AfterReplaced runs f in its own goroutine once a newer version is in force or
@@ -58,10 +60,12 @@ func (o *Org) Replaced() <-chan struct{} { return o.current.Done() }
 
 // Agent is a caller with a key.
 type Agent struct {
-	ID        uuid.UUID
-	Name      string
-	ExpiresAt time.Time // zero: never
-	servers   map[uuid.UUID]bool
+	ID           uuid.UUID
+	Name         string
+	ExpiresAt    time.Time // zero: never
+	servers      map[uuid.UUID]bool
+	globs        policy.Patterns
+	onlyToolsets []string
 }
 
 // Expired reports whether the agent's key has run out.
@@ -70,7 +74,12 @@ func (a *Agent) Expired(now time.Time) bool {
 }
 
 // Granted reports whether the agent may use server.
-func (a *Agent) Granted(server *Server) bool { return a.servers[server.ID] }
+func (a *Agent) Granted(server *Server) bool {
+	return a.servers[server.ID] || a.globs.Match(server.Slug)
+}
+
+// OnlyToolsets returns the slugs of the only URLs that the agent may use, or none if it may use any.
+func (a *Agent) OnlyToolsets() []string { return a.onlyToolsets }
 
 // apply returns the version after previous: what is in config's scope is replaced, and the rest is shared.
 func (c *Cache) apply(previous *Org, config model.OrgConfig) *Org {
@@ -98,8 +107,10 @@ func (c *Cache) apply(previous *Org, config model.OrgConfig) *Org {
 		org.servers[stored.Slug] = c.compileServer(org, stored, previous.servers[stored.Slug])
 	}
 	_ = c.budget.resize(org.ID, org.policyBytes, c.PolicyBytes) // it can only shrink, by what was deleted
+	org.setToolsets(previous, config)
 	for _, stored := range config.Agents {
 		agent := &Agent{ID: stored.ID, Name: stored.Name, ExpiresAt: stored.ExpiresAt, servers: map[uuid.UUID]bool{}}
+		agent.globs.Globs, agent.onlyToolsets = stored.ServerGlobs, stored.OnlyToolsets
 		for _, id := range stored.Servers {
 			agent.servers[id] = true
 		}

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"cmp"
 	"crypto/sha256"
+	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -16,17 +17,19 @@ import (
 
 // Server is a registered server with its policy compiled.
 type Server struct {
-	ID             uuid.UUID
-	Slug           string
-	URL            string
-	Policy         policy.Combined
-	PolicyVersion  int
-	Backend        upstream.Backend
-	Credential     credential.Credential
-	Disabled       bool
-	ClientOAuth    bool
-	CallTimeout    time.Duration // zero: none
-	Hidden         Hidden
+	ID            uuid.UUID
+	Slug          string
+	URL           string
+	Policy        policy.Combined
+	PolicyVersion int
+	Backend       upstream.Backend
+	Credential    credential.Credential
+	Disabled      bool
+	ClientOAuth   bool
+	CallTimeout   time.Duration // zero: none
+	Hidden        Fingerprint   // of the tools that are hidden
+	// SessionKey changes when a toolset's sessions with the server cannot be carried on.
+	SessionKey     string
 	AuditArguments model.ArgumentMode
 	// Fault, if set, is why the stored configuration cannot be used. Policy and
 	// Backend may then be zero, and every request must be refused.
@@ -39,12 +42,13 @@ type Server struct {
 	folded     map[string]string // a tool's name by its wire.Fold, where the two differ
 	drift      *drift
 
+	created      time.Time
+	hasResources bool
+	lists        Fingerprint
+
 	policyBytes int64
 	schemaBytes int // of the input schemas in tools
 }
-
-// Hidden differs between two versions of a server if they hide different tools.
-type Hidden [sha256.Size]byte
 
 // Lookalike returns the tool that a careless server might run when asked for
 // name, although the policy would judge name as another tool.
@@ -87,6 +91,7 @@ func (c *Cache) compileServer(org *Org, stored model.ServerConfig, old *Server) 
 		connection:     stored.Endpoint.Connection,
 		version:        org.Version,
 		drift:          old.drift,
+		created:        stored.CreatedAt,
 		tools:          newToolTable(stored.Tools),
 		folded:         map[string]string{},
 	}
@@ -98,7 +103,12 @@ func (c *Cache) compileServer(org *Org, stored model.ServerConfig, old *Server) 
 	s.Fault = cmp.Or(c.setPolicy(s, org, stored), setSchemas(s, org, stored), c.setCredential(s, org, stored, old), c.setBackend(s, org, old))
 	if s.Fault != nil {
 		c.Log.Error("server refuses all calls", "org", org.Slug, "server", s.Slug, "error", s.Fault)
+		return s
 	}
+	capabilities, _ := wire.ParseObject(stored.Profile.Capabilities)
+	s.hasResources = capabilities.Get("resources") != nil
+	s.lists = fingerprint(s, stored)
+	s.SessionKey = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendln(nil, s.ID, s.URL, s.connection.Transport, stored.Profile.ProtocolVersion)))
 	return s
 }
 

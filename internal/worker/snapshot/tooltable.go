@@ -73,9 +73,21 @@ func (t toolTable) find(name string) (_ model.ToolConfig, known bool) {
 	if !known {
 		return model.ToolConfig{}, false
 	}
+	return t.at(i), true
+}
+
+func (t toolTable) all() []model.ToolConfig {
+	tools := make([]model.ToolConfig, len(t.tools))
+	for i := range tools {
+		tools[i] = t.at(i)
+	}
+	return tools
+}
+
+func (t toolTable) at(i int) model.ToolConfig {
 	tool := &t.tools[i]
 	return model.ToolConfig{
 		Name: t.read(tool.name), Category: t.read(tool.category), Severity: t.read(tool.severity),
 		Hash: t.read(tool.hash), Accepted: t.read(tool.accepted), Gone: tool.gone, Clashes: tool.clashes,
-	}, true
+	}
 }

@@ -15,19 +15,21 @@ import (
 const agent = `-- name: Agent :one
 SELECT a.id, a.name, ARRAY(
     SELECT s.slug FROM agent_grants g JOIN servers s ON s.org_id = g.org_id AND s.id = g.server_id
-    WHERE g.org_id = a.org_id AND g.agent_id = a.id ORDER BY s.slug)::text[] AS servers, ARRAY(
+    WHERE g.org_id = a.org_id AND g.agent_id = a.id ORDER BY s.slug)::text[] AS named, a.server_globs, a.only_toolsets, ARRAY(
     SELECT u.email FROM agent_members m JOIN users u ON u.id = m.user_id
     WHERE m.org_id = a.org_id AND m.agent_id = a.id ORDER BY u.email)::text[] AS members, a.created_at, a.expires_at
 FROM agents a WHERE a.org_id = $1 AND a.name = $2
 `
 
 type AgentRow struct {
-	ID        uuid.UUID
-	Name      string
-	Servers   []string
-	Members   []string
-	CreatedAt time.Time
-	ExpiresAt *time.Time
+	ID           uuid.UUID
+	Name         string
+	Named        []string
+	ServerGlobs  []string
+	OnlyToolsets []string
+	Members      []string
+	CreatedAt    time.Time
+	ExpiresAt    *time.Time
 }
 
 func (q *Queries) Agent(ctx context.Context, orgID uuid.UUID, name string) (AgentRow, error) {
@@ -36,7 +38,9 @@ func (q *Queries) Agent(ctx context.Context, orgID uuid.UUID, name string) (Agen
 	err := row.Scan(
 		&i.ID,
 		&i.Name,
-		&i.Servers,
+		&i.Named,
+		&i.ServerGlobs,
+		&i.OnlyToolsets,
 		&i.Members,
 		&i.CreatedAt,
 		&i.ExpiresAt,
@@ -47,19 +51,21 @@ func (q *Queries) Agent(ctx context.Context, orgID uuid.UUID, name string) (Agen
 const agents = `-- name: Agents :many
 SELECT a.id, a.name, ARRAY(
     SELECT s.slug FROM agent_grants g JOIN servers s ON s.org_id = g.org_id AND s.id = g.server_id
-    WHERE g.org_id = a.org_id AND g.agent_id = a.id ORDER BY s.slug)::text[] AS servers, ARRAY(
+    WHERE g.org_id = a.org_id AND g.agent_id = a.id ORDER BY s.slug)::text[] AS named, a.server_globs, a.only_toolsets, ARRAY(
     SELECT u.email FROM agent_members m JOIN users u ON u.id = m.user_id
     WHERE m.org_id = a.org_id AND m.agent_id = a.id ORDER BY u.email)::text[] AS members, a.created_at, a.expires_at
 FROM agents a WHERE a.org_id = $1 AND a.name > $2 ORDER BY a.name LIMIT $3::integer
 `
 
 type AgentsRow struct {
-	ID        uuid.UUID
-	Name      string
-	Servers   []string
-	Members   []string
-	CreatedAt time.Time
-	ExpiresAt *time.Time
+	ID           uuid.UUID
+	Name         string
+	Named        []string
+	ServerGlobs  []string
+	OnlyToolsets []string
+	Members      []string
+	CreatedAt    time.Time
+	ExpiresAt    *time.Time
 }
 
 func (q *Queries) Agents(ctx context.Context, orgID uuid.UUID, after string, size int) ([]AgentsRow, error) {
@@ -74,7 +80,9 @@ func (q *Queries) Agents(ctx context.Context, orgID uuid.UUID, after string, siz
 		if err := rows.Scan(
 			&i.ID,
 			&i.Name,
-			&i.Servers,
+			&i.Named,
+			&i.ServerGlobs,
+			&i.OnlyToolsets,
 			&i.Members,
 			&i.CreatedAt,
 			&i.ExpiresAt,
@@ -158,5 +166,26 @@ UPDATE agents SET key_hash = $1 WHERE org_id = $2 AND id = $3
 
 func (q *Queries) SetAgentKey(ctx context.Context, keyHash []byte, orgID uuid.UUID, iD uuid.UUID) error {
 	_, err := q.db.Exec(ctx, setAgentKey, keyHash, orgID, iD)
+	return err
+}
+
+const setAgentReach = `-- name: SetAgentReach :exec
+UPDATE agents SET server_globs = $1::text[], only_toolsets = $2::text[] WHERE org_id = $3 AND id = $4
+`
+
+type SetAgentReachParams struct {
+	ServerGlobs  []string
+	OnlyToolsets []string
+	OrgID        uuid.UUID
+	ID           uuid.UUID
+}
+
+func (q *Queries) SetAgentReach(ctx context.Context, arg SetAgentReachParams) error {
+	_, err := q.db.Exec(ctx, setAgentReach,
+		arg.ServerGlobs,
+		arg.OnlyToolsets,
+		arg.OrgID,
+		arg.ID,
+	)
 	return err
 }

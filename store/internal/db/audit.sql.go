@@ -14,7 +14,7 @@ import (
 )
 
 const calls = `-- name: Calls :many
-SELECT a.org_id, a.id, a.time, a.kind, a.server_id, a.server, a.agent_id, a.agent, a.person, a.session, a.method, a.tool, a.outcome, a.would_be, a.rule, a.reason, a.continues, a.approval_id, a.policy_version, a.arguments, a.arguments_kept, a.masked, a.truncated, a.actor, a.token_id, a.action, a.target, a.detail, a.chain, a.seq, a.hash, r.status, r.http_status, r.micros
+SELECT a.org_id, a.id, a.time, a.kind, a.server_id, a.server, a.agent_id, a.agent, a.person, a.session, a.method, a.tool, a.outcome, a.would_be, a.rule, a.reason, a.continues, a.approval_id, a.policy_version, a.arguments, a.arguments_kept, a.masked, a.truncated, a.actor, a.token_id, a.action, a.target, a.detail, a.chain, a.seq, a.hash, a.toolset, r.status, r.http_status, r.micros
 FROM audit_log a LEFT JOIN audit_results r ON r.org_id = a.org_id AND r.call_id = a.id
 WHERE a.org_id = $1 AND a.kind = 'call'
     AND ($2::uuid IS NULL OR a.id = $2)
@@ -108,6 +108,7 @@ func (q *Queries) Calls(ctx context.Context, arg CallsParams) ([]CallsRow, error
 			&i.AuditLog.Chain,
 			&i.AuditLog.Seq,
 			&i.AuditLog.Hash,
+			&i.AuditLog.Toolset,
 			&i.Status,
 			&i.HTTPStatus,
 			&i.Micros,
@@ -180,16 +181,16 @@ func (q *Queries) Changes(ctx context.Context, arg ChangesParams) ([]ChangesRow,
 }
 
 const insertCalls = `-- name: InsertCalls :exec
-INSERT INTO audit_log (kind, org_id, chain, seq, hash, id, time, server_id, server, agent_id, agent, person, session, method, tool,
+INSERT INTO audit_log (kind, org_id, chain, seq, hash, id, time, server_id, server, agent_id, agent, person, toolset, session, method, tool,
     outcome, would_be, rule, reason, policy_version, arguments, arguments_kept, masked, truncated, approval_id, continues)
 SELECT 'call', unnest($1::uuid[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::bytea[]),
     unnest($5::uuid[]), unnest($6::timestamptz[]),
     unnest($7::uuid[]), unnest($8::text[]), unnest($9::uuid[]), unnest($10::text[]), unnest($11::text[]),
-    unnest($12::text[]), unnest($13::text[]), unnest($14::text[]), unnest($15::text[]), unnest($16::text[]),
-    unnest($17::text[]), unnest($18::text[]), unnest($19::bigint[]),
-    unnest($20::text[]), unnest($21::text[]), unnest($22::boolean[]), unnest($23::boolean[]),
-    nullif(unnest($24::uuid[]), '00000000-0000-0000-0000-000000000000'),
-    nullif(unnest($25::uuid[]), '00000000-0000-0000-0000-000000000000')
+    unnest($12::text[]), unnest($13::text[]), unnest($14::text[]), unnest($15::text[]), unnest($16::text[]), unnest($17::text[]),
+    unnest($18::text[]), unnest($19::text[]), unnest($20::bigint[]),
+    unnest($21::text[]), unnest($22::text[]), unnest($23::boolean[]), unnest($24::boolean[]),
+    nullif(unnest($25::uuid[]), '00000000-0000-0000-0000-000000000000'),
+    nullif(unnest($26::uuid[]), '00000000-0000-0000-0000-000000000000')
 `
 
 type InsertCallsParams struct {
@@ -204,6 +205,7 @@ type InsertCallsParams struct {
 	AgentIds       []uuid.UUID
 	Agents         []string
 	Persons        []string
+	Toolsets       []string
 	Sessions       []string
 	Methods        []string
 	Tools          []string
@@ -233,6 +235,7 @@ func (q *Queries) InsertCalls(ctx context.Context, arg InsertCallsParams) error 
 		arg.AgentIds,
 		arg.Agents,
 		arg.Persons,
+		arg.Toolsets,
 		arg.Sessions,
 		arg.Methods,
 		arg.Tools,

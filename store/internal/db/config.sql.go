@@ -42,17 +42,19 @@ func (q *Queries) AcceptedDefinitions(ctx context.Context, orgID uuid.UUID, serv
 }
 
 const agentConfigs = `-- name: AgentConfigs :many
-SELECT a.id, a.name, a.key_hash, a.expires_at,
+SELECT a.id, a.name, a.key_hash, a.expires_at, a.server_globs, a.only_toolsets,
     ARRAY(SELECT g.server_id FROM agent_grants g WHERE g.org_id = a.org_id AND g.agent_id = a.id)::uuid[] AS servers
 FROM agents a WHERE a.org_id = $1 AND ($2::uuid[] IS NULL OR a.id = ANY ($2)) ORDER BY a.name
 `
 
 type AgentConfigsRow struct {
-	ID        uuid.UUID
-	Name      string
-	KeyHash   []byte
-	ExpiresAt *time.Time
-	Servers   []uuid.UUID
+	ID           uuid.UUID
+	Name         string
+	KeyHash      []byte
+	ExpiresAt    *time.Time
+	ServerGlobs  []string
+	OnlyToolsets []string
+	Servers      []uuid.UUID
 }
 
 func (q *Queries) AgentConfigs(ctx context.Context, orgID uuid.UUID, ids []uuid.UUID) ([]AgentConfigsRow, error) {
@@ -69,6 +71,8 @@ func (q *Queries) AgentConfigs(ctx context.Context, orgID uuid.UUID, ids []uuid.
 			&i.Name,
 			&i.KeyHash,
 			&i.ExpiresAt,
+			&i.ServerGlobs,
+			&i.OnlyToolsets,
 			&i.Servers,
 		); err != nil {
 			return nil, err
@@ -134,6 +138,7 @@ func (q *Queries) InsertConfigChange(ctx context.Context, arg InsertConfigChange
 
 const serverConfigs = `-- name: ServerConfigs :many
 SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.transport, s.ca_certificate, s.connect_timeout, s.call_timeout, s.enabled, s.audit_arguments, s.policy_version, s.mode, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.probe, s.pinned, s.created_at, s.grant_id, s.grant_summary, s.sealed_grant, s.grant_lease, s.grant_busy_until, s.client_oauth, s.oauth_settings, s.sealed_oauth_client, octet_length(p.source) AS source_length,
+    coalesce((SELECT o.hash FROM server_offers o WHERE o.org_id = s.org_id AND o.server_id = s.id), '')::text AS offers_hash,
     (CASE WHEN sum(octet_length(p.source)) OVER (ORDER BY octet_length(p.source), s.id) <= $1::bigint THEN p.source ELSE '' END)::text AS source
 FROM servers s JOIN policy_versions p ON p.org_id = s.org_id AND p.server_id = s.id AND p.version = s.policy_version
 WHERE s.org_id = $2 AND ($3::uuid[] IS NULL OR s.id = ANY ($3)) ORDER BY s.slug
@@ -142,6 +147,7 @@ WHERE s.org_id = $2 AND ($3::uuid[] IS NULL OR s.id = ANY ($3)) ORDER BY s.slug
 type ServerConfigsRow struct {
 	Server       Server
 	SourceLength int32
+	OffersHash   string
 	Source       string
 }
 
@@ -185,6 +191,7 @@ func (q *Queries) ServerConfigs(ctx context.Context, maxText int64, orgID uuid.U
 			&i.Server.OauthSettings,
 			&i.Server.SealedOauthClient,
 			&i.SourceLength,
+			&i.OffersHash,
 			&i.Source,
 		); err != nil {
 			return nil, err

@@ -12,19 +12,24 @@ import (
 )
 
 const connectableAgents = `-- name: ConnectableAgents :many
-SELECT a.id, a.name FROM agents a
-JOIN agent_grants g ON g.org_id = a.org_id AND g.agent_id = a.id AND g.server_id = $1
-WHERE a.org_id = $2 AND (a.expires_at IS NULL OR a.expires_at > now()) AND may_connect(a.org_id, $3::uuid, a.id)
+SELECT a.id, a.name, a.server_globs, a.only_toolsets, ARRAY(
+    SELECT s.slug FROM agent_grants g JOIN servers s ON s.org_id = g.org_id AND s.id = g.server_id
+    WHERE g.org_id = a.org_id AND g.agent_id = a.id)::text[] AS named
+FROM agents a
+WHERE a.org_id = $1 AND (a.expires_at IS NULL OR a.expires_at > now()) AND may_connect(a.org_id, $2::uuid, a.id)
 ORDER BY a.name
 `
 
 type ConnectableAgentsRow struct {
-	ID   uuid.UUID
-	Name string
+	ID           uuid.UUID
+	Name         string
+	ServerGlobs  []string
+	OnlyToolsets []string
+	Named        []string
 }
 
-func (q *Queries) ConnectableAgents(ctx context.Context, serverID uuid.UUID, orgID uuid.UUID, userID uuid.UUID) ([]ConnectableAgentsRow, error) {
-	rows, err := q.db.Query(ctx, connectableAgents, serverID, orgID, userID)
+func (q *Queries) ConnectableAgents(ctx context.Context, orgID uuid.UUID, userID uuid.UUID) ([]ConnectableAgentsRow, error) {
+	rows, err := q.db.Query(ctx, connectableAgents, orgID, userID)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +37,13 @@ func (q *Queries) ConnectableAgents(ctx context.Context, serverID uuid.UUID, org
 	var items []ConnectableAgentsRow
 	for rows.Next() {
 		var i ConnectableAgentsRow
-		if err := rows.Scan(&i.ID, &i.Name); err != nil {
+		if err := rows.Scan(
+			&i.ID,
+			&i.Name,
+			&i.ServerGlobs,
+			&i.OnlyToolsets,
+			&i.Named,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -44,10 +55,13 @@ func (q *Queries) ConnectableAgents(ctx context.Context, serverID uuid.UUID, org
 }
 
 const connection = `-- name: Connection :one
-SELECT c.org_id, c.id, c.user_id, c.agent_id, c.server_id, c.client_id, c.client_name, c.redirect_uri, c.challenge, c.code_hash, c.family_hash, c.refresh_hash, c.created_at, c.refreshed_at, c.expires_at, c.refresh_salt, u.email, a.name AS agent, s.slug AS server FROM client_connections c
+SELECT c.org_id, c.id, c.user_id, c.agent_id, c.server_id, c.client_id, c.client_name, c.redirect_uri, c.challenge, c.code_hash, c.family_hash, c.refresh_hash, c.created_at, c.refreshed_at, c.expires_at, c.refresh_salt, c.toolset_id, u.email, a.name AS agent, coalesce(s.slug, '')::text AS server,
+    (CASE WHEN c.server_id IS NULL THEN coalesce(t.slug, '*') ELSE '' END)::text AS toolset
+FROM client_connections c
 JOIN users u ON u.id = c.user_id
 JOIN agents a ON a.org_id = c.org_id AND a.id = c.agent_id
-JOIN servers s ON s.org_id = c.org_id AND s.id = c.server_id
+LEFT JOIN servers s ON s.org_id = c.org_id AND s.id = c.server_id
+LEFT JOIN toolsets t ON t.org_id = c.org_id AND t.id = c.toolset_id
 WHERE c.org_id = $1 AND c.id = $2
 `
 
@@ -56,6 +70,7 @@ type ConnectionRow struct {
 	Email            string
 	Agent            string
 	Server           string
+	Toolset          string
 }
 
 func (q *Queries) Connection(ctx context.Context, orgID uuid.UUID, iD uuid.UUID) (ConnectionRow, error) {
@@ -78,15 +93,17 @@ func (q *Queries) Connection(ctx context.Context, orgID uuid.UUID, iD uuid.UUID)
 		&i.ClientConnection.RefreshedAt,
 		&i.ClientConnection.ExpiresAt,
 		&i.ClientConnection.RefreshSalt,
+		&i.ClientConnection.ToolsetID,
 		&i.Email,
 		&i.Agent,
 		&i.Server,
+		&i.Toolset,
 	)
 	return i, err
 }
 
 const connectionConfigs = `-- name: ConnectionConfigs :many
-SELECT c.id, c.agent_id, c.server_id, c.user_id, u.email AS person, c.redirect_uri
+SELECT c.id, c.agent_id, coalesce(c.server_id, c.toolset_id, c.org_id)::uuid AS endpoint_id, c.user_id, u.email AS person, c.redirect_uri
 FROM client_connections c JOIN users u ON u.id = c.user_id
 WHERE c.org_id = $1 AND ($2::uuid[] IS NULL OR c.id = ANY ($2))
 `
@@ -94,7 +111,7 @@ WHERE c.org_id = $1 AND ($2::uuid[] IS NULL OR c.id = ANY ($2))
 type ConnectionConfigsRow struct {
 	ID          uuid.UUID
 	AgentID     uuid.UUID
-	ServerID    uuid.UUID
+	EndpointID  uuid.UUID
 	UserID      uuid.UUID
 	Person      string
 	RedirectUri string
@@ -112,7 +129,7 @@ func (q *Queries) ConnectionConfigs(ctx context.Context, orgID uuid.UUID, ids []
 		if err := rows.Scan(
 			&i.ID,
 			&i.AgentID,
-			&i.ServerID,
+			&i.EndpointID,
 			&i.UserID,
 			&i.Person,
 			&i.RedirectUri,
@@ -139,10 +156,13 @@ func (q *Queries) ConnectionSecondsLeft(ctx context.Context, orgID uuid.UUID, iD
 }
 
 const connections = `-- name: Connections :many
-SELECT c.org_id, c.id, c.user_id, c.agent_id, c.server_id, c.client_id, c.client_name, c.redirect_uri, c.challenge, c.code_hash, c.family_hash, c.refresh_hash, c.created_at, c.refreshed_at, c.expires_at, c.refresh_salt, u.email, a.name AS agent, s.slug AS server FROM client_connections c
+SELECT c.org_id, c.id, c.user_id, c.agent_id, c.server_id, c.client_id, c.client_name, c.redirect_uri, c.challenge, c.code_hash, c.family_hash, c.refresh_hash, c.created_at, c.refreshed_at, c.expires_at, c.refresh_salt, c.toolset_id, u.email, a.name AS agent, coalesce(s.slug, '')::text AS server,
+    (CASE WHEN c.server_id IS NULL THEN coalesce(t.slug, '*') ELSE '' END)::text AS toolset
+FROM client_connections c
 JOIN users u ON u.id = c.user_id
 JOIN agents a ON a.org_id = c.org_id AND a.id = c.agent_id
-JOIN servers s ON s.org_id = c.org_id AND s.id = c.server_id
+LEFT JOIN servers s ON s.org_id = c.org_id AND s.id = c.server_id
+LEFT JOIN toolsets t ON t.org_id = c.org_id AND t.id = c.toolset_id
 WHERE c.org_id = $1 AND c.id < $2 AND c.expires_at > now() AND c.user_id = coalesce($3, c.user_id)
 ORDER BY c.id DESC LIMIT $4::integer
 `
@@ -159,6 +179,7 @@ type ConnectionsRow struct {
 	Email            string
 	Agent            string
 	Server           string
+	Toolset          string
 }
 
 func (q *Queries) Connections(ctx context.Context, arg ConnectionsParams) ([]ConnectionsRow, error) {
@@ -192,9 +213,11 @@ func (q *Queries) Connections(ctx context.Context, arg ConnectionsParams) ([]Con
 			&i.ClientConnection.RefreshedAt,
 			&i.ClientConnection.ExpiresAt,
 			&i.ClientConnection.RefreshSalt,
+			&i.ClientConnection.ToolsetID,
 			&i.Email,
 			&i.Agent,
 			&i.Server,
+			&i.Toolset,
 		); err != nil {
 			return nil, err
 		}
@@ -236,8 +259,10 @@ func (q *Queries) DeleteConnection(ctx context.Context, orgID uuid.UUID, iD uuid
 }
 
 const deleteUnentitledConnections = `-- name: DeleteUnentitledConnections :execrows
-DELETE FROM client_connections c USING servers s
-WHERE c.org_id = $1 AND s.org_id = c.org_id AND s.id = c.server_id AND NOT (s.client_oauth AND may_connect(c.org_id, c.user_id, c.agent_id))
+DELETE FROM client_connections c WHERE c.org_id = $1 AND NOT (may_connect(c.org_id, c.user_id, c.agent_id) AND CASE
+    WHEN c.toolset_id IS NOT NULL THEN EXISTS (SELECT FROM toolsets t WHERE t.org_id = c.org_id AND t.id = c.toolset_id AND t.client_oauth)
+    WHEN c.server_id IS NOT NULL THEN EXISTS (SELECT FROM servers s WHERE s.org_id = c.org_id AND s.id = c.server_id AND s.client_oauth)
+    ELSE EXISTS (SELECT FROM servers s WHERE s.org_id = c.org_id AND s.client_oauth) END)
 `
 
 func (q *Queries) DeleteUnentitledConnections(ctx context.Context, orgID uuid.UUID) (int64, error) {
@@ -259,9 +284,9 @@ func (q *Queries) InsertAssignments(ctx context.Context, agentID uuid.UUID, orgI
 }
 
 const insertConnection = `-- name: InsertConnection :exec
-INSERT INTO client_connections (org_id, id, user_id, agent_id, server_id, client_id, client_name, redirect_uri, challenge, code_hash, expires_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10,
-    now() + make_interval(secs => $11::float8))
+INSERT INTO client_connections (org_id, id, user_id, agent_id, server_id, toolset_id, client_id, client_name, redirect_uri, challenge, code_hash, expires_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11,
+    now() + make_interval(secs => $12::float8))
 `
 
 type InsertConnectionParams struct {
@@ -269,7 +294,8 @@ type InsertConnectionParams struct {
 	ID          uuid.UUID
 	UserID      uuid.UUID
 	AgentID     uuid.UUID
-	ServerID    uuid.UUID
+	ServerID    *uuid.UUID
+	ToolsetID   *uuid.UUID
 	ClientID    string
 	ClientName  string
 	RedirectUri string
@@ -285,6 +311,7 @@ func (q *Queries) InsertConnection(ctx context.Context, arg InsertConnectionPara
 		arg.UserID,
 		arg.AgentID,
 		arg.ServerID,
+		arg.ToolsetID,
 		arg.ClientID,
 		arg.ClientName,
 		arg.RedirectUri,
@@ -301,13 +328,13 @@ SELECT c.id, c.client_id, c.redirect_uri, c.challenge, c.refresh_hash, c.refresh
     (c.expires_at <= clock_timestamp())::boolean AS expired,
     coalesce(a.expires_at <= clock_timestamp(), false)::boolean AS agent_expired
 FROM client_connections c JOIN agents a ON a.org_id = c.org_id AND a.id = c.agent_id
-WHERE c.org_id = $1 AND c.server_id = $2 AND (c.code_hash = $3 OR c.family_hash = $4)
+WHERE c.org_id = $1 AND coalesce(c.server_id, c.toolset_id, c.org_id) = $2::uuid AND (c.code_hash = $3 OR c.family_hash = $4)
 FOR UPDATE OF c
 `
 
 type LockGrantParams struct {
 	OrgID      uuid.UUID
-	ServerID   uuid.UUID
+	EndpointID uuid.UUID
 	CodeHash   []byte
 	FamilyHash []byte
 }
@@ -327,7 +354,7 @@ type LockGrantRow struct {
 func (q *Queries) LockGrant(ctx context.Context, arg LockGrantParams) (LockGrantRow, error) {
 	row := q.db.QueryRow(ctx, lockGrant,
 		arg.OrgID,
-		arg.ServerID,
+		arg.EndpointID,
 		arg.CodeHash,
 		arg.FamilyHash,
 	)

@@ -70,6 +70,7 @@ type AuditLog struct {
 	Chain         int64
 	Seq           int64
 	Hash          []byte
+	Toolset       string
 }
 
 type ClientConnection struct {
@@ -77,7 +78,7 @@ type ClientConnection struct {
 	ID          uuid.UUID
 	UserID      uuid.UUID
 	AgentID     uuid.UUID
-	ServerID    uuid.UUID
+	ServerID    *uuid.UUID
 	ClientID    string
 	ClientName  string
 	RedirectUri string
@@ -89,6 +90,7 @@ type ClientConnection struct {
 	RefreshedAt *time.Time
 	ExpiresAt   time.Time
 	RefreshSalt []byte
+	ToolsetID   *uuid.UUID
 }
 
 type Server struct {
@@ -140,6 +142,16 @@ type Tool struct {
 	HeldSeverity       string
 	OverrideHash       string
 	Clash              string
+}
+
+type Toolset struct {
+	OrgID       uuid.UUID
+	ID          uuid.UUID
+	Slug        string
+	Listing     string
+	ClientOauth bool
+	Members     string
+	CreatedAt   time.Time
 }
 
 type Webhook struct {

@@ -1,0 +1,165 @@
+package member
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/toolgate/toolgate/internal/credential"
+	"github.com/toolgate/toolgate/internal/upstream"
+	"github.com/toolgate/toolgate/internal/wire"
+)
+
+// Server is a member.
+type Server struct {
+	// Key changes whenever a session with it could not be carried on, as when it moves.
+	Key     string
+	Backend upstream.Backend
+}
+
+// Link is the Backend of one member for one of a client's messages. It takes that in the client's
+// revision and without a session. Only a request opens one, and anything else is dropped if there is none.
+type Link struct {
+	Sessions *Sessions
+	Client   Client
+	Server   Server
+	// Alias stands for the request's id and progress token in a session that is shared.
+	Alias jsontext.Value
+	// Schema returns the called tool's input schema. It is set if the client's Mcp-Param headers cannot be the right ones.
+	Schema func(context.Context) wire.Object
+}
+
+// session is a client's session with a member.
+type session struct {
+	Stateless bool             `json:"stateless,omitzero"`
+	ID        string           `json:"id,omitempty"`
+	Version   string           `json:"version"`
+	Cookies   upstream.Cookies `json:"cookies,omitempty"`
+}
+
+func (l Link) field() string { return l.Client.field(l.Server.Key) }
+
+// Do sends a request once more only if the member has forgotten the session, and so did not run it.
+func (l Link) Do(ctx context.Context, req upstream.Request) (*http.Response, error) {
+	msg := readMessage(req.Body)
+	if req.Method == http.MethodGet {
+		defer l.Sessions.publish(ctx, Note{Client: l.Client.Key, Attached: l.Server.Key})
+	}
+	for retried := false; ; retried = true {
+		s, found, err := l.find(ctx, req.Credential, msg.isRequest())
+		switch {
+		case err != nil:
+			failure := *upstream.Explain(err)
+			failure.NotSent, failure.Status = true, 0
+			return nil, &failure
+		case !found || s.Stateless && !msg.isRequest():
+			return l.drop(ctx, req.Method), nil
+		}
+		resp, err := l.send(ctx, s, req, msg)
+		if req.Method == http.MethodDelete {
+			l.forget(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if req.Method == http.MethodDelete || !l.isForgotten(ctx, s, req.Credential, resp) {
+			return l.receive(ctx, s, msg, resp)
+		}
+		_ = resp.Body.Close()
+		if l.forget(ctx); retried {
+			return nil, &upstream.Error{Cause: "it forgets each session at once", NotSent: true}
+		}
+	}
+}
+
+func (l Link) drop(ctx context.Context, method string) *http.Response {
+	resp := &http.Response{StatusCode: http.StatusAccepted, Header: http.Header{}, Body: http.NoBody}
+	switch method {
+	case http.MethodGet:
+		resp.StatusCode = http.StatusMethodNotAllowed
+	case http.MethodDelete:
+		l.forget(ctx)
+	}
+	return resp
+}
+
+func (l Link) send(ctx context.Context, s session, req upstream.Request, msg message) (*http.Response, error) {
+	req.Header = req.Header.Clone()
+	var err error
+	if s.Stateless {
+		req.Body, err = l.toStateless(ctx, msg, req.Header)
+	} else if req.Body != nil {
+		req.Body, err = l.toSession(msg, req.Header)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !s.Stateless || l.Client.Shared {
+		return s.do(ctx, l.Server.Backend, req)
+	}
+	// Such a member takes a closed connection for a cancellation, which the client may send to any worker.
+	ctx, cancel := context.WithCancel(ctx)
+	context.AfterFunc(ctx, l.Sessions.watch(l.Client, func(note Note) {
+		if note.Cancelled == string(msg.Get("id")) {
+			cancel()
+		}
+	}))
+	return s.do(ctx, l.Server.Backend, req)
+}
+
+func (s session) do(ctx context.Context, backend upstream.Backend, req upstream.Request) (*http.Response, error) {
+	if req.Header.Del(wire.HeaderSession); s.ID != "" {
+		req.Header.Set(wire.HeaderSession, s.ID)
+	}
+	if s.Version != "" {
+		req.Header.Set(wire.HeaderVersion, s.Version)
+	}
+	req.Cookies = s.Cookies
+	return backend.Do(ctx, req)
+}
+
+// isForgotten asks again after a 400, which many servers send for an unknown session in place of the specification's 404.
+func (l Link) isForgotten(ctx context.Context, s session, secret credential.Credential, resp *http.Response) bool {
+	if s.ID == "" || resp.StatusCode != http.StatusBadRequest {
+		return s.ID != "" && resp.StatusCode == http.StatusNotFound
+	}
+	pinged, _, _ := s.call(ctx, l.Server.Backend, secret, wire.MethodPing, nil)
+	return pinged != nil && (pinged.StatusCode == http.StatusBadRequest || pinged.StatusCode == http.StatusNotFound)
+}
+
+// receive keeps from the client a status that would make it doubt its own session or revision.
+func (l Link) receive(ctx context.Context, s session, msg message, resp *http.Response) (*http.Response, error) {
+	if now := s.Cookies.Update(resp); now != s.Cookies && s.Cookies != "" {
+		s.Cookies = now
+		l.Sessions.remember(l.field(), cached{session: s})
+		_ = l.Sessions.table(l.Client.Org).Save(ctx, seal(l.Sessions, l.field(), s), recordLifetime, l.field()) // the older ones may do
+	}
+	if resp.StatusCode/100 != 4 || !msg.isRequest() {
+		return resp, nil
+	}
+	defer resp.Body.Close()
+	body, err := wire.ReadBody(resp.Body, resp.ContentLength, maxHandshakeReply)
+	if reply, parseErr := wire.ParseServerMessage(body); err != nil || parseErr != nil || reply.Envelope.Child("error").Get("code") == nil {
+		return nil, &upstream.Error{Cause: fmt.Sprintf("it answered with HTTP %d", resp.StatusCode), Status: resp.StatusCode}
+	}
+	refused := *resp
+	if refused.Body = io.NopCloser(bytes.NewReader(body)); !s.Stateless || !l.Client.Stateless {
+		refused.StatusCode = http.StatusOK
+	}
+	return &refused, nil
+}
+
+func (l Link) forget(ctx context.Context) {
+	_ = l.Sessions.table(l.Client.Org).Delete(ctx, l.field()) // or the member's next refusal brings us here again
+	l.Sessions.publish(ctx, Note{Client: l.Client.Key, Changed: l.field()})
+}
+
+// Cookies returns those that this worker knows the member to have set, for masking.
+func (l Link) Cookies() upstream.Cookies {
+	entry, _ := l.Sessions.cache.Peek(l.field())
+	return entry.session.Cookies
+}
