@@ -3,6 +3,7 @@ package e2e
 import (
 	"net/http"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -64,7 +65,7 @@ type oauthClient struct {
 }
 
 func (a *agent) oauthEndpoint(name string) string {
-	return a.api.URL + "/oauth/" + a.slug + "/" + a.server + "/" + name
+	return a.api.URL + path.Join("/oauth", a.slug, a.server, name)
 }
 
 func (a *agent) oauthClient(person *tenant) *oauthClient {

@@ -48,7 +48,7 @@ func leastRole(op operation) string {
 		return "approver"
 	case "list-invitations", "list-webhooks", "get-webhook", "list-deliveries":
 		return "admin"
-	case "check-policy", "draft-policy", "explain-call", "replay-policy":
+	case "check-policy", "draft-policy", "explain-call", "replay-policy", "preview-toolset":
 		return "viewer"
 	case "delete-organization", "put-audit-settings", "put-approval-settings":
 		return "owner"
@@ -78,6 +78,7 @@ var validBodies = map[string]string{
 	"put-rule":         `"allow"`,
 	"update-agent":     `{"servers":[]}`,
 	"assign-agent":     `{"members":[]}`,
+	"update-toolset":   `{}`,
 	"update-webhook":   `{"enabled":false}`,
 	"update-member":    `{"role":"viewer"}`,
 }
@@ -88,9 +89,10 @@ func (o *tenant) furnish() *strings.Replacer {
 	require.Equal(o.t, "denied", bot.outcome("list"))
 	bot.switchOAuth("true").connectedBy(o)
 	bot.setOrgPolicy("{}")
+	o.rest(http.MethodPost, "O/toolsets", `{"slug":"set","members":[{"server":"`+bot.server+`"}]}`).expect(http.StatusCreated)
 	return strings.NewReplacer(
 		"connections/{id}", "connections/"+o.connections()[0].ID,
-		"{server}", bot.server, "{name}", bot.name, "{tool}", "pve_list_vms", "{version}", "1",
+		"{toolset}", "set", "{server}", bot.server, "{name}", bot.name, "{tool}", "pve_list_vms", "{version}", "1",
 		"audit/{id}", "audit/"+bot.awaitAudit(1, "")[0].ID,
 		"approvals/{id}", "approvals/"+bot.ask(deleteVM),
 		"webhooks/{id}", "webhooks/"+o.rest(http.MethodPost, "O/webhooks", `{"name":"ops","url":"`+newRecorder(o.t).URL+`"}`).text("id"),

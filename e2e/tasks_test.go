@@ -97,7 +97,9 @@ func TestTasks(t *testing.T) {
 				upstream.on(c.method, func(w http.ResponseWriter, _ received) { writeStream(w, event(c.reply)) })
 				assert.Contains(t, a.post(request(c.method, `{"taskId":"mine","name":"pve_list_vms"}`)).body, "bad ***", c.reply)
 			}
-			upstream.on("ping", func(w http.ResponseWriter, _ received) { http.Error(w, "Traceback: bad "+serverKey, http.StatusBadRequest) })
+			upstream.on("ping", func(w http.ResponseWriter, _ received) {
+				http.Error(w, "Traceback: bad "+serverKey, http.StatusBadRequest)
+			})
 			assert.Contains(t, a.post(request("ping", "{}")).body, "bad ***")
 		},
 		"the TypeScript client can read the refusal of a task": func(t *testing.T, a *agent, _ *recorder) {

@@ -24,6 +24,7 @@ import (
 	"github.com/toolgate/toolgate/internal/upstream/discover"
 	"github.com/toolgate/toolgate/internal/wire"
 	"github.com/toolgate/toolgate/internal/worker/admit"
+	"github.com/toolgate/toolgate/internal/worker/member"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -95,7 +96,10 @@ func newFixtureOn(t *testing.T, client redis.UniversalClient, policyText string)
 	require.NoError(t, f.config.current().Server("pve").Fault)
 	f.config.current().Server("pve").Backend = f.backend // later versions keep it
 
+	members := member.NewSessions(client, keys)
+	t.Cleanup(members.Close)
 	f.Proxy = New(Config{
+		Views: f.config.cache, Members: members,
 		Snapshots: f.config, Gate: f.gate, Drift: f.drift, Approvals: f.approvals, Waiters: f.waiters, Tasks: admit.Tasks{Redis: client},
 		Cookies: admit.Cookies{Redis: client}, Observer: f.observer,
 		Keys: keys, Site: oauthserver.Site{PublicURL: "https://toolgate.test", ProxyURL: "https://toolgate.test"},

@@ -98,6 +98,9 @@ func populate(t testing.TB, s *Store, name string) (made tenant) {
 		must(nil, tx.Servers().Create(ctx, made.server, "lab", model.Endpoint{URL: "https://mcp.example.com", SealedCredentials: []byte("sealed")}))
 		must(tx.Policies().Save(ctx, made.server, "default: allow", "enforce", name))
 		must(tx.Policies().Save(ctx, made.server, "default: deny", "enforce", name))
+		must(tx.OrgPolicy().Save(ctx, "{}", name))
+		must(tx.Servers().SaveOffers(ctx, made.server, &model.Offers{}))
+		must(nil, tx.Toolsets().Put(ctx, model.Toolset{ID: made.server, Slug: "set", Listing: model.ListFull}))
 		must(nil, tx.Servers().SaveScan(ctx, made.server, Findings{Status: "ok"}))
 		must(nil, tx.Tools().Put(ctx, made.server, model.Tool{
 			Definition: model.Definition{Name: "list", Description: "nul\x00", Hash: "seen"}, Presence: model.Scanned, AcceptedHash: "pinned",

@@ -23,6 +23,7 @@ const (
 type route struct {
 	Path, Key string
 	session   string
+	prefix    string // of its tools' names
 }
 
 func (r route) head(method string) string {
@@ -32,7 +33,7 @@ func (r route) head(method string) string {
 
 // call returns a whole request, but for the id and the brace that end it.
 func (r route) call(tool string) []byte {
-	body := `{"jsonrpc":"2.0","method":"tools/call","params":{"name":"` + tool + `","arguments":{"node":"pve1","limit":20}},"id":`
+	body := `{"jsonrpc":"2.0","method":"tools/call","params":{"name":"` + r.prefix + tool + `","arguments":{"node":"pve1","limit":20}},"id":`
 	return fmt.Appendf(nil, "%sContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", r.head("POST"), len(body)+len(strconv.Itoa(firstID)+"}"), body)
 }
 

@@ -76,7 +76,7 @@ func (r *rig) routes(ctx context.Context, orgs int) ([]route, error) {
 	seeding.SetLimit(seeders)
 	for n := range created {
 		seeding.Go(func() (err error) {
-			created[n], err = r.createOrg(untilFailure)
+			created[n], err = r.createOrg(untilFailure, serversPerOrg)
 			return err
 		})
 	}
@@ -92,7 +92,7 @@ func (r *rig) routes(ctx context.Context, orgs int) ([]route, error) {
 	return slices.Concat(r.state.Orgs[:orgs]...), r.saveState()
 }
 
-func (r *rig) createOrg(ctx context.Context) ([]route, error) {
+func (r *rig) createOrg(ctx context.Context, size int) ([]route, error) {
 	var reply struct {
 		Token string `json:"token"`
 		Key   string `json:"key"`
@@ -109,7 +109,7 @@ func (r *rig) createOrg(ctx context.Context) ([]route, error) {
 	}
 	org := "org-" + strings.ToLower(rand.Text()[:10])
 	rest(http.MethodPost, "/signup", fmt.Sprintf(`{"email":"%s@example.com","password":%q,"organization":%[1]q}`, org, rand.Text()))
-	servers := make([]string, serversPerOrg)
+	servers := make([]string, size)
 	for n := range servers {
 		servers[n] = fmt.Sprint("server-", n)
 		rest(http.MethodPost, "/orgs/"+org+"/servers", fmt.Sprintf(`{"slug":%q,"url":"http://%s/mcp"}`, servers[n], r.state.Upstream))
