@@ -83,7 +83,11 @@ func encodePairs(pairs ...string) string {
 }
 
 func (c *oauthClient) authorizeURL(pairs ...string) string {
-	return c.bot.api.URL + "/o/" + c.bot.slug + "/servers/" + c.bot.server + "/authorize?" + encodePairs(append([]string{
+	page := "/servers/" + c.bot.server + "/authorize?"
+	if c.bot.server == "" {
+		page = "/authorize?"
+	}
+	return c.bot.api.URL + "/o/" + c.bot.slug + page + encodePairs(append([]string{
 		"response_type", "code", "client_id", c.id, "redirect_uri", clientCallback, "state", "xyz",
 		"code_challenge", oauth2.S256ChallengeFromVerifier(c.verifier), "code_challenge_method", "S256",
 	}, pairs...)...)

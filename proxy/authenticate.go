@@ -119,7 +119,7 @@ func (a authenticator) authenticate(ctx context.Context, claimed claim) (caller,
 	case who.agent.Expired(time.Now()):
 		refusal = a.unauthorized(claimed, target, "This agent key has expired.")
 	case !target.exists():
-		refusal = rpcError(http.StatusNotFound, wire.CodeInvalidRequest, fmt.Sprintf("There is no server or toolset %.100q in this organisation.", target.slug))
+		refusal = rpcError(http.StatusNotFound, wire.CodeInvalidRequest, fmt.Sprintf("There is no server %.100q in this organisation, and no such toolset.", target.slug))
 	default:
 		return who, target, nil
 	}

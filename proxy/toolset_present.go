@@ -5,6 +5,8 @@ import (
 	"context"
 	"net/http"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
@@ -21,6 +23,8 @@ type presenter struct {
 	ctx      context.Context
 	toolsets *toolsets
 	call     call
+	checking atomic.Bool // its tools are being listed, or just were
+	recheck  atomic.Bool // it has said since that they have changed
 }
 
 func (p *presenter) server() string { return p.call.route.server.Slug }
@@ -148,13 +152,20 @@ func (p *presenter) checkTools() {
 	if c.client.Shared || c.msg.asksForList() {
 		return
 	}
-	id := uuid.Must(uuid.NewV7())
-	request, _ := wire.Parse(wire.Request(wire.Quote(id.String()), wire.MethodToolsList, nil))
-	c.msg = message{Message: request, httpMethod: http.MethodPost, header: http.Header{}, callID: id}
+	if p.recheck.Store(true); !p.checking.CompareAndSwap(false, true) {
+		return
+	}
 	go func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(p.ctx), tellTimeout)
-		defer cancel()
-		p.toolsets.ask(ctx, c)
+		defer p.checking.Store(false)
+		for p.recheck.Swap(false) {
+			id := uuid.Must(uuid.NewV7())
+			request, _ := wire.Parse(wire.Request(wire.Quote(id.String()), wire.MethodToolsList, nil))
+			c.msg = message{Message: request, httpMethod: http.MethodPost, header: http.Header{}, callID: id}
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(p.ctx), tellTimeout)
+			p.toolsets.ask(ctx, c)
+			cancel()
+			time.Sleep(time.Second) // however often it says so
+		}
 	}()
 }
 
