@@ -74,6 +74,7 @@ func (t *toolsets) withCapacity(ctx context.Context, c call, out output, handle 
 func (t *toolsets) forward(ctx context.Context, c *call, out output) *Refusal {
 	server := c.route.server
 	c.link = &member.Link{Sessions: t.members, Client: c.client, Server: member.Server{Key: server.SessionKey, Backend: server.Backend}}
+	c.link.AltersArguments = c.route.altersArguments
 	if c.client.Shared {
 		c.link.Alias = wire.Quote(c.msg.callID.String())
 	}

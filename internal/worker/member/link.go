@@ -5,7 +5,11 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
+	"strconv"
+	"strings"
+	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -29,8 +33,12 @@ type Link struct {
 	Server   Server
 	// Alias stands for the request's id and progress token in a session that is shared.
 	Alias jsontext.Value
-	// Schema returns the called tool's input schema. It is set if the client's Mcp-Param headers cannot be the right ones.
+	// Schema returns the called tool's input schema. It is set if the client's Mcp-Param headers may be missing or wrong.
 	Schema func(context.Context) wire.Object
+	// AltersArguments means that the client's Mcp-Param headers mirror other arguments than the member gets.
+	AltersArguments bool
+
+	sent atomic.Pointer[upstream.Cookies] // with the client's message
 }
 
 // session is a client's session with a member.
@@ -41,10 +49,10 @@ type session struct {
 	Cookies   upstream.Cookies `json:"cookies,omitempty"`
 }
 
-func (l Link) field() string { return l.Client.field(l.Server.Key) }
+func (l *Link) field() string { return l.Client.field(l.Server.Key) }
 
 // Do sends a request once more only if the member has forgotten the session, and so did not run it.
-func (l Link) Do(ctx context.Context, req upstream.Request) (*http.Response, error) {
+func (l *Link) Do(ctx context.Context, req upstream.Request) (*http.Response, error) {
 	msg := readMessage(req.Body)
 	if req.Method == http.MethodGet {
 		defer l.Sessions.publish(ctx, Note{Client: l.Client.Key, Attached: l.Server.Key})
@@ -67,7 +75,7 @@ func (l Link) Do(ctx context.Context, req upstream.Request) (*http.Response, err
 			return nil, err
 		}
 		if req.Method == http.MethodDelete || !l.isForgotten(ctx, s, req.Credential, resp) {
-			return l.receive(ctx, s, msg, resp)
+			return l.receive(ctx, s, req.Method, msg, resp)
 		}
 		_ = resp.Body.Close()
 		if l.forget(ctx); retried {
@@ -76,7 +84,7 @@ func (l Link) Do(ctx context.Context, req upstream.Request) (*http.Response, err
 	}
 }
 
-func (l Link) drop(ctx context.Context, method string) *http.Response {
+func (l *Link) drop(ctx context.Context, method string) *http.Response {
 	resp := &http.Response{StatusCode: http.StatusAccepted, Header: http.Header{}, Body: http.NoBody}
 	switch method {
 	case http.MethodGet:
@@ -87,8 +95,14 @@ func (l Link) drop(ctx context.Context, method string) *http.Response {
 	return resp
 }
 
-func (l Link) send(ctx context.Context, s session, req upstream.Request, msg message) (*http.Response, error) {
+func (l *Link) send(ctx context.Context, s session, req upstream.Request, msg message) (*http.Response, error) {
 	req.Header = req.Header.Clone()
+	if l.AltersArguments {
+		maps.DeleteFunc(req.Header, func(name string, _ []string) bool { return strings.HasPrefix(name, wire.HeaderParamPrefix) })
+	}
+	if msg.isRequest() || l.sent.Load() == nil { // not what Toolgate tells the member on the way
+		l.sent.Store(&s.Cookies)
+	}
 	var err error
 	if s.Stateless {
 		req.Body, err = l.toStateless(ctx, msg, req.Header)
@@ -122,21 +136,29 @@ func (s session) do(ctx context.Context, backend upstream.Backend, req upstream.
 	return backend.Do(ctx, req)
 }
 
-// isForgotten asks again after a 400, which many servers send for an unknown session in place of the specification's 404.
-func (l Link) isForgotten(ctx context.Context, s session, secret credential.Credential, resp *http.Response) bool {
-	if s.ID == "" || resp.StatusCode != http.StatusBadRequest {
-		return s.ID != "" && resp.StatusCode == http.StatusNotFound
+// isForgotten takes a 404, or the 400 that many servers send in its place, for a lost session only if a ping meets the same.
+// Either may also be the answer to a call that ran, or to a GET for which the server has no route.
+func (l *Link) isForgotten(ctx context.Context, s session, secret credential.Credential, resp *http.Response) bool {
+	refuses := func(resp *http.Response) bool {
+		return resp.StatusCode == http.StatusNotFound || resp.StatusCode == http.StatusBadRequest
 	}
-	pinged, _, _ := s.call(ctx, l.Server.Backend, secret, wire.MethodPing, nil)
-	return pinged != nil && (pinged.StatusCode == http.StatusBadRequest || pinged.StatusCode == http.StatusNotFound)
+	if s.ID == "" || !refuses(resp) {
+		return false
+	}
+	pinged, reply, err := s.exchange(ctx, l.Server.Backend, secret, wire.MethodPing, nil)
+	return err == nil && refuses(pinged) && string(reply.Envelope.Child("error").Get("code")) != strconv.Itoa(wire.CodeMethodNotFound)
 }
 
 // receive keeps from the client a status that would make it doubt its own session or revision.
-func (l Link) receive(ctx context.Context, s session, msg message, resp *http.Response) (*http.Response, error) {
+func (l *Link) receive(ctx context.Context, s session, method string, msg message, resp *http.Response) (*http.Response, error) {
 	if now := s.Cookies.Update(resp); now != s.Cookies && s.Cookies != "" {
 		s.Cookies = now
 		l.Sessions.remember(l.field(), cached{session: s})
 		_ = l.Sessions.table(l.Client.Org).Save(ctx, seal(l.Sessions, l.field(), s), recordLifetime, l.field()) // the older ones may do
+	}
+	if resp.StatusCode == http.StatusNotFound && !msg.isRequest() {
+		_ = resp.Body.Close()
+		return l.drop(ctx, method), nil
 	}
 	if resp.StatusCode/100 != 4 || !msg.isRequest() {
 		return resp, nil
@@ -153,13 +175,15 @@ func (l Link) receive(ctx context.Context, s session, msg message, resp *http.Re
 	return &refused, nil
 }
 
-func (l Link) forget(ctx context.Context) {
+func (l *Link) forget(ctx context.Context) {
 	_ = l.Sessions.table(l.Client.Org).Delete(ctx, l.field()) // or the member's next refusal brings us here again
 	l.Sessions.publish(ctx, Note{Client: l.Client.Key, Changed: l.field()})
 }
 
-// Cookies returns those that this worker knows the member to have set, for masking.
-func (l Link) Cookies() upstream.Cookies {
-	entry, _ := l.Sessions.cache.Peek(l.field())
-	return entry.session.Cookies
+// Cookies returns those that went with the client's message, for masking.
+func (l *Link) Cookies() upstream.Cookies {
+	if sent := l.sent.Load(); sent != nil {
+		return *sent
+	}
+	return ""
 }

@@ -22,6 +22,8 @@ const (
 	openTimeout       = 2 * time.Minute
 	maxHandshakeReply = 1 << 20
 
+	// OwnID starts the id of each request that Toolgate sends for itself.
+	OwnID   = "toolgate-"
 	ownInfo = `{"name":"toolgate","version":"1"}`
 )
 
@@ -32,7 +34,7 @@ var (
 )
 
 // find returns the client's session with the member, and opens one if there is none and open is set.
-func (l Link) find(ctx context.Context, secret credential.Credential, open bool) (s session, found bool, err error) {
+func (l *Link) find(ctx context.Context, secret credential.Credential, open bool) (s session, found bool, err error) {
 	if entry, ok := l.Sessions.recall(l.field()); ok {
 		return entry.session, true, nil
 	}
@@ -56,7 +58,7 @@ func (l Link) find(ctx context.Context, secret credential.Credential, open bool)
 }
 
 // openOnce keeps the session of whichever worker stores one first.
-func (l Link) openOnce(ctx context.Context, secret credential.Credential) (session, error) {
+func (l *Link) openOnce(ctx context.Context, secret credential.Credential) (session, error) {
 	ctx, cancel := context.WithTimeout(ctx, openTimeout)
 	defer cancel()
 	s, err := l.open(ctx, secret)
@@ -89,7 +91,7 @@ func (l Link) openOnce(ctx context.Context, secret credential.Credential) (sessi
 }
 
 // open tries the client's own kind of revision first, since more can be done where the two sides agree.
-func (l Link) open(ctx context.Context, secret credential.Credential) (session, error) {
+func (l *Link) open(ctx context.Context, secret credential.Credential) (session, error) {
 	first, second := l.initialize, l.discover
 	if l.Client.Stateless {
 		first, second = second, first
@@ -101,7 +103,7 @@ func (l Link) open(ctx context.Context, secret credential.Credential) (session, 
 	return s, err
 }
 
-func (l Link) discover(ctx context.Context, secret credential.Credential) (session, error) {
+func (l *Link) discover(ctx context.Context, secret credential.Credential) (session, error) {
 	s := session{Stateless: true, Version: wire.StatelessVersion}
 	_, result, err := s.call(ctx, l.Server.Backend, secret, wire.MethodDiscover, wire.Object{}.With("_meta", l.statelessMeta(nil).Bytes()))
 	versions, _ := wire.ParseArray(result.Get("supportedVersions"))
@@ -112,7 +114,7 @@ func (l Link) discover(ctx context.Context, secret credential.Credential) (sessi
 }
 
 // initialize passes on the client's own handshake. A client without a session cannot be asked anything, so none is declared for it.
-func (l Link) initialize(ctx context.Context, secret credential.Credential) (s session, _ error) {
+func (l *Link) initialize(ctx context.Context, secret credential.Credential) (s session, _ error) {
 	params, _ := wire.ParseObject(l.Client.Handshake)
 	if params == nil {
 		params = wire.Object{}.With("protocolVersion", wire.Quote(upstream.HandshakeVersions()[0])).
@@ -137,22 +139,27 @@ func (l Link) initialize(ctx context.Context, secret credential.Credential) (s s
 
 // call sends a request of Toolgate's own. The response that it returns is closed, and its error is errRefused if that has no result.
 func (s session) call(ctx context.Context, backend upstream.Backend, secret credential.Credential, method string, params wire.Object) (*http.Response, wire.Object, error) {
+	resp, reply, err := s.exchange(ctx, backend, secret, method, params)
+	if err == nil && (resp.StatusCode != http.StatusOK || reply.Result == nil) {
+		return resp, nil, cmp.Or[error](ctx.Err(), errRefused)
+	}
+	return resp, reply.Result, err
+}
+
+// exchange is call, whatever the member answers.
+func (s session) exchange(ctx context.Context, backend upstream.Backend, secret credential.Credential, method string, params wire.Object) (*http.Response, wire.ServerMessage, error) {
 	header := http.Header{"User-Agent": {"toolgate"}}
 	if s.Stateless {
 		header.Set(wire.HeaderMethod, method)
 	}
-	body := wire.Request(wire.Quote("toolgate-"+strings.ReplaceAll(method, "/", "-")), method, params)
+	body := wire.Request(wire.Quote(OwnID+strings.ReplaceAll(method, "/", "-")), method, params)
 	resp, err := s.do(ctx, backend, upstream.Request{Method: http.MethodPost, Header: header, Body: body, Credential: secret})
 	if err != nil {
-		return nil, nil, err
+		return nil, wire.ServerMessage{}, err
 	}
 	defer resp.Body.Close()
 	s.ID, s.Cookies = cmp.Or(s.ID, resp.Header.Get(wire.HeaderSession)), s.Cookies.Update(resp)
-	reply := s.await(ctx, backend, secret, resp)
-	if resp.StatusCode != http.StatusOK || reply.Result == nil {
-		return resp, nil, cmp.Or[error](ctx.Err(), errRefused)
-	}
-	return resp, reply.Result, nil
+	return resp, s.await(ctx, backend, secret, resp), nil
 }
 
 // await returns the response in resp, which is zero if there is none.

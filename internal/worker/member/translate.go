@@ -3,7 +3,6 @@ package member
 import (
 	"context"
 	"net/http"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -31,12 +30,9 @@ func cannotCross(clientCan, memberSpeaks string) error {
 }
 
 // toSession words a message for a member of the revisions that have sessions.
-func (l Link) toSession(msg message, header http.Header) ([]byte, error) {
-	for name := range header {
-		if name == wire.HeaderMethod || name == wire.HeaderName || l.Schema != nil && strings.HasPrefix(name, wire.HeaderParamPrefix) {
-			delete(header, name)
-		}
-	}
+func (l *Link) toSession(msg message, header http.Header) ([]byte, error) {
+	header.Del(wire.HeaderMethod)
+	header.Del(wire.HeaderName)
 	params := msg.Child("params")
 	switch {
 	case !l.Client.Shared:
@@ -61,7 +57,7 @@ func (l Link) toSession(msg message, header http.Header) ([]byte, error) {
 }
 
 // toStateless words a request for a member of the stateless revisions, which mirror parts of it in headers.
-func (l Link) toStateless(ctx context.Context, msg message, header http.Header) ([]byte, error) {
+func (l *Link) toStateless(ctx context.Context, msg message, header http.Header) ([]byte, error) {
 	params, body := msg.Child("params"), msg.raw
 	if !l.Client.Stateless {
 		switch only := "only revision " + wire.StatelessVersion; {
@@ -87,7 +83,7 @@ func (l Link) toStateless(ctx context.Context, msg message, header http.Header) 
 }
 
 // statelessMeta declares no capability: such a member asks for input in a way that an older client does not know.
-func (l Link) statelessMeta(meta wire.Object) wire.Object {
+func (l *Link) statelessMeta(meta wire.Object) wire.Object {
 	handshake, _ := wire.ParseObject(l.Client.Handshake)
 	info := handshake.Get("clientInfo")
 	if info == nil {
