@@ -64,6 +64,8 @@ func (p *presenter) present(data []byte) []byte {
 		return p.failure("its reply is not well-formed JSON-RPC. The request may have run, and was not repeated")
 	case err != nil:
 		return nil
+	case msg.IsResponse() && p.call.msg.httpMethod == http.MethodGet && bytes.HasPrefix(msg.ID(), []byte(`"`+member.OwnID)):
+		return nil // a resumed stream may bring it, with tools that the toolset leaves out
 	case msg.IsResponse():
 		return p.presentResponse(msg)
 	case msg.ID() != nil && p.call.client.Shared:
@@ -159,7 +161,7 @@ func (p *presenter) checkTools() {
 		defer p.checking.Store(false)
 		for p.recheck.Swap(false) {
 			id := uuid.Must(uuid.NewV7())
-			request, _ := wire.Parse(wire.Request(wire.Quote(id.String()), wire.MethodToolsList, nil))
+			request, _ := wire.Parse(wire.Request(wire.Quote(member.OwnID+id.String()), wire.MethodToolsList, nil))
 			c.msg = message{Message: request, httpMethod: http.MethodPost, header: http.Header{}, callID: id}
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(p.ctx), tellTimeout)
 			p.toolsets.ask(ctx, c)

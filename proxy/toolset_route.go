@@ -62,13 +62,25 @@ func (t *toolsets) callTool(ctx context.Context, c *call, out output) *Refusal {
 	}
 	c.msg = c.msg.withParams(ownRelatedTask(params, entry.Server))
 	c.msg.Tool, c.msg.Arguments = entry.Own, arguments
-	// A hidden tool must not give itself away by its fixed arguments.
-	if server := c.route.server; err != nil && (server.Fault != nil || !server.Policy.Hides(server.Tool(entry.Own))) {
-		return toolError(audit.Denied, toolsetRule, sentence(err))
-	} else if err != nil {
-		return unknownTool(name, toolsetRule).because(sentence(err))
+	server := c.route.server
+	hidden := server.Fault == nil && server.Policy.Hides(server.Tool(entry.Own))
+	if err != nil {
+		refusal = toolError(audit.Denied, toolsetRule, sentence(err))
+	} else {
+		refusal = t.forward(ctx, c, out)
 	}
-	return t.forward(ctx, c, out)
+	if hidden && refusal != nil {
+		return asUnknownTool(name, refusal)
+	}
+	return refusal
+}
+
+// asUnknownTool keeps a refusal's record, and tells the client what it would hear of a name that the toolset lacks.
+// Any other answer, such as that its server is off or an argument is fixed, would give a hidden tool away.
+func asUnknownTool(name string, refusal *Refusal) *Refusal {
+	unknown := unknownTool(name, refusal.rule)
+	unknown.outcome, unknown.reason, unknown.recordDone = refusal.outcome, refusal.reason, refusal.recordDone
+	return unknown
 }
 
 func sentence(err error) string { return strings.ToUpper(err.Error()[:1]) + err.Error()[1:] + "." }
@@ -139,9 +151,9 @@ func routePrompt(view *toolset.View, naming wire.Object) (string, wire.Object, *
 }
 
 func routeResource(view *toolset.View, msg message, naming wire.Object) (string, wire.Object, *Refusal) {
-	uri, _ := naming.Text("uri")
+	uri, named := naming.Text("uri") // one added beside "URI" would give the message two readings
 	server, own, found := view.FindResource(uri)
-	if !found {
+	if !named || !found {
 		code := codeResourceNotFound
 		if msg.isStateless() {
 			code = wire.CodeInvalidParams
