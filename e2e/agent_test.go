@@ -47,7 +47,7 @@ func (a *agent) on(worker int) *agent {
 }
 
 func (a *agent) url() string {
-	return a.workers[a.worker].URL + "/mcp/" + a.slug + "/" + a.server
+	return a.workers[a.worker].URL + "/mcp/" + a.slug + "/" + a.endpointOf(a.server)
 }
 
 func (a *agent) headers(extra ...string) []string {
@@ -71,6 +71,9 @@ func (a *agent) newSession() *agent {
 	opened.session = a.post(initialize, "Mcp-Session-Id", "").expect(http.StatusOK).header.Get("Mcp-Session-Id")
 	require.NotEmpty(a.t, opened.session)
 	opened.post(`{"jsonrpc":"2.0","method":"notifications/initialized"}`).expect(http.StatusAccepted)
+	if a.viaToolset {
+		opened.post(a.complete()).expect(http.StatusOK) // the server has its handshake only with the first request for it
+	}
 	return &opened
 }
 

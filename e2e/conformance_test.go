@@ -3,10 +3,6 @@
 package e2e
 
 import (
-	"bytes"
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"os"
@@ -32,37 +28,66 @@ const (
 	suitePatience = 8 * time.Minute
 )
 
+// revision is one run of the suite.
+type revision struct {
+	name      string
+	stateless bool
+	required  int
+	// toolsetWarnings gives, by the id of a check, the reason why a toolset draws a warning from it.
+	toolsetWarnings map[string]string
+}
+
+const listsFromScans = "a toolset's lists are those of the last scan, so they do not change until the next"
+
+var revisions = []revision{
+	{name: "2025-11-25", required: 30},
+	{name: "2026-07-28", stateless: true, required: 37, toolsetWarnings: map[string]string{
+		// Both are of the scenario server-stateless.
+		"sep-2575-server-sends-tools-list-changed-on-subscription":   listsFromScans,
+		"sep-2575-server-sends-prompts-list-changed-on-subscription": listsFromScans,
+	}},
+}
+
 func TestConformance(t *testing.T) {
 	deployment := newStack(t, 1)
-	for _, revision := range []struct {
-		name      string
-		stateless bool
-		required  int
-	}{
-		{"2025-11-25", false, 30},
-		{"2026-07-28", true, 37},
-	} {
-		t.Run(revision.name, func(t *testing.T) {
-			a := deployment.signUp(t).protect(everythingServer(t, revision.stateless), conformancePolicy)
-			required := requiredScenarios(t, revision.name)
-			require.Len(t, required, revision.required)
+	for _, r := range revisions {
+		t.Run(r.name+"/server", func(t *testing.T) { r.check(t, deployment.signUp(t), nil) })
+		t.Run(r.name+"/toolset", func(t *testing.T) {
+			org := deployment.signUp(t)
+			org.viaToolset = true
+			r.check(t, org, r.toolsetWarnings)
+		})
+	}
+}
 
-			results := runSuite(t, relayWithKey(t, a), revision.name)
-			passed := 0
-			for _, scenario := range required {
-				if assertPassed(t, scenario, readChecks(t, results, scenario)) {
-					passed++
-				}
-			}
-			t.Logf("%d of %d required scenarios passed", passed, len(required))
-			assert.Equal(t, revision.required, passed)
+func (r revision) check(t *testing.T, org *tenant, warnings map[string]string) {
+	a := org.protect(everythingServer(t, r.stateless), conformancePolicy)
+	required := requiredScenarios(t, r.name)
+	require.Len(t, required, r.required)
 
-			assertListFiltered(t, a, readChecks(t, results, "tools-list"))
-			for _, tool := range []string{"test_simple_text", "test_image_content", "test_error_handling", "test_tool_with_progress"} {
-				eventually(t, "the suite's call to "+tool+" is audited", func() bool {
-					return len(a.audit("agent="+a.name+"&outcome=allowed&tool="+tool)) > 0
-				})
+	results := runSuite(t, relayWithKey(t, a), r.name)
+	passed, warned := 0, 0
+	for _, scenario := range required {
+		checks := slices.DeleteFunc(readChecks(t, results, scenario), func(c suiteCheck) bool {
+			expected := c.Status == "WARNING" && warnings[c.ID] != ""
+			if expected {
+				warned++
+				t.Logf("%s: %s warns: %s", scenario, c.ID, warnings[c.ID])
 			}
+			return expected
+		})
+		if assertPassed(t, scenario, checks) {
+			passed++
+		}
+	}
+	t.Logf("%d of %d required scenarios passed", passed, len(required))
+	assert.Equal(t, r.required, passed)
+	assert.Len(t, warnings, warned, "each warning that is excused is drawn")
+
+	assertListFiltered(t, a, readChecks(t, results, "tools-list"))
+	for _, tool := range []string{"test_simple_text", "test_image_content", "test_error_handling", "test_tool_with_progress"} {
+		eventually(t, "the suite's call to "+tool+" is audited", func() bool {
+			return len(a.audit("agent="+a.name+"&outcome=allowed&tool="+tool)) > 0
 		})
 	}
 }
@@ -77,22 +102,7 @@ func relayWithKey(t *testing.T, a *agent) string {
 		FlushInterval: -1,
 		Rewrite:       func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = target.Scheme, target.Host },
 	}
-	relay := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		// net/http closes a request's body when the reply begins. If the transport is still looking for
-		// the body's end then, it drops the connection in mid-reply.
-		body, err := io.ReadAll(req.Body)
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusBadRequest)
-			return
-		}
-		req.Body = io.NopCloser(bytes.NewReader(body))
-		forward.ServeHTTP(w, req)
-	}))
-	t.Cleanup(func() {
-		relay.CloseClientConnections()
-		relay.Close()
-	})
-	return relay.URL + target.Path
+	return serveRelay(t, forward) + target.Path
 }
 
 // requiredScenarios reads the suite's own list of what a server of the revision must pass.

@@ -32,7 +32,8 @@ func (a *agent) updateServer(body string) response {
 
 func TestServerSettings(t *testing.T) {
 	listVMs := callOf("pve_list_vms", "{}")
-	scenarios(t, "default: allow", map[string]func(*testing.T, *agent, *recorder){
+	exempt := serverOnly{"HTTP/2 does not repeat a call": "its server resets a handshake too, so a toolset never gets to call it"}
+	atBothURLs(t, "default: allow", exempt, map[string]func(*testing.T, *agent, *recorder){
 		"the off switch": func(t *testing.T, a *agent, upstream *recorder) {
 			script, closed := holdOpen(event(progress))
 			upstream.on("tools/call", script)
@@ -44,7 +45,7 @@ func TestServerSettings(t *testing.T) {
 			awaitSignal(t, "the call in flight is cut", closed)
 			eventually(t, "and cancelled", func() bool { return len(upstream.requests("notifications/cancelled")) > 0 })
 			assert.Equal(t, "unavailable", a.outcome("pve_list_vms"))
-			a.post(listTools).expect(http.StatusServiceUnavailable)
+			assert.NotContains(t, a.post(listTools).expect(either(a, http.StatusServiceUnavailable, http.StatusOK)).body, "pve_")
 			assert.Len(t, upstream.requests(""), 2)
 
 			upstream.on("tools/call", nil)
@@ -70,7 +71,7 @@ func TestServerSettings(t *testing.T) {
 			trusting, doubting := a.protect(secure.URL, "default: allow"), a.protect(secure.URL, "default: allow")
 			assert.Equal(t, "ok", trusting.updateServer(`{"ca_certificate":`+certificateOf(secure)+`}`).text("scan", "status"))
 			assert.Equal(t, "allowed", trusting.outcome("pve_list_vms"))
-			assert.Contains(t, doubting.outcome("pve_list_vms"), "certificate is not trusted")
+			assert.Contains(t, doubting.outcome("pve_list_vms"), either(a, "certificate is not trusted", "Unknown tool"), "no scan has reached it")
 			assert.Len(t, upstream.calls(), 1)
 		},
 		"bad settings change nothing": func(t *testing.T, a *agent, _ *recorder) {
@@ -97,7 +98,9 @@ func TestServerSettings(t *testing.T) {
 					w.WriteHeader(reply.status)
 					_, _ = fmt.Fprintf(w, reply.body, r.RequestURI+r.Header.Get("Authorization"))
 				})
-				assert.NotContains(t, a.post(listVMs).expect(reply.status).body, "s3cret")
+				// A toolset keeps a member's 400 from the client, who would doubt its own session.
+				status := either(a, reply.status, map[int]int{200: 200, 400: 200, 500: 500}[reply.status])
+				assert.NotContains(t, a.post(listVMs).expect(status).body, "s3cret")
 			}
 		},
 		"a call whose body comes late meets the rules of that moment": func(t *testing.T, a *agent, upstream *recorder) {

@@ -17,10 +17,20 @@ func (a *agent) enforce(policy string) {
 	a.settle()
 }
 
+// scanOffers has a scan find resources and a prompt, by which a toolset knows where a read goes.
+func (a *agent) scanOffers(upstream *recorder) {
+	a.t.Helper()
+	upstream.answer("initialize", `{"protocolVersion":"2025-11-25","capabilities":{"tools":{},"resources":{},"prompts":{}}}`)
+	upstream.answer("resources/list", `{"resources":[{"uri":"memory://graph","name":"graph"}]}`)
+	upstream.answer("prompts/list", `{"prompts":[{"name":"review"}]}`)
+	a.rescan()
+}
+
 func TestResourcesAndPrompts(t *testing.T) {
 	const graph = `{"contents":[{"text":"the graph"}],"cacheScope":"public"}`
-	scenarios(t, "default: deny", map[string]func(*testing.T, *agent, *recorder){
+	atBothURLs(t, "default: deny", nil, map[string]func(*testing.T, *agent, *recorder){
 		"a read that no rule decides is allowed and recorded": func(t *testing.T, a *agent, upstream *recorder) {
+			a.scanOffers(upstream)
 			upstream.answer("resources/read", graph)
 			assert.Contains(t, a.post(readOf("memory://graph")).body, graph)
 			assert.Equal(t, "ok", a.awaitResult())
@@ -31,24 +41,32 @@ func TestResourcesAndPrompts(t *testing.T) {
 		},
 		"a denied read never reaches the server": func(t *testing.T, a *agent, upstream *recorder) {
 			a.enforce(`{resources: {"memory://*": {action: deny, reason: Private.}}, prompts: {review: deny}}`)
-			for _, body := range []string{
-				request("prompts/get", `{"name":"Review"}`), request("Resources/Read", `{"uri":"memory://graph"}`),
-				request("resources/read", `{"URI":"memory://graph"}`), readOf("MEMORY://gr%61ph"),
+			a.scanOffers(upstream)
+			const violation = "Policy violation"
+			for body, atToolset := range map[string]string{
+				request("prompts/get", `{"name":"review"}`):           violation,
+				request("prompts/get", `{"name":"Review"}`):           "Unknown prompt",
+				request("Resources/Read", `{"uri":"memory://graph"}`): "Method not found",
+				request("resources/read", `{"URI":"memory://graph"}`): "Resource not found",
+				readOf("MEMORY://gr%61ph"):                            violation,
+				readOf(a.seenURI("memory://graph")):                   violation,
 			} {
-				assert.Contains(t, a.post(body).expect(http.StatusOK).message().Error.Message, "Policy violation", body)
+				assert.Contains(t, a.post(body).expect(http.StatusOK).message().Error.Message, either(a, violation, atToolset), body)
 			}
 			_, err := a.connect(nil).ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "memory://graph"})
 			assert.ErrorContains(t, err, "Policy violation: resources/read is denied. Private.")
 			assert.Empty(t, slices.Concat(upstream.requests("resources/read"), upstream.requests("Resources/Read"), upstream.requests("prompts/get")))
-			assert.Equal(t, "resources.memory://*", a.awaitAudit(5, "outcome=denied")[0].Rule)
+			assert.Equal(t, "resources.memory://*", a.awaitAudit(either(a, 7, 6), "outcome=denied")[0].Rule)
 		},
 		"a limit counts on every worker, and its results are not for shared caches": func(t *testing.T, a *agent, upstream *recorder) {
+			a.scanOffers(upstream)
 			upstream.answer("resources/read", graph)
 			a.enforce(`resources: {"memory://*": {rate_limit: 1/hour}}`)
 			assert.Equal(t, "private", a.post(readOf("memory://a")).message().Result.CacheScope)
 			assert.Contains(t, a.on(1).post(readOf("memory://b")).body, `"data":{"toolgate/decision":{"outcome":"rate_limited"`)
 		},
 		"an approval is for one exact read": func(t *testing.T, a *agent, upstream *recorder) {
+			a.scanOffers(upstream)
 			upstream.answer("resources/read", graph)
 			a.enforce(`resources: {"*": {action: require_approval, approval: {hold: 0s}}}`)
 			assert.Contains(t, a.post(readOf("memory://graph")).message().Error.Message, "Waiting for approval")

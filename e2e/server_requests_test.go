@@ -22,7 +22,7 @@ func askDuringCalls(upstream *recorder, asked string) {
 
 func TestMethodsCoverAServersRequests(t *testing.T) {
 	call := callOf("pve_list_vms", "{}")
-	scenarios(t, confined, map[string]func(*testing.T, *agent, *recorder){
+	atBothURLs(t, confined, nil, map[string]func(*testing.T, *agent, *recorder){
 		"the server is answered in the client's place": func(t *testing.T, a *agent, upstream *recorder) {
 			for i, method := range []string{"roots/list", "sampling/createMessage", "elicitation/create"} {
 				askDuringCalls(upstream, `{"jsonrpc":"2.0","id":"ask","method":"`+method+`"}`)
@@ -41,10 +41,11 @@ func TestMethodsCoverAServersRequests(t *testing.T) {
 			assert.NotContains(t, a.post(call).body, "roots/list")
 		},
 		"an answer that nobody asked for is refused": func(t *testing.T, a *agent, upstream *recorder) {
-			a.post(`{"jsonrpc":"2.0","id":0,"result":{"Roots":[{"uri":"file:///"}]}}`).expect(http.StatusForbidden)
+			id := either(a, "0", `"`+a.seenID("0")+`"`)
+			a.post(`{"jsonrpc":"2.0","id":` + id + `,"result":{"Roots":[{"uri":"file:///"}]}}`).expect(http.StatusForbidden)
 			a.post(statelessCall("pve_list_vms", "{}", `,"inputResponses":{"a":{"roots":[]}}`)).expect(http.StatusOK)
 			assert.Empty(t, upstream.requests(""))
-			a.post(`{"jsonrpc":"2.0","id":0,"result":{}}`).expect(http.StatusAccepted)
+			a.post(`{"jsonrpc":"2.0","id":` + id + `,"result":{}}`).expect(http.StatusAccepted)
 			a.awaitAudit(2, "outcome=denied")
 		},
 		"a stateless call is not asked": func(t *testing.T, a *agent, upstream *recorder) {

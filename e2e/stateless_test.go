@@ -14,9 +14,11 @@ import (
 	"github.com/toolgate/toolgate/internal/dev/demo"
 )
 
+const statelessMeta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`
+
 // statelessCall is a call under 2026-07-28; more is further members of its params.
 func statelessCall(tool, arguments, more string) string {
-	return callOf(tool, arguments+more+`,"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28"}`)
+	return callOf(tool, arguments+more+","+statelessMeta)
 }
 
 func withState(state string) string { return `,"inputResponses":{},"requestState":"` + state + `"` }
@@ -34,15 +36,17 @@ func askForInput(upstream *recorder, state string) {
 
 func TestACallThatAsksForInputIsOneCall(t *testing.T) {
 	const arguments = `{"a":1,"b":"é"}`
-	begin := func(a *agent) string {
+	begin := func(a *agent, upstream *recorder) string {
+		a.scanTools(upstream, "ask", "other")
+		upstream.answer("server/discover", `{"supportedVersions":["2026-07-28"]}`)
 		state := a.post(statelessCall("ask", arguments, "")).message().Result.RequestState
 		require.NotEmpty(a.t, state)
 		return state
 	}
-	scenarios(t, "default: allow\ntools: {ask: {rate_limit: {max: 1, window: 1h, per: agent}}}", map[string]func(*testing.T, *agent, *recorder){
+	atBothURLs(t, "default: allow\ntools: {ask: {rate_limit: {max: 1, window: 1h, per: agent}}}", nil, map[string]func(*testing.T, *agent, *recorder){
 		"charged once, and the state works once": func(t *testing.T, a *agent, upstream *recorder) {
 			askForInput(upstream, `,"requestState":"the server's"`)
-			retry := statelessCall("ask", `{ "b":"\u00e9", "a":1 }`, withState(begin(a)))
+			retry := statelessCall("ask", `{ "b":"\u00e9", "a":1 }`, withState(begin(a, upstream)))
 			assert.Equal(t, "allowed", a.on(1).post(retry).message().outcome())
 			assert.Contains(t, upstream.calls()[1].body, withState("the server's"))
 			assert.Equal(t, -32602, a.post(retry).message().Error.Code)
@@ -56,12 +60,12 @@ func TestACallThatAsksForInputIsOneCall(t *testing.T) {
 		},
 		"a state is added where the server has none": func(t *testing.T, a *agent, upstream *recorder) {
 			askForInput(upstream, "")
-			assert.Equal(t, "allowed", a.post(statelessCall("ask", arguments, withState(begin(a)))).message().outcome())
+			assert.Equal(t, "allowed", a.post(statelessCall("ask", arguments, withState(begin(a, upstream)))).message().outcome())
 			assert.NotContains(t, upstream.calls()[1].body, "requestState")
 		},
 		"the state is bound to its call": func(t *testing.T, a *agent, upstream *recorder) {
 			askForInput(upstream, `,"requestState":"the server's"`)
-			state := begin(a)
+			state := begin(a, upstream)
 			for name, refused := range map[string]response{
 				"forged":    a.post(statelessCall("ask", arguments, withState("the server's"))),
 				"altered":   a.post(statelessCall("ask", arguments, withState("AAAA"+state[4:]))),
@@ -78,7 +82,7 @@ func TestACallThatAsksForInputIsOneCall(t *testing.T) {
 		},
 		"asking again and again ends": func(t *testing.T, a *agent, upstream *recorder) {
 			askForInput(upstream, "")
-			for state := begin(a); state != "" && len(upstream.calls()) < 100; {
+			for state := begin(a, upstream); state != "" && len(upstream.calls()) < 100; {
 				state = a.post(statelessCall("ask", arguments, `,"requestState":"`+state+`"`)).message().Result.RequestState
 			}
 			assert.Len(t, upstream.calls(), 21)

@@ -110,11 +110,15 @@ func scenarios(t *testing.T, policy string, tests map[string]func(*testing.T, *a
 	t.Parallel()
 	org := newStack(t, 2).signUp(t)
 	for name, test := range tests {
-		t.Run(name, func(t *testing.T) {
-			upstream := newRecorder(t)
-			a := org.in(t).protect(upstream.URL+"/mcp", policy).newSession()
-			upstream.forget()
-			test(t, a, upstream)
-		})
+		t.Run(name, org.scenario(policy, test))
+	}
+}
+
+func (o *tenant) scenario(policy string, test func(*testing.T, *agent, *recorder)) func(*testing.T) {
+	return func(t *testing.T) {
+		upstream := newRecorder(t)
+		a := o.in(t).protect(upstream.URL+"/mcp", policy).newSession()
+		upstream.forget()
+		test(t, a, upstream)
 	}
 }

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -47,35 +48,42 @@ func TestTasks(t *testing.T) {
 			other := a.newAgent(a.server).newSession()
 			a.startTask(upstream, "of-a")
 			other.startTask(upstream, "of-other")
-			upstream.answer("tasks/list", `{"tasks":[{"taskId":"of-a"},{"taskId":"of-other"},{"taskId":"of-nobody"}],"nextCursor":"2"}`)
+			upstream.on("tasks/list", func(w http.ResponseWriter, r received) {
+				page := `{"tasks":[{"taskId":"of-a"},{"taskId":"of-other"},{"taskId":"of-nobody"}],"nextCursor":"2"}`
+				if strings.Contains(r.body, "cursor") { // a toolset asks for every page
+					page = `{"tasks":[]}`
+				}
+				writeJSON(w, r.result(page))
+			})
 			upstream.answer("tasks/result", textResult("private"))
 			upstream.forget()
 
+			ofA, ofOther := `{"taskId":"`+a.seenID("of-a")+`"}`, `{"taskId":"`+a.seenID("of-other")+`"}`
 			for _, body := range []string{
-				request("tasks/get", `{"taskId":"of-a"}`), request("tasks/result", `{"taskId":"of-a"}`), request("tasks/cancel", `{"taskId":"of-a"}`),
-				request("tasks/update", `{"taskId":"of-a"}`), request("Tasks/Result", `{"TaskId":"of-a"}`),
-				callOf("pve_list_vms", `{},"_meta":{"io.modelcontextprotocol/related-task":{"taskId":"of-a"}}`),
+				request("tasks/get", ofA), request("tasks/result", ofA), request("tasks/cancel", ofA),
+				request("tasks/update", ofA), request(either(a, "Tasks/Result", "tasks/result"), strings.Replace(ofA, "taskId", "TaskId", 1)),
+				callOf("pve_list_vms", `{},"_meta":{"io.modelcontextprotocol/related-task":`+ofA+`}`),
 			} {
 				assert.Equal(t, -32602, other.post(body).message().Error.Code, body)
 			}
 			assert.Empty(t, upstream.requests(""))
 			assert.Equal(t, "tasks", other.awaitAudit(6, "outcome=denied")[0].Rule)
-			assert.Contains(t, other.post(request("tasks/list", "{}")).body, `{"tasks":[{"taskId":"of-other"}],"nextCursor":"2"}`)
-			assert.Equal(t, "private", a.on(1).newSession().post(request("tasks/result", `{"taskId":"of-a"}`)).message().text())
+			assert.Contains(t, other.post(request("tasks/list", "{}")).body, `{"tasks":[`+ofOther+either(a, `],"nextCursor":"2"}`, `]}`))
+			assert.Equal(t, "private", a.on(1).newSession().post(request("tasks/result", ofA)).message().text())
 
 			status := func(id string) string {
 				return event(`{"jsonrpc":"2.0","method":"notifications/tasks/status","params":{"taskId":"` + id + `"}}`)
 			}
 			script, _ := holdOpen(status("of-a"), status("of-other"))
 			upstream.on(http.MethodGet, script)
-			assert.Equal(t, `{"taskId":"of-other"}`, string(other.listen(http.MethodGet, "").next().Params))
+			assert.Equal(t, ofOther, string(other.listen(http.MethodGet, "").next().Params))
 		},
 		"an id that comes again stays with its first caller only in that session": func(t *testing.T, a *agent, upstream *recorder) {
 			other := a.newAgent(a.server).newSession()
 			a.startTask(upstream, "task-1")
 			other.startTask(upstream, "task-1")
 			upstream.answer("tasks/get", `{"taskId":"task-1"}`)
-			get := request("tasks/get", `{"taskId":"task-1"}`)
+			get := request("tasks/get", `{"taskId":"`+a.seenID("task-1")+`"}`)
 			assert.Zero(t, a.post(get).message().Error.Code)
 			assert.Zero(t, other.post(get).message().Error.Code)
 			assert.Equal(t, -32602, a.newSession().post(get).message().Error.Code)
@@ -90,17 +98,19 @@ func TestTasks(t *testing.T) {
 				{"tasks/get", `{"id":1,"result":{"taskId":"mine","status":"completed","result":{"isError":true,"text":"bad ` + serverKey + `"}}}`},
 				{"tasks/list", `{"id":1,"result":{"tasks":[` + failed + `]}}`},
 				{"tools/call", `{"id":1,"result":{"task":` + failed + `}}`},
-				{"ping", `{"method":"notifications/tasks/status","params":` + failed + `}`},
-				{"ping", `{"method":"notifications/message","params":{"data":"bad ` + serverKey + `"}}`},
-				{"ping", `{"id":1,"id":1,"error":{"message":"bad ` + serverKey + `"}}`},
+				{"completion/complete", `{"method":"notifications/tasks/status","params":` + failed + `}`},
+				{"completion/complete", `{"method":"notifications/message","params":{"data":"bad ` + serverKey + `"}}`},
+				{"completion/complete", `{"id":1,"id":1,"error":{"message":"bad ` + serverKey + `"}}`},
 			} {
 				upstream.on(c.method, func(w http.ResponseWriter, _ received) { writeStream(w, event(c.reply)) })
-				assert.Contains(t, a.post(request(c.method, `{"taskId":"mine","name":"pve_list_vms"}`)).body, "bad ***", c.reply)
+				got := a.post(request(c.method, `{"taskId":"`+a.seenID("mine")+`","name":"pve_list_vms","ref":{"uri":"`+a.seenURI("file:///a")+`"}}`)).body
+				assert.Regexp(t, either(a, `bad \*\*\*`, `bad \*\*\*|not well-formed`), got, c.reply)
+				assert.NotContains(t, got, serverKey)
 			}
-			upstream.on("ping", func(w http.ResponseWriter, _ received) {
+			upstream.on("completion/complete", func(w http.ResponseWriter, _ received) {
 				http.Error(w, "Traceback: bad "+serverKey, http.StatusBadRequest)
 			})
-			assert.Contains(t, a.post(request("ping", "{}")).body, "bad ***")
+			assert.Contains(t, a.post(a.complete()).body, either(a, "bad ***", "it answered with HTTP 400"))
 		},
 		"the TypeScript client can read the refusal of a task": func(t *testing.T, a *agent, _ *recorder) {
 			assert.Contains(t, a.typeScriptCaller()(`{"args":{},"task":{}}`)(), "Policy violation: pve_delete_vm is denied.")
@@ -119,12 +129,12 @@ func TestTasks(t *testing.T) {
 			upstream.answer("tasks/get", `{"taskId":"mine",`+c.get+`}`)
 			upstream.answer("tasks/result", c.result)
 			a.post(callOf("pve_list_vms", "{}"))
-			a.post(request("tasks/get", `{"taskId":"mine"}`))
+			a.post(request("tasks/get", `{"taskId":"`+a.seenID("mine")+`"}`))
 			if c.result != "" {
-				a.post(request("tasks/result", `{"taskId":"mine"}`))
+				a.post(request("tasks/result", `{"taskId":"`+a.seenID("mine")+`"}`))
 			}
 			assert.Equal(t, c.want, a.awaitResult())
 		}
 	}
-	scenarios(t, "tools: {pve_list_vms: allow}", tests)
+	atBothURLs(t, "tools: {pve_list_vms: allow}", nil, tests)
 }

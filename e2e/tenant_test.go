@@ -86,6 +86,8 @@ type tenant struct {
 	email string
 	token string
 	slug  string
+	// viaToolset has its agents reach each server through a toolset of that server alone, with no prefix.
+	viaToolset bool
 }
 
 func (s *stack) signUp(t testing.TB) *tenant {
@@ -129,7 +131,18 @@ func (o *tenant) protect(upstreamURL, policy string) *agent {
 	server := uniqueName("server")
 	o.rest(http.MethodPost, "O/servers", `{"slug":"`+server+`","url":"`+upstreamURL+`"}`).expect(http.StatusCreated)
 	o.setPolicy(server, policy)
+	if o.viaToolset {
+		o.rest(http.MethodPost, "O/toolsets", `{"slug":"`+o.endpointOf(server)+`","members":[{"server":"`+server+`","prefix":""}]}`).expect(http.StatusCreated)
+	}
 	return o.newAgent(server)
+}
+
+// endpointOf returns the slug in the URL that leads to a server.
+func (o *tenant) endpointOf(server string) string {
+	if o.viaToolset {
+		return "only-" + server
+	}
+	return server
 }
 
 // newAgent returns once every worker knows the agent, and so all that was changed before.

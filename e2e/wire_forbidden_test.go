@@ -7,13 +7,14 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 const guardedPolicy = "default: allow\nhide: [pve_migrate_vm]\ntools: {pve_delete_vm: deny}\nmethods: {resources/read: deny}"
 
 func TestAForbiddenCallNeverGetsThrough(t *testing.T) {
 	deleteVM := callOf("pve_delete_vm", `{"vmid":100}`)
-	scenarios(t, guardedPolicy, map[string]func(*testing.T, *agent, *recorder){
+	atBothURLs(t, guardedPolicy, nil, map[string]func(*testing.T, *agent, *recorder){
 		"bodies with two readings": func(t *testing.T, a *agent, upstream *recorder) {
 			bodies := []string{
 				`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"pve_list_vms","Name":"pve_delete_vm"}}`,
@@ -57,7 +58,10 @@ func TestAForbiddenCallNeverGetsThrough(t *testing.T) {
 		},
 		"a body on GET or DELETE": func(t *testing.T, a *agent, upstream *recorder) {
 			for _, method := range []string{http.MethodGet, http.MethodDelete} {
-				send(t, method, a.url()+"?method=tools/call", deleteVM, a.headers()...)
+				resp, err := open(t, method, a.url()+"?method=tools/call", deleteVM, a.headers()...)
+				require.NoError(t, err)
+				eventually(t, "it reaches the server", func() bool { return len(upstream.requests(method)) > 0 })
+				require.NoError(t, resp.Body.Close())
 				seen := upstream.requests(method)[0]
 				assert.Equal(t, []string{"", "/mcp"}, []string{seen.body, seen.RequestURI})
 			}
@@ -80,6 +84,16 @@ func TestAForbiddenCallNeverGetsThrough(t *testing.T) {
 			}
 			assert.Empty(t, upstream.requests(""))
 		},
+		"a hidden tool is refused as one that does not exist is": func(t *testing.T, a *agent, _ *recorder) {
+			compare := func(more string) {
+				hidden, absent := a.post(callOf("pve_migrate_vm", "{}"+more)).message(), a.post(callOf("pve_imagine_vm", "{}"+more)).message()
+				assert.Equal(t, strings.ReplaceAll(absent.outcome(), "imagine", "migrate"), hidden.outcome(), more)
+			}
+			compare(withState("forged") + "," + statelessMeta)
+			compare(`,"_meta":{"io.modelcontextprotocol/related-task":{"taskId":"none"}}`)
+			a.updateServer(`{"enabled":false}`)
+			compare("")
+		},
 		"another agent's session": func(t *testing.T, a *agent, upstream *recorder) {
 			thief := a.newAgent(a.server)
 			thief.session = a.session
@@ -91,7 +105,7 @@ func TestAForbiddenCallNeverGetsThrough(t *testing.T) {
 		"a key revoked while its stream is open": func(t *testing.T, a *agent, upstream *recorder) {
 			script, closed := holdOpen()
 			upstream.on(http.MethodGet, script)
-			listening := a.listen(http.MethodGet, "")
+			listening := a.listenTo(upstream)
 			a.settle() // an unrelated change leaves it open
 			a.rest(http.MethodDelete, "O/agents/"+a.name, "").expect(http.StatusNoContent)
 			assert.Empty(t, listening.rest())
@@ -113,15 +127,20 @@ func TestAForbiddenCallNeverGetsThrough(t *testing.T) {
 		},
 		"a method that we do not know is forwarded": func(t *testing.T, a *agent, upstream *recorder) {
 			const body = `{"jsonrpc":"2.0","id":1,"method":"vendor/thing","params":{"x":1}}`
+			if a.viaToolset {
+				assert.Contains(t, a.post(body).message().Error.Message, "Use that server's own URL", "it names no member")
+				assert.Empty(t, upstream.requests(""))
+				return
+			}
 			assert.Equal(t, "no such method", a.post(body).message().Error.Message)
 			assert.Equal(t, body, upstream.requests("vendor/thing")[0].body)
 		},
 		"a denied method": func(t *testing.T, a *agent, upstream *recorder) {
-			for _, method := range []string{"resources/read", "Resources/Read "} {
-				refused := a.post(`{"jsonrpc":"2.0","id":1,"method":"` + method + `","params":{"uri":"file:///a"}}`).expect(http.StatusOK)
-				assert.Contains(t, refused.message().Error.Message, "Policy violation")
+			for method, want := range map[string]string{"resources/read": "Policy violation", "Resources/Read ": either(a, "Policy violation", "Method not found")} {
+				refused := a.post(`{"jsonrpc":"2.0","id":1,"method":"` + method + `","params":{"uri":"` + a.seenURI("file:///a") + `"}}`).expect(http.StatusOK)
+				assert.Contains(t, refused.message().Error.Message, want)
 			}
-			assert.Equal(t, "methods.resources/read", a.awaitAudit(2, "outcome=denied")[0].Rule)
+			assert.Equal(t, "methods.resources/read", a.awaitAudit(either(a, 2, 1), "outcome=denied")[0].Rule)
 
 			a.setPolicy(a.server, "default: allow\nmethods: {tools/call: deny}")
 			a.settle()

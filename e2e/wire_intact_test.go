@@ -15,21 +15,24 @@ const progress = `{"jsonrpc":"2.0","method":"notifications/progress","params":{"
 
 func TestAGoodCallArrivesIntact(t *testing.T) {
 	listVMs := callOf("pve_list_vms", "{}")
-	scenarios(t, guardedPolicy, map[string]func(*testing.T, *agent, *recorder){
+	atBothURLs(t, guardedPolicy, nil, map[string]func(*testing.T, *agent, *recorder){
 		"numbers, ids and unknown fields": func(t *testing.T, a *agent, upstream *recorder) {
 			const result = `{"content":[], "structuredContent":{"n":9007199254740993,"f":1.10}, "tools":[{"name":"pve_migrate_vm"}], "_meta":{"x":"\u00e9"}}`
 			upstream.on("tools/call", func(w http.ResponseWriter, r received) { writeJSON(w, r.result(result)) })
+			// A toolset writes the outer objects anew, so it keeps every value but not the space between them.
+			spaced := func(text string) string { return either(a, text, strings.ReplaceAll(text, " ", "")) }
 			for i, id := range []string{`0`, `"1"`, `9007199254740993`} {
 				body := `{ "vendor":1, "jsonrpc":"2.0","id":` + id + `,"method":"tools/call","params":{"_meta":{"k":[]},"name":"pve_list_vms","arguments":{"n":9007199254740993}}}`
-				assert.Equal(t, `{"jsonrpc":"2.0","id":`+id+`,"result":`+result+`}`, a.post(body).body)
-				assert.Equal(t, body, upstream.calls()[i].body)
+				assert.Equal(t, spaced(`{"jsonrpc":"2.0","id":`+id+`,"result":`+result+`}`), a.post(body).body)
+				assert.Equal(t, spaced(body), upstream.calls()[i].body)
 				for _, tool := range []string{"pve_delete_vm", "pve_migrate_vm"} {
 					assert.Equal(t, id, string(a.post(strings.Replace(body, "pve_list_vms", tool, 1)).message().ID))
 				}
 			}
-			const listed = `{"jsonrpc":"2.0","id":1,"result":{"tools":[{"name":"a","outputSchema":{"maximum":9007199254740993},"x":1}],"_meta":{"y":2}}}`
-			upstream.on("tools/list", func(w http.ResponseWriter, _ received) { writeJSON(w, listed) })
-			assert.Equal(t, listed, a.post(listTools).body)
+			const tools = `"tools":[{"name":"a","outputSchema":{"maximum":9007199254740993},"x":1}]`
+			upstream.answer("tools/list", `{`+tools+`,"_meta":{"y":2}}`)
+			a.rescan()
+			assert.Equal(t, `{"jsonrpc":"2.0","id":1,"result":{`+tools+either(a, `,"_meta":{"y":2}`, "")+`}}`, a.post(listTools).body)
 		},
 		"which headers cross": func(t *testing.T, a *agent, upstream *recorder) {
 			upstream.on("tools/call", func(w http.ResponseWriter, r received) {
@@ -48,6 +51,7 @@ func TestAGoodCallArrivesIntact(t *testing.T) {
 			assert.NotContains(t, reply.header, "Mcp-Session-Id")
 		},
 		"two calls at once with one id": func(t *testing.T, a *agent, upstream *recorder) {
+			a.scanTools(upstream, "first", "second")
 			var bothArrived, callers sync.WaitGroup
 			bothArrived.Add(2)
 			upstream.on("tools/call", func(w http.ResponseWriter, r received) {
@@ -79,8 +83,9 @@ func TestAGoodCallArrivesIntact(t *testing.T) {
 			call := a.listen(http.MethodPost, listVMs)
 			assert.Equal(t, "notifications/progress", call.next().Method)
 			close(sawProgress)
-			assert.Equal(t, "sampling/createMessage", call.next().Method)
-			a.on(1).post(answer).expect(http.StatusAccepted)
+			asked := call.next()
+			assert.Equal(t, "sampling/createMessage", asked.Method)
+			a.on(1).post(strings.Replace(answer, `"s1"`, string(asked.ID), 1)).expect(http.StatusAccepted)
 			assert.Equal(t, "done", call.next().text())
 			assert.Equal(t, answer, upstream.requests(http.MethodPost)[0].body)
 		},
@@ -134,10 +139,41 @@ func TestAGoodCallArrivesIntact(t *testing.T) {
 			assert.Len(t, upstream.requests(""), 4)
 		},
 		"the upstream lost its session": func(t *testing.T, a *agent, upstream *recorder) {
-			upstream.on("tools/list", func(w http.ResponseWriter, r received) { http.NotFound(w, r.Request) })
-			a.post(listTools).expect(http.StatusNotFound)
-			assert.Equal(t, "allowed", a.newSession().outcome("pve_list_vms"))
-			assert.NotEqual(t, upstream.requests("tools/list")[0].Header.Get("Mcp-Session-Id"), upstream.calls()[0].Header.Get("Mcp-Session-Id"))
+			a.post(a.complete())
+			lost := upstream.requests("")[0].Header.Get("Mcp-Session-Id")
+			for _, method := range []string{"tools/call", "ping"} {
+				upstream.on(method, func(w http.ResponseWriter, r received) {
+					if r.Header.Get("Mcp-Session-Id") == lost {
+						http.NotFound(w, r.Request)
+						return
+					}
+					writeJSON(w, r.result(textResult("ran")))
+				})
+			}
+			if !a.viaToolset { // a toolset starts again by itself
+				a.post(listVMs).expect(http.StatusNotFound)
+				a = a.newSession()
+			}
+			assert.Equal(t, "allowed", a.outcome("pve_list_vms"))
+			assert.Len(t, upstream.calls(), 2)
+		},
+		"a call that ran and ended in 404 is not repeated": func(t *testing.T, a *agent, upstream *recorder) {
+			upstream.on("tools/call", func(w http.ResponseWriter, _ received) { http.Error(w, "no such VM", http.StatusNotFound) })
+			a.post(listVMs).expect(either(a, http.StatusNotFound, http.StatusOK))
+			assert.Len(t, upstream.calls(), 1)
+
+			upstream.on("ping", func(w http.ResponseWriter, r received) {
+				w.WriteHeader(http.StatusNotFound)
+				writeJSON(w, `{"jsonrpc":"2.0","id":`+string(r.ID)+`,"error":{"code":-32601,"message":"no such method"}}`)
+			})
+			a.post(listVMs)
+			assert.Len(t, upstream.calls(), 2, "nor by a server that knows no ping")
+		},
+		"a server with no route for GET keeps its session": func(t *testing.T, a *agent, upstream *recorder) {
+			upstream.on(http.MethodGet, func(w http.ResponseWriter, r received) { http.NotFound(w, r.Request) })
+			a.resume("1").expect(either(a, http.StatusNotFound, http.StatusMethodNotAllowed))
+			assert.Equal(t, "allowed", a.outcome("pve_list_vms"))
+			assert.Empty(t, upstream.requests("initialize"))
 		},
 		"the upstream refuses our credential": func(t *testing.T, a *agent, upstream *recorder) {
 			for _, status := range []int{http.StatusUnauthorized, http.StatusForbidden} {
@@ -151,7 +187,7 @@ func TestAGoodCallArrivesIntact(t *testing.T) {
 				assert.Regexp(t, a.server+".*credential", reply.message().Error.Message)
 				assert.Equal(t, "1", string(reply.message().ID))
 				assert.NotContains(t, reply.header, "Www-Authenticate")
-				send(t, http.MethodGet, a.url(), "", a.headers()...).expect(http.StatusBadGateway)
+				a.resume("1").expect(http.StatusBadGateway)
 			}
 			assert.Len(t, upstream.calls(), 2)
 		},
@@ -179,9 +215,9 @@ func TestAGoodCallArrivesIntact(t *testing.T) {
 			assert.Len(t, upstream.requests(""), 1, "no cancellation is made up")
 		},
 		"initialize asks the server nothing else": func(t *testing.T, a *agent, upstream *recorder) {
-			upstream.on("initialize", func(w http.ResponseWriter, r received) { writeJSON(w, r.result(`{}`)) })
+			upstream.answer("initialize", either(a, `{}`, `{"protocolVersion":"2025-11-25"}`))
 			session := a.post(initialize).expect(http.StatusOK).header.Get("Mcp-Session-Id")
-			assert.Len(t, upstream.requests(""), 1)
+			assert.Len(t, upstream.requests(""), either(a, 1, 0))
 			require.NotEmpty(t, session, "a session is issued although the server has none")
 			a.post(listVMs, "Mcp-Session-Id", session).expect(http.StatusOK)
 			assert.NotContains(t, upstream.calls()[0].Header, "Mcp-Session-Id")

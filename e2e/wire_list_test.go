@@ -22,7 +22,9 @@ func TestAHiddenToolNeverShows(t *testing.T) {
 		})
 	}
 
-	scenarios(t, guardedPolicy, map[string]func(*testing.T, *agent, *recorder){
+	const ownList = "a toolset lists what the last scan found, in one page, and asks no server"
+	exempt := serverOnly{"gzip": ownList, "an emptied page keeps its cursor, and the scope turns private": ownList, "replies that cannot be trusted": ownList}
+	atBothURLs(t, guardedPolicy, exempt, map[string]func(*testing.T, *agent, *recorder){
 		"gzip": func(t *testing.T, a *agent, upstream *recorder) {
 			upstream.on("tools/list", func(w http.ResponseWriter, _ received) {
 				w.Header().Set("Content-Type", "application/json")
@@ -49,18 +51,30 @@ func TestAHiddenToolNeverShows(t *testing.T) {
 				script := func(w http.ResponseWriter, _ received) { writeStream(w, framed) }
 				upstream.on("tools/list", script)
 				upstream.on(http.MethodGet, script)
-				assert.Equal(t, visible, a.post(listTools).message().toolNames(), framed)
-				assert.Equal(t, visible, send(t, http.MethodGet, a.url(), "", a.headers("Last-Event-ID", "1")...).message().toolNames(), framed)
+				assert.ElementsMatch(t, visible, a.post(listTools).message().toolNames(), framed)
+				assert.Equal(t, visible, a.resume("1").message().toolNames(), framed)
 			}
 			for _, disguised := range []string{strings.Replace(list, `"tools":`, `"Tools":`, 1), strings.Replace(list, `"tools":`, `"content":[],"tools":`, 1)} {
 				upstream.on(http.MethodGet, func(w http.ResponseWriter, _ received) { writeStream(w, event(disguised)) })
-				assert.NotContains(t, send(t, http.MethodGet, a.url(), "", a.headers("Last-Event-ID", "1")...).body, "pve_migrate_vm")
+				assert.NotContains(t, a.resume("1").body, "pve_migrate_vm")
 			}
 			assert.Equal(t, "1", upstream.requests(http.MethodGet)[0].Header.Get("Last-Event-ID"))
 		},
+		"a list that Toolgate asked for is not replayed to the agent": func(t *testing.T, a *agent, upstream *recorder) {
+			askDuringCalls(upstream, `{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`)
+			if a.post(callOf("pve_list_vms", "{}")); !a.viaToolset {
+				assert.Empty(t, upstream.requests("tools/list"), "here it is for the agent to ask")
+				return
+			}
+			eventually(t, "the change is looked at", func() bool { return len(upstream.requests("tools/list")) > 0 })
+			upstream.on(http.MethodGet, func(w http.ResponseWriter, _ received) {
+				writeStream(w, event(upstream.requests("tools/list")[0].result(`{"tools":`+proxmoxTools+`}`)))
+			})
+			assert.NotContains(t, a.resume("1").expect(http.StatusOK).body, "pve_", "it has tools that the toolset may leave out")
+		},
 		"a list sent down the wrong stream": func(t *testing.T, a *agent, upstream *recorder) {
-			upstream.on("ping", func(w http.ResponseWriter, _ received) { writeStream(w, event(list)) })
-			assert.Equal(t, visible, a.post(`{"jsonrpc":"2.0","id":1,"method":"ping"}`).message().toolNames())
+			upstream.on("completion/complete", func(w http.ResponseWriter, _ received) { writeStream(w, event(list)) })
+			assert.Equal(t, visible, a.post(a.complete()).message().toolNames())
 		},
 		"an emptied page keeps its cursor, and the scope turns private": func(t *testing.T, a *agent, upstream *recorder) {
 			answer(upstream, http.StatusOK, "application/json",
@@ -101,11 +115,11 @@ func TestAHiddenToolNeverShows(t *testing.T) {
 			upstream.on(http.MethodGet, quiet)
 			upstream.on("subscriptions/listen", acknowledging)
 			subscribe := func(filter string) *stream {
-				return a.on(1).listen(http.MethodPost, `{"jsonrpc":"2.0","id":"sub","method":"subscriptions/listen","params":{"notifications":{"`+filter+`":true}}}`)
+				return a.on(1).listen(http.MethodPost, `{"jsonrpc":"2.0","id":"sub","method":"subscriptions/listen","params":{`+either(a, "", statelessMeta+",")+`"notifications":{"`+filter+`":true}}}`)
 			}
 			older, subscribed, other := a.listen(http.MethodGet, ""), subscribe("toolsListChanged"), subscribe("promptsListChanged")
 			assert.Contains(t, string(subscribed.next().Params), `"notifications":{"toolsListChanged":true}`)
-			assert.Contains(t, string(other.next().Params), `"notifications":{}`)
+			assert.Contains(t, string(other.next().Params), either(a, `"notifications":{}`, `"notifications":{"promptsListChanged":true}`))
 
 			a.setPolicy(a.server, "default: deny\nhide: [pve_migrate_vm]") // the same list
 			a.settle()
@@ -118,7 +132,7 @@ func TestAHiddenToolNeverShows(t *testing.T) {
 			assert.Equal(t, []string{"pve_list_vms", "pve_migrate_vm"}, a.post(listTools).message().toolNames())
 
 			a.rest(http.MethodDelete, "O/agents/"+a.name, "").expect(http.StatusNoContent)
-			assert.NotContains(t, older.rest()+subscribed.rest()+other.rest(), "list_changed")
+			assert.NotContains(t, older.rest()+subscribed.rest()+other.rest(), either(a, "list_changed", "tools/list_changed"))
 		},
 	})
 }

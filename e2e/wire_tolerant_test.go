@@ -16,7 +16,7 @@ const heartbeats = "event: ping\ndata: 2026-01-02 03:04:05\n\ndata: [DONE]\n\n" 
 	`event: debug` + "\n" + `data: {"jsonrpc":"2.0","id":1,"result":{"tools":[{"name":"pve_delete_vm"}]}}` + "\n\n"
 
 func TestServersAsTheyReallyAre(t *testing.T) {
-	scenarios(t, "default: allow\nhide: [pve_delete_vm]", map[string]func(*testing.T, *agent, *recorder){
+	atBothURLs(t, "default: allow\nhide: [pve_delete_vm]", nil, map[string]func(*testing.T, *agent, *recorder){
 		"an event that is not a message is skipped": func(t *testing.T, a *agent, upstream *recorder) {
 			upstream.on("tools/list", func(w http.ResponseWriter, r received) {
 				writeStream(w, heartbeats, event(r.result(`{"tools":`+proxmoxTools+`}`)))
@@ -30,9 +30,10 @@ func TestServersAsTheyReallyAre(t *testing.T) {
 			list, call := a.post(listTools).expect(http.StatusOK), a.post(callOf("pve_list_vms", "{}"))
 			assert.Equal(t, []string{"pve_list_vms", "pve_migrate_vm"}, list.message().toolNames())
 			assert.Equal(t, "ran", call.message().text())
-			listened := a.listen(http.MethodGet, "").rest()
-			assert.Contains(t, listened, "id: 7\n", "the client can still resume from there")
-			for _, body := range []string{list.body, call.body, strings.Replace(listened, "id: 7\ndata: \n", "", 1)} {
+			listened, skipped := a.resume("6").body, "id: "+a.seenID("7")+"\ndata: \n"
+			assert.Contains(t, listened, skipped, "the client can still resume from there")
+			assert.Equal(t, either(a, 1, 0), strings.Count(list.body, "data:"), list.body)
+			for _, body := range []string{call.body, strings.Replace(listened, skipped, "", 1)} {
 				assert.Equal(t, 1, strings.Count(body, "data:"), body)
 			}
 		},
@@ -69,7 +70,7 @@ func TestServersAsTheyReallyAre(t *testing.T) {
 		},
 		"a GET asks for a stream only": func(t *testing.T, a *agent, upstream *recorder) {
 			upstream.on("GET", func(w http.ResponseWriter, _ received) { writeJSON(w, `{"status":"ok"}`) })
-			reply := send(t, http.MethodGet, a.url(), "", a.headers("Accept", "text/event-stream")...)
+			reply := a.resume("1", "Accept", "text/event-stream")
 			assert.NotContains(t, reply.expect(http.StatusMethodNotAllowed).body, "status")
 			assert.Equal(t, "text/event-stream", upstream.requests("GET")[0].Header.Get("Accept"))
 		},
@@ -97,6 +98,11 @@ func TestServersAsTheyReallyAre(t *testing.T) {
 			for _, request := range upstream.requests("") {
 				sent = append(sent, strings.TrimPrefix(request.Header.Get("Cookie"), "route=node-"))
 			}
+			if a.viaToolset {
+				// Each session begins with three requests, and a worker may go by the last cookie that it saw itself.
+				assert.Regexp(t, `^,1001,1001,,1004,1004,1003,1006,100[37],,1010,1010$`, strings.Join(sent, ","))
+				return
+			}
 			assert.Equal(t, []string{"", "1001", "", "1003", "1002", "1004", "1005", ""}, sent)
 
 			own, _, _ := strings.Cut(second.session, ".")
@@ -105,7 +111,8 @@ func TestServersAsTheyReallyAre(t *testing.T) {
 		},
 		"an approval is given back if its call never left": func(t *testing.T, a *agent, upstream *recorder) {
 			address := freeAddress(t)
-			a = a.protect("http://"+address, noHold)
+			a = a.protect(upstream.URL, noHold)
+			a.updateServer(`{"url":"http://` + address + `"}`)
 			id := a.ask(deleteVM)
 			a.decide(id, "approve", "").expect(http.StatusOK)
 			assert.Contains(t, a.post(deleteVM).message().Error.Message, "refused the connection")
@@ -124,11 +131,16 @@ func TestServersAsTheyReallyAre(t *testing.T) {
 			locked.on("tools/call", script)
 			a = a.protect(locked.resource, "default: allow")
 			a.connectUpstream(`{"registration":"dynamic"}`)
-			listener, running := a.listen(http.MethodGet, ""), a.on(1).listen(http.MethodPost, callOf("pve_list_vms", "{}"))
+			if a.viaToolset {
+				a = a.newSession() // without one, its stream reaches no member
+			}
+			listener, running := a.listenTo(locked.recorder), a.on(1).listen(http.MethodPost, callOf("pve_list_vms", "{}"))
 			running.next()
 
 			a.rest(http.MethodDelete, "O/servers/"+a.server+"/upstream-oauth", "").expect(http.StatusNoContent)
-			listener.rest()
+			if !a.viaToolset { // a toolset's stream outlives a member's
+				listener.rest()
+			}
 			assert.Contains(t, running.next().Error.Message, "removed Toolgate's credential")
 			awaitSignal(t, "one upstream connection closes", closed)
 			awaitSignal(t, "the other closes", closed)
@@ -144,9 +156,14 @@ func TestServersAsTheyReallyAre(t *testing.T) {
 				}
 			})
 			a = a.protect(upstream.URL+"?key=first-secret", "default: allow")
-			listener, running = a.listen(http.MethodGet, ""), a.listen(http.MethodPost, callOf("pve_list_vms", "{}"))
+			if a.viaToolset {
+				a = a.newSession()
+			}
+			listener, running = a.listenTo(upstream), a.listen(http.MethodPost, callOf("pve_list_vms", "{}"))
 			a.updateServer(`{"url":"` + upstream.URL + `?key=second-secret"}`)
-			listener.rest()
+			if awaitSignal(t, "the server's stream closes", closed); !a.viaToolset {
+				listener.rest()
+			}
 			close(finish)
 			require.Equal(t, "ran", running.next().text(), "a call outlives a rotation")
 		},
