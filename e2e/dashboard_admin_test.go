@@ -113,6 +113,7 @@ func TestDashboardOffersAViewerNoChange(t *testing.T) {
 	org := newStack(t, 1).signUp(t)
 	a := org.protect(newRecorder(t).URL, noHold)
 	a.ask(callOf("pve_delete_vm", `{"vmid":"only-for-approvers"}`))
+	org.rest(http.MethodPost, "O/toolsets", `{"slug":"oncall","members":[{"server":"`+a.server+`"}]}`).expect(http.StatusCreated)
 	call, root := a.awaitAudit(1, "")[0], "/o/"+org.slug
 
 	b := newBrowser(t, org.api.URL)
@@ -124,7 +125,7 @@ func TestDashboardOffersAViewerNoChange(t *testing.T) {
 	for _, path := range []string{
 		root, root + "/servers", root + "/approvals", root + "/activity/" + call.ID, root + "/agents", root + "/agents/" + a.name, root + "/members",
 		root + "/settings", a.page(""), a.page("/record"), a.page("/policy"), a.page("/history?version=1"), a.page("/connect"), a.page("/settings"),
-		a.page("/tool?name=pve_delete_vm"),
+		a.page("/tool?name=pve_delete_vm"), root + "/toolsets", root + "/toolsets/oncall", root + "/one-url",
 	} {
 		b.visit(path)
 		assert.NotContains(t, evaluate[string](b, "document.documentElement.outerHTML"), "only-for-approvers", path)

@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"github.com/a-h/templ"
@@ -11,6 +12,7 @@ import (
 	"github.com/toolgate/toolgate/internal/control/auditlog"
 	"github.com/toolgate/toolgate/internal/control/records"
 	"github.com/toolgate/toolgate/internal/control/servers"
+	"github.com/toolgate/toolgate/internal/control/toolsets"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
@@ -23,6 +25,7 @@ type activityHandlers struct {
 	auditlog *auditlog.Service
 	records  *records.Service
 	servers  *servers.Service
+	toolsets *toolsets.Service
 }
 
 func (h activityHandlers) routes(mux router) {
@@ -69,9 +72,7 @@ func (h activityHandlers) activityPage(r *request) error {
 		if err != nil {
 			return err
 		}
-		for _, agent := range all {
-			agents = append(agents, agent.Name)
-		}
+		agents = namesOf(all)
 	}
 	return h.layout.showLive(r, "Activity", callLog(r, calls, filter != model.CallFilter{}), func(log templ.Component) templ.Component {
 		return activityView(r, slugsOf(servers), agents, log)
@@ -86,12 +87,14 @@ func (h activityHandlers) callPage(r *request) error {
 	_, serverErr := h.servers.Get(r.ctx, r.actor, call.Server)
 	_, toolErr := h.records.Tool(r.ctx, r.actor, call.Server, call.Tool)
 	_, agentErr := h.agents.Get(r.ctx, r.actor, call.Agent)
-	return h.layout.show(r, "Call", "Activity", callView(r, call, callLinks{server: serverErr == nil, tool: toolErr == nil, agent: agentErr == nil}))
+	_, toolsetErr := h.toolsets.Get(r.ctx, r.actor, call.Toolset)
+	links := callLinks{server: serverErr == nil, tool: serverErr == nil && toolErr == nil, agent: agentErr == nil, toolset: toolsetErr == nil}
+	return h.layout.show(r, "Call", "Activity", callView(r, call, links))
 }
 
 // callLinks says which of a call's parties have a page. The log outlives them, and a tool may never have existed.
 type callLinks struct {
-	server, tool, agent bool
+	server, tool, agent, toolset bool
 }
 
 func (h activityHandlers) changeLogPage(r *request) error {
@@ -118,10 +121,24 @@ func (h activityHandlers) exportChanges(r *request) error {
 	})
 }
 
+// describeRoute says where a call went. One to a name that no member of a toolset has went to no server.
+func describeRoute(call model.CallRecord) string {
+	switch call.Toolset {
+	case "":
+		return call.Server
+	case model.AllServers:
+		return strings.TrimSpace(call.Server + " via the one URL")
+	}
+	return strings.TrimSpace(call.Server + " via " + call.Toolset)
+}
+
 // explainDecision says in a sentence what became of a call.
 func explainDecision(call model.CallRecord) string {
 	if call.WouldBe != "" {
 		return "Shadow mode forwarded this call. Enforced, its outcome would have been: " + styleOf(call.WouldBe).label + "."
+	}
+	if call.Server == "" && call.Outcome == "denied" {
+		return "This call was denied before it was routed, and reached no server."
 	}
 	return map[string]string{
 		"allowed":          "The policy allowed this call.",

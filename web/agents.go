@@ -2,24 +2,27 @@ package web
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/control/agents"
 	"github.com/toolgate/toolgate/internal/control/auditlog"
 	"github.com/toolgate/toolgate/internal/control/members"
-	"github.com/toolgate/toolgate/internal/control/records"
 	"github.com/toolgate/toolgate/internal/control/servers"
+	"github.com/toolgate/toolgate/internal/control/toolsets"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
 // agentHandlers serves agents and their keys.
 type agentHandlers struct {
 	layout   layout
+	targets  clientTargets
 	agents   *agents.Service
 	auditlog *auditlog.Service
 	members  *members.Service
-	records  *records.Service
 	servers  *servers.Service
+	toolsets *toolsets.Service
 }
 
 func (h agentHandlers) routes(mux router) {
@@ -35,11 +38,38 @@ func (h agentHandlers) routes(mux router) {
 
 func (h agentHandlers) agentsPage(r *request) error {
 	agents, agentsErr := h.agents.List(r.ctx, r.actor, r.form.page())
-	servers, err := listAll(r, h.servers.List)
+	grantable, err := h.grantable(r)
 	if err := cmp.Or(agentsErr, err); err != nil {
 		return err
 	}
-	return h.layout.show(r, "Agents", "Agents", agentsView(r, agents, servers))
+	return h.layout.show(r, "Agents", "Agents", agentsView(r, agents, grantable))
+}
+
+// grantable is the slugs that an agent's form offers.
+type grantable struct {
+	servers, toolsets []string
+}
+
+func (h agentHandlers) grantable(r *request) (grantable, error) {
+	servers, serversErr := listAll(r, h.servers.List)
+	sets, err := listAll(r, h.toolsets.List)
+	offered := grantable{servers: slugsOf(servers)}
+	for _, set := range sets {
+		offered.toolsets = append(offered.toolsets, set.Slug)
+	}
+	return offered, cmp.Or(serversErr, err)
+}
+
+// grantsIn joins the servers that were ticked and the globs that were typed.
+func grantsIn(f form) []string {
+	return append(f.list("servers"), strings.Fields(strings.ReplaceAll(f.raw("globs"), ",", " "))...)
+}
+
+func namesOf(agents []model.Agent) (names []string) {
+	for _, agent := range agents {
+		names = append(names, agent.Name)
+	}
+	return names
 }
 
 func (h agentHandlers) createAgent(r *request) error {
@@ -47,7 +77,9 @@ func (h agentHandlers) createAgent(r *request) error {
 	if err != nil {
 		return err
 	}
-	issued, err := h.agents.Create(r.ctx, r.actor, agents.NewAgent{Name: r.form.text("name"), Servers: r.form.list("servers"), ExpiresAt: expires})
+	issued, err := h.agents.Create(r.ctx, r.actor, agents.NewAgent{
+		Name: r.form.text("name"), Servers: grantsIn(r.form), OnlyToolsets: r.form.list("only_toolsets"), ExpiresAt: expires,
+	})
 	if err != nil {
 		return err
 	}
@@ -56,25 +88,19 @@ func (h agentHandlers) createAgent(r *request) error {
 
 // showKey shows a key with the set-up that uses it, which nobody could put together later.
 func (h agentHandlers) showKey(r *request, issued agents.IssuedAgent, then string) error {
-	var first *records.FullRecord
-	if len(issued.Servers) > 0 {
-		// The key exists by now, and must be shown even if this fails.
-		if server, err := h.records.Full(r.ctx, r.actor, issued.Servers[0]); err == nil {
-			first = &server
-		}
-	}
-	return r.openDialog(keyDialog(issued, first, then))
+	first, others := h.targets.forAgent(r, issued.Agent)
+	return r.openDialog(keyDialog(issued, first, others, then))
 }
 
 func (h agentHandlers) agentPage(r *request) error {
 	agent, agentErr := h.agents.Get(r.ctx, r.actor, r.param("name"))
-	servers, serversErr := listAll(r, h.servers.List)
+	grantable, grantableErr := h.grantable(r)
 	members, membersErr := h.assignees(r)
 	calls, err := h.auditlog.Calls(r.ctx, r.actor, model.CallFilter{Agent: r.param("name")}, control.PageRequest{Limit: recentCallCount})
-	if err := cmp.Or(agentErr, serversErr, membersErr, err); err != nil {
+	if err := cmp.Or(agentErr, grantableErr, membersErr, err); err != nil {
 		return err
 	}
-	return h.layout.show(r, agent.Name, "Agents", agentView(r, agent, servers, members, calls.Items))
+	return h.layout.show(r, agent.Name, "Agents", agentView(r, agent, grantable, members, calls.Items))
 }
 
 func (h agentHandlers) updateAgent(r *request) error {
@@ -83,7 +109,11 @@ func (h agentHandlers) updateAgent(r *request) error {
 		return err
 	}
 	// The field holds only a day, so sending it back untouched must not move an expiry to that day's end.
-	update := agents.AgentUpdate{Servers: r.form.list("servers"), SetExpiry: r.form.text("expires_at") != r.form.text("shown_expiry"), ExpiresAt: expires}
+	update := agents.AgentUpdate{Servers: grantsIn(r.form), SetExpiry: r.form.text("expires_at") != r.form.text("shown_expiry"), ExpiresAt: expires}
+	// A form from before the agent was held to toolsets must not set it free.
+	if ticked := r.form.list("only_toolsets"); !slices.Equal(slices.Sorted(slices.Values(ticked)), slices.Sorted(slices.Values(r.form.list("shown_toolsets")))) {
+		update.OnlyToolsets = ticked
+	}
 	agent, err := h.agents.Update(r.ctx, r.actor, r.param("name"), update)
 	return r.done(err, r.at("agents", agent.Name), "Saved.")
 }

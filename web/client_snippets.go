@@ -10,9 +10,12 @@ import (
 	"github.com/toolgate/toolgate/internal/wire"
 )
 
-const keyPlaceholder = "tga_YOUR_KEY"
+const (
+	keyPlaceholder = "tga_YOUR_KEY"
+	noSuchTool     = "toolgate_hello"
+)
 
-// clientSetup is how to point one MCP client at a server.
+// clientSetup is how to point one MCP client at a proxy URL.
 type clientSetup struct {
 	name, where, text string
 }
@@ -68,13 +71,13 @@ http_headers = { Authorization = "Bearer <key>" }`},
   -d <call>`},
 }
 
-func (c clientSetup) snippet(details records.FullRecord, key string) string {
+func (c clientSetup) snippet(target clientTarget, key string) string {
 	allowHTTP := ""
-	if strings.HasPrefix(details.Server.ProxyURL, "http://") {
+	if strings.HasPrefix(target.url, "http://") {
 		allowHTTP = ` "--allow-http",`
 	}
-	call := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":` + string(wire.Quote(harmlessTool(details.Tools))) + `}}`
-	return strings.NewReplacer("<name>", details.Server.Slug, "<url>", details.Server.ProxyURL, "<key>", key, "<http>", allowHTTP, "<call>", shellWord(call)).Replace(c.text)
+	call := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":` + string(wire.Quote(target.tool)) + `}}`
+	return strings.NewReplacer("<name>", target.name, "<url>", target.url, "<key>", key, "<http>", allowHTTP, "<call>", shellWord(call)).Replace(c.text)
 }
 
 // harmlessTool names a plain read that needs no arguments, or else a tool that does not exist.
@@ -85,5 +88,5 @@ func harmlessTool(tools []records.Tool) string {
 			return tool.Name
 		}
 	}
-	return "toolgate_hello"
+	return noSuchTool
 }

@@ -7,8 +7,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/toolgate/toolgate/internal/control/records"
 )
 
 // The manual says which snippets were run, which holds for the dashboard's only while they are the same.
@@ -18,11 +16,10 @@ func TestTheManualHasTheDashboardsSnippets(t *testing.T) {
 	words := func(text string) string {
 		return strings.Join(strings.Fields(strings.ReplaceAll(text, "\\\n", "")), " ")
 	}
-	var details records.FullRecord
-	details.Server.Slug, details.Server.ProxyURL = "proxmox", "https://toolgate.example.com/mcp/lab/proxmox"
+	target := clientTarget{name: oneURLName, url: "https://toolgate.example.com/mcp/lab"}
 	for _, client := range clientSetups {
 		if client.name != "curl" {
-			assert.Contains(t, words(string(page)), words(client.snippet(details, keyPlaceholder)), client.name)
+			assert.Contains(t, words(string(page)), words(client.snippet(target, keyPlaceholder)), client.name)
 		}
 	}
 }

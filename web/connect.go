@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/control/agents"
 	"github.com/toolgate/toolgate/internal/control/records"
 	"github.com/toolgate/toolgate/internal/control/servers"
@@ -13,6 +14,7 @@ import (
 // connectHandlers serves a server's Connect tab, which sets up a client.
 type connectHandlers struct {
 	layout  layout
+	targets clientTargets
 	agents  *agents.Service
 	records *records.Service
 	servers *servers.Service
@@ -32,8 +34,8 @@ func (h connectHandlers) connectPage(r *request) error {
 	if err := cmp.Or(detailsErr, err); err != nil {
 		return err
 	}
-	granted := slices.DeleteFunc(agents, func(agent model.Agent) bool { return !slices.Contains(agent.Servers, r.slug()) })
-	return h.layout.showServerTab(r, details.Server, "Connect", connectTab(r, details, granted))
+	granted := slices.DeleteFunc(agents, func(agent model.Agent) bool { return !control.Granted(agent, r.slug()) })
+	return h.layout.showServerTab(r, details.Server, "Connect", connectTab(r, details, h.targets.oneURLFor(r, r.slug()), granted))
 }
 
 func (h connectHandlers) switchClientOAuth(r *request, on bool, notice string) error {

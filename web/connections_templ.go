@@ -32,12 +32,12 @@ func connectionsView(r *request, connections control.Page[model.ClientConnection
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if r.admin() {
-			templ_7745c5c3_Err = heading("Connections", "Clients that members have connected with OAuth. Each acts as one agent, on one server.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = heading("Connections", "Clients that members have connected with OAuth. Each acts as one agent, at one URL.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = heading("Connections", "Clients that you have connected with OAuth. Each acts as one agent, on one server.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = heading("Connections", "Clients that you have connected with OAuth. Each acts as one agent, at one URL.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -47,7 +47,7 @@ func connectionsView(r *request, connections control.Page[model.ClientConnection
 			return templ_7745c5c3_Err
 		}
 		if len(connections.Items) == 0 {
-			templ_7745c5c3_Err = empty("link", "No connections", "Once an admin switches on OAuth in a server's Connect tab, a client needs only its proxy URL.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = empty("link", "No connections", "Once an admin switches on OAuth in a server's Connect tab, a client needs only a proxy URL.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -114,9 +114,9 @@ func connectionsView(r *request, connections control.Page[model.ClientConnection
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var6 string
-				templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(c.Server)
+				templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(describeEndpoint(c.Server, c.Toolset))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `connections.templ`, Line: 24, Col: 80}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `connections.templ`, Line: 24, Col: 109}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 				if templ_7745c5c3_Err != nil {

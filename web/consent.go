@@ -38,6 +38,14 @@ func (h consentHandlers) answerConsent(r *request) error {
 	return r.done(err, consent.Declined(), "")
 }
 
+// describeEndpoint names what a connection is to, which is a server unless it is a toolset.
+func describeEndpoint(server, toolset string) string {
+	if toolset == "" {
+		return server
+	}
+	return describeToolset(toolset)
+}
+
 // siteOf is the part of a client's URL that a person can judge it by.
 func siteOf(address string) string {
 	parsed, err := url.Parse(address)

@@ -53,7 +53,8 @@ func (mux router) post(least model.Role, path string, handle handler) {
 // queueIfHeavy makes a handler that may compile a policy or classify tools wait for the workload.
 func (mux router) queueIfHeavy(least model.Role, path string, handle handler) handler {
 	heavy := path == classifyPath || least == model.Viewer && strings.HasPrefix(path, serverPath) ||
-		strings.HasPrefix(path, policyPath) || strings.HasPrefix(path, orgPolicyPath) || strings.HasPrefix(path, serverPath+"/rules")
+		strings.HasPrefix(path, policyPath) || strings.HasPrefix(path, orgPolicyPath) || strings.HasPrefix(path, serverPath+"/rules") ||
+		path == oneURLPath || strings.HasPrefix(path, toolsetPath) || strings.HasPrefix(path, toolsetDraftPath)
 	if !heavy {
 		return handle
 	}

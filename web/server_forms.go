@@ -8,6 +8,7 @@ import (
 	"github.com/toolgate/toolgate/internal/control"
 	controlcatalog "github.com/toolgate/toolgate/internal/control/catalog"
 	"github.com/toolgate/toolgate/internal/control/servers"
+	"github.com/toolgate/toolgate/internal/control/toolsets"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
@@ -15,9 +16,10 @@ const pickerSize = 6
 
 // serverFormHandlers serves adding a server, and its settings.
 type serverFormHandlers struct {
-	layout  layout
-	catalog *controlcatalog.Service
-	servers *servers.Service
+	layout   layout
+	catalog  *controlcatalog.Service
+	servers  *servers.Service
+	toolsets *toolsets.Service
 }
 
 func (h serverFormHandlers) routes(mux router) {
@@ -60,11 +62,27 @@ func (h serverFormHandlers) registerServer(r *request) error {
 }
 
 func (h serverFormHandlers) serverSettingsPage(r *request) error {
-	server, err := h.servers.Get(r.ctx, r.actor, r.slug())
-	if err != nil {
+	server, serverErr := h.servers.Get(r.ctx, r.actor, r.slug())
+	sets, err := listAll(r, h.toolsets.List)
+	if err := cmp.Or(serverErr, err); err != nil {
 		return err
 	}
-	return h.layout.showServerTab(r, server, "Settings", serverSettingsTab(r, server))
+	return h.layout.showServerTab(r, server, "Settings", serverSettingsTab(r, server, serverLoss(server.Slug, sets)))
+}
+
+// serverLoss says what follows from deleting a server.
+func serverLoss(server string, sets []toolsets.Toolset) string {
+	var losers []string
+	for _, set := range sets {
+		if set.Has(server) {
+			losers = append(losers, set.Slug)
+		}
+	}
+	loss := "Its policy, history and credentials are deleted. Its calls stay in the log."
+	if losers != nil {
+		loss += " These toolsets lose it: " + strings.Join(losers, ", ") + "."
+	}
+	return loss
 }
 
 func (h serverFormHandlers) updateConnection(r *request) error {

@@ -578,7 +578,7 @@ var argumentModes = []option{
 	{string(model.KeepNone), "None", ""},
 }
 
-func serverSettingsTab(r *request, server servers.Server) templ.Component {
+func serverSettingsTab(r *request, server servers.Server, loss string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -803,7 +803,7 @@ func serverSettingsTab(r *request, server servers.Server) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = deleteButton("server", server.Slug, "Its policy, history and credentials are deleted. Its calls stay in the log.", r.atServer("delete")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = deleteButton("server", server.Slug, loss, r.atServer("delete")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

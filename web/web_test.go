@@ -205,8 +205,8 @@ func useCasesIn(t *testing.T, glob, holder string) (names []string) {
 
 func TestTheDashboardCanDoWhatTheAPICan(t *testing.T) {
 	substitutes := map[string]string{
-		"organizations.List": "accounts.Get", "records.Tools": "records.Full",
-		"policies.SetRule": "policies.Draft", "policies.DeleteRule": "policies.Set",
+		"organizations.List": "accounts.Get",
+		"policies.SetRule":   "policies.Draft", "policies.DeleteRule": "policies.Set",
 		"controlcatalog.Changes": "controlcatalog.Export", // the feed keeps a program's copy up to date
 	}
 	ours := append(useCasesIn(t, "*.go", `\bh\.`), "connections.Issuer", "upstreamoauth.ClientDocument") // which only describe the OAuth endpoints

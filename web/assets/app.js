@@ -202,6 +202,9 @@ let saving = false;
 let typed = false;
 const unsaved = () => unsavedChecks.some((check) => check());
 on("input", "form:not([role=search])", () => (typed = true));
+let toolsetEdited = false;
+on("input", "#toolset", () => (toolsetEdited = true));
+unsavedChecks.push(() => toolsetEdited);
 addEventListener("beforeunload", (event) => !saving && unsaved() && event.preventDefault());
 
 document.addEventListener("htmx:beforeOnLoad", (event) => {
