@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -67,6 +68,12 @@ func TestDashboardOfTheDemo(t *testing.T) {
 		eventually(t, "a call is "+outcome, func() bool { return len(org.audit("outcome="+outcome)) > 0 })
 	}
 
+	for _, server := range []string{"tickets", "wiki"} {
+		eventually(t, server+" has answered", func() bool {
+			return slices.ContainsFunc(org.audit("server="+server), func(row auditRow) bool { return row.Result.Status == "ok" })
+		})
+	}
+
 	b := newBrowser(t, up.URL)
 	b.logIn(email, password)
 	b.see("1 call waiting for approval")
@@ -91,6 +98,7 @@ func TestDashboardOfTheDemo(t *testing.T) {
 		"connect", "/servers/proxmox/connect", "server-settings", "/servers/proxmox/settings", "tool", "/servers/proxmox/tool?name=pve_delete_vm",
 		"inbox", "/approvals", "approval", "/approvals/"+waiting.ID, "approval-history", "/approvals/history",
 		"activity", "/activity", "call", "/activity/"+org.audit("outcome=denied")[0].ID, "change-log", "/activity/changes",
+		"toolsets", "/toolsets", "one-url", "/one-url", "toolset", "/toolsets/triage", "toolset-edit", "/toolsets/triage/edit", "add-toolset", "/add-toolset",
 		"org-policy", "/policy", "org-history-empty", "/policy/history",
 		"agents", "/agents", "agent", "/agents/night-shift", "members", "/members", "tokens", "/tokens",
 		"webhooks", "/webhooks", "webhook", "/webhooks/"+hook, "usage", "/usage", "settings", "/settings")
@@ -119,5 +127,6 @@ func TestDashboardEmptyAndPublicPages(t *testing.T) {
 	org.rest(http.MethodDelete, "O/servers/down", "").expect(http.StatusNoContent)
 	b.inspectAll("/o/"+org.slug,
 		"overview-empty", "", "servers-empty", "/servers", "add-server", "/add-server", "inbox-empty", "/approvals",
-		"activity-empty", "/activity", "agents-empty", "/agents", "tokens-empty", "/tokens", "webhooks-empty", "/webhooks")
+		"activity-empty", "/activity", "agents-empty", "/agents", "tokens-empty", "/tokens", "webhooks-empty", "/webhooks",
+		"toolsets-empty", "/toolsets", "add-toolset-empty", "/add-toolset")
 }

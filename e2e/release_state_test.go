@@ -108,6 +108,7 @@ func (r *release) openFolder(t *testing.T) {
 	assert.Equal(t, r.DemoPassword, s.api.await(`Password +(\S+)`))
 	assert.Equal(t, r.DemoKey, s.api.await(`(tga_\w+)`))
 	r.requireWhole(t, s, remote)
+	requireWholeDemo(t, s.api, r.DemoKey)
 }
 
 func upStack(t *testing.T, data string) *stack {

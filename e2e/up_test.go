@@ -24,6 +24,39 @@ func pasteDemoCall(t *testing.T, up *process) string {
 	return string(out)
 }
 
+// requireWholeDemo calls each of the demo's servers through its one URL.
+func requireWholeDemo(t *testing.T, up *process, key string) {
+	t.Helper()
+	a := &agent{tenant: &tenant{stack: &stack{workers: []*process{up}}, t: t, slug: "demo"}, key: key}
+	for call, says := range map[string]string{
+		callOf("proxmox_get_cluster_status", `{}`):          "homelab",
+		callOf("tickets_get_ticket", `{"id":1}`):            "nightly backup",
+		callOf("wiki_search_pages", `{"query":"snapshot"}`): "Upgrades",
+	} {
+		assert.Contains(t, send(t, http.MethodPost, up.URL+"/mcp/demo", call, a.headers()...).message().text(), says)
+	}
+}
+
+func TestTheDemoLeavesAServerOfYourOwnAlone(t *testing.T) {
+	t.Parallel()
+	data, own := filepath.Join(t.TempDir(), "data"), newRecorder(t)
+	openDemo := func() *tenant {
+		up := serve(t, nil, "up", "--demo", "--data", data)
+		org := &tenant{stack: &stack{api: up}, t: t, slug: "demo"}
+		org.token = logIn(t, up, up.await(`Email +(\S+)`), up.await(`Password +(\S+)`)).expect(http.StatusOK).text("token")
+		return org
+	}
+	org := openDemo()
+	org.rest(http.MethodDelete, "O/servers/wiki", "").expect(http.StatusOK)
+	org.rest(http.MethodDelete, "O/servers/tickets", "").expect(http.StatusOK)
+	org.rest(http.MethodPost, "O/servers", `{"slug":"wiki","url":"`+own.URL+`/mcp"}`).expect(http.StatusCreated)
+	org.api.stop(syscall.SIGINT)
+
+	org = openDemo()
+	assert.Equal(t, own.URL+"/mcp", org.rest(http.MethodGet, "O/servers/wiki", "").text("url"))
+	assert.Equal(t, []string{"proxmox", "tickets"}, org.grantsOf("assistant").Servers, "what is missing comes back, with its grant")
+}
+
 func logIn(t *testing.T, up *process, email, password string) response {
 	return send(t, http.MethodPost, up.URL+"/api/v1/login", `{"email":"`+email+`","password":"`+password+`"}`, "Content-Type", "application/json")
 }
@@ -36,6 +69,7 @@ func TestUpServesTheDemoAndSurvivesAKill(t *testing.T) {
 	first := serve(t, nil, "up", "--demo", "--data", data)
 	email, password := first.await(`Email +(\S+)`), first.await(`Password +(\S+)`)
 	assert.Contains(t, pasteDemoCall(t, first), denial)
+	assert.Equal(t, first.URL+"/mcp/demo", first.await(`One URL .*\n\n +(\S+)`))
 	send(t, http.MethodGet, first.URL+"/readyz", "").expect(http.StatusOK)
 
 	rival := start(t, nil, toolgate(t), "up", "--data", data, "--listen", "127.0.0.1:0")
@@ -49,6 +83,7 @@ func TestUpServesTheDemoAndSurvivesAKill(t *testing.T) {
 	a := &agent{tenant: org, name: "assistant", server: "proxmox", key: first.await(`(tga_\w+)`)}
 	assert.Equal(t, "allowed", a.outcome("pve_list_vms"), "the first run's key still works")
 	a.awaitAudit(1, "outcome=denied")
+	requireWholeDemo(t, second, a.key)
 
 	reset := start(t, nil, toolgate(t), "reset-password", email, "--data", data)
 	require.Equal(t, 0, reset.wait())

@@ -12,27 +12,35 @@ import (
 	"github.com/toolgate/toolgate/proxy"
 )
 
-// addDemo serves the simulated server on a port of its own, as a real one
-// would be, registers it, and returns what to tell the user.
+// addDemo serves each simulated server on a port of its own, as a real one
+// would be, registers them, and returns what to tell the user.
 func (s *service) addDemo(ctx context.Context, dataDir string) (string, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
+	urls := map[string]string{}
+	for slug, handler := range demo.Servers() {
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+		if err != nil {
+			return "", err
+		}
+		server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
+		go func() { _ = server.Serve(listener) }()
+		s.onClose(func() { _ = server.Close() })
+		urls[slug] = "http://" + listener.Addr().String() + "/mcp"
 	}
-	proxmox := &http.Server{Handler: demo.NewProxmox(), ReadHeaderTimeout: 10 * time.Second}
-	go func() { _ = proxmox.Serve(listener) }()
-	s.onClose(func() { _ = proxmox.Close() })
 
 	operator := plane.New(s.controlConfig(controlSettings{Signup: "open"}))
-	access, err := demo.Seed(ctx, operator, dataDir, "http://"+listener.Addr().String()+"/mcp")
+	access, err := demo.Seed(ctx, operator, dataDir, urls)
 	if err != nil {
 		return "", err
 	}
-	go demo.SendTraffic(ctx, "http://"+s.listener.Addr().String()+proxy.PathPrefix+access.Org+"/"+demo.ServerSlug, access.TrafficKey)
-	return fmt.Sprintf(`The demo protects a simulated Proxmox server, and a call is waiting for your approval. Log in with:
+	go demo.SendTraffic(ctx, "http://"+s.listener.Addr().String()+proxy.PathPrefix+access.Org, access.TrafficKey)
+	return fmt.Sprintf(`The demo protects three simulated servers, and a call is waiting for your approval. Log in with:
 
   Email     %s
   Password  %s
+
+One URL serves the tools of all three, to a client that sends the key below:
+
+  %s
 
 Paste this to see a call refused:
 
@@ -40,5 +48,5 @@ Paste this to see a call refused:
     -H 'Authorization: Bearer %s' \
     -H 'Content-Type: application/json' \
     -d '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"pve_delete_vm","arguments":{"node":"pve1","vmid":100}}}'
-`, demo.Email, access.Password, access.ProxyURL, access.Key), nil
+`, demo.Email, access.Password, access.OneURL, access.ProxyURL, access.Key), nil
 }

@@ -25,7 +25,7 @@ func (s *dataSettings) dataPath() (string, error) {
 
 type upCommand struct {
 	dataSettings
-	Demo bool `env:"TOOLGATE_DEMO" help:"Add an organisation, a simulated Proxmox server, and agents that call it."`
+	Demo bool `env:"TOOLGATE_DEMO" help:"Add an organisation, three simulated servers, and agents that call them."`
 	serviceSettings
 	controlSettings
 	workerSettings

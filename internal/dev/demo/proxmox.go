@@ -1,29 +1,11 @@
-// Package demo holds a simulated Proxmox server to try Toolgate on: a real MCP
-// server whose cluster exists only in memory.
 package demo
 
-import (
-	"context"
-	"net/http"
-	"sync"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-)
+import "net/http"
 
 // NewProxmox returns a Streamable HTTP server over a fresh simulated cluster.
-// It keeps no sessions, which lets it serve clients that begin with a handshake
-// and clients of the revisions that have none.
 func NewProxmox() http.Handler {
-	sim := &simulator{
-		cluster: newCluster(),
-		server: mcp.NewServer(
-			&mcp.Implementation{Name: "simulated-proxmox", Title: "Proxmox VE (simulated)", Version: "1.0.0"},
-			&mcp.ServerOptions{
-				Instructions: "This Proxmox cluster is simulated. Its machines exist only in memory and are reset when the server restarts.",
-				Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
-			},
-		),
-	}
+	sim := newSimulator(ServerSlug, "Proxmox VE",
+		"This Proxmox cluster is simulated. Its machines exist only in memory and are reset when the server restarts.", newCluster())
 
 	addTool(sim, "get_cluster_status", "Report the cluster's name, its quorum and how many virtual machines are running.", (*cluster).status)
 	addTool(sim, "pve_list_nodes", "List the cluster's nodes with their cores and memory.", (*cluster).listNodes)
@@ -40,27 +22,5 @@ func NewProxmox() http.Handler {
 	addTool(sim, "pve_create_snapshot", "Save a virtual machine's current state under a name.", (*cluster).createSnapshot)
 	addTool(sim, "pve_rollback_snapshot", "Return a virtual machine to a snapshot, discarding every change made since.", (*cluster).rollbackSnapshot)
 
-	return mcp.NewStreamableHTTPHandler(
-		func(*http.Request) *mcp.Server { return sim.server },
-		&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true},
-	)
-}
-
-type simulator struct {
-	server *mcp.Server
-
-	mu      sync.Mutex
-	cluster *cluster
-}
-
-// addTool serves an operation, with schemas drawn from its types. The result is
-// encoded after the lock is released, so it must share no memory with the cluster.
-func addTool[In, Out any](sim *simulator, name, description string, operation func(*cluster, In) (Out, error)) {
-	mcp.AddTool(sim.server, &mcp.Tool{Name: name, Description: description},
-		func(_ context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
-			sim.mu.Lock()
-			defer sim.mu.Unlock()
-			out, err := operation(sim.cluster, in)
-			return nil, out, err
-		})
+	return sim.handler()
 }

@@ -3,6 +3,7 @@ package demo
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"sync"
 	"testing"
@@ -112,7 +113,12 @@ func TestStateStaysBoundedUnderConcurrentCalls(t *testing.T) {
 // connect starts a server. An empty revision means the client's newest.
 func connect(t *testing.T, revision string) *mcp.ClientSession {
 	t.Helper()
-	server := httptest.NewServer(NewProxmox())
+	return connectTo(t, NewProxmox(), revision)
+}
+
+func connectTo(t *testing.T, handler http.Handler, revision string) *mcp.ClientSession {
+	t.Helper()
+	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "0"}, nil)
 	session, err := client.Connect(t.Context(),

@@ -9,21 +9,26 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/control/accounts"
 	"github.com/toolgate/toolgate/internal/control/agents"
 	"github.com/toolgate/toolgate/internal/control/plane"
 	"github.com/toolgate/toolgate/internal/control/servers"
+	"github.com/toolgate/toolgate/internal/control/toolsets"
+	"github.com/toolgate/toolgate/internal/model"
 )
 
 // The names that the demo uses.
 const (
-	Email      = "demo@example.com"
-	ServerSlug = "proxmox"
-	AgentName  = "assistant"
+	Email       = "demo@example.com"
+	ServerSlug  = "proxmox"
+	ToolsetSlug = "triage"
+	AgentName   = "assistant"
 	// TrafficAgent makes the demo's own calls, so that they spend none of the other's limits.
 	TrafficAgent = "night-shift"
 )
@@ -37,12 +42,13 @@ type Access struct {
 	// TrafficKey is that of TrafficAgent.
 	TrafficKey string `json:"traffic_key"`
 	ProxyURL   string `json:"-"`
+	OneURL     string `json:"-"`
 }
 
-// Seed adds whatever is missing of the demo's account, organisation, server and
-// agents, and points the server at serverURL. What people changed stays.
+// Seed adds whatever is missing of the demo's account, organisation, servers, toolset and
+// agents, and points each server at its URL in urls. What people changed stays.
 // services must allow sign-up.
-func Seed(ctx context.Context, services *plane.Services, dataDir, serverURL string) (Access, error) {
+func Seed(ctx context.Context, services *plane.Services, dataDir string, urls map[string]string) (Access, error) {
 	path := filepath.Join(dataDir, "demo.json")
 	s := seeder{Services: services}
 	saved, err := os.ReadFile(path) //nolint:gosec // the operator's own data folder
@@ -55,9 +61,18 @@ func Seed(ctx context.Context, services *plane.Services, dataDir, serverURL stri
 	if err := s.logIn(ctx); err != nil {
 		return Access{}, err
 	}
-	if err := s.addServer(ctx, serverURL); err != nil {
+	if err := s.addProxmox(ctx, urls[ServerSlug]); err != nil {
 		return Access{}, err
 	}
+	for _, slug := range []string{ticketsSlug, wikiSlug} {
+		if err := s.addServer(ctx, slug, urls[slug]); err != nil {
+			return Access{}, err
+		}
+	}
+	if err := s.addToolset(ctx); err != nil {
+		return Access{}, err
+	}
+	s.access.OneURL = s.Toolsets.OrganizationURL(s.owner)
 	if err := errors.Join(s.addAgent(ctx, AgentName, &s.access.Key), s.addAgent(ctx, TrafficAgent, &s.access.TrafficKey)); err != nil {
 		return Access{}, err
 	}
@@ -74,6 +89,8 @@ type seeder struct {
 	*plane.Services
 	access Access
 	owner  control.Actor
+	// simulated is the slugs of the servers beside Proxmox, and added those of them that this run registered.
+	simulated, added []string
 }
 
 func (s *seeder) logIn(ctx context.Context) error {
@@ -120,7 +137,7 @@ func (s *seeder) makeAccount(ctx context.Context) (accounts.Login, error) {
 	return s.Accounts.LogIn(ctx, Email, s.access.Password, netip.IPv6Loopback())
 }
 
-func (s *seeder) addServer(ctx context.Context, url string) error {
+func (s *seeder) addProxmox(ctx context.Context, url string) error {
 	server, err := s.Servers.Update(ctx, s.owner, ServerSlug, servers.ServerUpdate{URL: &url})
 	if refused(err, control.CodeNotFound) {
 		if server, err = s.Servers.Register(ctx, s.owner, servers.NewServer{Slug: ServerSlug, URL: url}); err == nil {
@@ -132,21 +149,60 @@ func (s *seeder) addServer(ctx context.Context, url string) error {
 	return err
 }
 
+// addServer leaves alone what someone has put under the slug, as they may have in a folder from before the demo had this server.
+func (s *seeder) addServer(ctx context.Context, slug, url string) error {
+	switch server, err := s.Servers.Get(ctx, s.owner, slug); {
+	case err == nil && server.Profile.Name == simulatedPrefix+slug:
+		s.simulated = append(s.simulated, slug)
+		_, err = s.Servers.Update(ctx, s.owner, slug, servers.ServerUpdate{URL: &url})
+		return err
+	case !refused(err, control.CodeNotFound):
+		return err
+	}
+	_, err := s.Servers.Register(ctx, s.owner, servers.NewServer{Slug: slug, URL: url})
+	if refused(err, control.CodeAlreadyExists, control.CodeQuotaExceeded) {
+		return nil
+	}
+	s.simulated, s.added = append(s.simulated, slug), append(s.added, slug)
+	return err
+}
+
+func (s *seeder) addToolset(ctx context.Context) error {
+	members := slices.DeleteFunc([]model.ToolsetMember{
+		{Server: ServerSlug, Prefix: new(""), Tools: []string{"pve_list_*", "get_cluster_status", "pve_start_vm"}},
+		{Server: ticketsSlug, Tools: []string{"create_ticket", "list_tickets"}, Customize: map[string]model.Customization{
+			"create_ticket": {Name: "report_incident", Description: "Open a ticket for the operations team.", Arguments: jsontext.Value(`{"queue":"ops"}`)},
+		}},
+		{Server: wikiSlug, Tools: []string{"read_page", "search_pages"}},
+	}, func(m model.ToolsetMember) bool {
+		return m.Server != ServerSlug && !slices.Contains(s.simulated, m.Server)
+	})
+	_, err := s.Toolsets.Create(ctx, s.owner, toolsets.NewToolset{Slug: ToolsetSlug, ToolsetUpdate: toolsets.ToolsetUpdate{Members: members}})
+	// Redis may still name the worker of an older release that last used the folder. A later start then adds the toolset.
+	if refused(err, control.CodeAlreadyExists, control.CodeConflict) {
+		return nil
+	}
+	return err
+}
+
 func (s *seeder) addAgent(ctx context.Context, name string, key *string) error {
-	if _, err := s.Agents.Get(ctx, s.owner, name); err == nil {
+	if agent, err := s.Agents.Get(ctx, s.owner, name); err == nil {
 		if *key != "" {
-			return nil
+			if len(s.added) > 0 {
+				_, err = s.Agents.Update(ctx, s.owner, name, agents.AgentUpdate{Servers: slices.Concat(agent.Servers, s.added)})
+			}
+			return err
 		}
 		if err := s.Agents.Revoke(ctx, s.owner, name); err != nil {
 			return err
 		}
 	}
-	issued, err := s.Agents.Create(ctx, s.owner, agents.NewAgent{Name: name, Servers: []string{ServerSlug}})
+	issued, err := s.Agents.Create(ctx, s.owner, agents.NewAgent{Name: name, Servers: append([]string{ServerSlug}, s.simulated...)})
 	*key = issued.Key
 	return err
 }
 
-func refused(err error, code control.Code) bool {
+func refused(err error, codes ...control.Code) bool {
 	refusal, ok := errors.AsType[*control.Error](err)
-	return ok && refusal.Code == code
+	return ok && slices.Contains(codes, refusal.Code)
 }

@@ -16,25 +16,36 @@ const (
 	retryInterval   = 100 * time.Millisecond
 )
 
+// The paths that follow the organisation's URL.
+const (
+	atOneURL  = ""
+	atProxmox = "/" + ServerSlug
+	atToolset = "/" + ToolsetSlug
+)
+
 type toolCall struct {
-	tool, arguments string
+	path, tool, arguments string
 }
 
 var (
-	heldCall = toolCall{"pve_rollback_snapshot", `{"node":"pve1","vmid":100,"snapname":"before-upgrade"}`}
-	listVMs  = toolCall{"pve_list_vms", `{"node":"pve1"}`}
+	heldCall = toolCall{atProxmox, "pve_rollback_snapshot", `{"node":"pve1","vmid":100,"snapname":"before-upgrade"}`}
+	listVMs  = toolCall{atProxmox, "pve_list_vms", `{"node":"pve1"}`}
 	round    = []toolCall{
-		{"get_cluster_status", `{}`},
+		{atProxmox, "get_cluster_status", `{}`},
 		listVMs,
-		{"pve_get_vm_status", `{"node":"pve1","vmid":100}`},
-		{"pve_list_snapshots", `{"node":"pve1","vmid":100}`},
-		{"pve_list_backups", `{}`},
-		{"pve_delete_vm", `{"node":"pve1","vmid":101}`},
-		{"pve_list_tasks", `{}`},
+		{atOneURL, "proxmox_pve_get_vm_status", `{"node":"pve1","vmid":100}`},
+		{atOneURL, "tickets_list_tickets", `{"queue":"ops"}`},
+		{atOneURL, "wiki_search_pages", `{"query":"backup"}`},
+		{atToolset, "pve_list_snapshots", `{"node":"pve1","vmid":100}`},
+		{atToolset, "wiki_read_page", `{"title":"Backups"}`},
+		{atProxmox, "pve_list_backups", `{}`},
+		{atProxmox, "pve_delete_vm", `{"node":"pve1","vmid":101}`},
+		{atOneURL, "proxmox_pve_list_tasks", `{}`},
 	}
 )
 
-// SendTraffic plays an agent at a proxy URL for about an hour: it meets each kind of rule, and leaves a call to approve.
+// SendTraffic plays an agent for about an hour, at the organisation's URL and those below it. It meets each kind
+// of rule, and leaves a call to approve.
 func SendTraffic(ctx context.Context, url, key string) {
 	wait := func(pause time.Duration) bool {
 		select {
@@ -44,7 +55,7 @@ func SendTraffic(ctx context.Context, url, key string) {
 			return false
 		}
 	}
-	for !(toolCall{"pve_create_snapshot", heldCall.arguments}).send(ctx, url, key) {
+	for !(toolCall{atProxmox, "pve_create_snapshot", heldCall.arguments}).send(ctx, url, key) {
 		if !wait(retryInterval) {
 			return
 		}
@@ -61,7 +72,7 @@ func SendTraffic(ctx context.Context, url, key string) {
 // send reports whether the proxy answered; what it decided is in its log.
 func (c toolCall) send(ctx context.Context, url, key string) bool {
 	body := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, c.tool, c.arguments)
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url+c.path, strings.NewReader(body))
 	if err != nil {
 		return false
 	}
