@@ -99,7 +99,10 @@ func TestServerSettings(t *testing.T) {
 					_, _ = fmt.Fprintf(w, reply.body, r.RequestURI+r.Header.Get("Authorization"))
 				})
 				// A toolset keeps a member's 400 from the client, who would doubt its own session.
-				status := either(a, reply.status, map[int]int{200: 200, 400: 200, 500: 500}[reply.status])
+				status := reply.status
+				if a.viaToolset && status == http.StatusBadRequest {
+					status = http.StatusOK
+				}
 				assert.NotContains(t, a.post(listVMs).expect(status).body, "s3cret")
 			}
 		},

@@ -136,7 +136,8 @@ func TestAForbiddenCallNeverGetsThrough(t *testing.T) {
 			assert.Equal(t, body, upstream.requests("vendor/thing")[0].body)
 		},
 		"a denied method": func(t *testing.T, a *agent, upstream *recorder) {
-			for method, want := range map[string]string{"resources/read": "Policy violation", "Resources/Read ": either(a, "Policy violation", "Method not found")} {
+			for i, method := range []string{"resources/read", "Resources/Read "} {
+				want := either(a, "Policy violation", []string{"Policy violation", "Method not found"}[i])
 				refused := a.post(`{"jsonrpc":"2.0","id":1,"method":"` + method + `","params":{"uri":"` + a.seenURI("file:///a") + `"}}`).expect(http.StatusOK)
 				assert.Contains(t, refused.message().Error.Message, want)
 			}

@@ -33,7 +33,7 @@ func (p *presenter) message(status int, data []byte) {
 	if data = p.present(data); data != nil {
 		p.output.message(status, data)
 	} else {
-		p.output.text(http.StatusAccepted, nil, "")
+		p.text(http.StatusAccepted, nil, "")
 	}
 }
 

@@ -92,7 +92,7 @@ func badArguments(err error) *Refusal {
 // route finds the member that anything but a tool call is for, and gives that member's own names back to it.
 func (t *toolsets) route(ctx context.Context, c *call) (refusal *Refusal) {
 	var server string
-	switch params := c.msg.Params; {
+	switch {
 	case c.msg.httpMethod == http.MethodGet:
 		var own string
 		server, own = unqualify(c.msg.header.Get(wire.HeaderLastEventID))
@@ -101,6 +101,7 @@ func (t *toolsets) route(ctx context.Context, c *call) (refusal *Refusal) {
 	case c.msg.Method == "":
 		server, c.msg = routeAnswer(c.msg)
 	default:
+		var params wire.Object
 		if server, params, refusal = t.routeParams(ctx, *c); refusal != nil {
 			return refusal
 		}

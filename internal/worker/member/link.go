@@ -139,14 +139,12 @@ func (s session) do(ctx context.Context, backend upstream.Backend, req upstream.
 // isForgotten takes a 404, or the 400 that many servers send in its place, for a lost session only if a ping meets the same.
 // Either may also be the answer to a call that ran, or to a GET for which the server has no route.
 func (l *Link) isForgotten(ctx context.Context, s session, secret credential.Credential, resp *http.Response) bool {
-	refuses := func(resp *http.Response) bool {
-		return resp.StatusCode == http.StatusNotFound || resp.StatusCode == http.StatusBadRequest
-	}
-	if s.ID == "" || !refuses(resp) {
+	refuses := func(status int) bool { return status == http.StatusNotFound || status == http.StatusBadRequest }
+	if s.ID == "" || !refuses(resp.StatusCode) {
 		return false
 	}
-	pinged, reply, err := s.exchange(ctx, l.Server.Backend, secret, wire.MethodPing, nil)
-	return err == nil && refuses(pinged) && string(reply.Envelope.Child("error").Get("code")) != strconv.Itoa(wire.CodeMethodNotFound)
+	status, reply, err := s.exchange(ctx, l.Server.Backend, secret, wire.MethodPing, nil)
+	return err == nil && refuses(status) && string(reply.Envelope.Child("error").Get("code")) != strconv.Itoa(wire.CodeMethodNotFound)
 }
 
 // receive keeps from the client a status that would make it doubt its own session or revision.

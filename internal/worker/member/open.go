@@ -105,11 +105,12 @@ func (l *Link) open(ctx context.Context, secret credential.Credential) (session,
 
 func (l *Link) discover(ctx context.Context, secret credential.Credential) (session, error) {
 	s := session{Stateless: true, Version: wire.StatelessVersion}
-	_, result, err := s.call(ctx, l.Server.Backend, secret, wire.MethodDiscover, wire.Object{}.With("_meta", l.statelessMeta(nil).Bytes()))
+	result, err := s.call(ctx, l.Server.Backend, secret, wire.MethodDiscover, wire.Object{}.With("_meta", l.statelessMeta(nil).Bytes()))
 	versions, _ := wire.ParseArray(result.Get("supportedVersions"))
 	if err == nil && !slices.ContainsFunc(versions, func(v jsontext.Value) bool { return string(v) == string(wire.Quote(s.Version)) }) {
 		err = errRefused
 	}
+	s.Cookies = "" // they would tie together requests that are meant to stand alone
 	return s, err
 }
 
@@ -120,11 +121,10 @@ func (l *Link) initialize(ctx context.Context, secret credential.Credential) (s 
 		params = wire.Object{}.With("protocolVersion", wire.Quote(upstream.HandshakeVersions()[0])).
 			With("capabilities", jsontext.Value("{}")).With("clientInfo", jsontext.Value(ownInfo))
 	}
-	resp, result, err := s.call(ctx, l.Server.Backend, secret, wire.MethodInitialize, params)
+	result, err := s.call(ctx, l.Server.Backend, secret, wire.MethodInitialize, params)
 	if err != nil {
 		return s, err
 	}
-	s.ID, s.Cookies = resp.Header.Get(wire.HeaderSession), s.Cookies.Update(resp)
 	if s.Version, _ = result.Text("protocolVersion"); !wire.ValidName(s.Version) {
 		return s, errRefused
 	}
@@ -132,22 +132,22 @@ func (l *Link) initialize(ctx context.Context, secret credential.Credential) (s 
 		return s, err
 	}
 	if l.Client.LogLevel != "" && result.Child("capabilities").Get("logging") != nil {
-		_, _, _ = s.call(ctx, l.Server.Backend, secret, wire.MethodSetLevel, wire.Object{}.With("level", wire.Quote(l.Client.LogLevel)))
+		_, _ = s.call(ctx, l.Server.Backend, secret, wire.MethodSetLevel, wire.Object{}.With("level", wire.Quote(l.Client.LogLevel)))
 	}
 	return s, nil
 }
 
-// call sends a request of Toolgate's own. The response that it returns is closed, and its error is errRefused if that has no result.
-func (s session) call(ctx context.Context, backend upstream.Backend, secret credential.Credential, method string, params wire.Object) (*http.Response, wire.Object, error) {
-	resp, reply, err := s.exchange(ctx, backend, secret, method, params)
-	if err == nil && (resp.StatusCode != http.StatusOK || reply.Result == nil) {
-		return resp, nil, cmp.Or[error](ctx.Err(), errRefused)
+// call sends a request of Toolgate's own. Its error is errRefused if the reply has no result.
+func (s *session) call(ctx context.Context, backend upstream.Backend, secret credential.Credential, method string, params wire.Object) (wire.Object, error) {
+	status, reply, err := s.exchange(ctx, backend, secret, method, params)
+	if err == nil && (status != http.StatusOK || reply.Result == nil) {
+		return nil, cmp.Or[error](ctx.Err(), errRefused)
 	}
-	return resp, reply.Result, err
+	return reply.Result, err
 }
 
-// exchange is call, whatever the member answers.
-func (s session) exchange(ctx context.Context, backend upstream.Backend, secret credential.Credential, method string, params wire.Object) (*http.Response, wire.ServerMessage, error) {
+// exchange is call, whatever the member answers. The session takes the cookies of the reply, and the id that initialize gets.
+func (s *session) exchange(ctx context.Context, backend upstream.Backend, secret credential.Credential, method string, params wire.Object) (status int, _ wire.ServerMessage, _ error) {
 	header := http.Header{"User-Agent": {"toolgate"}}
 	if s.Stateless {
 		header.Set(wire.HeaderMethod, method)
@@ -155,11 +155,13 @@ func (s session) exchange(ctx context.Context, backend upstream.Backend, secret 
 	body := wire.Request(wire.Quote(OwnID+strings.ReplaceAll(method, "/", "-")), method, params)
 	resp, err := s.do(ctx, backend, upstream.Request{Method: http.MethodPost, Header: header, Body: body, Credential: secret})
 	if err != nil {
-		return nil, wire.ServerMessage{}, err
+		return 0, wire.ServerMessage{}, err
 	}
 	defer resp.Body.Close()
-	s.ID, s.Cookies = cmp.Or(s.ID, resp.Header.Get(wire.HeaderSession)), s.Cookies.Update(resp)
-	return resp, s.await(ctx, backend, secret, resp), nil
+	if s.Cookies = s.Cookies.Update(resp); method == wire.MethodInitialize {
+		s.ID = resp.Header.Get(wire.HeaderSession)
+	}
+	return resp.StatusCode, s.await(ctx, backend, secret, resp), nil
 }
 
 // await returns the response in resp, which is zero if there is none.
