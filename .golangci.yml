@@ -215,6 +215,8 @@ linters:
         - canceled
         - catalog
         - color
+        - customize
+        - customized
         - dialog
         - initialize
         - initialized

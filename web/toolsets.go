@@ -39,7 +39,7 @@ type preview struct {
 // previewOf keeps a refusal for the preview's own place, so that the rest of the page can put it right.
 func previewOf(seen toolsets.ToolsetPreview, err error) (preview, error) {
 	if refusal := refusalIn(err); refusal != nil {
-		return preview{refusal: refusal.Message}, nil
+		return preview{refusal: refusal.Message}, nil //nolint:nilerr // the refusal is shown
 	}
 	return preview{ToolsetPreview: seen}, err
 }
