@@ -206,7 +206,7 @@ func TestOneURLForManyServers(t *testing.T) {
 			eventually(t, "it is no longer listed", func() bool { return len(a.on(1).toolNames()) == 5 })
 			assert.Equal(t, "error: Unknown tool: lab_pve_migrate_vm", a.on(1).outcome("lab_pve_migrate_vm"))
 		},
-		"a session is one agent's at one URL": func(t *testing.T, c *company) {
+		"a session is one agent's at one URL": func(_ *testing.T, c *company) {
 			a, other := c.newSession(), c.newAgent("pve").at("")
 			c.toolset(oncall)
 			for _, thief := range []*agent{other, c.at("oncall"), c.at("pve")} {
@@ -384,6 +384,39 @@ func TestAClientOfAnyRevisionReachesAMemberOfAny(t *testing.T) {
 		assert.Equal(t, "2025-11-25", sent.Header.Get("Mcp-Protocol-Version"))
 		assert.NotContains(t, sent.body, "2026-07-28")
 		assert.Contains(t, c.lab.requests(http.MethodPost)[0].body, "cannot be asked")
+	})
+
+	t.Run("a stateless client is asked for input by a member with sessions", func(t *testing.T) {
+		answers := make(chan string, 2)
+		c.pve.on(http.MethodPost, func(w http.ResponseWriter, r received) {
+			answers <- r.body
+			w.WriteHeader(http.StatusAccepted)
+		})
+		c.pve.on("tools/call", func(w http.ResponseWriter, r received) {
+			for _, id := range []string{"7", `"eight"`} {
+				writeStream(w, event(`{"jsonrpc":"2.0","id":`+id+`,"method":"elicitation/create","params":{"message":"Sure?"}}`))
+				select {
+				case answer := <-answers:
+					assert.Equal(t, `{"jsonrpc":"2.0","id":`+id+`,"result":{"action":"accept"}}`, answer)
+				case <-r.Context().Done():
+				}
+			}
+			writeStream(w, event(r.result(textResult("ran"))))
+		})
+		a := c.in(t).newAgent("pve").at("")
+		call := func(worker int, more string) response {
+			return a.on(worker).post(requestOf("tools/call", `{"name":"pve_pve_list_vms",`+more+
+				`"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{"elicitation":{}}}}`))
+		}
+		reply, retry := call(0, ""), ""
+		for worker := 1; worker <= 2; worker++ {
+			require.Contains(t, reply.body, `"inputRequests":{"request":{"method":"elicitation/create","params":{"message":"Sure?"}}}`)
+			retry = `"requestState":"` + reply.message().Result.RequestState + `","inputResponses":{"request":{"action":"accept"}},`
+			reply = call(worker, retry)
+		}
+		assert.Equal(t, []string{"ran", "complete"}, []string{reply.message().text(), reply.message().Result.ResultType})
+		assert.Equal(t, -32602, call(0, retry).message().Error.Code)
+		assert.Len(t, c.pve.calls(), 1, "the call is sent once")
 	})
 
 	t.Run("a client with a session", func(t *testing.T) {

@@ -74,7 +74,7 @@ func (t *toolsets) withCapacity(ctx context.Context, c call, out output, handle 
 func (t *toolsets) forward(ctx context.Context, c *call, out output) *Refusal {
 	server := c.route.server
 	c.link = &member.Link{Sessions: t.members, Client: c.client, Server: member.Server{Key: server.SessionKey, Backend: server.Backend}}
-	c.link.AltersArguments = c.route.altersArguments
+	c.link.AltersArguments, c.link.Streams = c.route.altersArguments, &c.org.Quota.Streams
 	if c.client.Shared {
 		c.link.Alias = wire.Quote(c.msg.callID.String())
 	}
@@ -97,8 +97,12 @@ func (t *toolsets) schemaOf(ctx context.Context, c call) wire.Object {
 
 func (t *toolsets) findClient(ctx context.Context, c call) (member.Client, *Refusal) {
 	if stateless := c.msg.isStateless(); stateless || c.session.id == "" || c.session.named {
-		key := sha256.Sum256(fmt.Appendf(c.endpoint.binding(c.caller), "%t%s", stateless, c.session.key()))
-		return member.Client{Org: c.org.ID, Key: fmt.Sprintf("%x", key[:16]), Shared: true, Stateless: stateless}, nil
+		client := member.Client{Org: c.org.ID, Shared: true, Stateless: stateless}
+		if stateless {
+			client.Handshake = member.HandshakeFor(c.msg.Meta())
+		}
+		client.Key = fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(c.endpoint.binding(c.caller), "%t %q %s", stateless, c.session.key(), client.Handshake)))
+		return client, nil
 	}
 	client, err := t.members.Find(ctx, c.org.ID, c.session.id)
 	switch {

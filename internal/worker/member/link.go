@@ -16,6 +16,7 @@ import (
 	"github.com/toolgate/toolgate/internal/credential"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/wire"
+	"github.com/toolgate/toolgate/internal/worker/quota"
 )
 
 // Server is a member.
@@ -37,6 +38,8 @@ type Link struct {
 	Schema func(context.Context) wire.Object
 	// AltersArguments means that the client's Mcp-Param headers mirror other arguments than the member gets.
 	AltersArguments bool
+	// Streams counts a call that is held while it waits for input.
+	Streams *quota.Counter
 
 	sent atomic.Pointer[upstream.Cookies] // with the client's message
 }
@@ -111,6 +114,12 @@ func (l *Link) send(ctx context.Context, s session, req upstream.Request, msg me
 	}
 	if err != nil {
 		return nil, err
+	}
+	if l.mayAskForInput(s, msg) {
+		if params := msg.Child("params"); params.Get("requestState").Kind() == '"' && string(params.Get("requestState")) != `""` {
+			return l.retry(ctx, s, req, params)
+		}
+		return l.doHolding(ctx, s, req)
 	}
 	if !s.Stateless || l.Client.Shared {
 		return s.do(ctx, l.Server.Backend, req)

@@ -25,6 +25,11 @@ type Note struct {
 	Changed   string `json:"changed,omitempty"`   // the field of a record
 	Attached  string `json:"attached,omitempty"`  // the member that the client's stream has reached
 	Cancelled string `json:"cancelled,omitempty"` // the id of a request, as JSON
+
+	// Held names a call that waits for input. With nothing else, the note says that it still is held.
+	Held    string `json:"held,omitempty"`
+	Retried bool   `json:"retried,omitzero"`
+	Reply   []byte `json:"reply,omitzero"` // to the retry, sealed
 }
 
 type notes struct {

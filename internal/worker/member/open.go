@@ -114,12 +114,11 @@ func (l *Link) discover(ctx context.Context, secret credential.Credential) (sess
 	return s, err
 }
 
-// initialize passes on the client's own handshake. A client without a session cannot be asked anything, so none is declared for it.
+// initialize passes on the client's own handshake, or else one that declares no capability.
 func (l *Link) initialize(ctx context.Context, secret credential.Credential) (s session, _ error) {
 	params, _ := wire.ParseObject(l.Client.Handshake)
 	if params == nil {
-		params = wire.Object{}.With("protocolVersion", wire.Quote(upstream.HandshakeVersions()[0])).
-			With("capabilities", jsontext.Value("{}")).With("clientInfo", jsontext.Value(ownInfo))
+		params = plainHandshake()
 	}
 	result, err := s.call(ctx, l.Server.Backend, secret, wire.MethodInitialize, params)
 	if err != nil {
@@ -192,7 +191,7 @@ func Decline(request wire.ServerMessage) []byte {
 	if request.Method() == wire.MethodPing {
 		return wire.Result(request.ID(), jsontext.Value("{}"))
 	}
-	declined := wire.Error{Code: wire.CodeMethodNotFound, Message: "The client cannot be asked this: it has no session, as under revision " + wire.StatelessVersion + "."}
+	declined := wire.Error{Code: wire.CodeMethodNotFound, Message: "The client cannot be asked this: it has no session, and can be asked only during a call, for the sampling or elicitation that it has declared."}
 	return declined.Reply(request.ID())
 }
 

@@ -29,6 +29,27 @@ func cannotCross(clientCan, memberSpeaks string) error {
 	return &upstream.Error{Cause: "it speaks " + memberSpeaks + ", and Toolgate cannot translate " + clientCan + " to that", NotSent: true}
 }
 
+// HandshakeFor returns the handshake that stands for a stateless request's _meta, or nil if its client cannot be asked for input.
+// It leaves out roots, which a member keeps for a whole session, and so for all who share that.
+func HandshakeFor(meta wire.Object) jsontext.Value {
+	const maxCapability = 1 << 10
+	var capabilities wire.Object
+	for _, name := range []string{"sampling", "elicitation"} {
+		if declared := meta.Child(wire.MetaClientCapabilities).Get(name); declared.Kind() == '{' && len(declared) <= maxCapability {
+			capabilities = capabilities.With(name, declared)
+		}
+	}
+	if capabilities == nil {
+		return nil
+	}
+	return plainHandshake().With("capabilities", capabilities.Bytes()).Bytes()
+}
+
+func plainHandshake() wire.Object {
+	return wire.Object{}.With("protocolVersion", wire.Quote(upstream.HandshakeVersions()[0])).
+		With("capabilities", jsontext.Value("{}")).With("clientInfo", jsontext.Value(ownInfo))
+}
+
 // toSession words a message for a member of the revisions that have sessions.
 func (l *Link) toSession(msg message, header http.Header) ([]byte, error) {
 	header.Del(wire.HeaderMethod)
