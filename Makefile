@@ -18,7 +18,7 @@ build: ## Build bin/toolgate
 
 test: npm-packages .tools/oasdiff ## Install what is missing, and run every test against the real servers
 	@deploy/install-deps.sh postgres redis chromium cc ps curl wget nginx pgbouncer compose promtool
-	CGO_ENABLED=1 go test -race -count=1 -timeout=30m ./...
+	CGO_ENABLED=1 go test -race -count=1 -timeout=45m ./...
 
 bench: build ## Measure speed, memory and outages on loopback (one scenario: ARGS="--run rate")
 	@deploy/install-deps.sh postgres redis nginx

@@ -99,9 +99,7 @@ func TestTheOfficialClientsUseThreeServersThroughOneURL(t *testing.T) {
 		a := org.in(t).newAgent("*")
 		got := tourInGo(t, a, oneURL, notes, "2026-07-28")
 		check(t, a, got)
-		// The server asks only within a session, so it is told that this client cannot be asked.
-		assert.Contains(t, got.Sampled, "not found")
-		assert.Contains(t, got.Elicited, "not found")
+		checkAsked(t, got)
 	})
 }
 

@@ -117,7 +117,8 @@ func (t *toolsets) route(ctx context.Context, c *call) (refusal *Refusal) {
 }
 
 func (t *toolsets) routeParams(ctx context.Context, c call) (server string, params wire.Object, refusal *Refusal) {
-	switch params = c.msg.Params; {
+	params = c.msg.Params
+	switch {
 	case c.msg.aboutTasks():
 		server, own := unqualify(taskID(params))
 		return server, params.With("taskId", wire.Quote(own)), nil

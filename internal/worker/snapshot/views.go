@@ -30,13 +30,13 @@ type Fingerprint [sha256.Size]byte
 // fingerprint covers all of a server that a toolset lists.
 func fingerprint(s *Server, stored model.ServerConfig) Fingerprint {
 	sum := sha256.New()
-	fmt.Fprintf(sum, "%s %x %s %t\n", s.ID, s.Hidden, stored.OffersHash, s.hasResources)
+	_, _ = fmt.Fprintf(sum, "%s %x %s %t\n", s.ID, s.Hidden, stored.OffersHash, s.hasResources)
 	for _, tool := range stored.Tools {
-		fmt.Fprintf(sum, "%q %s %t %t\n", tool.Name, tool.Hash, tool.Accepted == "", tool.Gone)
+		_, _ = fmt.Fprintf(sum, "%q %s %t %t\n", tool.Name, tool.Hash, tool.Accepted == "", tool.Gone)
 	}
 	for _, method := range []string{wire.MethodToolsList, wire.MethodPromptsList, wire.MethodResourcesList, wire.MethodTemplatesList} {
 		decision := s.Policy.DecideMethod(method)
-		fmt.Fprintln(sum, decision.Action.Strictness() > 0 && !decision.Shadow)
+		_, _ = fmt.Fprintln(sum, decision.Action.Strictness() > 0 && !decision.Shadow)
 	}
 	return Fingerprint(sum.Sum(nil))
 }
@@ -54,11 +54,11 @@ func (t *Toolset) Fingerprint(visible []*Server) Fingerprint {
 // digest covers how a toolset names and shows its members' tools.
 func digest(t *Toolset, entries []toolset.Entry) Fingerprint {
 	sum := sha256.New()
-	fmt.Fprintln(sum, t.ID, t.Listing)
+	_, _ = fmt.Fprintln(sum, t.ID, t.Listing)
 	_ = json.MarshalWrite(sum, t.Toolset.Members, json.Deterministic(true)) // they were read from JSON
 	for _, e := range entries {
 		if e.Name != e.Server+"_"+e.Own {
-			fmt.Fprintf(sum, "%q %q %q\n", e.Name, e.Server, e.Own)
+			_, _ = fmt.Fprintf(sum, "%q %q %q\n", e.Name, e.Server, e.Own)
 		}
 	}
 	return Fingerprint(sum.Sum(nil))
