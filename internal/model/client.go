@@ -27,4 +27,5 @@ type ConnectionConfig struct {
 	ID, AgentID, UserID uuid.UUID
 	EndpointID          uuid.UUID // of the server, the toolset or the organisation
 	Person, RedirectURI string
+	Groups              []string // the person's, by name
 }

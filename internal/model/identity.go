@@ -12,15 +12,16 @@ type Role string
 
 // The roles, weakest first.
 const (
-	Viewer   Role = "viewer"
-	Approver Role = "approver"
-	Admin    Role = "admin"
-	Owner    Role = "owner"
+	MemberRole Role = "member" // sees only its own access, calls and approvals
+	Viewer     Role = "viewer"
+	Approver   Role = "approver"
+	Admin      Role = "admin"
+	Owner      Role = "owner"
 )
 
 // Roles returns every role, weakest first.
 func Roles() []Role {
-	return []Role{Viewer, Approver, Admin, Owner}
+	return []Role{MemberRole, Viewer, Approver, Admin, Owner}
 }
 
 // Valid reports whether r is one of the roles.

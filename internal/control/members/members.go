@@ -107,7 +107,7 @@ func checkOwnerRemains(ctx context.Context, t store.Tenant) error {
 
 func checkRole(role model.Role) error {
 	if !role.Valid() {
-		return control.Invalid("role", "must be viewer, approver, admin or owner")
+		return control.Invalid("role", "must be member, viewer, approver, admin or owner")
 	}
 	return nil
 }
