@@ -18,8 +18,7 @@ func (h memberHandlers) routes(mux router) {
 	mux.get(model.Viewer, orgPath+"/members", h.membersPage)
 	mux.post(model.Admin, orgPath+"/members/{id}/role", h.setRole)
 	mux.post(model.Admin, orgPath+"/members/{id}/remove", h.removeMember)
-	mux.post(model.Admin, orgPath+"/invitations", h.invite)
-	mux.post(model.Admin, orgPath+"/invitations/{id}/revoke", h.revokeInvitation)
+	h.invitationRoutes(mux)
 }
 
 var roleMeanings = map[model.Role]string{
@@ -40,11 +39,7 @@ func roleOptions(r *request) []option {
 
 func (h memberHandlers) membersPage(r *request) error {
 	members, membersErr := h.members.List(r.ctx, r.actor, r.form.page())
-	var invitations []model.Invitation
-	var err error
-	if r.admin() {
-		invitations, err = listAll(r, h.members.Invitations)
-	}
+	invitations, err := h.invitations(r)
 	if err := cmp.Or(membersErr, err); err != nil {
 		return err
 	}
@@ -58,17 +53,4 @@ func (h memberHandlers) setRole(r *request) error {
 
 func (h memberHandlers) removeMember(r *request) error {
 	return r.done(h.members.Remove(r.ctx, r.actor, r.param("id")), r.at("members"), "The member is removed.")
-}
-
-func (h memberHandlers) invite(r *request) error {
-	issued, err := h.members.Invite(r.ctx, r.actor, r.form.text("email"), model.Role(r.form.text("role")))
-	if err != nil {
-		return err
-	}
-	return r.openDialog(secretDialog("Invitation for "+issued.Email,
-		"Toolgate sends no mail, so pass this link on yourself. It works once, for 7 days.", issued.Link, r.at("members")))
-}
-
-func (h memberHandlers) revokeInvitation(r *request) error {
-	return r.done(h.members.RevokeInvitation(r.ctx, r.actor, r.param("id")), r.at("members"), "The invitation is revoked.")
 }
