@@ -15,7 +15,7 @@ import (
 
 var (
 	directoryOnly   = []string{"logins", "login_failures", "redis_marks"}
-	directoryTables = append([]string{"users", "organizations", "members", "invitations", "api_tokens", "schedule"}, directoryOnly...)
+	directoryTables = append([]string{"users", "organizations", "members", "invitations", "api_tokens", "schedule", "group_members", "people"}, directoryOnly...)
 	drainTables     = []string{"organizations", "audit_log", "audit_chains", "audit_tallies"}
 	// operatorTables hold nothing of any organisation; TestOnlyTheOperatorWritesTheCatalog covers them.
 	operatorTables = []string{"catalog_entries", "catalog_syncs"}

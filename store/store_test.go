@@ -119,6 +119,10 @@ func populate(t testing.TB, s *Store, name string) (made tenant) {
 		connection, err := tx.Connections().Create(ctx, NewConnection{UserID: made.user, AgentID: made.agent, ServerID: &made.server})
 		require.NoError(t, err)
 		made.connection = connection.ID
+		group, err := tx.Groups().Create(ctx, model.Group{Name: "team", Source: model.ManualGroup})
+		require.NoError(t, err)
+		must(nil, tx.Groups().AddEmails(ctx, group, []string{name + "@example.com"}, true))
+		must(nil, tx.Groups().SetAgents(ctx, group, []string{"bot"}))
 		return model.Change{Action: "test.populated"}, tx.Agents().SetGrants(ctx, made.agent, []string{"lab"})
 	}))
 	require.NoError(t, s.AppendAudit(ctx, audit.Batch{Results: []audit.Result{{OrgID: made.org, CallID: newID()}}}))

@@ -2,7 +2,7 @@
 SELECT id, email, password_hash FROM users WHERE sso_issuer = @issuer::text AND sso_subject = @subject::text;
 
 -- name: InsertLinkedUser :exec
-INSERT INTO users (id, email, password_hash, sso_issuer, sso_subject) VALUES (@id, @email, '', @issuer::text, @subject::text);
+INSERT INTO users (id, email, password_hash, sso_issuer, sso_subject, verified_at) VALUES (@id, @email, '', @issuer::text, @subject::text, now());
 
 -- name: VacateEmail :one
 UPDATE users SET email = id::text, password_hash = id::text WHERE email = @email RETURNING id, coalesce(sso_issuer, '')::text AS issuer;

@@ -13,6 +13,53 @@ import (
 	"github.com/toolgate/toolgate/internal/model"
 )
 
+const applyRoles = `-- name: ApplyRoles :many
+WITH due AS (
+    SELECT m.user_id, u.email, m.role AS was, coalesce(m.own_role, m.role) AS own, (
+        SELECT g.role FROM group_members l JOIN groups g ON g.org_id = l.org_id AND g.id = l.group_id
+        WHERE l.org_id = m.org_id AND l.email = u.email AND role_rank(g.role) > role_rank(coalesce(m.own_role, m.role))
+        ORDER BY role_rank(g.role) DESC LIMIT 1) AS raised
+    FROM members m JOIN users u ON u.id = m.user_id
+    WHERE m.org_id = $1 AND (u.email = ANY ($2::text[]) OR m.user_id = $3)
+)
+UPDATE members m SET role = coalesce(due.raised, due.own), own_role = CASE WHEN due.raised IS NOT NULL THEN due.own END
+FROM due WHERE m.org_id = $1 AND m.user_id = due.user_id AND (due.raised IS NOT NULL OR m.own_role IS NOT NULL)
+RETURNING m.user_id, due.email::text AS email, due.was::text AS was, m.role
+`
+
+type ApplyRolesRow struct {
+	UserID uuid.UUID
+	Email  string
+	Was    string
+	Role   model.Role
+}
+
+// It gives each member the highest of their own role and their groups'.
+func (q *Queries) ApplyRoles(ctx context.Context, orgID uuid.UUID, emails []string, userID uuid.UUID) ([]ApplyRolesRow, error) {
+	rows, err := q.db.Query(ctx, applyRoles, orgID, emails, userID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ApplyRolesRow
+	for rows.Next() {
+		var i ApplyRolesRow
+		if err := rows.Scan(
+			&i.UserID,
+			&i.Email,
+			&i.Was,
+			&i.Role,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const deleteMember = `-- name: DeleteMember :exec
 DELETE FROM members WHERE org_id = $1 AND user_id = $2
 `
@@ -45,7 +92,8 @@ func (q *Queries) HasOwner(ctx context.Context, orgID uuid.UUID) (bool, error) {
 }
 
 const insertMember = `-- name: InsertMember :exec
-INSERT INTO members (org_id, user_id, role) VALUES ($1, $2, $3)
+INSERT INTO members AS m (org_id, user_id, role) VALUES ($1, $2, $3)
+ON CONFLICT (org_id, user_id) DO UPDATE SET own_role = excluded.role WHERE role_rank(excluded.role) > role_rank(coalesce(m.own_role, m.role))
 `
 
 func (q *Queries) InsertMember(ctx context.Context, orgID uuid.UUID, userID uuid.UUID, role model.Role) error {
@@ -114,11 +162,11 @@ func (q *Queries) Members(ctx context.Context, orgID uuid.UUID, after string, si
 	return items, nil
 }
 
-const setMemberRole = `-- name: SetMemberRole :exec
-UPDATE members SET role = $1 WHERE org_id = $2 AND user_id = $3
+const setOwnRole = `-- name: SetOwnRole :exec
+UPDATE members SET own_role = $1::member_role WHERE org_id = $2 AND user_id = $3
 `
 
-func (q *Queries) SetMemberRole(ctx context.Context, role model.Role, orgID uuid.UUID, userID uuid.UUID) error {
-	_, err := q.db.Exec(ctx, setMemberRole, role, orgID, userID)
+func (q *Queries) SetOwnRole(ctx context.Context, role model.Role, orgID uuid.UUID, userID uuid.UUID) error {
+	_, err := q.db.Exec(ctx, setOwnRole, role, orgID, userID)
 	return err
 }

@@ -21,7 +21,7 @@ func (q *Queries) DeleteUser(ctx context.Context, id uuid.UUID) error {
 }
 
 const insertLinkedUser = `-- name: InsertLinkedUser :exec
-INSERT INTO users (id, email, password_hash, sso_issuer, sso_subject) VALUES ($1, $2, '', $3::text, $4::text)
+INSERT INTO users (id, email, password_hash, sso_issuer, sso_subject, verified_at) VALUES ($1, $2, '', $3::text, $4::text, now())
 `
 
 type InsertLinkedUserParams struct {
