@@ -15,6 +15,7 @@ type byAgent struct {
 type agentUpdate struct {
 	Servers      []string     `json:"servers,omitzero" doc:"Replaces the servers it may call, by slug or glob"`
 	OnlyToolsets []string     `json:"only_toolsets,omitzero" doc:"Replaces the only toolsets whose URLs it may use; empty for any URL"`
+	PersonalKeys *bool        `json:"personal_keys,omitzero" doc:"Whether those who may connect as it may make keys of their own. False ends those keys"`
 	ExpiresAt    nullableTime `json:"expires_at,omitzero" doc:"Null for never; a time gone by expires the key now"`
 }
 
@@ -59,11 +60,12 @@ func agentRoutes(s *server, service *agents.Service) {
 
 	handle(s, route{
 		id: "update-agent", method: http.MethodPatch, path: agentPath, role: model.Admin,
-		tag: tag, summary: "Change an agent's servers, toolsets or expiry",
+		tag: tag, summary: "Change an agent's servers, toolsets, personal keys or expiry",
 	}, func(ctx context.Context, c caller, in *updateAgent) (*body[model.Agent], error) {
 		expiry := in.Body.ExpiresAt
 		return reply(service.Update(ctx, c.Actor, in.Name, agents.AgentUpdate{
-			Servers: in.Body.Servers, OnlyToolsets: in.Body.OnlyToolsets, SetExpiry: expiry.given, ExpiresAt: expiry.time,
+			Servers: in.Body.Servers, OnlyToolsets: in.Body.OnlyToolsets, PersonalKeys: in.Body.PersonalKeys,
+			SetExpiry: expiry.given, ExpiresAt: expiry.time,
 		}))
 	})
 

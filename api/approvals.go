@@ -11,6 +11,7 @@ import (
 
 type listApprovals struct {
 	Status string `query:"status" doc:"pending, approved, denied, used, expired or cancelled"`
+	Person string `query:"person" doc:"The email of the member behind the agent"`
 	Paging
 }
 
@@ -37,14 +38,14 @@ func approvalRoutes(s *server, service *approvals.Service) {
 	)
 
 	handle(s, route{
-		id: "list-approvals", method: http.MethodGet, path: orgPath + "/approvals", role: model.Viewer,
-		tag: tag, summary: "List approvals", about: "Newest first.",
+		id: "list-approvals", method: http.MethodGet, path: orgPath + "/approvals", role: model.MemberRole,
+		tag: tag, summary: "List approvals", about: "Newest first. The role member gets only its own.",
 	}, func(ctx context.Context, c caller, in *listApprovals) (*body[control.Page[model.Approval]], error) {
-		return reply(service.List(ctx, c.Actor, model.ApprovalStatus(in.Status), control.PageRequest(in.Paging)))
+		return reply(service.List(ctx, c.Actor, model.ApprovalFilter{Status: model.ApprovalStatus(in.Status), Person: in.Person}, control.PageRequest(in.Paging)))
 	})
 
 	handle(s, route{
-		id: "get-approval", method: http.MethodGet, path: approvalPath, role: model.Viewer,
+		id: "get-approval", method: http.MethodGet, path: approvalPath, role: model.MemberRole,
 		tag: tag, summary: "Get an approval",
 	}, func(ctx context.Context, c caller, in *byID) (*body[model.Approval], error) {
 		return reply(service.Get(ctx, c.Actor, in.ID))

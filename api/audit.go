@@ -20,6 +20,7 @@ type CallFilter struct {
 	Server  string    `query:"server"`
 	Tool    string    `query:"tool"`
 	Agent   string    `query:"agent"`
+	Person  string    `query:"person" doc:"The email of the member behind the agent"`
 	Session string    `query:"session"`
 	Outcome string    `query:"outcome" doc:"allowed, denied, rate_limited, pending_approval, unavailable or invalid"`
 	WouldBe string    `query:"would_be" doc:"Calls that shadow mode spared: any, denied, rate_limited or pending_approval"`
@@ -52,21 +53,21 @@ func auditRoutes(s *server, service *auditlog.Service) {
 	const tag = "Audit"
 
 	handle(s, route{
-		id: "list-calls", method: http.MethodGet, path: orgPath + "/audit", role: model.Viewer,
-		tag: tag, summary: "Search calls", about: "Newest first. Each filter matches exactly.",
+		id: "list-calls", method: http.MethodGet, path: orgPath + "/audit", role: model.MemberRole,
+		tag: tag, summary: "Search calls", about: "Newest first. Each filter matches exactly. The role member gets only its own calls.",
 	}, func(ctx context.Context, c caller, in *searchCalls) (*body[control.Page[model.CallRecord]], error) {
 		return reply(service.Calls(ctx, c.Actor, model.CallFilter(in.CallFilter), control.PageRequest(in.Paging)))
 	})
 
 	handle(s, route{
-		id: "get-call", method: http.MethodGet, path: orgPath + "/audit/{id}", role: model.Viewer,
+		id: "get-call", method: http.MethodGet, path: orgPath + "/audit/{id}", role: model.MemberRole,
 		tag: tag, summary: "Get a call",
 	}, func(ctx context.Context, c caller, in *byID) (*body[model.CallRecord], error) {
 		return reply(service.Call(ctx, c.Actor, in.ID))
 	})
 
 	handle(s, route{
-		id: "export-calls", method: http.MethodGet, path: orgPath + "/audit/export", role: model.Viewer, timeout: auditExportTimeout,
+		id: "export-calls", method: http.MethodGet, path: orgPath + "/audit/export", role: model.MemberRole, timeout: auditExportTimeout,
 		tag: tag, summary: "Export calls", about: "A stream of NDJSON or CSV, newest first.",
 	}, func(ctx context.Context, c caller, in *exportCalls) (*huma.StreamResponse, error) {
 		return s.download(service.ExportCalls(ctx, c.Actor, model.CallFilter(in.CallFilter), in.Format))
@@ -74,7 +75,7 @@ func auditRoutes(s *server, service *auditlog.Service) {
 
 	handle(s, route{
 		id: "count-calls", method: http.MethodGet, path: orgPath + "/audit/stats", role: model.Viewer,
-		tag: tag, summary: "Count calls over time", about: "By outcome, with the ten busiest tools and agents. The range is widened to whole steps.",
+		tag: tag, summary: "Count calls over time", about: "By outcome, with the ten busiest tools, agents and people. The range is widened to whole steps.",
 	}, func(ctx context.Context, c caller, in *countCalls) (*body[model.CallStats], error) {
 		return reply(service.CallStats(ctx, c.Actor, model.StatsRange(*in)))
 	})

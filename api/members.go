@@ -34,14 +34,22 @@ func memberRoutes(s *server, service *members.Service) {
 	})
 
 	handle(s, route{
+		id: "get-departure", method: http.MethodGet, path: orgPath + "/members/{id}/departure", role: model.Admin,
+		tag: tag, summary: "See what a member's removal leaves behind", about: "The agent keys that they have seen go on working until they are rotated.",
+	}, func(ctx context.Context, c caller, in *byID) (*body[members.Departure], error) {
+		return reply(service.Departure(ctx, c.Actor, in.ID))
+	})
+
+	handle(s, route{
 		id: "remove-member", method: http.MethodDelete, path: orgPath + "/members/{id}", role: model.Admin,
-		tag: tag, summary: "Remove a member", about: "Their API tokens and the invitations that they made end too. Only an owner can remove an owner.",
+		tag: tag, summary: "Remove a member",
+		about: "Their API tokens, personal keys, connections, credentials, open approvals and the invitations that they made end too. Only an owner can remove an owner.",
 	}, func(ctx context.Context, c caller, in *byID) (*nothing, error) {
 		return done(service.Remove(ctx, c.Actor, in.ID))
 	})
 
 	handle(s, route{
-		id: "leave-organization", method: http.MethodPost, path: orgPath + "/leave", role: model.Viewer, loginOnly: true,
+		id: "leave-organization", method: http.MethodPost, path: orgPath + "/leave", role: model.MemberRole, loginOnly: true,
 		tag: tag, summary: "Leave an organisation", about: "The last owner cannot.",
 	}, func(ctx context.Context, c caller, _ *nothing) (*nothing, error) {
 		return done(service.Leave(ctx, c.Actor))

@@ -31,7 +31,7 @@ func organizationRoutes(s *server, service *organizations.Service) {
 	})
 
 	handle(s, route{
-		id: "get-organization", method: http.MethodGet, path: orgPath, role: model.Viewer,
+		id: "get-organization", method: http.MethodGet, path: orgPath, role: model.MemberRole,
 		tag: tag, summary: "Get an organisation",
 	}, func(_ context.Context, c caller, _ *nothing) (*body[model.Organization], error) {
 		return reply(c.Organization(), nil)

@@ -88,7 +88,7 @@ func (a authenticator) readClaim(to address, token string) claim {
 	switch {
 	case token == "":
 		claimed.anonymous = true
-	case secret.AgentKey.Matches(token):
+	case secret.AgentKey.Matches(token), secret.PersonalKey.Matches(token):
 		claimed.key = secret.HashToken(token)
 	default:
 		claimed.access, _ = a.accessTokens.Verify(to.resource(a.site), token) // a bad one names no connection
@@ -100,14 +100,8 @@ func (a authenticator) readClaim(to address, token string) claim {
 func (a authenticator) authenticate(ctx context.Context, claimed claim) (caller, endpoint, *Refusal) {
 	org, err := a.snapshotFor(ctx, claimed)
 	who, target := caller{claim: claimed, org: org, stale: errors.Is(err, snapshot.ErrStale)}, findEndpoint(org, claimed.to)
-	switch {
-	case org == nil:
-	case claimed.access.Connection == uuid.Nil:
-		who.agent = org.AgentByKey(claimed.key)
-	default:
-		if connection := org.Connection(claimed.access.Connection); connection != nil && target.exists() && connection.EndpointID == target.id() {
-			who.agent, who.connection = org.AgentByID(connection.AgentID), *connection
-		}
+	if org != nil {
+		who.agent, who.connection = identify(org, claimed, target)
 	}
 
 	var refusal *Refusal
@@ -115,7 +109,9 @@ func (a authenticator) authenticate(ctx context.Context, claimed claim) (caller,
 	case who.stale && (who.agent == nil || !target.exists()):
 		refusal = serviceUnavailable(staleConfiguration)
 	case who.agent == nil:
-		refusal = a.unauthorized(claimed, target, "Send an agent key of this organisation as Authorization: Bearer tga_…. This one is missing, unknown or revoked.")
+		refusal = a.unauthorized(claimed, target, "Send an agent key or a personal key of this organisation as Authorization: Bearer. This one is missing, unknown or revoked.")
+	case who.connection.Key != nil && !time.Now().Before(who.connection.Key.ExpiresAt):
+		refusal = a.unauthorized(claimed, target, "This personal key has expired.")
 	case who.agent.Expired(time.Now()):
 		refusal = a.unauthorized(claimed, target, "This agent key has expired.")
 	case !target.exists():
@@ -124,6 +120,21 @@ func (a authenticator) authenticate(ctx context.Context, claimed claim) (caller,
 		return who, target, nil
 	}
 	return caller{}, endpoint{}, refusal
+}
+
+// identify finds the agent that a key or an access token stands for, if any, and the connection of the person behind it.
+func identify(org *snapshot.Org, claimed claim, target endpoint) (_ *snapshot.Agent, nobody model.ConnectionConfig) {
+	if claimed.access.Connection != uuid.Nil {
+		connection := org.Connection(claimed.access.Connection)
+		if connection == nil || !target.exists() || connection.EndpointID != target.id() {
+			return nil, nobody
+		}
+		return org.AgentByID(connection.AgentID), *connection
+	}
+	if connection := org.ConnectionByKey(claimed.key); connection != nil {
+		return org.AgentByID(connection.AgentID), *connection
+	}
+	return org.AgentByKey(claimed.key), nobody
 }
 
 // reauthenticate checks that a request which has been open for a while may still go on, and

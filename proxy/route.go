@@ -65,7 +65,7 @@ func findRouteAgain(who caller, target endpoint, was route) (now route, refusal 
 
 // mayUse reports whether the caller is granted a server. An access token reaches only those that take OAuth, whichever URL it is for.
 func (c caller) mayUse(server *snapshot.Server) bool {
-	return c.agent.Granted(server) && (c.connection.ID == uuid.Nil || server.ClientOAuth)
+	return c.agent.Granted(server) && (c.claim.access.Connection == uuid.Nil || server.ClientOAuth)
 }
 
 func forbidden(text string) *Refusal {

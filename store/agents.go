@@ -14,11 +14,17 @@ import (
 // Agents holds an organisation's agents, with their servers and members.
 type Agents orgQueries
 
+// AgentKey is what is stored of an agent's key.
+type AgentKey struct {
+	Hash     secret.TokenHash
+	IssuedBy string // the email of the member who was shown it
+}
+
 // Create adds an agent with no servers, or returns model.ErrExists.
-func (a Agents) Create(ctx context.Context, name string, hash secret.TokenHash, expires *time.Time) (uuid.UUID, error) {
+func (a Agents) Create(ctx context.Context, name string, issued AgentKey, expires *time.Time) (uuid.UUID, error) {
 	id := newID()
 	return id, translate(a.q.InsertAgent(ctx, db.InsertAgentParams{
-		OrgID: a.org, ID: id, Name: name, KeyHash: hash[:], ExpiresAt: expires,
+		OrgID: a.org, ID: id, Name: name, KeyHash: issued.Hash[:], KeyIssuedBy: issued.IssuedBy, ExpiresAt: expires,
 	}))
 }
 
@@ -37,7 +43,7 @@ func (a Agents) List(ctx context.Context, after string, limit int) ([]model.Agen
 func agent(row db.AgentsRow) model.Agent {
 	return model.Agent{
 		ID: row.ID, Name: row.Name, Servers: append(row.Named, row.ServerGlobs...), OnlyToolsets: row.OnlyToolsets,
-		Members: row.Members, CreatedAt: row.CreatedAt, ExpiresAt: row.ExpiresAt,
+		Members: row.Members, CreatedAt: row.CreatedAt, ExpiresAt: row.ExpiresAt, PersonalKeys: row.PersonalKeys, KeyIssuedBy: row.KeyIssuedBy,
 	}
 }
 
@@ -57,8 +63,26 @@ func (a Agents) SetGrants(ctx context.Context, agent uuid.UUID, servers []string
 }
 
 // SetKey replaces an agent's key.
-func (a Agents) SetKey(ctx context.Context, agent uuid.UUID, hash secret.TokenHash) error {
-	return a.q.SetAgentKey(ctx, hash[:], a.org, agent)
+func (a Agents) SetKey(ctx context.Context, agent uuid.UUID, issued AgentKey) error {
+	return a.q.SetAgentKey(ctx, db.SetAgentKeyParams{OrgID: a.org, ID: agent, KeyHash: issued.Hash[:], KeyIssuedBy: issued.IssuedBy})
+}
+
+// IssuedBy names the agents whose working key was shown to a member.
+func (a Agents) IssuedBy(ctx context.Context, email string) ([]string, error) {
+	return a.q.AgentsIssuedBy(ctx, a.org, email)
+}
+
+// IssuedByFormerMembers lists the working keys that were shown to someone who is no longer a member.
+func (a Agents) IssuedByFormerMembers(ctx context.Context) ([]model.KnownKey, error) {
+	rows, err := a.q.AgentsIssuedByFormerMembers(ctx, a.org)
+	return mapRows(rows, func(row db.AgentsIssuedByFormerMembersRow) model.KnownKey {
+		return model.KnownKey{Agent: row.Name, IssuedBy: row.KeyIssuedBy}
+	}), err
+}
+
+// SetPersonalKeys says whether members may make keys of their own for an agent.
+func (a Agents) SetPersonalKeys(ctx context.Context, agent uuid.UUID, allowed bool) error {
+	return a.q.SetPersonalKeys(ctx, allowed, a.org, agent)
 }
 
 // SetExpiry sets when an agent's key stops working; nil is never.
@@ -83,6 +107,8 @@ func (a Agents) SetAssignments(ctx context.Context, agent uuid.UUID, emails []st
 func (a Agents) Connectable(ctx context.Context, user uuid.UUID) ([]model.Agent, error) {
 	rows, err := a.q.ConnectableAgents(ctx, a.org, user)
 	return mapRows(rows, func(row db.ConnectableAgentsRow) model.Agent {
-		return agent(db.AgentsRow{ID: row.ID, Name: row.Name, Named: row.Named, ServerGlobs: row.ServerGlobs, OnlyToolsets: row.OnlyToolsets})
+		return agent(db.AgentsRow{
+			ID: row.ID, Name: row.Name, Named: row.Named, ServerGlobs: row.ServerGlobs, OnlyToolsets: row.OnlyToolsets, PersonalKeys: row.PersonalKeys,
+		})
 	}), err
 }

@@ -28,6 +28,7 @@ type NewApproval struct {
 // PendingApproval is an approval that awaits a decision.
 type PendingApproval struct {
 	ID, AgentID uuid.UUID
+	Person      string
 	TimeLeft    time.Duration
 }
 
@@ -45,7 +46,7 @@ func (a Approvals) Standing(ctx context.Context, agent uuid.UUID, fingerprints [
 func (a Approvals) Pending(ctx context.Context) ([]PendingApproval, error) {
 	rows, err := a.q.PendingApprovals(ctx, a.org)
 	return mapRows(rows, func(row db.PendingApprovalsRow) PendingApproval {
-		return PendingApproval{ID: row.ID, AgentID: row.AgentID, TimeLeft: fromSeconds(row.SecondsLeft)}
+		return PendingApproval{ID: row.ID, AgentID: row.AgentID, Person: row.Person, TimeLeft: fromSeconds(row.SecondsLeft)}
 	}), err
 }
 
@@ -90,9 +91,11 @@ func (a Approvals) Get(ctx context.Context, id uuid.UUID) (model.Approval, error
 	return approval(rows[0])
 }
 
-// List lists those before an id, newest first. An empty status selects all.
-func (a Approvals) List(ctx context.Context, status model.ApprovalStatus, before uuid.UUID, limit int) ([]model.Approval, error) {
-	rows, err := a.q.Approvals(ctx, db.ApprovalsParams{OrgID: a.org, Greatest: before, ExceptID: before, Status: string(status), Size: limit})
+// List lists those before an id, newest first.
+func (a Approvals) List(ctx context.Context, filter model.ApprovalFilter, before uuid.UUID, limit int) ([]model.Approval, error) {
+	rows, err := a.q.Approvals(ctx, db.ApprovalsParams{
+		OrgID: a.org, Greatest: before, ExceptID: before, Status: string(filter.Status), Person: key(filter.Person), Size: limit,
+	})
 	return decodeRows(rows, err, approval)
 }
 
@@ -134,7 +137,12 @@ func (a Approvals) GiveBack(ctx context.Context, id, call uuid.UUID) error {
 
 // Cancel withdraws the pending and approved ones of a server or an agent. The used ones expire, so that none can be given back.
 func (a Approvals) Cancel(ctx context.Context, serverOrAgent uuid.UUID) error {
-	return a.q.CancelApprovals(ctx, a.org, serverOrAgent)
+	return a.q.CancelApprovals(ctx, a.org, serverOrAgent, "")
+}
+
+// CancelOf is Cancel for those that have a person behind them.
+func (a Approvals) CancelOf(ctx context.Context, person string) error {
+	return a.q.CancelApprovals(ctx, a.org, uuid.Nil, person)
 }
 
 // Delete forgets an approval and its arguments.

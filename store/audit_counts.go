@@ -13,8 +13,9 @@ import (
 
 // What a count is of.
 const (
-	toolSubject  = "tool"
-	agentSubject = "agent"
+	toolSubject   = "tool"
+	agentSubject  = "agent"
+	personSubject = "person"
 )
 
 // maxUncounted is how many rows of a chain may wait to be counted. Each query of the counts reads them.
@@ -40,7 +41,7 @@ func countCalls(ctx context.Context, q *db.Queries, orgs ...uuid.UUID) error {
 	return q.CountCalls(ctx, partBytes, mapRows(model.Steps(), span), orgs)
 }
 
-// CallStats counts the calls of a range that begins and ends on its step, and names the top few tools and agents.
+// CallStats counts the calls of a range that begins and ends on its step, and names the top few tools, agents and people.
 func (l AuditLog) CallStats(ctx context.Context, r model.StatsRange, top int) (model.CallStats, error) {
 	stats, step := model.CallStats{StatsRange: r}, r.Step.Duration()
 	for at := r.Since; at.Before(r.Until); at = at.Add(step) {
@@ -60,7 +61,10 @@ func (l AuditLog) CallStats(ctx context.Context, r model.StatsRange, top int) (m
 	if stats.TopTools, err = l.busiest(ctx, r, toolSubject, top); err != nil {
 		return stats, err
 	}
-	stats.TopAgents, err = l.busiest(ctx, r, agentSubject, top)
+	if stats.TopAgents, err = l.busiest(ctx, r, agentSubject, top); err != nil {
+		return stats, err
+	}
+	stats.TopPeople, err = l.busiest(ctx, r, personSubject, top)
 	return stats, err
 }
 

@@ -14,7 +14,7 @@ import (
 // Calls lists the matching calls that lie beyond a position, newest first.
 func (l AuditLog) Calls(ctx context.Context, filter model.CallFilter, from model.LogPosition, limit int) ([]model.CallRecord, error) {
 	return l.calls(ctx, db.CallsParams{
-		Server: key(filter.Server), Agent: key(filter.Agent), Tool: key(filter.Tool),
+		Server: key(filter.Server), Agent: key(filter.Agent), Person: key(filter.Person), Tool: key(filter.Tool),
 		Session: key(filter.Session), Outcome: key(filter.Outcome), WouldBe: key(filter.WouldBe),
 		Since: optionalTime(filter.Since), Until: optionalTime(filter.Until),
 		BeforeTime: optionalTime(from.Time), BeforeID: from.ID, Size: limit,

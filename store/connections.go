@@ -11,10 +11,10 @@ import (
 	"github.com/toolgate/toolgate/store/internal/db"
 )
 
-// Connections holds the MCP clients that an organisation's members have connected with OAuth.
+// Connections holds the MCP clients that an organisation's members have connected, with OAuth or a personal key.
 type Connections orgQueries
 
-// DeleteUnentitled deletes those whose endpoint has OAuth off, or whose member may no longer use their agent.
+// DeleteUnentitled deletes those whose endpoint has OAuth off or whose agent has personal keys off, or whose member may no longer use their agent.
 func (c Connections) DeleteUnentitled(ctx context.Context) (int64, error) {
 	return c.q.DeleteUnentitledConnections(ctx, c.org)
 }
@@ -42,6 +42,26 @@ func (c Connections) Create(ctx context.Context, in NewConnection) (model.Client
 	return c.Get(ctx, id)
 }
 
+// NewPersonalKey is what [Connections.CreatePersonalKey] stores.
+type NewPersonalKey struct {
+	UserID, AgentID uuid.UUID
+	Name            string
+	Hash            secret.TokenHash
+	ExpiresAt       time.Time
+}
+
+// CreatePersonalKey adds a connection that a key opens.
+func (c Connections) CreatePersonalKey(ctx context.Context, in NewPersonalKey) (model.ClientConnection, error) {
+	id := newID()
+	err := c.q.InsertPersonalKey(ctx, db.InsertPersonalKeyParams{
+		OrgID: c.org, ID: id, UserID: in.UserID, AgentID: in.AgentID, Name: in.Name, KeyHash: in.Hash[:], ExpiresAt: in.ExpiresAt,
+	})
+	if err != nil {
+		return model.ClientConnection{}, err
+	}
+	return c.Get(ctx, id)
+}
+
 // Count counts a member's.
 func (c Connections) Count(ctx context.Context, user uuid.UUID) (int, error) {
 	return c.q.CountConnections(ctx, c.org, user)
@@ -61,8 +81,12 @@ func (c Connections) List(ctx context.Context, user *uuid.UUID, before uuid.UUID
 
 func connection(row db.ConnectionsRow) model.ClientConnection {
 	c := row.ClientConnection
+	kind := model.OAuthConnection
+	if c.KeyHash != nil {
+		kind = model.PersonalKeyConnection
+	}
 	return model.ClientConnection{
-		ID: c.ID, UserID: c.UserID, Person: row.Email, Agent: row.Agent, Server: row.Server, Toolset: row.Toolset,
+		ID: c.ID, Kind: kind, UserID: c.UserID, Person: row.Email, Agent: row.Agent, Server: row.Server, Toolset: row.Toolset,
 		ClientID: c.ClientID, ClientName: c.ClientName,
 		RedirectURI: c.RedirectUri, CreatedAt: c.CreatedAt, RefreshedAt: c.RefreshedAt, ExpiresAt: c.ExpiresAt,
 	}
@@ -118,8 +142,12 @@ func (c Connections) Delete(ctx context.Context, id uuid.UUID) error {
 func (c Connections) configs(ctx context.Context, scope model.Scope) ([]model.ConnectionConfig, error) {
 	rows, err := c.q.ConnectionConfigs(ctx, c.org, scope.IDs)
 	return mapRows(rows, func(row db.ConnectionConfigsRow) model.ConnectionConfig {
-		return model.ConnectionConfig{
+		config := model.ConnectionConfig{
 			ID: row.ID, AgentID: row.AgentID, EndpointID: row.EndpointID, UserID: row.UserID, Person: row.Person, RedirectURI: row.RedirectUri,
 		}
+		if row.KeyHash != nil {
+			config.Key = &model.PersonalKey{Hash: secret.TokenHash(row.KeyHash), ExpiresAt: row.ExpiresAt}
+		}
+		return config
 	}), err
 }

@@ -113,7 +113,7 @@ func populate(t testing.TB, s *Store, name string) (made tenant) {
 		require.NoError(t, err)
 		must(nil, tx.Deliveries().Queue(ctx, hook.ID, newID(), model.Event{Type: model.EventTest}))
 		must(nil, tx.Approvals().Create(ctx, NewApproval{ID: uuid.New(), Fingerprints: [][]byte{{1}}, SealedIdentity: []byte("sealed"), SealedArguments: []byte("sealed")}))
-		made.agent, err = tx.Agents().Create(ctx, "bot", hash, nil)
+		made.agent, err = tx.Agents().Create(ctx, "bot", AgentKey{Hash: hash}, nil)
 		require.NoError(t, err)
 		must(nil, tx.Agents().SetAssignments(ctx, made.agent, []string{name + "@example.com"}))
 		connection, err := tx.Connections().Create(ctx, NewConnection{UserID: made.user, AgentID: made.agent, ServerID: &made.server})

@@ -85,6 +85,16 @@ func (s Servers) AnyTakesOAuth(ctx context.Context) (bool, error) {
 	return s.q.AnyServerTakesOAuth(ctx, s.org)
 }
 
+// ClientOAuthBySlug says of every server whether it has OAuth switched on for its clients.
+func (s Servers) ClientOAuthBySlug(ctx context.Context) (map[string]bool, error) {
+	rows, err := s.q.ServersClientOAuth(ctx, s.org)
+	on := make(map[string]bool, len(rows))
+	for _, row := range rows {
+		on[row.Slug] = row.ClientOauth
+	}
+	return on, err
+}
+
 // Listed returns what each of the servers lists, or model.ErrListedTooLarge.
 func (s Servers) Listed(ctx context.Context, servers []uuid.UUID) (map[uuid.UUID]*model.Listed, error) {
 	switch size, err := s.q.ListedBytes(ctx, s.org, servers); {

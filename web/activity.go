@@ -29,18 +29,18 @@ type activityHandlers struct {
 }
 
 func (h activityHandlers) routes(mux router) {
-	mux.get(model.Viewer, orgPath+"/activity", h.activityPage)
-	mux.get(model.Viewer, orgPath+"/activity/export", h.exportCalls)
+	mux.get(model.MemberRole, orgPath+"/activity", h.activityPage)
+	mux.get(model.MemberRole, orgPath+"/activity/export", h.exportCalls)
 	mux.get(model.Viewer, orgPath+"/activity/changes", h.changeLogPage)
 	mux.get(model.Viewer, orgPath+"/activity/changes/export", h.exportChanges)
-	mux.get(model.Viewer, orgPath+"/activity/{id}", h.callPage)
+	mux.get(model.MemberRole, orgPath+"/activity/{id}", h.callPage)
 }
 
 func callFilter(f form) (model.CallFilter, error) {
 	since, sinceErr := f.dateTime("since")
 	until, err := f.dateTime("until")
 	filter := model.CallFilter{
-		Server: f.text("server"), Tool: f.text("tool"), Agent: f.text("agent"), Session: f.text("session"),
+		Server: f.text("server"), Tool: f.text("tool"), Agent: f.text("agent"), Person: f.text("person"), Session: f.text("session"),
 		Outcome: f.text("outcome"), WouldBe: f.text("would_be"), Since: since, Until: until,
 	}
 	if err = cmp.Or(sinceErr, err); err != nil || f.text("period") == "" {
@@ -64,7 +64,7 @@ func (h activityHandlers) activityPage(r *request) error {
 	}
 	var servers []servers.Server
 	var agents []string
-	if !r.polling() {
+	if !r.polling() && r.may(model.Viewer) {
 		if servers, err = listAll(r, h.servers.List); err != nil {
 			return err
 		}

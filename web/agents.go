@@ -33,6 +33,8 @@ func (h agentHandlers) routes(mux router) {
 	mux.post(model.Admin, agentPath, h.updateAgent)
 	mux.post(model.Admin, agentPath+"/rotate", h.rotateAgentKey)
 	mux.post(model.Admin, agentPath+"/revoke", h.revokeAgent)
+	mux.post(model.Admin, agentPath+"/personal-keys/on", func(r *request) error { return h.switchPersonalKeys(r, true, "Members can now make their own keys.") })
+	mux.post(model.Admin, agentPath+"/personal-keys/off", func(r *request) error { return h.switchPersonalKeys(r, false, "Its personal keys are revoked.") })
 	mux.post(model.Admin, agentPath+"/members", h.assignAgent)
 }
 
@@ -79,6 +81,7 @@ func (h agentHandlers) createAgent(r *request) error {
 	}
 	issued, err := h.agents.Create(r.ctx, r.actor, agents.NewAgent{
 		Name: r.form.text("name"), Servers: grantsIn(r.form), OnlyToolsets: r.form.list("only_toolsets"), ExpiresAt: expires,
+		PersonalKeys: r.form.raw("personal_keys") != "",
 	})
 	if err != nil {
 		return err
@@ -116,6 +119,11 @@ func (h agentHandlers) updateAgent(r *request) error {
 	}
 	agent, err := h.agents.Update(r.ctx, r.actor, r.param("name"), update)
 	return r.done(err, r.at("agents", agent.Name), "Saved.")
+}
+
+func (h agentHandlers) switchPersonalKeys(r *request, on bool, notice string) error {
+	agent, err := h.agents.Update(r.ctx, r.actor, r.param("name"), agents.AgentUpdate{PersonalKeys: &on})
+	return r.done(err, r.at("agents", agent.Name), notice)
 }
 
 func (h agentHandlers) rotateAgentKey(r *request) error {

@@ -23,11 +23,11 @@ type approvalHandlers struct {
 
 func (h approvalHandlers) routes(mux router) {
 	const approvalPath = orgPath + "/approvals/{id}"
-	mux.get(model.Viewer, orgPath+"/approval-count", h.approvalCount)
-	mux.get(model.Viewer, orgPath+"/approval-news", h.inboxUpdates)
-	mux.get(model.Viewer, orgPath+"/approvals", h.inboxPage)
-	mux.get(model.Viewer, orgPath+"/approvals/history", h.approvalHistoryPage)
-	mux.get(model.Viewer, approvalPath, h.approvalPage)
+	mux.get(model.MemberRole, orgPath+"/approval-count", h.approvalCount)
+	mux.get(model.MemberRole, orgPath+"/approval-news", h.inboxUpdates)
+	mux.get(model.MemberRole, orgPath+"/approvals", h.inboxPage)
+	mux.get(model.MemberRole, orgPath+"/approvals/history", h.approvalHistoryPage)
+	mux.get(model.MemberRole, approvalPath, h.approvalPage)
 	mux.post(model.Approver, approvalPath+"/approve", func(r *request) error { return decideApproval(r, h.approvals.Approve) })
 	mux.post(model.Approver, approvalPath+"/deny", func(r *request) error { return decideApproval(r, h.approvals.Deny) })
 }
@@ -88,7 +88,8 @@ func (h approvalHandlers) inboxChanges(r *request, shown []string) (templ.Compon
 }
 
 func (h approvalHandlers) approvalHistoryPage(r *request) error {
-	approvals, err := h.approvals.List(r.ctx, r.actor, model.ApprovalStatus(r.form.text("status")), r.form.page())
+	filter := model.ApprovalFilter{Status: model.ApprovalStatus(r.form.text("status")), Person: r.form.text("person")}
+	approvals, err := h.approvals.List(r.ctx, r.actor, filter, r.form.page())
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ const oneURLName = "toolgate"
 // clientTarget is a proxy URL to point a client at.
 type clientTarget struct {
 	name, url string
-	tool      string // a harmless one to call there
+	tool      string // a harmless one to call there, or empty if the person may not see the tools
 }
 
 // clientTargets works out which URLs to offer. Nothing here fails: a new key must be shown whatever else can be.

@@ -331,7 +331,7 @@ func clientSnippets(group string, target clientTarget, key string) templ.Compone
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for i, c := range clientSetups {
+		for i, c := range setupsFor(target) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "<label><input type=\"radio\" name=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -390,7 +390,7 @@ func clientSnippets(group string, target clientTarget, key string) templ.Compone
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for i, c := range clientSetups {
+		for i, c := range setupsFor(target) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 32, "<div class=\"pane stack tight\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

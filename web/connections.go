@@ -1,19 +1,21 @@
 package web
 
 import (
+	"cmp"
+
 	"github.com/toolgate/toolgate/internal/control/connections"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
-// connectionHandlers serves the clients that people have connected with OAuth.
+// connectionHandlers serves the clients that people have connected.
 type connectionHandlers struct {
 	layout      layout
 	connections *connections.Service
 }
 
 func (h connectionHandlers) routes(mux router) {
-	mux.get(model.Viewer, orgPath+"/connections", h.connectionsPage)
-	mux.post(model.Viewer, orgPath+"/connections/{id}/revoke", h.revokeConnection)
+	mux.get(model.MemberRole, orgPath+"/connections", h.connectionsPage)
+	mux.post(model.MemberRole, orgPath+"/connections/{id}/revoke", h.revokeConnection)
 }
 
 func (h connectionHandlers) connectionsPage(r *request) error {
@@ -25,5 +27,5 @@ func (h connectionHandlers) connectionsPage(r *request) error {
 }
 
 func (h connectionHandlers) revokeConnection(r *request) error {
-	return r.done(h.connections.Revoke(r.ctx, r.actor, r.param("id")), r.at("connections"), "The connection is revoked.")
+	return r.done(h.connections.Revoke(r.ctx, r.actor, r.param("id")), localPath(cmp.Or(r.form.raw("then"), r.at("connections"))), "The connection is revoked.")
 }

@@ -15,8 +15,8 @@ type consentHandlers struct {
 
 func (h consentHandlers) routes(mux router) {
 	for _, path := range []string{orgPath, serverPath} { // a toolset's slug stands where a server's does
-		mux.get(model.Viewer, path+"/authorize", h.consentPage)
-		mux.post(model.Viewer, path+"/authorize", h.answerConsent)
+		mux.get(model.MemberRole, path+"/authorize", h.consentPage)
+		mux.post(model.MemberRole, path+"/authorize", h.answerConsent)
 	}
 }
 

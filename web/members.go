@@ -17,15 +17,15 @@ type memberHandlers struct {
 func (h memberHandlers) routes(mux router) {
 	mux.get(model.Viewer, orgPath+"/members", h.membersPage)
 	mux.post(model.Admin, orgPath+"/members/{id}/role", h.setRole)
-	mux.post(model.Admin, orgPath+"/members/{id}/remove", h.removeMember)
 	h.invitationRoutes(mux)
 }
 
 var roleMeanings = map[model.Role]string{
-	model.Viewer:   "Reads everything but the values of arguments.",
-	model.Approver: "Also sees arguments and decides approvals.",
-	model.Admin:    "Also changes servers, rules, agents and members.",
-	model.Owner:    "Also manages owners and can delete the organisation.",
+	model.MemberRole: "Connects their own clients, and sees only their own calls and approvals.",
+	model.Viewer:     "Reads everything but the values of arguments.",
+	model.Approver:   "Also sees arguments and decides approvals.",
+	model.Admin:      "Also changes servers, rules, agents and members.",
+	model.Owner:      "Also manages owners and can delete the organisation.",
 }
 
 // roleOptions offers the roles up to the person's own.
@@ -49,8 +49,4 @@ func (h memberHandlers) membersPage(r *request) error {
 func (h memberHandlers) setRole(r *request) error {
 	member, err := h.members.SetRole(r.ctx, r.actor, r.param("id"), model.Role(r.form.text("role")))
 	return r.done(err, r.at("members"), member.Email+" now has the "+string(member.Role)+" role.")
-}
-
-func (h memberHandlers) removeMember(r *request) error {
-	return r.done(h.members.Remove(r.ctx, r.actor, r.param("id")), r.at("members"), "The member is removed.")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/toolgate/toolgate/internal/control/approvals"
 	"github.com/toolgate/toolgate/internal/control/auditlog"
 	"github.com/toolgate/toolgate/internal/control/health"
+	"github.com/toolgate/toolgate/internal/control/members"
 	"github.com/toolgate/toolgate/internal/control/organizations"
 	"github.com/toolgate/toolgate/internal/control/servers"
 	"github.com/toolgate/toolgate/internal/model"
@@ -21,12 +22,13 @@ type overviewHandlers struct {
 	approvals     *approvals.Service
 	auditlog      *auditlog.Service
 	health        *health.Service
+	members       *members.Service
 	organizations *organizations.Service
 	servers       *servers.Service
 }
 
 func (h overviewHandlers) routes(mux router) {
-	mux.get(model.Viewer, orgPath, h.overviewPage)
+	mux.get(model.MemberRole, orgPath, h.overviewPage)
 }
 
 type overview struct {
@@ -52,11 +54,15 @@ type attentionItem struct {
 }
 
 func (h overviewHandlers) overviewPage(r *request) error {
+	if !r.may(model.Viewer) {
+		return r.redirect(r.at("my-access"))
+	}
+	knownKeys, keysErr := h.members.KeysOfFormerMembers(r.ctx, r.actor)
 	servers, serversErr := listAll(r, h.servers.List)
 	agents, agentsErr := h.agents.List(r.ctx, r.actor, control.PageRequest{Limit: 1})
 	calls, callsErr := h.auditlog.Calls(r.ctx, r.actor, model.CallFilter{}, control.PageRequest{Limit: 1})
 	pending, err := h.approvals.Pending(r.ctx, r.actor)
-	if err := cmp.Or(serversErr, agentsErr, callsErr, err); err != nil {
+	if err := cmp.Or(keysErr, serversErr, agentsErr, callsErr, err); err != nil {
 		return err
 	}
 	o := overview{servers: servers, steps: firstSteps(r, servers, len(agents.Items) > 0, len(calls.Items) > 0)}
@@ -71,7 +77,7 @@ func (h overviewHandlers) overviewPage(r *request) error {
 	if o.stores, err = h.health.Stores(r.actor); err != nil {
 		return err
 	}
-	o.attention = attentionItems(r, servers, len(pending), o.rollout)
+	o.attention = attentionItems(r, servers, len(pending), knownKeys, o.rollout)
 	return h.layout.showLive(r, "Overview", overviewContent(r, o), overviewView)
 }
 
@@ -111,7 +117,7 @@ func firstSteps(r *request, servers []servers.Server, hasAgent, hasCall bool) []
 	return steps
 }
 
-func attentionItems(r *request, servers []servers.Server, pending int, rollout organizations.Rollout) (all []attentionItem) {
+func attentionItems(r *request, servers []servers.Server, pending int, knownKeys []model.KnownKey, rollout organizations.Rollout) (all []attentionItem) {
 	add := func(applies bool, tone, iconName, text, url string) {
 		if applies {
 			all = append(all, attentionItem{style{text, tone, iconName}, url})
@@ -119,6 +125,9 @@ func attentionItems(r *request, servers []servers.Server, pending int, rollout o
 	}
 	add(rollout.Total == 0, "red", "warning", rollout.Summary, r.at("servers"))
 	add(pending > 0, "accent", "clock", counted(pending, "call")+" waiting for approval", r.at("approvals"))
+	for _, key := range knownKeys {
+		add(r.admin(), "amber", "key", key.IssuedBy+" has left, and has seen the key of "+key.Agent+". Rotate it", r.at("agents", key.Agent))
+	}
 	for _, s := range servers {
 		add(s.Scan.Changed > 0, "amber", "diff", counted(s.Scan.Changed, "new or changed tool")+" on "+s.Slug, r.at("servers", s.Slug, "changes"))
 		add(s.Scan.Clashes > 0, "red", "warning", s.Slug+" lists two tools under one name, which is blocked", r.at("servers", s.Slug))

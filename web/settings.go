@@ -23,7 +23,7 @@ func (h settingsHandlers) routes(mux router) {
 	mux.get(model.Viewer, orgPath+"/settings", h.settingsPage)
 	mux.post(model.Owner, orgPath+"/settings/retention", h.setRetention)
 	mux.post(model.Owner, orgPath+"/settings/approvals", h.setApprovalSettings)
-	mux.post(model.Viewer, orgPath+"/leave", h.leave)
+	mux.post(model.MemberRole, orgPath+"/leave", h.leave)
 	mux.post(model.Owner, orgPath+"/delete", h.deleteOrganization)
 }
 

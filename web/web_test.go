@@ -108,10 +108,10 @@ func (s *site) eachRoute(check func(method, pattern, path string)) {
 // leastToPost is stated here, apart from the routes, so that none can ask for a lower role unnoticed.
 func leastToPost(pattern string) model.Role {
 	switch strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(pattern, policyPath), orgPolicyPath), orgPath) {
-	case "/check", "/explain", "/replay", "/suggest", "/tokens", "/tokens/{id}/revoke", "/leave":
+	case "/check", "/explain", "/replay", "/suggest", "/tokens", "/tokens/{id}/revoke":
 		return model.Viewer
-	case "/connections/{id}/revoke", "/authorize", "/servers/{server}/authorize": // for their own connections
-		return model.Viewer
+	case "/connections/{id}/revoke", "/authorize", "/servers/{server}/authorize", "/agents/{name}/personal-keys", "/leave": // for what is their own
+		return model.MemberRole
 	case "/approvals/{id}/approve", "/approvals/{id}/deny":
 		return model.Approver
 	case "/settings/retention", "/settings/approvals", "/delete":
@@ -122,7 +122,7 @@ func leastToPost(pattern string) model.Role {
 
 func TestEveryRouteRefusesWhomItShould(t *testing.T) {
 	s := newSite(t)
-	for _, role := range []model.Role{model.Viewer, model.Approver, model.Admin} {
+	for _, role := range []model.Role{model.MemberRole, model.Viewer, model.Approver, model.Admin} {
 		s.addMember(role)
 	}
 	stranger, err := s.config.Services.Accounts.SignUp(t.Context(), "stranger@example.com", password, "Elsewhere")

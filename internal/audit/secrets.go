@@ -44,8 +44,8 @@ var secretForms = []secretForm{
 	{[]string{"eyj"}, regexp.MustCompile(`\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`)},
 	{[]string{"akia", "asia", "aiza"}, regexp.MustCompile(`\b(?:A[KS]IA[A-Z0-9]{16}|AIza[\w-]{35})`)},
 	{
-		[]string{"tga_", "tgk_", "tgi_", "ghp_", "gho_", "ghs_", "ghu_", "_pat_", "glpat-", "sk-", "k_live_", "k_test_", "xox", "npm_", "whsec_"},
-		regexp.MustCompile(`\b(?:tg[aki]_|gh[posu]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[a-z]-|npm_|whsec_)[\w-]{16,}`),
+		[]string{"tga_", "tgk_", "tgi_", "tgp_", "ghp_", "gho_", "ghs_", "ghu_", "_pat_", "glpat-", "sk-", "k_live_", "k_test_", "xox", "npm_", "whsec_"},
+		regexp.MustCompile(`\b(?:tg[akip]_|gh[posu]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[a-z]-|npm_|whsec_)[\w-]{16,}`),
 	},
 	{
 		[]string{"passw", "secret", "token", "key"},

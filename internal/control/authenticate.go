@@ -44,6 +44,9 @@ func (a *Authenticator) principal(ctx context.Context, credential string) (Princ
 }
 
 func (a *Authenticator) lookUp(ctx context.Context, credential string) (Principal, error) {
+	if secret.PersonalKey.Matches(credential) {
+		return Principal{}, Refuse(CodeUnauthenticated, "A personal key works only at the proxy. Use a login token or an API token.")
+	}
 	if secret.AgentKey.Matches(credential) {
 		return Principal{}, Refuse(CodeUnauthenticated, "An agent key works only at the proxy. Use a login token or an API token.")
 	}

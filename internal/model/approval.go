@@ -87,3 +87,9 @@ type TooManyApprovalsError struct {
 }
 
 func (*TooManyApprovalsError) Error() string { return "too many pending approvals" }
+
+// ApprovalFilter selects approvals. A zero field selects all.
+type ApprovalFilter struct {
+	Status ApprovalStatus
+	Person string
+}

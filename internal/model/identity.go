@@ -95,8 +95,16 @@ type Agent struct {
 	Servers      []string   `json:"servers" doc:"Slugs or globs of the servers it may call"`
 	OnlyToolsets []string   `json:"only_toolsets" doc:"If there are any, it can use no URL but these toolsets'"`
 	Members      []string   `json:"members" doc:"Emails of the members it is assigned to, who may connect a client as it"`
+	PersonalKeys bool       `json:"personal_keys" doc:"Those who may connect as it may also make keys of their own"`
+	KeyIssuedBy  string     `json:"key_issued_by,omitempty" doc:"The member who made or last rotated its key, and so has seen it"`
 	CreatedAt    time.Time  `json:"created_at"`
 	ExpiresAt    *time.Time `json:"expires_at"`
+}
+
+// KnownKey is an agent's working key, with the person who has seen it.
+type KnownKey struct {
+	Agent    string `json:"agent"`
+	IssuedBy string `json:"issued_by"`
 }
 
 // MayUseURL reports whether the agent may use the URL of a server or a toolset, or the organisation's if slug is empty.

@@ -81,9 +81,9 @@ type CallResult struct {
 
 // CallFilter selects calls. A zero field selects all.
 type CallFilter struct {
-	Server, Tool, Agent, Session, Outcome string
-	WouldBe                               string    // an outcome, or any
-	Since, Until                          time.Time // Since is inclusive, Until is not
+	Server, Tool, Agent, Person, Session, Outcome string
+	WouldBe                                       string    // an outcome, or any
+	Since, Until                                  time.Time // Since is inclusive, Until is not
 }
 
 // LogPosition is a place in the audit log, which is read newest first. The zero value is the top.

@@ -48,6 +48,7 @@ type CallStats struct {
 	Series    []CountPoint `json:"series" doc:"One point for each step, oldest first, empty ones too"`
 	TopTools  []Busy       `json:"top_tools"`
 	TopAgents []Busy       `json:"top_agents"`
+	TopPeople []Busy       `json:"top_people"`
 }
 
 // Counts is some calls by outcome.
@@ -68,7 +69,7 @@ type CountPoint struct {
 	Counts
 }
 
-// Busy is a tool or an agent, with its calls.
+// Busy is a tool, an agent or a person, with its calls.
 type Busy struct {
 	Server  string `json:"server,omitempty" doc:"Of a tool"`
 	Name    string `json:"name"`

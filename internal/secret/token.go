@@ -11,9 +11,10 @@ type TokenKind string
 
 // The kinds of token.
 const (
-	AgentKey   TokenKind = "tga_"
-	APIToken   TokenKind = "tgk_"
-	Invitation TokenKind = "tgi_"
+	AgentKey    TokenKind = "tga_"
+	PersonalKey TokenKind = "tgp_"
+	APIToken    TokenKind = "tgk_"
+	Invitation  TokenKind = "tgi_"
 
 	AuthorizationCode TokenKind = "tgo_"
 	RefreshToken      TokenKind = "tgr_"

@@ -7,7 +7,7 @@ WHERE org_id = @org_id AND fingerprint = ANY (@fingerprints::bytea[]) AND status
 ORDER BY id DESC LIMIT 1;
 
 -- name: PendingApprovals :many
-SELECT id, agent_id, extract(epoch FROM expires_at - clock_timestamp())::float8 AS seconds_left
+SELECT id, agent_id, person, extract(epoch FROM expires_at - clock_timestamp())::float8 AS seconds_left
 FROM approvals WHERE org_id = @org_id AND status = 'pending' AND expires_at > now() ORDER BY expires_at;
 
 -- name: InsertApproval :exec
@@ -31,6 +31,7 @@ FROM approvals a JOIN organizations o ON o.id = a.org_id WHERE a.org_id = @org_i
 -- name: Approvals :many
 SELECT sqlc.embed(a), approval_status(a.status, a.expires_at)::text AS status_now FROM approvals a
 WHERE a.org_id = @org_id AND a.id BETWEEN @least::uuid AND @greatest::uuid AND a.id <> @except_id::uuid
+    AND (@person::text = '' OR a.person = @person)
     AND (@status::text = '' OR approval_status(a.status, a.expires_at) = @status)
 ORDER BY a.id DESC LIMIT @size::integer;
 
@@ -47,7 +48,7 @@ UPDATE approvals SET status = 'approved', call_id = NULL, used_at = NULL WHERE o
 
 -- name: CancelApprovals :exec
 UPDATE approvals SET status = CASE status WHEN 'used' THEN status ELSE 'cancelled' END, expires_at = CASE status WHEN 'used' THEN now() ELSE expires_at END
-WHERE org_id = @org_id AND @subject::uuid IN (server_id, agent_id) AND status IN ('pending', 'approved', 'used') AND expires_at > now();
+WHERE org_id = @org_id AND (@subject::uuid IN (server_id, agent_id) OR person = nullif(@person::text, '')) AND status IN ('pending', 'approved', 'used') AND expires_at > now();
 
 -- name: DeleteApproval :exec
 DELETE FROM approvals WHERE org_id = @org_id AND id = @id;

@@ -44,6 +44,7 @@ WHERE a.org_id = @org_id AND a.kind = 'call'
     AND (sqlc.narg(id)::uuid IS NULL OR a.id = sqlc.narg(id))
     AND (@server::text = '' OR a.server = @server)
     AND (@agent::text = '' OR a.agent = @agent)
+    AND (@person::text = '' OR a.person = @person)
     AND (@tool::text = '' OR a.tool = @tool)
     AND (@session::text = '' OR a.session = @session)
     AND (@outcome::text = '' OR a.outcome = @outcome)

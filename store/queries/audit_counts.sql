@@ -26,7 +26,7 @@ WHERE n.org_id = @org_id::uuid AND n.subject = 'agent' AND n.start >= @since::ti
     AND (@server::text = '' OR n.server = @server)
 GROUP BY n.start, n.outcome;
 
--- A tool belongs to a server, while an agent is the same on all of them.
+-- A tool belongs to a server, while an agent or a person is the same on all of them.
 -- name: Busiest :many
 SELECT (CASE WHEN n.subject = 'tool' THEN n.server ELSE '' END)::text AS server, n.name, sum(n.calls)::bigint AS calls,
     coalesce(sum(n.calls) FILTER (WHERE n.outcome <> 'allowed'), 0)::bigint AS stopped, sum(n.would_be)::bigint AS would_be
@@ -40,4 +40,4 @@ WHERE n.org_id = @org_id::uuid AND n.subject = @subject::text AND n.start >= @si
 GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT @size::integer;
 
 -- name: DeleteOldCounts :exec
-DELETE FROM audit_tallies WHERE org_id = @org_id AND span = @span AND subject IN ('tool', 'agent') AND start < @before;
+DELETE FROM audit_tallies WHERE org_id = @org_id AND span = @span AND subject IN ('tool', 'agent', 'person') AND start < @before;

@@ -18,7 +18,7 @@ INSERT INTO agent_members (org_id, agent_id, user_id)
 SELECT m.org_id, @agent_id, m.user_id FROM members m JOIN users u ON u.id = m.user_id WHERE m.org_id = @org_id AND u.email = ANY (@emails::text[]);
 
 -- name: ConnectableAgents :many
-SELECT a.id, a.name, a.server_globs, a.only_toolsets, ARRAY(
+SELECT a.id, a.name, a.server_globs, a.only_toolsets, a.personal_keys, ARRAY(
     SELECT s.slug FROM agent_grants g JOIN servers s ON s.org_id = g.org_id AND s.id = g.server_id
     WHERE g.org_id = a.org_id AND g.agent_id = a.id)::text[] AS named
 FROM agents a
@@ -27,6 +27,7 @@ ORDER BY a.name;
 
 -- name: DeleteUnentitledConnections :execrows
 DELETE FROM client_connections c WHERE c.org_id = @org_id AND NOT (may_connect(c.org_id, c.user_id, c.agent_id) AND CASE
+    WHEN c.key_hash IS NOT NULL THEN EXISTS (SELECT FROM agents a WHERE a.org_id = c.org_id AND a.id = c.agent_id AND a.personal_keys)
     WHEN c.toolset_id IS NOT NULL THEN EXISTS (SELECT FROM toolsets t WHERE t.org_id = c.org_id AND t.id = c.toolset_id AND t.client_oauth)
     WHEN c.server_id IS NOT NULL THEN EXISTS (SELECT FROM servers s WHERE s.org_id = c.org_id AND s.id = c.server_id AND s.client_oauth)
     ELSE EXISTS (SELECT FROM servers s WHERE s.org_id = c.org_id AND s.client_oauth) END);
@@ -35,6 +36,10 @@ DELETE FROM client_connections c WHERE c.org_id = @org_id AND NOT (may_connect(c
 INSERT INTO client_connections (org_id, id, user_id, agent_id, server_id, toolset_id, client_id, client_name, redirect_uri, challenge, code_hash, expires_at)
 VALUES (@org_id, @id, @user_id, @agent_id, @server_id, @toolset_id, @client_id, @client_name, @redirect_uri, @challenge, @code_hash,
     now() + make_interval(secs => @seconds::float8));
+
+-- name: InsertPersonalKey :exec
+INSERT INTO client_connections (org_id, id, user_id, agent_id, client_id, client_name, redirect_uri, challenge, key_hash, expires_at)
+VALUES (@org_id, @id, @user_id, @agent_id, '', @name, '', '', @key_hash, @expires_at);
 
 -- name: CountConnections :one
 SELECT count(*)::integer FROM client_connections WHERE org_id = @org_id AND user_id = @user_id AND expires_at > now();
@@ -81,6 +86,7 @@ SELECT extract(epoch FROM expires_at - clock_timestamp())::float8 FROM client_co
 DELETE FROM client_connections WHERE org_id = @org_id AND id = @id;
 
 -- name: ConnectionConfigs :many
-SELECT c.id, c.agent_id, coalesce(c.server_id, c.toolset_id, c.org_id)::uuid AS endpoint_id, c.user_id, u.email AS person, c.redirect_uri
+SELECT c.id, c.agent_id, coalesce(c.server_id, c.toolset_id, c.org_id)::uuid AS endpoint_id, c.user_id, u.email AS person, c.redirect_uri,
+    c.key_hash, c.expires_at
 FROM client_connections c JOIN users u ON u.id = c.user_id
 WHERE c.org_id = @org_id AND (@ids::uuid[] IS NULL OR c.id = ANY (@ids));

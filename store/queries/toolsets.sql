@@ -28,3 +28,6 @@ SELECT server_id, name, definition FROM tools WHERE org_id = @org_id AND server_
 
 -- name: AnyServerTakesOAuth :one
 SELECT EXISTS (SELECT FROM servers WHERE org_id = @org_id AND client_oauth);
+
+-- name: ServersClientOAuth :many
+SELECT slug, client_oauth FROM servers WHERE org_id = @org_id;

@@ -35,6 +35,7 @@ type NewAgent struct {
 	Name         string     `json:"name" example:"oncall-bot"`
 	Servers      []string   `json:"servers" doc:"Slugs of the servers it may call, or globs such as *, which also cover servers added later"`
 	OnlyToolsets []string   `json:"only_toolsets,omitzero" doc:"If there are any, it can use no URL but these toolsets'"`
+	PersonalKeys bool       `json:"personal_keys,omitzero" doc:"Those who may connect as it may also make keys of their own"`
 	ExpiresAt    *time.Time `json:"expires_at,omitzero" doc:"If left out: never, or when the calling API token does"`
 }
 
@@ -42,6 +43,7 @@ type NewAgent struct {
 type AgentUpdate struct {
 	Servers      []string // nil keeps them
 	OnlyToolsets []string // likewise
+	PersonalKeys *bool    // likewise
 	SetExpiry    bool
 	ExpiresAt    *time.Time // nil is never; a time gone by is now
 }
@@ -50,6 +52,10 @@ type AgentUpdate struct {
 type IssuedAgent struct {
 	model.Agent
 	Key string `json:"key" doc:"Shown once"`
+}
+
+func (i IssuedAgent) stored(a control.Actor) store.AgentKey {
+	return store.AgentKey{Hash: secret.HashToken(i.Key), IssuedBy: a.Email()}
 }
 
 // Create adds an agent and makes its key.
@@ -65,9 +71,12 @@ func (s *Service) Create(ctx context.Context, a control.Actor, in NewAgent) (Iss
 		if err := control.CheckRoom(ctx, t, s.quotas, model.AgentsResource); err != nil {
 			return model.Change{}, err
 		}
-		id, err := t.Agents().Create(ctx, in.Name, secret.HashToken(issued.Key), in.ExpiresAt)
+		id, err := t.Agents().Create(ctx, in.Name, issued.stored(a), in.ExpiresAt)
 		if err != nil {
 			return model.Change{}, control.Taken(err, "name", "is taken by another agent")
+		}
+		if err := s.setPersonalKeys(ctx, t, model.Agent{ID: id}, in.PersonalKeys); err != nil {
+			return model.Change{}, err
 		}
 		issued.Agent, err = s.grant(ctx, t, model.Agent{ID: id, Name: in.Name}, in.Servers, in.OnlyToolsets)
 		return agentChange("agent.created", issued.Agent), err
@@ -89,7 +98,7 @@ func (s *Service) Get(ctx context.Context, a control.Actor, name string) (model.
 	return agent, control.Missing(err, "agent")
 }
 
-// Update changes any of an agent's servers, toolsets and expiry.
+// Update changes any of an agent's servers, toolsets, personal keys and expiry. Switching personal keys off ends them.
 func (s *Service) Update(ctx context.Context, a control.Actor, name string, update AgentUpdate) (agent model.Agent, err error) {
 	err = control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (_ model.Change, err error) {
 		if agent, err = t.Agents().Get(ctx, name); err != nil {
@@ -106,10 +115,28 @@ func (s *Service) Update(ctx context.Context, a control.Actor, name string, upda
 		if update.OnlyToolsets == nil {
 			update.OnlyToolsets = agent.OnlyToolsets
 		}
+		hadPersonalKeys := agent.PersonalKeys
+		if err := s.setPersonalKeys(ctx, t, agent, *cmp.Or(update.PersonalKeys, &hadPersonalKeys)); err != nil {
+			return model.Change{}, err
+		}
 		agent, err = s.grant(ctx, t, agent, update.Servers, update.OnlyToolsets)
-		return agentChange("agent.updated", agent), err
+		change := agentChange("agent.updated", agent)
+		if err != nil || agent.PersonalKeys || !hadPersonalKeys {
+			return change, err
+		}
+		change.Scope, change.Detail["personal_keys"] = model.Scope{}, "false"
+		return change, connections.RevokeUnentitled(ctx, t, change)
 	})
 	return agent, err
+}
+
+func (s *Service) setPersonalKeys(ctx context.Context, t store.Tenant, was model.Agent, allowed bool) error {
+	if allowed && !was.PersonalKeys {
+		if err := control.RequireCurrentWorkers(ctx, s.workers, "personal keys"); err != nil {
+			return err
+		}
+	}
+	return t.Agents().SetPersonalKeys(ctx, was.ID, allowed)
 }
 
 func setExpiry(ctx context.Context, a control.Actor, t store.Tenant, agent model.Agent, expiry *time.Time) error {
@@ -133,7 +160,8 @@ func (s *Service) RotateKey(ctx context.Context, a control.Actor, name string) (
 		if err := checkMayIssue(a, issued.ExpiresAt); err != nil {
 			return model.Change{}, err
 		}
-		return agentChange("agent.key_rotated", issued.Agent), t.Agents().SetKey(ctx, issued.ID, secret.HashToken(issued.Key))
+		issued.KeyIssuedBy = a.Email()
+		return agentChange("agent.key_rotated", issued.Agent), t.Agents().SetKey(ctx, issued.ID, issued.stored(a))
 	})
 	return issued, err
 }
@@ -164,6 +192,9 @@ func agentChange(action string, agent model.Agent) model.Change {
 	detail := map[string]string{"servers": strings.Join(agent.Servers, ", "), "expires_at": control.FormatExpiry(agent.ExpiresAt)}
 	if len(agent.OnlyToolsets) > 0 {
 		detail["only_toolsets"] = strings.Join(agent.OnlyToolsets, ", ")
+	}
+	if agent.PersonalKeys {
+		detail["personal_keys"] = "true"
 	}
 	return model.Change{Action: action, Target: agent.Name, Scope: model.Only(agent.ID), Detail: detail}
 }

@@ -38,35 +38,41 @@ func New(database *store.Store, keys *secret.Keyring) *Service {
 	return &Service{store: database, arguments: keys.Sealer(secret.ApprovalArguments)}
 }
 
-// List lists approvals, newest first. An empty status selects all.
-func (s *Service) List(ctx context.Context, a control.Actor, status model.ApprovalStatus, page control.PageRequest) (control.Page[model.Approval], error) {
-	approvals, err := control.List(ctx, s.store, a, model.Viewer, page, func(approval model.Approval) string { return approval.ID.String() },
+// List lists approvals, newest first.
+func (s *Service) List(ctx context.Context, a control.Actor, filter model.ApprovalFilter, page control.PageRequest) (control.Page[model.Approval], error) {
+	approvals, err := control.List(ctx, s.store, a, model.MemberRole, page, func(approval model.Approval) string { return approval.ID.String() },
 		func(t store.Tenant, after string, limit int) ([]model.Approval, error) {
-			if status != "" && !slices.Contains(model.ApprovalStatuses(), status) {
+			if filter.Status != "" && !slices.Contains(model.ApprovalStatuses(), filter.Status) {
 				return nil, control.Invalid("status", "must be pending, approved, denied, used, expired or cancelled")
 			}
+			person, personErr := a.PersonFilter(filter.Person)
 			before, err := control.ParseIDCursor(after)
-			if err != nil {
+			if err := cmp.Or(personErr, err); err != nil {
 				return nil, err
 			}
-			return t.Approvals().List(ctx, status, before, limit)
+			return t.Approvals().List(ctx, model.ApprovalFilter{Status: filter.Status, Person: person}, before, limit)
 		})
 	return control.MapPage(approvals, func(approval model.Approval) model.Approval { return s.present(a, approval) }), err
 }
 
-// Pending returns the ids of all that await a decision.
+// Pending returns the ids of all that await a decision, and that the actor may see.
 func (s *Service) Pending(ctx context.Context, a control.Actor) ([]uuid.UUID, error) {
-	pending, err := control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) ([]store.PendingApproval, error) { return t.Approvals().Pending(ctx) })
-	ids := make([]uuid.UUID, len(pending))
-	for i, approval := range pending {
-		ids[i] = approval.ID
+	pending, err := control.Read(ctx, s.store, a, model.MemberRole, func(t store.Tenant) ([]store.PendingApproval, error) { return t.Approvals().Pending(ctx) })
+	var ids []uuid.UUID
+	for _, approval := range pending {
+		if a.Sees(approval.Person) {
+			ids = append(ids, approval.ID)
+		}
 	}
 	return ids, err
 }
 
 // Get finds an approval.
 func (s *Service) Get(ctx context.Context, a control.Actor, id string) (model.Approval, error) {
-	approval, err := control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (model.Approval, error) { return t.Approvals().Get(ctx, control.ParseID(id)) })
+	approval, err := control.Read(ctx, s.store, a, model.MemberRole, func(t store.Tenant) (model.Approval, error) { return t.Approvals().Get(ctx, control.ParseID(id)) })
+	if err == nil && !a.Sees(approval.Person) {
+		return model.Approval{}, control.NotFound("approval")
+	}
 	return s.present(a, approval), control.Missing(err, "approval")
 }
 

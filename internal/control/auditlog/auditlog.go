@@ -33,10 +33,11 @@ func New(database *store.Store) *Service {
 
 // Calls searches the recorded calls, newest first.
 func (s *Service) Calls(ctx context.Context, a control.Actor, filter model.CallFilter, page control.PageRequest) (control.Page[model.CallRecord], error) {
-	calls, err := control.List(ctx, s.store, a, model.Viewer, page, func(call model.CallRecord) string { return formatPosition(call.Time, call.ID) },
+	calls, err := control.List(ctx, s.store, a, model.MemberRole, page, func(call model.CallRecord) string { return formatPosition(call.Time, call.ID) },
 		func(t store.Tenant, after string, limit int) ([]model.CallRecord, error) {
+			filter, filterErr := checkFilter(a, filter)
 			from, err := parsePosition(after)
-			if err := cmp.Or(checkFilter(filter), err); err != nil {
+			if err := cmp.Or(filterErr, err); err != nil {
 				return nil, err
 			}
 			return t.AuditLog().Calls(ctx, filter, from, limit)
@@ -44,20 +45,25 @@ func (s *Service) Calls(ctx context.Context, a control.Actor, filter model.CallF
 	return control.MapPage(calls, func(call model.CallRecord) model.CallRecord { return presentCall(a, call) }), err
 }
 
-func checkFilter(filter model.CallFilter) error {
+// checkFilter returns the filter narrowed to what the actor may see.
+func checkFilter(a control.Actor, filter model.CallFilter) (_ model.CallFilter, err error) {
 	spared := []string{"any", string(audit.Denied), string(audit.RateLimited), string(audit.PendingApproval)}
 	switch {
 	case filter.Outcome != "" && !slices.Contains(outcomes, filter.Outcome):
-		return control.Invalid("outcome", "must be one of %s", strings.Join(outcomes, ", "))
+		return filter, control.Invalid("outcome", "must be one of %s", strings.Join(outcomes, ", "))
 	case filter.WouldBe != "" && !slices.Contains(spared, filter.WouldBe):
-		return control.Invalid("would_be", "must be one of %s", strings.Join(spared, ", "))
+		return filter, control.Invalid("would_be", "must be one of %s", strings.Join(spared, ", "))
 	}
-	return nil
+	filter.Person, err = a.PersonFilter(filter.Person)
+	return filter, err
 }
 
 // Call finds a recorded call.
 func (s *Service) Call(ctx context.Context, a control.Actor, id string) (model.CallRecord, error) {
-	call, err := control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (model.CallRecord, error) { return t.AuditLog().Call(ctx, control.ParseID(id)) })
+	call, err := control.Read(ctx, s.store, a, model.MemberRole, func(t store.Tenant) (model.CallRecord, error) { return t.AuditLog().Call(ctx, control.ParseID(id)) })
+	if err == nil && !a.Sees(call.Person) {
+		return model.CallRecord{}, control.NotFound("call")
+	}
 	return presentCall(a, call), control.Missing(err, "call")
 }
 

@@ -40,7 +40,8 @@ type Export struct {
 
 // ExportCalls prepares a download of the matching calls, newest first.
 func (s *Service) ExportCalls(ctx context.Context, a control.Actor, filter model.CallFilter, format ExportFormat) (Export, error) {
-	if err := cmp.Or(a.Require(model.Viewer), checkFilter(filter)); err != nil {
+	filter, err := checkFilter(a, filter)
+	if err := cmp.Or(a.Require(model.MemberRole), err); err != nil {
 		return Export{}, err
 	}
 	return exporter[model.CallRecord]{
@@ -101,7 +102,7 @@ func (e exporter[T]) prepare(ctx context.Context, s *Service, a control.Actor, f
 // each reads a page at a time, so a slow download holds no database connection, and a demoted member's ends.
 func (e exporter[T]) each(ctx context.Context, s *Service, a control.Actor, write func(*T) error) error {
 	for from := (model.LogPosition{}); ; {
-		records, err := control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) ([]T, error) {
+		records, err := control.Read(ctx, s.store, a, model.MemberRole, func(t store.Tenant) ([]T, error) {
 			if err := a.Reconfirm(ctx, t, a.Organization().Role); err != nil {
 				return nil, err
 			}

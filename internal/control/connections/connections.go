@@ -1,5 +1,5 @@
-// Package connections lets MCP clients connect with OAuth: it takes a member's consent, issues
-// the client's tokens, and ends connections.
+// Package connections lets members connect MCP clients as agents: it takes their consent, issues
+// OAuth tokens and personal keys, and ends connections.
 package connections
 
 import (
@@ -30,11 +30,19 @@ func New(database *store.Store, keys *secret.Keyring, clients *oauthserver.Clien
 
 // List lists connected clients, newest first: everyone's for an admin, otherwise the actor's own.
 func (s *Service) List(ctx context.Context, a control.Actor, page control.PageRequest) (control.Page[model.ClientConnection], error) {
-	var user *uuid.UUID
-	if !a.Has(model.Admin) {
-		user = new(a.UserID())
+	if a.Has(model.Admin) {
+		return s.list(ctx, a, nil, page)
 	}
-	return control.List(ctx, s.store, a, model.Viewer, page, func(c model.ClientConnection) string { return c.ID.String() },
+	return s.Own(ctx, a, page)
+}
+
+// Own lists the actor's connected clients, newest first.
+func (s *Service) Own(ctx context.Context, a control.Actor, page control.PageRequest) (control.Page[model.ClientConnection], error) {
+	return s.list(ctx, a, new(a.UserID()), page)
+}
+
+func (s *Service) list(ctx context.Context, a control.Actor, user *uuid.UUID, page control.PageRequest) (control.Page[model.ClientConnection], error) {
+	return control.List(ctx, s.store, a, model.MemberRole, page, func(c model.ClientConnection) string { return c.ID.String() },
 		func(t store.Tenant, after string, limit int) ([]model.ClientConnection, error) {
 			before, err := control.ParseIDCursor(after)
 			if err != nil {
@@ -46,7 +54,7 @@ func (s *Service) List(ctx context.Context, a control.Actor, page control.PageRe
 
 // Revoke ends a connection and all its tokens. Members revoke their own, and admins anyone's.
 func (s *Service) Revoke(ctx context.Context, a control.Actor, id string) error {
-	return control.Change(ctx, s.store, a, model.Viewer, func(t store.Tenant) (model.Change, error) {
+	return control.Change(ctx, s.store, a, model.MemberRole, func(t store.Tenant) (model.Change, error) {
 		connection, err := t.Connections().Get(ctx, control.ParseID(id))
 		if err == nil && connection.UserID != a.UserID() {
 			err = a.Reconfirm(ctx, t, model.Admin)
@@ -69,7 +77,10 @@ func RevokeUnentitled(ctx context.Context, t store.Tenant, change model.Change) 
 
 func connectionChange(action string, c model.ClientConnection) model.Change {
 	detail := map[string]string{"person": c.Person, "agent": c.Agent, "server": c.Server, "client": c.ClientName, "redirect_uri": c.RedirectURI}
-	if c.Toolset != "" {
+	switch {
+	case c.Kind == model.PersonalKeyConnection:
+		detail = map[string]string{"person": c.Person, "agent": c.Agent, "personal_key": c.ClientName, "expires_at": control.FormatExpiry(&c.ExpiresAt)}
+	case c.Toolset != "":
 		delete(detail, "server")
 		detail["toolset"] = c.Toolset
 	}

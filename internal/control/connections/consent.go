@@ -39,7 +39,7 @@ func (s *Service) AskConsent(ctx context.Context, a control.Actor, slug string, 
 	if err := a.RequireLogin(); err != nil {
 		return consent, err
 	}
-	_, err = control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (endpoint, error) {
+	_, err = control.Read(ctx, s.store, a, model.MemberRole, func(t store.Tenant) (endpoint, error) {
 		to, err := findEndpoint(ctx, t, a.Organization().ID, slug)
 		if err != nil {
 			return to, err
@@ -69,7 +69,7 @@ func (s *Service) GiveConsent(ctx context.Context, a control.Actor, slug string,
 		UserID: a.UserID(), ClientID: consent.Client.ID, ClientName: consent.Client.Name, RedirectURI: consent.RedirectURI,
 		Challenge: consent.Challenge, Code: secret.HashToken(code), CodeLifetime: codeLifetime,
 	}
-	err = control.Change(ctx, s.store, a, model.Viewer, func(t store.Tenant) (model.Change, error) {
+	err = control.Change(ctx, s.store, a, model.MemberRole, func(t store.Tenant) (model.Change, error) {
 		connection, err := connectClient(ctx, t, a.Organization().ID, slug, agent, draft)
 		if err != nil {
 			return model.Change{}, err
@@ -95,14 +95,19 @@ func connectClient(ctx context.Context, t store.Tenant, org uuid.UUID, slug, age
 	if !allowed {
 		return none, control.RefuseField(control.CodeForbidden, "agent", "must be one that you may use, and that has been granted this server")
 	}
-	switch count, err := t.Connections().Count(ctx, draft.UserID); {
-	case err != nil:
+	if err := checkRoom(ctx, t, draft.UserID); err != nil {
 		return none, err
-	case count >= maxConnections:
-		return none, control.Refuse(control.CodeConflict, "You have %d connections, which is the most that a member may. Revoke one first.", count)
 	}
 	draft.ServerID, draft.ToolsetID, draft.AgentID = to.serverID, to.toolsetID, agentID
 	return t.Connections().Create(ctx, draft)
+}
+
+func checkRoom(ctx context.Context, t store.Tenant, user uuid.UUID) error {
+	count, err := t.Connections().Count(ctx, user)
+	if err == nil && count >= maxConnections {
+		return control.Refuse(control.CodeConflict, "You have %d connections, which is the most that a member may. Revoke one first.", count)
+	}
+	return err
 }
 
 func (s *Service) resource(org, server string) oauthserver.Resource {

@@ -61,33 +61,6 @@ func (s *Service) SetRole(ctx context.Context, a control.Actor, id string, role 
 	return member, err
 }
 
-// Remove removes a member, with their API tokens, connections and open invitations.
-func (s *Service) Remove(ctx context.Context, a control.Actor, id string) error {
-	return control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (model.Change, error) {
-		member, err := manage(ctx, a, t, id)
-		if err != nil {
-			return model.Change{}, err
-		}
-		if err := t.Members().Remove(ctx, member.ID); err != nil {
-			return model.Change{}, err
-		}
-		return model.Change{Action: "member.removed", Target: member.Email}, checkOwnerRemains(ctx, t)
-	})
-}
-
-// Leave removes the actor from their organisation.
-func (s *Service) Leave(ctx context.Context, a control.Actor) error {
-	if err := a.RequireLogin(); err != nil {
-		return err
-	}
-	return control.Change(ctx, s.store, a, model.Viewer, func(t store.Tenant) (model.Change, error) {
-		if err := t.Members().Remove(ctx, a.UserID()); err != nil {
-			return model.Change{}, err
-		}
-		return model.Change{Action: "member.left", Target: a.Email()}, checkOwnerRemains(ctx, t)
-	})
-}
-
 // manage finds a member whom the actor may change.
 func manage(ctx context.Context, a control.Actor, t store.Tenant, id string) (model.Member, error) {
 	member, err := t.Members().Get(ctx, control.ParseID(id))

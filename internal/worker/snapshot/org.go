@@ -21,11 +21,12 @@ type Org struct {
 	// AuditFull means that the audit log is at its quota, so that no call may be recorded or forwarded.
 	AuditFull bool
 
-	servers     map[string]*Server  // by slug
-	toolsets    map[string]*Toolset // by slug
-	agents      map[uuid.UUID]*Agent
-	keys        map[secret.TokenHash]*Agent
-	connections map[uuid.UUID]*model.ConnectionConfig
+	servers      map[string]*Server  // by slug
+	toolsets     map[string]*Toolset // by slug
+	agents       map[uuid.UUID]*Agent
+	keys         map[secret.TokenHash]*Agent
+	connections  map[uuid.UUID]*model.ConnectionConfig
+	personalKeys map[secret.TokenHash]*model.ConnectionConfig
 
 	policy       orgPolicy
 	policyBytes  int64
@@ -48,6 +49,11 @@ func (o *Org) AgentByID(id uuid.UUID) *Agent { return o.agents[id] }
 // Connection returns a person's consent that an OAuth client act as an agent
 // at a proxy URL, or nil if it was revoked or is newer than this version.
 func (o *Org) Connection(id uuid.UUID) *model.ConnectionConfig { return o.connections[id] }
+
+// ConnectionByKey returns the connection whose personal key has this hash, or nil. It may have expired.
+func (o *Org) ConnectionByKey(key secret.TokenHash) *model.ConnectionConfig {
+	return o.personalKeys[key]
+}
 
 // AfterReplaced runs f in its own goroutine once a newer version is in force or
 // the organisation is deleted, unless stop is called first.
@@ -84,13 +90,14 @@ func (a *Agent) OnlyToolsets() []string { return a.onlyToolsets }
 // apply returns the version after previous: what is in config's scope is replaced, and the rest is shared.
 func (c *Cache) apply(previous *Org, config model.OrgConfig) *Org {
 	org := &Org{
-		OrgVersion:  config.OrgVersion,
-		Quota:       previous.Quota,
-		AuditFull:   config.AuditFull,
-		servers:     outside(config.Scope, previous.servers, func(s *Server) uuid.UUID { return s.ID }),
-		agents:      outside(config.Scope, previous.agents, func(a *Agent) uuid.UUID { return a.ID }),
-		keys:        outside(config.Scope, previous.keys, func(a *Agent) uuid.UUID { return a.ID }),
-		connections: outside(config.Scope, previous.connections, func(c *model.ConnectionConfig) uuid.UUID { return c.ID }),
+		OrgVersion:   config.OrgVersion,
+		Quota:        previous.Quota,
+		AuditFull:    config.AuditFull,
+		servers:      outside(config.Scope, previous.servers, func(s *Server) uuid.UUID { return s.ID }),
+		agents:       outside(config.Scope, previous.agents, func(a *Agent) uuid.UUID { return a.ID }),
+		keys:         outside(config.Scope, previous.keys, func(a *Agent) uuid.UUID { return a.ID }),
+		connections:  outside(config.Scope, previous.connections, func(c *model.ConnectionConfig) uuid.UUID { return c.ID }),
+		personalKeys: outside(config.Scope, previous.personalKeys, func(c *model.ConnectionConfig) uuid.UUID { return c.ID }),
 	}
 	org.current, org.retire = context.WithCancel(context.Background())
 	if config.Scope.All() {
@@ -117,7 +124,11 @@ func (c *Cache) apply(previous *Org, config model.OrgConfig) *Org {
 		org.agents[agent.ID], org.keys[stored.KeyHash] = agent, agent
 	}
 	for _, connection := range config.Connections {
-		org.connections[connection.ID] = &connection
+		if connection.Key == nil {
+			org.connections[connection.ID] = &connection
+		} else {
+			org.personalKeys[connection.Key.Hash] = &connection
+		}
 	}
 	return org
 }

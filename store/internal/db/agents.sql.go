@@ -17,7 +17,8 @@ SELECT a.id, a.name, ARRAY(
     SELECT s.slug FROM agent_grants g JOIN servers s ON s.org_id = g.org_id AND s.id = g.server_id
     WHERE g.org_id = a.org_id AND g.agent_id = a.id ORDER BY s.slug)::text[] AS named, a.server_globs, a.only_toolsets, ARRAY(
     SELECT u.email FROM agent_members m JOIN users u ON u.id = m.user_id
-    WHERE m.org_id = a.org_id AND m.agent_id = a.id ORDER BY u.email)::text[] AS members, a.created_at, a.expires_at
+    WHERE m.org_id = a.org_id AND m.agent_id = a.id ORDER BY u.email)::text[] AS members, a.created_at, a.expires_at,
+    a.personal_keys, a.key_issued_by
 FROM agents a WHERE a.org_id = $1 AND a.name = $2
 `
 
@@ -30,6 +31,8 @@ type AgentRow struct {
 	Members      []string
 	CreatedAt    time.Time
 	ExpiresAt    *time.Time
+	PersonalKeys bool
+	KeyIssuedBy  string
 }
 
 func (q *Queries) Agent(ctx context.Context, orgID uuid.UUID, name string) (AgentRow, error) {
@@ -44,6 +47,8 @@ func (q *Queries) Agent(ctx context.Context, orgID uuid.UUID, name string) (Agen
 		&i.Members,
 		&i.CreatedAt,
 		&i.ExpiresAt,
+		&i.PersonalKeys,
+		&i.KeyIssuedBy,
 	)
 	return i, err
 }
@@ -53,7 +58,8 @@ SELECT a.id, a.name, ARRAY(
     SELECT s.slug FROM agent_grants g JOIN servers s ON s.org_id = g.org_id AND s.id = g.server_id
     WHERE g.org_id = a.org_id AND g.agent_id = a.id ORDER BY s.slug)::text[] AS named, a.server_globs, a.only_toolsets, ARRAY(
     SELECT u.email FROM agent_members m JOIN users u ON u.id = m.user_id
-    WHERE m.org_id = a.org_id AND m.agent_id = a.id ORDER BY u.email)::text[] AS members, a.created_at, a.expires_at
+    WHERE m.org_id = a.org_id AND m.agent_id = a.id ORDER BY u.email)::text[] AS members, a.created_at, a.expires_at,
+    a.personal_keys, a.key_issued_by
 FROM agents a WHERE a.org_id = $1 AND a.name > $2 ORDER BY a.name LIMIT $3::integer
 `
 
@@ -66,6 +72,8 @@ type AgentsRow struct {
 	Members      []string
 	CreatedAt    time.Time
 	ExpiresAt    *time.Time
+	PersonalKeys bool
+	KeyIssuedBy  string
 }
 
 func (q *Queries) Agents(ctx context.Context, orgID uuid.UUID, after string, size int) ([]AgentsRow, error) {
@@ -86,7 +94,65 @@ func (q *Queries) Agents(ctx context.Context, orgID uuid.UUID, after string, siz
 			&i.Members,
 			&i.CreatedAt,
 			&i.ExpiresAt,
+			&i.PersonalKeys,
+			&i.KeyIssuedBy,
 		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const agentsIssuedBy = `-- name: AgentsIssuedBy :many
+SELECT name FROM agents WHERE org_id = $1 AND key_issued_by = $2 AND (expires_at IS NULL OR expires_at > now()) ORDER BY name
+`
+
+func (q *Queries) AgentsIssuedBy(ctx context.Context, orgID uuid.UUID, email string) ([]string, error) {
+	rows, err := q.db.Query(ctx, agentsIssuedBy, orgID, email)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var name string
+		if err := rows.Scan(&name); err != nil {
+			return nil, err
+		}
+		items = append(items, name)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const agentsIssuedByFormerMembers = `-- name: AgentsIssuedByFormerMembers :many
+SELECT a.name, a.key_issued_by FROM agents a
+WHERE a.org_id = $1 AND a.key_issued_by <> '' AND (a.expires_at IS NULL OR a.expires_at > now()) AND NOT EXISTS (
+    SELECT FROM members m JOIN users u ON u.id = m.user_id WHERE m.org_id = a.org_id AND u.email = a.key_issued_by)
+ORDER BY a.name
+`
+
+type AgentsIssuedByFormerMembersRow struct {
+	Name        string
+	KeyIssuedBy string
+}
+
+func (q *Queries) AgentsIssuedByFormerMembers(ctx context.Context, orgID uuid.UUID) ([]AgentsIssuedByFormerMembersRow, error) {
+	rows, err := q.db.Query(ctx, agentsIssuedByFormerMembers, orgID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AgentsIssuedByFormerMembersRow
+	for rows.Next() {
+		var i AgentsIssuedByFormerMembersRow
+		if err := rows.Scan(&i.Name, &i.KeyIssuedBy); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -119,15 +185,16 @@ func (q *Queries) DeleteGrants(ctx context.Context, orgID uuid.UUID, agentID uui
 }
 
 const insertAgent = `-- name: InsertAgent :exec
-INSERT INTO agents (org_id, id, name, key_hash, expires_at) VALUES ($1, $2, $3, $4, $5)
+INSERT INTO agents (org_id, id, name, key_hash, key_issued_by, expires_at) VALUES ($1, $2, $3, $4, $5, $6)
 `
 
 type InsertAgentParams struct {
-	OrgID     uuid.UUID
-	ID        uuid.UUID
-	Name      string
-	KeyHash   []byte
-	ExpiresAt *time.Time
+	OrgID       uuid.UUID
+	ID          uuid.UUID
+	Name        string
+	KeyHash     []byte
+	KeyIssuedBy string
+	ExpiresAt   *time.Time
 }
 
 func (q *Queries) InsertAgent(ctx context.Context, arg InsertAgentParams) error {
@@ -136,6 +203,7 @@ func (q *Queries) InsertAgent(ctx context.Context, arg InsertAgentParams) error 
 		arg.ID,
 		arg.Name,
 		arg.KeyHash,
+		arg.KeyIssuedBy,
 		arg.ExpiresAt,
 	)
 	return err
@@ -161,11 +229,23 @@ func (q *Queries) SetAgentExpiry(ctx context.Context, expiresAt *time.Time, orgI
 }
 
 const setAgentKey = `-- name: SetAgentKey :exec
-UPDATE agents SET key_hash = $1 WHERE org_id = $2 AND id = $3
+UPDATE agents SET key_hash = $1, key_issued_by = $2 WHERE org_id = $3 AND id = $4
 `
 
-func (q *Queries) SetAgentKey(ctx context.Context, keyHash []byte, orgID uuid.UUID, iD uuid.UUID) error {
-	_, err := q.db.Exec(ctx, setAgentKey, keyHash, orgID, iD)
+type SetAgentKeyParams struct {
+	KeyHash     []byte
+	KeyIssuedBy string
+	OrgID       uuid.UUID
+	ID          uuid.UUID
+}
+
+func (q *Queries) SetAgentKey(ctx context.Context, arg SetAgentKeyParams) error {
+	_, err := q.db.Exec(ctx, setAgentKey,
+		arg.KeyHash,
+		arg.KeyIssuedBy,
+		arg.OrgID,
+		arg.ID,
+	)
 	return err
 }
 
@@ -187,5 +267,14 @@ func (q *Queries) SetAgentReach(ctx context.Context, arg SetAgentReachParams) er
 		arg.OrgID,
 		arg.ID,
 	)
+	return err
+}
+
+const setPersonalKeys = `-- name: SetPersonalKeys :exec
+UPDATE agents SET personal_keys = $1 WHERE org_id = $2 AND id = $3
+`
+
+func (q *Queries) SetPersonalKeys(ctx context.Context, personalKeys bool, orgID uuid.UUID, iD uuid.UUID) error {
+	_, err := q.db.Exec(ctx, setPersonalKeys, personalKeys, orgID, iD)
 	return err
 }

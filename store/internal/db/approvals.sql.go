@@ -48,8 +48,9 @@ func (q *Queries) ApprovalState(ctx context.Context, orgID uuid.UUID, iD uuid.UU
 const approvals = `-- name: Approvals :many
 SELECT a.org_id, a.id, a.fingerprint, a.sealed_identity, a.server_id, a.server, a.agent_id, a.agent, a.person, a.tool, a.sealed_arguments, a.rule, a.reason, a.risk, a.status, a.lifetime, a.created_at, a.expires_at, a.decided_by, a.decided_at, a.note, a.call_id, a.used_at, a.earlier_call_id, a.earlier_used_at, approval_status(a.status, a.expires_at)::text AS status_now FROM approvals a
 WHERE a.org_id = $1 AND a.id BETWEEN $2::uuid AND $3::uuid AND a.id <> $4::uuid
-    AND ($5::text = '' OR approval_status(a.status, a.expires_at) = $5)
-ORDER BY a.id DESC LIMIT $6::integer
+    AND ($5::text = '' OR a.person = $5)
+    AND ($6::text = '' OR approval_status(a.status, a.expires_at) = $6)
+ORDER BY a.id DESC LIMIT $7::integer
 `
 
 type ApprovalsParams struct {
@@ -57,6 +58,7 @@ type ApprovalsParams struct {
 	Least    uuid.UUID
 	Greatest uuid.UUID
 	ExceptID uuid.UUID
+	Person   string
 	Status   string
 	Size     int
 }
@@ -72,6 +74,7 @@ func (q *Queries) Approvals(ctx context.Context, arg ApprovalsParams) ([]Approva
 		arg.Least,
 		arg.Greatest,
 		arg.ExceptID,
+		arg.Person,
 		arg.Status,
 		arg.Size,
 	)
@@ -122,11 +125,11 @@ func (q *Queries) Approvals(ctx context.Context, arg ApprovalsParams) ([]Approva
 
 const cancelApprovals = `-- name: CancelApprovals :exec
 UPDATE approvals SET status = CASE status WHEN 'used' THEN status ELSE 'cancelled' END, expires_at = CASE status WHEN 'used' THEN now() ELSE expires_at END
-WHERE org_id = $1 AND $2::uuid IN (server_id, agent_id) AND status IN ('pending', 'approved', 'used') AND expires_at > now()
+WHERE org_id = $1 AND ($2::uuid IN (server_id, agent_id) OR person = nullif($3::text, '')) AND status IN ('pending', 'approved', 'used') AND expires_at > now()
 `
 
-func (q *Queries) CancelApprovals(ctx context.Context, orgID uuid.UUID, subject uuid.UUID) error {
-	_, err := q.db.Exec(ctx, cancelApprovals, orgID, subject)
+func (q *Queries) CancelApprovals(ctx context.Context, orgID uuid.UUID, subject uuid.UUID, person string) error {
+	_, err := q.db.Exec(ctx, cancelApprovals, orgID, subject, person)
 	return err
 }
 
@@ -247,13 +250,14 @@ func (q *Queries) LockApproval(ctx context.Context, orgID uuid.UUID, iD uuid.UUI
 }
 
 const pendingApprovals = `-- name: PendingApprovals :many
-SELECT id, agent_id, extract(epoch FROM expires_at - clock_timestamp())::float8 AS seconds_left
+SELECT id, agent_id, person, extract(epoch FROM expires_at - clock_timestamp())::float8 AS seconds_left
 FROM approvals WHERE org_id = $1 AND status = 'pending' AND expires_at > now() ORDER BY expires_at
 `
 
 type PendingApprovalsRow struct {
 	ID          uuid.UUID
 	AgentID     uuid.UUID
+	Person      string
 	SecondsLeft float64
 }
 
@@ -266,7 +270,12 @@ func (q *Queries) PendingApprovals(ctx context.Context, orgID uuid.UUID) ([]Pend
 	var items []PendingApprovalsRow
 	for rows.Next() {
 		var i PendingApprovalsRow
-		if err := rows.Scan(&i.ID, &i.AgentID, &i.SecondsLeft); err != nil {
+		if err := rows.Scan(
+			&i.ID,
+			&i.AgentID,
+			&i.Person,
+			&i.SecondsLeft,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

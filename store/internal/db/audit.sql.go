@@ -20,14 +20,15 @@ WHERE a.org_id = $1 AND a.kind = 'call'
     AND ($2::uuid IS NULL OR a.id = $2)
     AND ($3::text = '' OR a.server = $3)
     AND ($4::text = '' OR a.agent = $4)
-    AND ($5::text = '' OR a.tool = $5)
-    AND ($6::text = '' OR a.session = $6)
-    AND ($7::text = '' OR a.outcome = $7)
-    AND ($8::text = '' OR a.would_be <> '' AND ($8 = 'any' OR a.would_be = $8))
-    AND ($9::timestamptz IS NULL OR a.time >= $9)
-    AND ($10::timestamptz IS NULL OR a.time < $10)
-    AND ($11::timestamptz IS NULL OR (a.time, a.id) < ($11, $12::uuid))
-ORDER BY a.time DESC, a.id DESC LIMIT $13::integer
+    AND ($5::text = '' OR a.person = $5)
+    AND ($6::text = '' OR a.tool = $6)
+    AND ($7::text = '' OR a.session = $7)
+    AND ($8::text = '' OR a.outcome = $8)
+    AND ($9::text = '' OR a.would_be <> '' AND ($9 = 'any' OR a.would_be = $9))
+    AND ($10::timestamptz IS NULL OR a.time >= $10)
+    AND ($11::timestamptz IS NULL OR a.time < $11)
+    AND ($12::timestamptz IS NULL OR (a.time, a.id) < ($12, $13::uuid))
+ORDER BY a.time DESC, a.id DESC LIMIT $14::integer
 `
 
 type CallsParams struct {
@@ -35,6 +36,7 @@ type CallsParams struct {
 	ID         *uuid.UUID
 	Server     string
 	Agent      string
+	Person     string
 	Tool       string
 	Session    string
 	Outcome    string
@@ -59,6 +61,7 @@ func (q *Queries) Calls(ctx context.Context, arg CallsParams) ([]CallsRow, error
 		arg.ID,
 		arg.Server,
 		arg.Agent,
+		arg.Person,
 		arg.Tool,
 		arg.Session,
 		arg.Outcome,

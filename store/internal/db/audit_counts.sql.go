@@ -43,7 +43,7 @@ type BusiestRow struct {
 	WouldBe int64
 }
 
-// A tool belongs to a server, while an agent is the same on all of them.
+// A tool belongs to a server, while an agent or a person is the same on all of them.
 func (q *Queries) Busiest(ctx context.Context, arg BusiestParams) ([]BusiestRow, error) {
 	rows, err := q.db.Query(ctx, busiest,
 		arg.Span,
@@ -160,7 +160,7 @@ func (q *Queries) CountsOverTime(ctx context.Context, arg CountsOverTimeParams) 
 }
 
 const deleteOldCounts = `-- name: DeleteOldCounts :exec
-DELETE FROM audit_tallies WHERE org_id = $1 AND span = $2 AND subject IN ('tool', 'agent') AND start < $3
+DELETE FROM audit_tallies WHERE org_id = $1 AND span = $2 AND subject IN ('tool', 'agent', 'person') AND start < $3
 `
 
 func (q *Queries) DeleteOldCounts(ctx context.Context, orgID uuid.UUID, span int, before time.Time) error {

@@ -7,12 +7,13 @@ package db
 
 import (
 	"context"
+	"time"
 
 	"github.com/google/uuid"
 )
 
 const connectableAgents = `-- name: ConnectableAgents :many
-SELECT a.id, a.name, a.server_globs, a.only_toolsets, ARRAY(
+SELECT a.id, a.name, a.server_globs, a.only_toolsets, a.personal_keys, ARRAY(
     SELECT s.slug FROM agent_grants g JOIN servers s ON s.org_id = g.org_id AND s.id = g.server_id
     WHERE g.org_id = a.org_id AND g.agent_id = a.id)::text[] AS named
 FROM agents a
@@ -25,6 +26,7 @@ type ConnectableAgentsRow struct {
 	Name         string
 	ServerGlobs  []string
 	OnlyToolsets []string
+	PersonalKeys bool
 	Named        []string
 }
 
@@ -42,6 +44,7 @@ func (q *Queries) ConnectableAgents(ctx context.Context, orgID uuid.UUID, userID
 			&i.Name,
 			&i.ServerGlobs,
 			&i.OnlyToolsets,
+			&i.PersonalKeys,
 			&i.Named,
 		); err != nil {
 			return nil, err
@@ -55,7 +58,7 @@ func (q *Queries) ConnectableAgents(ctx context.Context, orgID uuid.UUID, userID
 }
 
 const connection = `-- name: Connection :one
-SELECT c.org_id, c.id, c.user_id, c.agent_id, c.server_id, c.client_id, c.client_name, c.redirect_uri, c.challenge, c.code_hash, c.family_hash, c.refresh_hash, c.created_at, c.refreshed_at, c.expires_at, c.refresh_salt, c.toolset_id, u.email, a.name AS agent, coalesce(s.slug, '')::text AS server,
+SELECT c.org_id, c.id, c.user_id, c.agent_id, c.server_id, c.client_id, c.client_name, c.redirect_uri, c.challenge, c.code_hash, c.family_hash, c.refresh_hash, c.created_at, c.refreshed_at, c.expires_at, c.refresh_salt, c.toolset_id, c.key_hash, u.email, a.name AS agent, coalesce(s.slug, '')::text AS server,
     (CASE WHEN c.server_id IS NULL THEN coalesce(t.slug, '*') ELSE '' END)::text AS toolset
 FROM client_connections c
 JOIN users u ON u.id = c.user_id
@@ -94,6 +97,7 @@ func (q *Queries) Connection(ctx context.Context, orgID uuid.UUID, iD uuid.UUID)
 		&i.ClientConnection.ExpiresAt,
 		&i.ClientConnection.RefreshSalt,
 		&i.ClientConnection.ToolsetID,
+		&i.ClientConnection.KeyHash,
 		&i.Email,
 		&i.Agent,
 		&i.Server,
@@ -103,7 +107,8 @@ func (q *Queries) Connection(ctx context.Context, orgID uuid.UUID, iD uuid.UUID)
 }
 
 const connectionConfigs = `-- name: ConnectionConfigs :many
-SELECT c.id, c.agent_id, coalesce(c.server_id, c.toolset_id, c.org_id)::uuid AS endpoint_id, c.user_id, u.email AS person, c.redirect_uri
+SELECT c.id, c.agent_id, coalesce(c.server_id, c.toolset_id, c.org_id)::uuid AS endpoint_id, c.user_id, u.email AS person, c.redirect_uri,
+    c.key_hash, c.expires_at
 FROM client_connections c JOIN users u ON u.id = c.user_id
 WHERE c.org_id = $1 AND ($2::uuid[] IS NULL OR c.id = ANY ($2))
 `
@@ -115,6 +120,8 @@ type ConnectionConfigsRow struct {
 	UserID      uuid.UUID
 	Person      string
 	RedirectUri string
+	KeyHash     []byte
+	ExpiresAt   time.Time
 }
 
 func (q *Queries) ConnectionConfigs(ctx context.Context, orgID uuid.UUID, ids []uuid.UUID) ([]ConnectionConfigsRow, error) {
@@ -133,6 +140,8 @@ func (q *Queries) ConnectionConfigs(ctx context.Context, orgID uuid.UUID, ids []
 			&i.UserID,
 			&i.Person,
 			&i.RedirectUri,
+			&i.KeyHash,
+			&i.ExpiresAt,
 		); err != nil {
 			return nil, err
 		}
@@ -156,7 +165,7 @@ func (q *Queries) ConnectionSecondsLeft(ctx context.Context, orgID uuid.UUID, iD
 }
 
 const connections = `-- name: Connections :many
-SELECT c.org_id, c.id, c.user_id, c.agent_id, c.server_id, c.client_id, c.client_name, c.redirect_uri, c.challenge, c.code_hash, c.family_hash, c.refresh_hash, c.created_at, c.refreshed_at, c.expires_at, c.refresh_salt, c.toolset_id, u.email, a.name AS agent, coalesce(s.slug, '')::text AS server,
+SELECT c.org_id, c.id, c.user_id, c.agent_id, c.server_id, c.client_id, c.client_name, c.redirect_uri, c.challenge, c.code_hash, c.family_hash, c.refresh_hash, c.created_at, c.refreshed_at, c.expires_at, c.refresh_salt, c.toolset_id, c.key_hash, u.email, a.name AS agent, coalesce(s.slug, '')::text AS server,
     (CASE WHEN c.server_id IS NULL THEN coalesce(t.slug, '*') ELSE '' END)::text AS toolset
 FROM client_connections c
 JOIN users u ON u.id = c.user_id
@@ -214,6 +223,7 @@ func (q *Queries) Connections(ctx context.Context, arg ConnectionsParams) ([]Con
 			&i.ClientConnection.ExpiresAt,
 			&i.ClientConnection.RefreshSalt,
 			&i.ClientConnection.ToolsetID,
+			&i.ClientConnection.KeyHash,
 			&i.Email,
 			&i.Agent,
 			&i.Server,
@@ -260,6 +270,7 @@ func (q *Queries) DeleteConnection(ctx context.Context, orgID uuid.UUID, iD uuid
 
 const deleteUnentitledConnections = `-- name: DeleteUnentitledConnections :execrows
 DELETE FROM client_connections c WHERE c.org_id = $1 AND NOT (may_connect(c.org_id, c.user_id, c.agent_id) AND CASE
+    WHEN c.key_hash IS NOT NULL THEN EXISTS (SELECT FROM agents a WHERE a.org_id = c.org_id AND a.id = c.agent_id AND a.personal_keys)
     WHEN c.toolset_id IS NOT NULL THEN EXISTS (SELECT FROM toolsets t WHERE t.org_id = c.org_id AND t.id = c.toolset_id AND t.client_oauth)
     WHEN c.server_id IS NOT NULL THEN EXISTS (SELECT FROM servers s WHERE s.org_id = c.org_id AND s.id = c.server_id AND s.client_oauth)
     ELSE EXISTS (SELECT FROM servers s WHERE s.org_id = c.org_id AND s.client_oauth) END)
@@ -318,6 +329,34 @@ func (q *Queries) InsertConnection(ctx context.Context, arg InsertConnectionPara
 		arg.Challenge,
 		arg.CodeHash,
 		arg.Seconds,
+	)
+	return err
+}
+
+const insertPersonalKey = `-- name: InsertPersonalKey :exec
+INSERT INTO client_connections (org_id, id, user_id, agent_id, client_id, client_name, redirect_uri, challenge, key_hash, expires_at)
+VALUES ($1, $2, $3, $4, '', $5, '', '', $6, $7)
+`
+
+type InsertPersonalKeyParams struct {
+	OrgID     uuid.UUID
+	ID        uuid.UUID
+	UserID    uuid.UUID
+	AgentID   uuid.UUID
+	Name      string
+	KeyHash   []byte
+	ExpiresAt time.Time
+}
+
+func (q *Queries) InsertPersonalKey(ctx context.Context, arg InsertPersonalKeyParams) error {
+	_, err := q.db.Exec(ctx, insertPersonalKey,
+		arg.OrgID,
+		arg.ID,
+		arg.UserID,
+		arg.AgentID,
+		arg.Name,
+		arg.KeyHash,
+		arg.ExpiresAt,
 	)
 	return err
 }

@@ -91,6 +91,7 @@ type ClientConnection struct {
 	ExpiresAt   time.Time
 	RefreshSalt []byte
 	ToolsetID   *uuid.UUID
+	KeyHash     []byte
 }
 
 type Server struct {

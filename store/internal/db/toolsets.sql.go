@@ -145,6 +145,35 @@ func (q *Queries) PutToolset(ctx context.Context, arg PutToolsetParams) error {
 	return err
 }
 
+const serversClientOAuth = `-- name: ServersClientOAuth :many
+SELECT slug, client_oauth FROM servers WHERE org_id = $1
+`
+
+type ServersClientOAuthRow struct {
+	Slug        string
+	ClientOauth bool
+}
+
+func (q *Queries) ServersClientOAuth(ctx context.Context, orgID uuid.UUID) ([]ServersClientOAuthRow, error) {
+	rows, err := q.db.Query(ctx, serversClientOAuth, orgID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ServersClientOAuthRow
+	for rows.Next() {
+		var i ServersClientOAuthRow
+		if err := rows.Scan(&i.Slug, &i.ClientOauth); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const toolset = `-- name: Toolset :one
 SELECT org_id, id, slug, listing, client_oauth, members, created_at FROM toolsets WHERE org_id = $1 AND slug = $2
 `
