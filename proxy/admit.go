@@ -126,6 +126,9 @@ func counterOf(c call, limit policy.Limit) string {
 	if split.Agent {
 		parts = append(parts, c.agent.ID.String())
 	}
+	if split.Person {
+		parts = append(parts, cmp.Or(c.connection.UserID, c.agent.ID).String())
+	}
 	if split.Session {
 		parts = append(parts, strconv.Quote(c.session.key()))
 	}

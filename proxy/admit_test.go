@@ -75,3 +75,17 @@ func TestShadowModeRecordsWhatItSpares(t *testing.T) {
 		assert.Empty(t, f.gate.limits)
 	}
 }
+
+func TestALimitPerPersonIsOneCountOverTheirAgents(t *testing.T) {
+	f := newFixture(t, "default: allow\nrate_limit: 1/hour per person")
+	one, two, dev1, dev2 := uuid.New(), uuid.New(), uuid.New(), uuid.New()
+	for i, step := range []struct {
+		agent, person uuid.UUID
+		admitted      bool
+	}{{one, dev1, true}, {two, dev1, false}, {one, dev2, true}, {one, uuid.Nil, true}, {two, uuid.Nil, true}, {two, uuid.Nil, false}} {
+		c := f.call(callOf("list_vms", "{}"))
+		c.agent, c.connection.UserID = &snapshot.Agent{ID: step.agent}, step.person
+		_, refusal := f.decideAndAdmit(c)
+		assert.Equal(t, step.admitted, refusal == nil, "call %d", i)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/audit"
@@ -28,7 +29,7 @@ func decide(c call, now time.Time) (decision policy.Decision) {
 
 func decideRead(c call, now time.Time) policy.Decision {
 	name, arguments := c.msg.ReadSubject()
-	return c.route.server.Policy.DecideRead(c.msg.read, policy.Call{Agent: c.agent.Name, Tool: policy.Tool{Name: name}, Arguments: arguments, Now: now})
+	return c.route.server.Policy.DecideRead(c.msg.read, policyCall(c, policy.Tool{Name: name}, arguments, now))
 }
 
 func decideToolCall(c call, now time.Time) policy.Decision {
@@ -36,7 +37,12 @@ func decideToolCall(c call, now time.Time) policy.Decision {
 	if actual, found := server.Lookalike(c.msg.Tool); found {
 		return policy.Decision{Action: policy.Hide, Rule: "lookalike", Reason: fmt.Sprintf("The name is a variant of %q.", actual)}
 	}
-	return server.Policy.Decide(policy.Call{Agent: c.agent.Name, Tool: server.Tool(c.msg.Tool), Arguments: c.msg.Arguments, Now: now})
+	return server.Policy.Decide(policyCall(c, server.Tool(c.msg.Tool), c.msg.Arguments, now))
+}
+
+func policyCall(c call, tool policy.Tool, arguments jsontext.Value, now time.Time) policy.Call {
+	person := policy.Person{Email: c.connection.Person, Groups: c.connection.Groups}
+	return policy.Call{Agent: c.agent.Name, Person: person, Tool: tool, Arguments: arguments, Now: now}
 }
 
 // decideMethod applies the policy's methods to anything but a tool call.

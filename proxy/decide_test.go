@@ -45,3 +45,13 @@ func TestDecideMethodRefusesInAFormThatTheSenderReads(t *testing.T) {
 	assertRefusal(t, ask(`{"jsonrpc":"2.0","id":1,"method":"resources/read"}`), 200, audit.Denied, "resources/read is denied")
 	assertRefusal(t, ask(`{"jsonrpc":"2.0","method":"resources/read"}`), 403, audit.Denied, "resources/read is denied")
 }
+
+func TestDecideAsksAboutThePersonBehindToolCallsAndReads(t *testing.T) {
+	f := newFixture(t, `{default: allow, tools: {"*": &rule {people: "*@example.com", groups: interns, action: deny}}, prompts: {"*": *rule}}`)
+	for _, body := range []string{callOf("list_vms", "{}"), `{"jsonrpc":"2.0","id":1,"method":"prompts/get","params":{"name":"deploy"}}`} {
+		c := f.call(body)
+		assert.Equal(t, policy.Allow, decide(c, time.Now()).Action)
+		c.connection.Person, c.connection.Groups = "dev1@example.com", []string{"interns"}
+		assert.Equal(t, policy.Deny, decide(c, time.Now()).Action)
+	}
+}

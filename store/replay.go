@@ -48,7 +48,8 @@ func (s *Store) JudgedCalls(ctx context.Context, org uuid.UUID, span model.CallS
 func judgedCall(row db.JudgedCallsRow) model.JudgedCall {
 	return model.JudgedCall{
 		LogPosition: model.LogPosition{Time: row.Time, ID: row.ID},
-		Server:      row.Server, Agent: row.Agent, Session: row.Session, Tool: row.Tool, Outcome: row.Outcome, Rule: row.Rule, Reason: row.Reason,
+		Server:      row.Server, Agent: row.Agent, Person: row.Person, Session: row.Session, Tool: row.Tool,
+		Outcome: row.Outcome, Rule: row.Rule, Reason: row.Reason,
 		Arguments: jsontext.Value(row.Arguments), Kept: model.ArgumentMode(row.ArgumentsKept), Marked: row.Masked || row.Truncated,
 		Held: row.Held, Unsent: row.Unsent,
 	}

@@ -65,7 +65,7 @@ func (h policyHandlers) explain(r *request) error {
 		return err
 	}
 	explanation, err := h.policies.Explain(r.ctx, r.actor, r.slug(), policies.TrialCall{
-		Agent: r.form.text("agent"), Server: r.form.text("server"), Tool: r.form.text("tool"),
+		Agent: r.form.text("agent"), Person: r.form.text("person"), Server: r.form.text("server"), Tool: r.form.text("tool"),
 		Arguments: jsontext.Value(r.form.text("arguments")), Time: at, Source: cmp.Or(r.form.lines("source"), "{}"),
 	})
 	if err != nil {

@@ -107,7 +107,7 @@ func (r ruleRow) orgNote() string {
 	case len(added) > 0:
 		return "at most " + strings.Join(added, " and ")
 	case r.combined.Conditional && !r.Conditional:
-		return "some agents or arguments get less"
+		return "some callers or arguments get less"
 	}
 	return ""
 }

@@ -901,7 +901,7 @@ func ruleEditor() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = optionList(optionsOf([]string{"agent", "session", "server"}, verbatim), "").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = optionList(optionsOf([]string{"agent", "person", "session", "server"}, verbatim), "").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -1079,7 +1079,7 @@ func toolView(r *request, server servers.Server, tool records.Tool, calls []mode
 				}
 			}
 			if tool.Rule.Conditional {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 92, "<p class=\"muted\">Some agents or arguments get less.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 92, "<p class=\"muted\">Some callers or arguments get less.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -19,11 +19,12 @@ import (
 )
 
 type policyCommand struct {
-	Check  policyCheckCommand  `cmd:"" help:"Report the errors and warnings in policy files."`
-	Test   policyTestCommand   `cmd:"" help:"Run files of test cases against a policy, with no server."`
-	Import policyImportCommand `cmd:"" help:"Print an Intercept policy in Toolgate's format."`
-	Pull   policyPullCommand   `cmd:"" help:"Print the policy in force on a server, or on the organisation."`
-	Push   policyPushCommand   `cmd:"" help:"Put a policy file in force on a server, or on the organisation."`
+	Check   policyCheckCommand   `cmd:"" help:"Report the errors and warnings in policy files."`
+	Test    policyTestCommand    `cmd:"" help:"Run files of test cases against a policy, with no server."`
+	Import  policyImportCommand  `cmd:"" help:"Print an Intercept policy in Toolgate's format."`
+	Explain policyExplainCommand `cmd:"" help:"Say what the policies in force would do with a call, rule by rule."`
+	Pull    policyPullCommand    `cmd:"" help:"Print the policy in force on a server, or on the organisation."`
+	Push    policyPushCommand    `cmd:"" help:"Put a policy file in force on a server, or on the organisation."`
 }
 
 type policyCheckCommand struct {
@@ -49,7 +50,7 @@ func (c *policyCheckCommand) Run() error {
 		if c.Organization {
 			source = source.ForOrganization()
 		}
-		warnings := analyze.Warnings(source, tools)
+		warnings := analyze.Warnings(source, tools, nil)
 		if printWarnings(file, warnings); c.Strict && len(warnings) > 0 {
 			failed++
 		} else {

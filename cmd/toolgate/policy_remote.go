@@ -51,13 +51,22 @@ func (r *remotePolicy) check() error {
 	return cmp.Or(err, checkBaseURL("TOOLGATE_URL", r.URL))
 }
 
+// requestBody is what a request carries. The zero value is nothing.
+type requestBody struct {
+	contentType string
+	content     []byte
+}
+
+func yamlBody(content []byte) requestBody { return requestBody{"application/yaml", content} }
+func jsonBody(content []byte) requestBody { return requestBody{"application/json", content} }
+
 // send returns the body of a successful reply. A PUT needs version to be the one in force.
-func (r *remotePolicy) send(ctx context.Context, method, suffix string, source []byte, version int) ([]byte, http.Header, error) {
+func (r *remotePolicy) send(ctx context.Context, method, suffix string, sent requestBody, version int) ([]byte, http.Header, error) {
 	target := r.URL + "/api/v1/orgs/" + url.PathEscape(r.Org)
 	if !r.Organization {
 		target += "/servers/" + url.PathEscape(r.Server)
 	}
-	req, err := http.NewRequestWithContext(ctx, method, target+"/policy"+suffix, bytes.NewReader(source))
+	req, err := http.NewRequestWithContext(ctx, method, target+"/policy"+suffix, bytes.NewReader(sent.content))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -65,7 +74,7 @@ func (r *remotePolicy) send(ctx context.Context, method, suffix string, source [
 	if method == http.MethodGet {
 		req.Header.Set("Accept", "application/yaml")
 	} else {
-		req.Header.Set("Content-Type", "application/yaml")
+		req.Header.Set("Content-Type", sent.contentType)
 	}
 	if method == http.MethodPut {
 		req.Header.Set("If-Match", strconv.Quote(strconv.Itoa(version)))
@@ -97,7 +106,7 @@ func (c *policyPullCommand) Run(ctx context.Context) error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	source, header, err := c.send(ctx, http.MethodGet, "", nil, 0)
+	source, header, err := c.send(ctx, http.MethodGet, "", requestBody{}, 0)
 	if err != nil {
 		return err
 	}
@@ -139,7 +148,7 @@ func (c *policyPushCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	preview, err := decodeReply[policies.PolicyPreview](c.send(ctx, http.MethodPost, "/check", source, 0))
+	preview, err := decodeReply[policies.PolicyPreview](c.send(ctx, http.MethodPost, "/check", yamlBody(source), 0))
 	if err != nil {
 		return err
 	}
@@ -152,7 +161,7 @@ func (c *policyPushCommand) Run(ctx context.Context) error {
 	case c.DryRun:
 		fmt.Printf("%s stays at version %d: this was a dry run\n", c.name(), preview.BaseVersion)
 	default:
-		saved, err := decodeReply[policies.SavedPolicy](c.send(ctx, http.MethodPut, "", source, preview.BaseVersion))
+		saved, err := decodeReply[policies.SavedPolicy](c.send(ctx, http.MethodPut, "", yamlBody(source), preview.BaseVersion))
 		if err != nil {
 			return err
 		}

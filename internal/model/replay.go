@@ -11,6 +11,7 @@ import (
 type JudgedCall struct {
 	LogPosition
 	Server, Agent, Session, Tool string
+	Person                       string // empty if there was none
 	Outcome, Rule                string
 	Reason                       string
 	Arguments                    jsontext.Value

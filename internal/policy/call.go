@@ -75,6 +75,7 @@ func (t Tool) severity() string {
 // Call is one attempt by an agent to run a tool.
 type Call struct {
 	Agent     string
+	Person    Person
 	Server    string // its slug
 	Tool      Tool
 	Arguments jsontext.Value

@@ -96,7 +96,11 @@ func TestTemplatesCompileAndNeedACurrentWorker(t *testing.T) {
 	for _, template := range Templates {
 		assert.Equal(t, CurrentLevel, mustParse(t, template.Source).ForOrganization().Level(), template.Name)
 	}
-	for _, text := range []string{"tools: {a: {servers: b, action: deny}}", "rate_limit: 1/s per organization", `tools: {a: {when: server.name == "b", action: deny}}`} {
+	for _, text := range []string{
+		"tools: {a: {servers: b, action: deny}}", "rate_limit: 1/s per organization", `tools: {a: {when: server.name == "b", action: deny}}`,
+		"tools: {a: {people: a@b, action: deny}}", "tools: {a: {groups: b, action: deny}}", "rate_limit: 1/s per person", "rate_limit: {max: 1, window: 1, per: person}",
+		`tools: {a: {when: person.email == "", action: deny}}`, "rate_limit: {max: 1, window: 1, per: agent, cost: size(person.groups)}",
+	} {
 		assert.Equal(t, CurrentLevel, mustParse(t, text).Level(), text)
 	}
 }
@@ -109,7 +113,8 @@ func anyPolicyText(t *rapid.T, label string) string {
 			var rules []string
 			for range rapid.IntRange(0, 2).Draw(t, label) {
 				rules = append(rules, "{"+pick("", "agents: bot, ", "servers: lab, ", `servers: ["prod-*"], `, "when: args.n > 1, ")+
-					pick("action: allow", "action: deny", "action: require_approval", "rate_limit: 2/day", "action: allow, rate_limit: 3/day per server")+"}")
+					pick("", "", "people: Dev1@example.com, ", `people: "*", `, "groups: [sre], ", `people: "*@example.com", groups: "s*", `)+
+					pick("action: allow", "action: deny", "action: require_approval", "rate_limit: 2/day", "rate_limit: 2/day per person", "action: allow, rate_limit: 3/day per server")+"}")
 			}
 			if rules != nil {
 				entries = append(entries, fmt.Sprintf("%q: [%s]", key, strings.Join(rules, ", ")))
@@ -127,6 +132,7 @@ func TestAddingAnOrganisationPolicyNeverLetsMoreThrough(t *testing.T) {
 		both := combined(t, rapid.SampledFrom([]string{"lab", "prod-db"}).Draw(r, "server"), anyPolicyText(r, "own"), anyPolicyText(r, "org"))
 		call := Call{
 			Agent:     rapid.SampledFrom([]string{"bot", "other"}).Draw(r, "agent"),
+			Person:    rapid.SampledFrom([]Person{{}, {Email: "dev1@example.com"}, {"dev2@example.com", []string{"sre"}}, {"dev3@example.org", []string{"sales"}}}).Draw(r, "person"),
 			Tool:      rapid.SampledFrom([]Tool{aRead, aDeletion, {Name: "new", Changed: true}, {Name: "odd", Category: "unknown"}}).Draw(r, "tool"),
 			Arguments: jsontext.Value(rapid.SampledFrom([]string{`{}`, `{"n":1}`, `{"n":2}`}).Draw(r, "arguments")),
 			Server:    both.Server,

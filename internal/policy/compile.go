@@ -11,7 +11,7 @@ import (
 
 var (
 	policyKeys = syntax.Keys("version", "default", "mode", "hide", "rate_limit", "tools", "methods", "categories", "on_change", "resources", "prompts", "validate_arguments", "arguments")
-	ruleKeys   = syntax.Keys("action", "reason", "agents", "servers", "when", "rate_limit", "approval")
+	ruleKeys   = syntax.Keys("action", "reason", "agents", "people", "groups", "servers", "when", "rate_limit", "approval")
 	modes      = syntax.Words("mode", ModeEnforce, ModeShadow)
 	defaults   = syntax.Words("action", "allow", "deny", "require_approval", defaultRecommended)
 	actions    = syntax.Words("action", "allow", "deny", "require_approval", "rate_limit")
@@ -169,7 +169,8 @@ func (c *compiler) rule(n *syntax.Node, path, tool string) Rule {
 		c.Addf(n.At, path, "the rule is empty; give it an action or a rate_limit")
 		return r
 	}
-	action, selector, servers := "", selectAllAgents, ""
+	action, selector := "", selectAllAgents
+	var people, groups, servers string
 	understood := true
 	if n.Kind == syntax.Scalar {
 		r.Decides, action = true, c.Word(n, path, actions)
@@ -184,6 +185,10 @@ func (c *compiler) rule(n *syntax.Node, path, tool string) Rule {
 				}
 			case "agents":
 				r.Agents, selector = c.selection(value, path, "agent")
+			case "people":
+				r.People, people = c.people(value, path)
+			case "groups":
+				r.Groups, groups = c.groups(value, path)
 			case "servers":
 				r.Servers, servers = c.selection(value, path, "server")
 			case "when":
@@ -196,9 +201,7 @@ func (c *compiler) rule(n *syntax.Node, path, tool string) Rule {
 		})
 	}
 	r.Action = actionsByName[action]
-	if servers != "" {
-		selector += "@" + servers
-	}
+	selector += marked("~", people) + marked("#", groups) + marked("@", servers)
 	if r.When != "" {
 		selector += "?" + digest(r.When)
 	}
@@ -210,6 +213,14 @@ func (c *compiler) rule(n *syntax.Node, path, tool string) Rule {
 		c.checkEffect(n, path, action)
 	}
 	return r
+}
+
+// marked is one part of a counter's selector, or empty if the rule lacks that part.
+func marked(mark, part string) string {
+	if part == "" {
+		return ""
+	}
+	return mark + part
 }
 
 // checkEffect refuses a rule that would not do what it seems to say.

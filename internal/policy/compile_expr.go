@@ -37,8 +37,10 @@ func (c *compiler) expression(n *syntax.Node, path string, set *expressions, com
 	if !c.grow(n, path, compiled.Size()) {
 		return ""
 	}
-	if compiled.ReadsServer() {
-		c.markNew(path + ": server.name")
+	for _, variable := range []string{expr.VarServer, expr.VarEmail, expr.VarGroups} {
+		if compiled.Reads(variable) {
+			c.markNew(path + ": " + variable)
+		}
 	}
 	if set.bySource == nil {
 		set.bySource, set.bySpelling = map[string]*expr.Expr{}, map[string]*expr.Expr{}

@@ -21,7 +21,7 @@ const (
 
 var (
 	limitKeys = syntax.Keys("max", "window", "per", "cost")
-	scopes    = syntax.Words("scope", string(PerSession), string(PerAgent), string(PerServer), string(PerOrganization))
+	scopes    = syntax.Words("scope", string(PerSession), string(PerAgent), string(PerPerson), string(PerServer), string(PerOrganization))
 )
 
 var shorthandPattern = regexp.MustCompile(`(?i)^(\S+?)(?:\s+calls?)?(?:\s*/\s*|\s+per\s+)(.+?)(?:\s+per\s+(\S+))?$`)
@@ -64,8 +64,8 @@ func (c *compiler) limit(n *syntax.Node, path string) Limit {
 		case "window":
 			l.Window = c.window(value, path)
 		case "per":
-			if l.Per = Scope(c.Word(value, path, scopes)); l.Per == PerOrganization && n.Kind == syntax.Scalar {
-				c.markNew(path + ": per organization")
+			if l.Per = Scope(c.Word(value, path, scopes)); (l.Per == PerOrganization || l.Per == PerPerson) && n.Kind == syntax.Scalar {
+				c.markNew(path + ": per " + string(l.Per))
 			}
 		}
 	}
@@ -78,7 +78,7 @@ func (c *compiler) limit(n *syntax.Node, path string) Limit {
 			}
 		}
 		if n.Get("cost") != nil && n.Get("per") == nil {
-			c.Addf(n.At, syntax.FieldPath(path, "per"), "a limit with a cost must say who shares it; an agent cannot reset per: agent or per: server")
+			c.Addf(n.At, syntax.FieldPath(path, "per"), "a limit with a cost must say who shares it; an agent cannot reset per: agent, per: person or per: server")
 		}
 	}
 	return l

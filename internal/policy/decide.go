@@ -57,7 +57,7 @@ type evaluation struct {
 	limits []Limit
 	scope  *expr.Scope // nil until an expression is evaluated
 
-	// assume, if set, says whether a rule selects the call, in place of the call's agent and arguments.
+	// assume, if set, says whether a rule selects the call, in place of the call's own facts.
 	assume func(Selector) bool
 
 	traced bool
@@ -178,7 +178,7 @@ func (e *evaluation) try(rules []Rule, suffix string) (decider, limiter *Rule) {
 	return nil, limiter
 }
 
-// selects gives Matched, OtherAgent, OtherServer or NotMet, unless the condition cannot be evaluated.
+// selects gives Matched or the part that does not fit, unless the condition cannot be evaluated.
 func (e *evaluation) selects(s Selector) (Result, error) {
 	holds := true
 	var err error
@@ -187,6 +187,10 @@ func (e *evaluation) selects(s Selector) (Result, error) {
 		holds = e.assume(s)
 	case s.Agents != nil && !s.Agents.Match(e.call.Agent):
 		return OtherAgent, nil
+	case s.People != nil && !e.call.Person.among(s.People):
+		return OtherPerson, nil
+	case s.Groups != nil && !e.call.Person.inAny(s.Groups):
+		return OtherGroup, nil
 	case s.Servers != nil && !s.Servers.Match(e.call.Server):
 		return OtherServer, nil
 	case s.When != "":
@@ -264,7 +268,7 @@ func (e *evaluation) expressions() *expr.Scope {
 	if call := &e.call; e.scope == nil {
 		e.scope = expr.NewScope(expr.Input{
 			Agent: call.Agent, Server: call.Server, Tool: call.Tool.Name, Category: call.Tool.category(), Severity: call.Tool.severity(),
-			Now: call.Now, Arguments: call.Arguments, Omitted: call.Omitted,
+			Person: call.Person.Email, Groups: call.Person.Groups, Now: call.Now, Arguments: call.Arguments, Omitted: call.Omitted,
 		})
 	}
 	return e.scope

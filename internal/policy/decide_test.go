@@ -20,6 +20,8 @@ type engineCase struct {
 	Policy string
 	Calls  []struct {
 		Agent, Tool, Category, Severity, Arguments, Action, Rule string
+		Person                                                   string
+		Groups                                                   []string
 		Changed, Shadow                                          bool
 		Costs                                                    []int64
 		Reason                                                   *string
@@ -60,7 +62,7 @@ func TestDecide(t *testing.T) {
 			p := mustParse(t, c.Policy)
 			for _, call := range c.Calls {
 				tool := Tool{Name: call.Tool, Category: call.Category, Severity: call.Severity, Changed: call.Changed}
-				d := p.Decide(Call{Agent: call.Agent, Tool: tool, Arguments: []byte(call.Arguments)})
+				d := p.Decide(Call{Agent: call.Agent, Person: Person{call.Person, call.Groups}, Tool: tool, Arguments: []byte(call.Arguments)})
 				var limits []string
 				var costs []int64
 				for _, l := range d.Limits {

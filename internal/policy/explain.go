@@ -6,6 +6,8 @@ type Result string
 // The results of a step.
 const (
 	OtherAgent  Result = "other_agent"  // its agents do not include the caller
+	OtherPerson Result = "other_person" // its people do not include the person, or there is none
+	OtherGroup  Result = "other_group"  // the person is in none of its groups, or there is none
 	OtherServer Result = "other_server" // its servers do not include the one called
 	NotMet      Result = "not_met"      // its condition is false
 	Failed      Result = "failed"       // its condition or a cost cannot be evaluated, which denies the call

@@ -52,7 +52,7 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		p := source.Policy
-		for _, w := range analyze.Warnings(source, tools) {
+		for _, w := range analyze.Warnings(source, tools, &analyze.Names{}) {
 			require.Positive(t, w.Line)
 		}
 		require.Empty(t, analyze.Loosenings(p, p, tools))

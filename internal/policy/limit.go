@@ -18,6 +18,7 @@ type Scope string
 const (
 	PerSession      Scope = "session"
 	PerAgent        Scope = "agent"
+	PerPerson       Scope = "person" // the agent, where there is no person
 	PerServer       Scope = "server"
 	PerOrganization Scope = "organization"
 )
@@ -46,16 +47,19 @@ type Limit struct {
 // Split says which of a call's facts each have a count of their own.
 type Split struct {
 	Server, Agent, Session bool
+	Person                 bool // over all the agents that they use; for a call with no person, its agent
 }
 
 // SplitBy says how the limit's count is divided. All of a server's policy counts that server alone.
 func (l Limit) SplitBy() Split {
-	return Split{Server: !l.OfOrg || l.Per == PerServer, Agent: l.Per == PerAgent || l.Per == PerSession, Session: l.Per == PerSession}
+	return Split{
+		Server: !l.OfOrg || l.Per == PerServer, Agent: l.Per == PerAgent || l.Per == PerSession, Session: l.Per == PerSession, Person: l.Per == PerPerson,
+	}
 }
 
 // within reports whether each of its counts is a part of one of other's.
 func (s Split) within(other Split) bool {
-	return (s.Server || !other.Server) && (s.Agent || !other.Agent) && (s.Session || !other.Session)
+	return (s.Server || !other.Server) && (s.Agent || !other.Agent) && (s.Session || !other.Session) && (s.Person || !other.Person)
 }
 
 // Reason tells an agent why the limit refused its call: the limit itself, then the words of the rule's author.
@@ -95,7 +99,7 @@ func counter(selector string, l Limit, tool string) string {
 	return fmt.Sprintf("%s:%s:%d:%s", selector, l.Per, l.Window.Milliseconds(), tool)
 }
 
-// nameSelector digests the set of agents or servers that a rule selects, whatever their order.
+// nameSelector digests the set of names that a rule selects, whatever their order.
 func nameSelector(names []string) string {
 	set := slices.Compact(slices.Sorted(slices.Values(names)))
 	var spelled []byte

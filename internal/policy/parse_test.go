@@ -53,7 +53,7 @@ var faulty = map[string]string{
 	"rate_limit: 10":                                  `line 1, column 13: rate_limit: "10" is not a limit`,
 	"rate_limit: {max: 1}":                            `line 1, column 13: rate_limit.window: the limit needs a window`,
 	"rate_limit: {max: 0, window: 1}":                 `line 1, column 19: rate_limit.max: max must be at least 1`,
-	"rate_limit: [{max: 1, window: 1, per: user}]":    `line 1, column 39: rate_limit[0].per: unknown scope "user"; use session, agent, server or organization`,
+	"rate_limit: [{max: 1, window: 1, per: user}]":    `line 1, column 39: rate_limit[0].per: unknown scope "user"; use session, agent, person, server or organization`,
 
 	"categories: {reed: allow}":                                    `line 1, column 14: categories.reed: unknown category "reed"; did you mean "read"?`,
 	"tools: {a: {approval: {}, action: allow}}":                    `line 1, column 23: tools.a.approval: these settings need "action: require_approval"`,

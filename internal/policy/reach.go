@@ -10,7 +10,7 @@ import (
 type Reach struct {
 	Action       Action
 	Rule, Reason string
-	// Conditional says that some agents or arguments get less.
+	// Conditional says that some callers or arguments get less.
 	Conditional bool
 	// Recommended says that it comes from default: recommended.
 	Recommended bool

@@ -6,15 +6,17 @@ type GlobRules struct {
 	Rules   []Rule
 }
 
-// Selector says which calls a rule is about.
+// Selector says which calls a rule is about: those that meet all of it.
 type Selector struct {
 	Agents  *Patterns // nil selects every agent
+	People  *Patterns // in lower case; nil selects every caller, with a person or not
+	Groups  *Patterns // as FoldGroup has them; nil selects every caller
 	Servers *Patterns // nil selects every server
 	When    string    // a key of Policy.Conditions, or empty
 }
 
 func (s Selector) selectsAll() bool {
-	return s.Agents == nil && s.Servers == nil && s.When == ""
+	return s == Selector{}
 }
 
 // Rule is a compiled rule.

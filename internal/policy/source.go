@@ -3,6 +3,7 @@ package policy
 import (
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/toolgate/toolgate/internal/policy/expr"
 	"github.com/toolgate/toolgate/internal/policy/syntax"
 	"github.com/toolgate/toolgate/internal/wire"
 )
@@ -14,6 +15,8 @@ type Source struct {
 	RuleNodes map[string]*syntax.Node // by the rule's name
 	// Size estimates the memory that Policy holds, in bytes. It errs on the high side.
 	Size int64
+
+	conditions map[string]*expr.Expr // by their text as written
 }
 
 // Load is Parse for those who need the text too. Its error is always a syntax.Errors.
@@ -27,7 +30,7 @@ func Load(src []byte) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Source{Policy: p, Document: doc, Size: c.size, RuleNodes: map[string]*syntax.Node{}}
+	s := &Source{Policy: p, Document: doc, Size: c.size, conditions: c.conditions.bySource, RuleNodes: map[string]*syntax.Node{}}
 	for _, section := range []string{"tools", "categories", "resources", "prompts"} {
 		for _, e := range s.Section(section) {
 			syntax.OneOrMany(e.Value, syntax.FieldPath(section, e.Key.Text), func(rule *syntax.Node, name string) { s.RuleNodes[name] = rule })

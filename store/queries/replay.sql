@@ -1,6 +1,6 @@
 -- A row with no rule was refused before the policy was asked, and one that continues a call was not charged again.
 -- name: JudgedCalls :many
-SELECT a.id, a.time, a.server, a.agent, a.session, a.tool, a.outcome, a.rule, a.reason, a.masked, a.truncated, a.arguments_kept,
+SELECT a.id, a.time, a.server, a.agent, a.person, a.session, a.tool, a.outcome, a.rule, a.reason, a.masked, a.truncated, a.arguments_kept,
     (a.approval_id IS NOT NULL)::boolean AS held,
     (CASE WHEN @with_arguments::boolean THEN a.arguments ELSE '' END)::text AS arguments,
     (@with_arguments::boolean AND coalesce(

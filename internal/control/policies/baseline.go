@@ -6,6 +6,7 @@ import (
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/policy"
+	"github.com/toolgate/toolgate/internal/policy/analyze"
 	"github.com/toolgate/toolgate/internal/policy/argschema"
 	"github.com/toolgate/toolgate/store"
 )
@@ -17,6 +18,7 @@ type baseline struct {
 	versions versions // only within the transaction that loaded it
 	rules    *policy.Source
 	known    policy.ServerTools
+	names    analyze.Names
 
 	// For a server's policy: its tools, and the organisation's policy if there is one.
 	tools []model.Tool
@@ -34,13 +36,20 @@ func loadBaseline(ctx context.Context, t store.Tenant, slug string) (now baselin
 	if now.PolicyVersion, now.versions, err = findPolicy(ctx, t, slug); err != nil {
 		return now, err
 	}
+	if now.names, err = peopleAndGroups(ctx, t); err != nil {
+		return now, err
+	}
 	now.rules = loadStored(now.Source)
 	if slug == Organization {
 		now.rules = now.rules.ForOrganization()
 		now.servers, err = t.OrgPolicy().Governed(ctx)
 		now.known = toolsOf(now.servers)
+		for _, server := range now.servers {
+			now.names.Servers = append(now.names.Servers, server.Slug)
+		}
 		return now, err
 	}
+	now.names.Servers = []string{slug}
 	if now.tools, err = t.Tools().All(ctx, now.ServerID); err != nil {
 		return now, err
 	}
@@ -88,17 +97,6 @@ func (now baseline) inForce() *policy.Policy {
 // with returns what would govern the server under own.
 func (now baseline) with(own *policy.Policy) policy.Combined {
 	return policy.Combined{Server: now.slug, Own: own, Org: now.org}
-}
-
-// slugs are those of the servers that the policy governs.
-func (now baseline) slugs() (slugs []string) {
-	if now.slug != Organization {
-		return []string{now.slug}
-	}
-	for _, server := range now.servers {
-		slugs = append(slugs, server.Slug)
-	}
-	return slugs
 }
 
 func knownTools(tools []model.Tool) policy.ServerTools {

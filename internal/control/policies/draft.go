@@ -194,7 +194,7 @@ func (now baseline) review(d draft) PolicyReview {
 		compared = policy.ServerTools{} // a line for each rule, and not for each of every server's tools
 	}
 	return PolicyReview{
-		Mode: d.Mode(), Warnings: analyze.Warnings(d.Source, now.known, now.slugs()...), Loosenings: analyze.Loosenings(now.rules.Policy, d.Policy, compared),
+		Mode: d.Mode(), Warnings: analyze.Warnings(d.Source, now.known, &now.names), Loosenings: analyze.Loosenings(now.rules.Policy, d.Policy, compared),
 	}
 }
 

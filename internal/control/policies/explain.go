@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 // TrialCall is a call to explain.
 type TrialCall struct {
 	Agent     string         `json:"agent" doc:"Its name; it need not exist yet"`
+	Person    string         `json:"person,omitzero" doc:"The email of the member behind the agent, whose groups are looked up; no person if left out"`
 	Server    string         `json:"server,omitzero" doc:"For the organisation's policy; may be left out if only one server has the tool"`
 	Tool      string         `json:"tool"`
 	Arguments jsontext.Value `json:"arguments,omitzero"`
@@ -38,6 +40,7 @@ type Explanation struct {
 	Version  int              `json:"version,omitzero" doc:"Of the policy that was asked; absent for a draft"`
 	Limits   []ExplainedLimit `json:"limits" doc:"Those that the call would be charged; whether they have room is not looked up"`
 	Steps    []ExplainedStep  `json:"steps" doc:"Each rule that was tried, in order"`
+	Groups   []string         `json:"groups,omitzero" doc:"Those that the person is in"`
 	Obstacle string           `json:"obstacle,omitzero" doc:"What would stop the call before the policy is asked"`
 }
 
@@ -53,7 +56,7 @@ type ExplainedLimit struct {
 type ExplainedStep struct {
 	Rule   string        `json:"rule"`
 	When   string        `json:"when,omitzero"`
-	Result policy.Result `json:"result" enum:"other_agent,other_server,not_met,failed,limited,matched"`
+	Result policy.Result `json:"result" enum:"other_agent,other_person,other_group,other_server,not_met,failed,limited,matched"`
 	Action string        `json:"action,omitzero" doc:"Under matched and failed"`
 	Reason string        `json:"reason,omitzero"`
 }
@@ -61,6 +64,8 @@ type ExplainedStep struct {
 // Explain asks a server's policy and the organisation's about a call. slug says which of the two a draft
 // stands for. It forwards, counts and records nothing.
 func (s *Service) Explain(ctx context.Context, a control.Actor, slug string, call TrialCall) (out Explanation, _ error) {
+	call.Person = control.FoldEmail(call.Person)
+	var person policy.Person
 	now, err := control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (now baseline, err error) {
 		asked, _, err := findPolicy(ctx, t, slug)
 		if err != nil {
@@ -72,8 +77,17 @@ func (s *Service) Explain(ctx context.Context, a control.Actor, slug string, cal
 		if call.Source == "" {
 			out.Version = asked.Version
 		}
+		if call.Person != "" && control.CheckEmail(call.Person) != nil {
+			return now, control.Invalid("person", "must be an email address, or be left out")
+		}
+		if person, err = findPerson(ctx, t, call.Person); err != nil {
+			return now, err
+		}
 		if now, err = loadHistoricBaseline(ctx, t, out.Server); err == nil {
 			out.Obstacle, err = obstacle(ctx, t, out.Server, call.Agent)
+		}
+		if out.Obstacle == "" && call.Person != "" && !slices.Contains(now.names.People, call.Person) {
+			out.Obstacle = "The person is not a member of this organisation."
 		}
 		return now, err
 	})
@@ -96,9 +110,10 @@ func (s *Service) Explain(ctx context.Context, a control.Actor, slug string, cal
 	}
 
 	e := now.known.Explain(rules, policy.Call{
-		Agent: call.Agent, Tool: now.known.Tool(call.Tool), Arguments: call.Arguments, Now: cmp.Or(call.Time, time.Now()),
+		Agent: call.Agent, Person: person, Tool: now.known.Tool(call.Tool), Arguments: call.Arguments, Now: cmp.Or(call.Time, time.Now()),
 	})
 	out.Action, out.Rule, out.Policy, out.Reason, out.Shadow = e.Action.String(), e.Rule, policyOf(e.Rule), e.Reason, e.Shadow
+	out.Groups = person.Groups
 	for _, l := range e.Limits {
 		cost := strconv.FormatInt(l.Cost, 10)
 		if l.Measure != "" {

@@ -68,12 +68,13 @@ type ReplayExample struct {
 	ID        uuid.UUID      `json:"id"`
 	Time      time.Time      `json:"time"`
 	Agent     string         `json:"agent"`
+	Person    string         `json:"person,omitzero" doc:"The member behind the agent"`
 	Arguments jsontext.Value `json:"arguments" doc:"A viewer gets the keys, with null values"`
 	Reason    string         `json:"reason"`
 }
 
 // Replay runs a draft, as if enforced, over the calls recorded in a period. The other policy of each call
-// counts as it is now. It touches no server and no count.
+// counts as it is now, and so do the groups of its person. It touches no server and no count.
 func (s *Service) Replay(ctx context.Context, a control.Actor, slug string, source []byte, period Period) (Replay, error) {
 	now, err := s.baseline(ctx, a, slug)
 	if err != nil {
@@ -88,6 +89,7 @@ func (s *Service) Replay(ctx context.Context, a control.Actor, slug string, sour
 	}
 	report, items := Replay{Period: period}, map[ReplayChange]*ReplayItem{}
 	servers := replayedServers{store: s.store, org: a.Organization().ID, edited: slug, draft: draft.Enforced(), loaded: map[string]simulate.Server{}}
+	people := replayedPeople{store: s.store, org: servers.org, loaded: map[string]policy.Person{}}
 	simulation := simulate.New()
 	simulation.SkipOrgLimits = slug != Organization // they also counted other servers' calls
 	err = s.eachJudgedCall(ctx, a, now.span(draft, period), func(call model.JudgedCall) error {
@@ -95,7 +97,11 @@ func (s *Service) Replay(ctx context.Context, a control.Actor, slug string, sour
 		if err != nil {
 			return err
 		}
-		if verdict := simulation.Try(server, attempt(a, call, server.Tools)); !call.Time.Before(period.Since) {
+		person, err := people.find(ctx, call.Person)
+		if err != nil {
+			return err
+		}
+		if verdict := simulation.Try(server, attempt(a, call, person, server.Tools)); !call.Time.Before(period.Since) {
 			report.count(items, slug, call, verdict)
 		}
 		return nil
@@ -141,7 +147,7 @@ var omissionMarks = []string{audit.MaskedMark, audit.TruncatedMark}
 
 // attempt is a recorded call as far as the actor may know it. Values that they may not see are out of the draft's
 // reach too, or its conditions could ask for them one guess at a time.
-func attempt(a control.Actor, call model.JudgedCall, tools policy.ServerTools) simulate.Attempt {
+func attempt(a control.Actor, call model.JudgedCall, person policy.Person, tools policy.ServerTools) simulate.Attempt {
 	omitted := expr.Omitted{
 		All:    call.Kept != model.KeepRedacted && call.Kept != model.KeepKeys,
 		Values: call.Kept != model.KeepRedacted,
@@ -156,7 +162,7 @@ func attempt(a control.Actor, call model.JudgedCall, tools policy.ServerTools) s
 	tool.Changed = tool.Changed || strings.TrimPrefix(call.Rule, policy.OrgPrefix) == "on_change" || call.Reason == policy.ReasonNotAccepted
 	tool.Clashes = call.Rule == policy.RuleNameClash
 	return simulate.Attempt{
-		Call:    policy.Call{Agent: call.Agent, Tool: tool, Arguments: call.Arguments, Now: call.Time, Omitted: omitted},
+		Call:    policy.Call{Agent: call.Agent, Person: person, Tool: tool, Arguments: call.Arguments, Now: call.Time, Omitted: omitted},
 		Session: call.Session, Unsent: call.Unsent, Approved: call.Held && reachedLimits(call),
 	}
 }
@@ -197,7 +203,7 @@ func (r *Replay) count(items map[ReplayChange]*ReplayItem, edited string, call m
 		items[change] = item
 	}
 	if item.Count++; len(item.Examples) < maxExamples {
-		item.Examples = append(item.Examples, ReplayExample{ID: call.ID, Time: call.Time, Agent: call.Agent, Reason: verdict.Reason})
+		item.Examples = append(item.Examples, ReplayExample{ID: call.ID, Time: call.Time, Agent: call.Agent, Person: call.Person, Reason: verdict.Reason})
 	}
 }
 

@@ -10,7 +10,7 @@ type ToolRule struct {
 	Action      string   `json:"action" enum:"allow,require_approval,deny,hide"`
 	Rule        string   `json:"rule" example:"tools.pve_delete_vm"`
 	Policy      string   `json:"policy" enum:"server,organization" doc:"The policy that the rule is in"`
-	Conditional bool     `json:"conditional" doc:"Some agents or arguments get less"`
+	Conditional bool     `json:"conditional" doc:"Some agents, people or arguments get less"`
 	Limits      []string `json:"limits"`
 	Recommended bool     `json:"recommended,omitzero" doc:"It comes from default: recommended, and so follows the tool's class"`
 }

@@ -56,12 +56,12 @@ func TestWarnings(t *testing.T) {
 		"tools: {run: {rate_limit: 1/s}}":                                                  "",
 	} {
 		var got []string
-		for _, w := range Warnings(mustLoad(t, src), labTools) {
+		for _, w := range Warnings(mustLoad(t, src), labTools, nil) {
 			got = append(got, w.Field+": "+w.Message)
 		}
 		assert.Equal(t, want, strings.Join(got, "\n"), src)
 	}
-	offline := Warnings(mustLoad(t, "tools:\n  any:\n    - allow\n    - deny"), policy.ServerTools{})
+	offline := Warnings(mustLoad(t, "tools:\n  any:\n    - allow\n    - deny"), policy.ServerTools{}, nil)
 	require.Len(t, offline, 1)
 	assert.Equal(t, "line 4, column 7: tools.any[1]"+never, offline[0].String())
 }
@@ -124,7 +124,7 @@ func BenchmarkDraft(b *testing.B) {
 			b.Fatal(err)
 		}
 		draft := mustLoad(b, string(edited))
-		if len(Warnings(draft, tools)) != 0 || len(Loosenings(mustLoad(b, src).Policy, draft.Policy, tools)) != len(known) {
+		if len(Warnings(draft, tools, nil)) != 0 || len(Loosenings(mustLoad(b, src).Policy, draft.Policy, tools)) != len(known) {
 			b.Fatal("the review is wrong")
 		}
 	}

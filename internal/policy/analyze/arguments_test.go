@@ -21,7 +21,7 @@ func TestAConstraintThatFitsNoToolOrBreaksOneIsWarnedOf(t *testing.T) {
 		"{vmid: true, vmId: {type: integer}}": "",
 	} {
 		var messages []string
-		for _, warning := range Warnings(mustLoad(t, "arguments: "+constraints), tools) {
+		for _, warning := range Warnings(mustLoad(t, "arguments: "+constraints), tools, nil) {
 			messages = append(messages, warning.Message)
 		}
 		assert.Equal(t, want, strings.Join(messages, "\n"), constraints)

@@ -39,7 +39,7 @@ const (
 	maxComparison     = 1 << 24
 )
 
-// Loosenings lists what after may let through that before stops. It takes differently written conditions and agent
+// Loosenings lists what after may let through that before stops. It takes differently written conditions and
 // globs to be unrelated, so it errs towards reporting. It passes over calls on which a condition cannot be evaluated.
 func Loosenings(before, after *policy.Policy, tools policy.ServerTools) []Loosening {
 	c := comparison{before: before.Enforced(), after: after.Enforced(), said: map[string]bool{}}
@@ -200,10 +200,7 @@ func (c *comparison) compare(s subject) {
 	if c.work += step; reflect.DeepEqual(inputsOf(c.before, s.Tool), inputsOf(c.after, s.Tool)) {
 		return
 	}
-	some := ", for some agents or arguments: "
-	if slices.ContainsFunc(slices.Concat(was, is), func(r policy.Rule) bool { return r.Servers != nil }) {
-		some = ", for some servers, agents or arguments: "
-	}
+	some := ", for some " + distinctions(slices.Concat(was, is)) + ": "
 	name, label := s.Name, cmp.Or(s.standsFor, s.Name)
 	if s.standsFor != "" {
 		name = ""
@@ -233,6 +230,18 @@ func (c *comparison) compare(s subject) {
 			c.report(f.kind, name, label+": "+f.text+".")
 		}
 	}
+}
+
+// distinctions words what the rules can tell calls apart by.
+func distinctions(rules []policy.Rule) string {
+	words := "agents"
+	if slices.ContainsFunc(rules, func(r policy.Rule) bool { return r.Servers != nil }) {
+		words = "servers, " + words
+	}
+	if slices.ContainsFunc(rules, func(r policy.Rule) bool { return r.People != nil || r.Groups != nil }) {
+		words += ", people"
+	}
+	return words + " or arguments"
 }
 
 // class keeps the stand-ins of an organisation's policy apart, since a tool with no class meets the rules of every category.

@@ -45,7 +45,7 @@ func TestWarningsAboutServers(t *testing.T) {
     - {servers: [prod-db], action: deny}
     - {servers: [stagign], action: deny}
     - {servers: [prod-db], action: allow}
-    - require_approval`), policy.ServerTools{}, "prod-db", "staging") {
+    - require_approval`), policy.ServerTools{}, &Names{Servers: []string{"prod-db", "staging"}}) {
 		said = append(said, warning.Field+": "+warning.Message)
 	}
 	assert.Equal(t, []string{

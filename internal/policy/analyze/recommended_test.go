@@ -35,7 +35,7 @@ func TestRulesThatNamesMakeUnreachable(t *testing.T) {
 		policy.Starting + "categories: {write: deny}":                                "",
 	} {
 		var got []string
-		for _, w := range Warnings(mustLoad(t, src), notesTools) {
+		for _, w := range Warnings(mustLoad(t, src), notesTools, nil) {
 			assert.Equal(t, Unreachable, w.Kind, src)
 			got = append(got, w.Field)
 		}

@@ -127,13 +127,32 @@ func (l *linter) neverReached(rules []policy.Rule, outranked ruleSet) {
 // decidedCalls holds the agents for which some rules decide, by the rest of what those select.
 type decidedCalls map[situation]*policy.Patterns
 
-type situation struct{ when, servers string }
+// situation is a rule's condition, servers, people and groups, as text. An empty part selects every call.
+type situation [4]string
 
 func situationOf(r policy.Rule) situation {
-	if r.Servers == nil {
-		return situation{when: r.When}
+	s := situation{r.When}
+	for i, names := range []*policy.Patterns{r.Servers, r.People, r.Groups} {
+		if names != nil {
+			s[i+1] = fmt.Sprintf("%#v", *names)
+		}
 	}
-	return situation{r.When, fmt.Sprint(*r.Servers)}
+	return s
+}
+
+// andWider returns s, and each situation that leaves some of its parts out.
+func (s situation) andWider() []situation {
+	all := []situation{s}
+	for part, text := range s {
+		if text == "" {
+			continue
+		}
+		for _, wider := range all {
+			wider[part] = ""
+			all = append(all, wider)
+		}
+	}
+	return all
 }
 
 func (d decidedCalls) add(rules ...policy.Rule) {
@@ -146,8 +165,7 @@ func (d decidedCalls) add(rules ...policy.Rule) {
 
 // cover reports whether every call that r selects is decided.
 func (d decidedCalls) cover(r policy.Rule) bool {
-	own := situationOf(r)
-	return slices.ContainsFunc([]situation{{}, {when: own.when}, {servers: own.servers}, own}, func(s situation) bool {
+	return slices.ContainsFunc(situationOf(r).andWider(), func(s situation) bool {
 		return within(cmp.Or(r.Agents, &everyone), d[s])
 	})
 }

@@ -25,6 +25,8 @@ type WarningKind string
 const (
 	UnknownTool      WarningKind = "unknown_tool"
 	UnknownServer    WarningKind = "unknown_server"
+	UnknownPerson    WarningKind = "unknown_person"
+	UnknownGroup     WarningKind = "unknown_group"
 	UnknownArgument  WarningKind = "unknown_argument"
 	ArgumentConflict WarningKind = "argument_conflict"
 	Unreachable      WarningKind = "unreachable"
@@ -32,7 +34,7 @@ const (
 
 // Warning is a part of a valid policy that probably does not do what its author meant.
 type Warning struct {
-	Kind    WarningKind `json:"kind" enum:"unknown_tool,unknown_server,unknown_argument,argument_conflict,unreachable"`
+	Kind    WarningKind `json:"kind" enum:"unknown_tool,unknown_server,unknown_person,unknown_group,unknown_argument,argument_conflict,unreachable"`
 	Field   string      `json:"field" example:"tools.pve_stop_vm[1]"`
 	Message string      `json:"message"`
 	Line    int         `json:"line"`
@@ -45,15 +47,15 @@ func (w Warning) String() string {
 
 const maxWarnings = 100
 
-// Warnings returns at most 100 warnings, by position. The tools and slugs are those of the servers that the policy
-// governs. Without them, it gives the warnings that need none.
-func Warnings(s *policy.Source, tools policy.ServerTools, servers ...string) []Warning {
+// Warnings returns at most 100 warnings, by position. The tools are those of the servers that the policy
+// governs. Without them, or with nil names, it gives the warnings that need none.
+func Warnings(s *policy.Source, tools policy.ServerTools, names *Names) []Warning {
 	l := linter{Source: s, tools: tools, warned: map[string]bool{}}
 	if len(tools.All()) > 0 {
 		l.unknownTools()
 	}
-	if len(servers) > 0 {
-		l.unknownServers(servers)
+	if names != nil {
+		l.unknownNames(*names)
 	}
 	if s.OfOrganization() {
 		// Its rules also wait for servers to come, so that today's tools do not get to one says little.
@@ -111,17 +113,6 @@ func (l *linter) unknownTools() {
 	syntax.EachName(l.Document.Root.Get("hide"), func(name *syntax.Node) { check(name, "hide") })
 	for _, e := range l.Section("tools") {
 		check(e.Key, syntax.FieldPath("tools", e.Key.Text))
-	}
-}
-
-func (l *linter) unknownServers(servers []string) {
-	for _, rule := range slices.Sorted(maps.Keys(l.RuleNodes)) {
-		syntax.EachName(l.RuleNodes[rule].Get("servers"), func(name *syntax.Node) {
-			if !l.full() && !slices.ContainsFunc(servers, func(slug string) bool { return policy.MatchGlob(name.Text, slug) }) {
-				l.warnf(UnknownServer, name.At, syntax.FieldPath(rule, "servers"), "%s matches no server that this policy governs%s",
-					syntax.Quote(name.Text), didYouMean(name.Text, servers))
-			}
-		})
 	}
 }
 

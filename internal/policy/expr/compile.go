@@ -25,11 +25,17 @@ const MaxSize = 8 << 10
 const (
 	varArgs     = "args"
 	varAgent    = "agent.name"
-	varServer   = "server.name"
 	varTool     = "tool.name"
 	varCategory = "tool.category"
 	varSeverity = "tool.severity"
 	varNow      = "now"
+)
+
+// The variables that the first release lacks.
+const (
+	VarServer = "server.name"
+	VarEmail  = "person.email"
+	VarGroups = "person.groups"
 )
 
 // words are all the values that some variables can have.
@@ -42,7 +48,9 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 	return cel.NewEnv(append(functions(),
 		cel.Variable(varArgs, cel.MapType(cel.StringType, cel.DynType)),
 		cel.Variable(varAgent, cel.StringType),
-		cel.Variable(varServer, cel.StringType),
+		cel.Variable(VarEmail, cel.StringType),
+		cel.Variable(VarGroups, cel.ListType(cel.StringType)),
+		cel.Variable(VarServer, cel.StringType),
 		cel.Variable(varTool, cel.StringType),
 		cel.Variable(varCategory, cel.StringType),
 		cel.Variable(varSeverity, cel.StringType),
@@ -74,9 +82,24 @@ func (e *Expr) Tests(argument string) bool {
 	return strings.Contains(e.text, "has(args."+argument+")") || strings.Contains(e.text, strconv.Quote(argument)+" in args")
 }
 
-// ReadsServer reports whether the expression may read server.name.
-func (e *Expr) ReadsServer() bool {
-	return strings.Contains(strings.ReplaceAll(e.text, "args."+varServer, ""), varServer)
+// Reads reports whether the expression may read a variable.
+func (e *Expr) Reads(variable string) bool {
+	return strings.Contains(strings.ReplaceAll(e.text, "args."+variable, ""), variable)
+}
+
+// Groups returns each NAME that the expression asks for as 'NAME' in person.groups.
+func (e *Expr) Groups() (names []string) {
+	if !e.Reads(VarGroups) {
+		return nil
+	}
+	ast.PreOrderVisit(e.root(), ast.NewExprVisitor(func(part ast.Expr) {
+		if call := part.AsCall(); call.FunctionName() == strictPrefix+operators.In && call.Args()[1].AsIdent() == VarGroups {
+			if name, ok := call.Args()[0].AsLiteral().(types.String); ok {
+				names = append(names, string(name))
+			}
+		}
+	}))
+	return names
 }
 
 // Condition compiles an expression that gives true or false.
@@ -140,7 +163,8 @@ func firstIssue(issues *cel.Issues) error {
 	message := strings.TrimPrefix(expectation.ReplaceAllString(issue.Message, ""), "Syntax error: ")
 	switch name := undeclared.FindStringSubmatch(message); {
 	case name != nil:
-		message = "unknown name " + name[1] + "; put text in quotes, or use args.NAME, agent.name, server.name, tool.name, tool.category, tool.severity or now"
+		message = "unknown name " + name[1] + "; put text in quotes, or use args.NAME, agent.name, person.email, person.groups, " +
+			"server.name, tool.name, tool.category, tool.severity or now"
 	case strings.Contains(message, "at: '="):
 		message = "write == to compare"
 	case strings.ContainsAny(message, "“”„‘’"):
@@ -153,9 +177,9 @@ func firstIssue(issues *cel.Issues) error {
 		message = "write &&, || and ! for and, or and not"
 	}
 	if line := issue.Location.Line(); line > 1 {
-		return fmt.Errorf("%.200s (at character %d of the expression's line %d)", message, issue.Location.Column()+1, line)
+		return fmt.Errorf("%.250s (at character %d of the expression's line %d)", message, issue.Location.Column()+1, line)
 	}
-	return fmt.Errorf("%.200s (at character %d of the expression)", message, max(issue.Location.Column(), 0)+1)
+	return fmt.Errorf("%.250s (at character %d of the expression)", message, max(issue.Location.Column(), 0)+1)
 }
 
 var nodes = ast.NewExprFactory()
@@ -267,7 +291,10 @@ func (r *refiner) comparable(a, b ast.Expr) error {
 
 func checkWord(variable, literal ast.Expr) error {
 	known := words[variable.AsIdent()]
-	if word, ok := literal.AsLiteral().(types.String); ok && known != nil && !slices.Contains(known, string(word)) {
+	switch word, ok := literal.AsLiteral().(types.String); {
+	case ok && variable.AsIdent() == VarEmail && strings.ToLower(string(word)) != string(word):
+		return fmt.Errorf("%s is never %.40q; it is in lower case", VarEmail, string(word))
+	case ok && known != nil && !slices.Contains(known, string(word)):
 		return fmt.Errorf("%s is never %.40q; it is one of %s", variable.AsIdent(), string(word), strings.Join(known, ", "))
 	}
 	return nil

@@ -44,6 +44,8 @@ func (o Omitted) Marked(text string) bool {
 // Input is what an expression can read.
 type Input struct {
 	Agent, Server, Tool, Category, Severity string
+	Person                                  string // an email, or empty
+	Groups                                  []string
 	Now                                     time.Time
 	Arguments                               jsontext.Value // an object; empty stands for {}
 	Omitted                                 Omitted
@@ -129,7 +131,11 @@ func (a *activation) ResolveName(name string) (any, bool) {
 		return a.args, true
 	case varAgent:
 		return types.String(a.input.Agent), true
-	case varServer:
+	case VarEmail:
+		return types.String(a.input.Person), true
+	case VarGroups:
+		return types.NewStringList(types.DefaultTypeAdapter, a.input.Groups), true
+	case VarServer:
 		return types.String(a.input.Server), true
 	case varTool:
 		return types.String(a.input.Tool), true

@@ -21,8 +21,8 @@ const (
 var (
 	suiteKeys = syntax.Keys("policy", "organization_policy", "tools", "cases")
 	caseKeys  = syntax.Keys(
-		"name", "agent", "server", "session", "tool", "arguments", "category", "severity", "changed", "approved", "at", "after", "times",
-		"expect", "rule", "reason",
+		"name", "agent", "person", "groups", "server", "session", "tool", "arguments", "category", "severity", "changed", "approved",
+		"at", "after", "times", "expect", "rule", "reason",
 	)
 	expectations = syntax.Words("outcome", string(Allowed), string(Denied), expectHidden, string(RateLimited), string(PendingApproval))
 	severities   = syntax.Words("severity", policy.Severities...)
@@ -100,6 +100,17 @@ func (c *suiteReader) testCase(n *syntax.Node, path string, previous time.Time) 
 		switch key {
 		case "arguments":
 			t.Arguments = c.arguments(value, path)
+		case "person":
+			email, ok := c.Text(value, path)
+			if t.Person.Email = strings.ToLower(email); ok && (policy.IsGlob(email) || !policy.CanMatchEmail(email)) {
+				c.Addf(value.At, path, "expected an email address, found %s", value.Describe())
+			}
+		case "groups":
+			syntax.OneOrMany(value, path, func(item *syntax.Node, path string) {
+				if c.Name(item, path) {
+					t.Person.Groups = append(t.Person.Groups, item.Text)
+				}
+			})
 		case "category":
 			t.Tool.Category = c.Word(value, path, policy.Categories)
 		case "severity":
@@ -126,6 +137,9 @@ func (c *suiteReader) testCase(n *syntax.Node, path string, previous time.Time) 
 		if understood && n.Get(key) == nil {
 			c.Addf(n.At, syntax.FieldPath(path, key), "a case needs a tool and what to expect, as in {tool: delete_vm, expect: denied}")
 		}
+	}
+	if len(t.Person.Groups) > 0 && n.Get("person") == nil {
+		c.Addf(n.At, syntax.FieldPath(path, "person"), "only a person is in groups; add one, as in person: dev1@example.com")
 	}
 	t.Now, t.name = t.Now.Add(wait), cmp.Or(t.name, t.Tool.Name)
 	return t

@@ -82,8 +82,8 @@ type Simulation struct {
 }
 
 type countKey struct {
-	ofOrg                           bool
-	counter, server, agent, session string
+	ofOrg                                   bool
+	counter, server, agent, person, session string
 }
 
 // New starts a simulation with every count at zero.
@@ -150,7 +150,10 @@ func (s *Simulation) count(a Attempt, l policy.Limit) *slidingCount {
 	if split.Server {
 		key.server = a.Server
 	}
-	if split.Agent {
+	if split.Person {
+		key.person = a.Person.Email
+	}
+	if split.Agent || split.Person && key.person == "" {
 		key.agent = a.Agent
 	}
 	if split.Session {

@@ -13,7 +13,7 @@ import (
 )
 
 const judgedCalls = `-- name: JudgedCalls :many
-SELECT a.id, a.time, a.server, a.agent, a.session, a.tool, a.outcome, a.rule, a.reason, a.masked, a.truncated, a.arguments_kept,
+SELECT a.id, a.time, a.server, a.agent, a.person, a.session, a.tool, a.outcome, a.rule, a.reason, a.masked, a.truncated, a.arguments_kept,
     (a.approval_id IS NOT NULL)::boolean AS held,
     (CASE WHEN $1::boolean THEN a.arguments ELSE '' END)::text AS arguments,
     ($1::boolean AND coalesce(
@@ -43,6 +43,7 @@ type JudgedCallsRow struct {
 	Time          time.Time
 	Server        string
 	Agent         string
+	Person        string
 	Session       string
 	Tool          string
 	Outcome       string
@@ -80,6 +81,7 @@ func (q *Queries) JudgedCalls(ctx context.Context, arg JudgedCallsParams) ([]Jud
 			&i.Time,
 			&i.Server,
 			&i.Agent,
+			&i.Person,
 			&i.Session,
 			&i.Tool,
 			&i.Outcome,
