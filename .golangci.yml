@@ -129,6 +129,7 @@ linters:
           files: ["${base-path}/internal/control/upstreamoauth/*.go", "!$test"]
           list-mode: lax
           allow:
+            - github.com/toolgate/toolgate/internal/control/personalcredentials
             - github.com/toolgate/toolgate/internal/control/servers
           deny: [*services]
         control-webhooks:

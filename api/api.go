@@ -59,6 +59,7 @@ func New(services *plane.Services, log *slog.Logger) http.Handler {
 	healthRoutes(s, services.Health)
 	serverRoutes(s, services.Servers)
 	upstreamOAuthRoutes(s, services.UpstreamOAuth)
+	personalCredentialRoutes(s, services.PersonalCredentials, services.UpstreamOAuth)
 	recordRoutes(s, services.Records)
 	policyRoutes(s, services.Policies)
 	toolsetRoutes(s, services.Toolsets)

@@ -22,7 +22,7 @@ type CallFilter struct {
 	Agent   string    `query:"agent"`
 	Person  string    `query:"person" doc:"The email of the member behind the agent"`
 	Session string    `query:"session"`
-	Outcome string    `query:"outcome" doc:"allowed, denied, rate_limited, pending_approval, unavailable or invalid"`
+	Outcome string    `query:"outcome" doc:"allowed, denied, rate_limited, pending_approval, needs_connection, unavailable or invalid"`
 	WouldBe string    `query:"would_be" doc:"Calls that shadow mode spared: any, denied, rate_limited or pending_approval"`
 	Since   time.Time `query:"since" doc:"Calls at or after this time"`
 	Until   time.Time `query:"until" doc:"Calls before this time"`

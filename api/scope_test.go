@@ -37,6 +37,7 @@ func outside(scope model.Scope, config model.OrgConfig) model.OrgConfig {
 	return model.OrgConfig{
 		Servers:     slices.DeleteFunc(config.Servers, func(s model.ServerConfig) bool { return touched(s.ID) }),
 		Agents:      slices.DeleteFunc(config.Agents, func(a model.AgentConfig) bool { return touched(a.ID) }),
+		Credentials: slices.DeleteFunc(config.Credentials, func(c model.PersonalCredential) bool { return touched(c.ID) }),
 		Connections: slices.DeleteFunc(config.Connections, func(c model.ConnectionConfig) bool { return touched(c.ID) }),
 	}
 }

@@ -34,10 +34,11 @@ func upstreamOAuthRoutes(s *server, service *upstreamoauth.Service) {
 	handle(s, route{
 		id: "finish-connecting", method: http.MethodPost, path: "/upstream-oauth/callback", role: anyAccount,
 		tag: tag, summary: "Finish connecting a server",
-		about: "Takes the query with which the authorization server redirected, as the dashboard does. It works once, for the admin who began.",
+		about: "Takes the query with which the authorization server redirected, as the dashboard does. It works once, for the member who began. " +
+			"If the account is their own, the reply has only the server's id, slug and credentials.",
 	}, func(ctx context.Context, c caller, in *body[oauthclient.Response]) (*body[servers.Server], error) {
-		_, connected, err := service.FinishConnecting(ctx, c.Principal, in.Body)
-		return reply(connected, err)
+		finished, err := service.FinishConnecting(ctx, c.Principal, in.Body)
+		return reply(finished.Server, err)
 	})
 
 	handle(s, route{

@@ -87,6 +87,8 @@ func addOutcome(c *model.Counts, row db.CountsOverTimeRow) {
 		c.RateLimited += row.Calls
 	case audit.PendingApproval:
 		c.PendingApproval += row.Calls
+	case audit.NeedsConnection:
+		c.NeedsConnection += row.Calls
 	case audit.Unavailable:
 		c.Unavailable += row.Calls
 	case audit.Invalid:

@@ -46,6 +46,9 @@ func (s *Store) OrgConfig(ctx context.Context, id uuid.UUID, since int64) (confi
 		if !config.Scope.All() && len(config.Scope.IDs) == 0 {
 			return nil
 		}
+		if config.Credentials, err = t.PersonalCredentials().configs(ctx, config.Scope); err != nil || holdsOnlyCredentials(config) {
+			return err
+		}
 		if config.Servers, err = t.serverConfigs(ctx, config.Scope); err != nil {
 			return err
 		}
@@ -76,6 +79,13 @@ func (s *Store) OrgConfig(ctx context.Context, id uuid.UUID, since int64) (confi
 	return config, err
 }
 
+// holdsOnlyCredentials reports whether the personal credentials are all that is in the scope.
+func holdsOnlyCredentials(config model.OrgConfig) bool {
+	return !config.Scope.All() && !slices.ContainsFunc(config.Scope.IDs, func(id uuid.UUID) bool {
+		return !slices.ContainsFunc(config.Credentials, func(c model.PersonalCredential) bool { return c.ID == id })
+	})
+}
+
 func (t Tenant) serverConfigs(ctx context.Context, scope model.Scope) ([]model.ServerConfig, error) {
 	rows, err := t.q.ServerConfigs(ctx, model.MaxPolicyText, t.org, scope.IDs)
 	if err != nil {
@@ -99,7 +109,8 @@ func serverConfig(row db.ServerConfigsRow) model.ServerConfig {
 		CreatedAt: row.Server.CreatedAt, Profile: profile, OffersHash: row.OffersHash,
 		ID: row.Server.ID, Slug: row.Server.Slug, Policy: row.Source, PolicyVersion: row.Server.PolicyVersion, Grant: upstreamGrant(row.Server),
 		Endpoint: endpoint(row.Server), Disabled: !row.Server.Enabled, AuditArguments: model.ArgumentMode(row.Server.AuditArguments),
-		ClientOAuth: row.Server.ClientOauth, PolicyOmitted: len(row.Source) == 0 && row.SourceLength > 0,
+		ClientOAuth: row.Server.ClientOauth, PerPerson: model.CredentialMode(row.Server.Credentials) == model.PerPerson,
+		PolicyOmitted: len(row.Source) == 0 && row.SourceLength > 0,
 	}
 }
 

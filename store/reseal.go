@@ -26,6 +26,8 @@ var sealedColumns = []sealedColumn{
 	{"servers", "sealed_credentials", secret.UpstreamCredentials, "id", "uuid_send(id)"},
 	{"servers", "sealed_grant", secret.UpstreamGrants, "id", "uuid_send(id)"},
 	{"servers", "sealed_oauth_client", secret.UpstreamGrants, "id", "uuid_send(id)"},
+	{"personal_credentials", "sealed_headers", secret.UpstreamCredentials, "id", "uuid_send(id)"},
+	{"personal_credentials", "sealed_grant", secret.UpstreamGrants, "id", "uuid_send(id)"},
 	{"grant_requests", "sealed_request", secret.UpstreamGrants, "id", "uuid_send(server_id)"},
 	{"approvals", "sealed_arguments", secret.ApprovalArguments, "id", "uuid_send(id)"},
 	{"approvals", "sealed_identity", secret.ApprovalIdentities, "id", "uuid_send(id)"},

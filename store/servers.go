@@ -50,7 +50,7 @@ func (s Servers) ByID(ctx context.Context, id uuid.UUID) (model.Server, error) {
 func server(row db.ServerRow) (model.Server, error) {
 	s := row.Server
 	found := model.Server{
-		ID: s.ID, Slug: s.Slug, PolicyVersion: s.PolicyVersion, Mode: s.Mode, CreatedAt: s.CreatedAt,
+		ID: s.ID, Slug: s.Slug, PolicyVersion: s.PolicyVersion, Mode: s.Mode, Credentials: model.CredentialMode(s.Credentials), CreatedAt: s.CreatedAt,
 		Endpoint: endpoint(s), Grant: upstreamGrant(s), Enabled: s.Enabled, ClientOAuth: s.ClientOauth, Pinned: s.Pinned, AuditArguments: model.ArgumentMode(s.AuditArguments),
 		Scan: model.Scan{Status: s.ScanStatus, Error: s.ScanError, Tools: row.Tools, Changed: row.Changed, Clashes: row.Clashes, Time: s.ScannedAt},
 	}
@@ -94,6 +94,11 @@ func (s Servers) SetEnabled(ctx context.Context, server uuid.UUID, enabled bool)
 // SetAuditArguments sets how much of its calls' arguments the audit log keeps.
 func (s Servers) SetAuditArguments(ctx context.Context, server uuid.UUID, mode model.ArgumentMode) error {
 	return affected(s.q.SetAuditArguments(ctx, string(mode), s.org, server))
+}
+
+// SetCredentialMode sets whose credential goes with a call to a server.
+func (s Servers) SetCredentialMode(ctx context.Context, server uuid.UUID, mode model.CredentialMode) error {
+	return affected(s.q.SetCredentialMode(ctx, string(mode), s.org, server))
 }
 
 // SetEndpoint changes how a server is reached.

@@ -108,6 +108,9 @@ func populate(t testing.TB, s *Store, name string) (made tenant) {
 		}))
 		must(nil, tx.UpstreamGrants().Set(ctx, made.server, model.UpstreamGrant{ID: made.server, Sealed: []byte("sealed")}))
 		must(nil, tx.UpstreamGrants().PutRequest(ctx, GrantRequest{Server: made.server, User: made.user, Sealed: []byte("sealed"), ExpiresAt: later}))
+		must(nil, tx.PersonalCredentials().Put(ctx, model.PersonalCredential{
+			ID: model.PersonalCredentialID(made.server, made.user), ServerID: made.server, UserID: made.user, SealedHeaders: []byte("sealed"),
+		}))
 		must(nil, tx.Jobs().Schedule(ctx, "test", made.server, 0))
 		hook, err := tx.Webhooks().Create(ctx, model.Webhook{ID: newID(), Format: model.SlackFormat, SealedTarget: []byte("sealed")})
 		require.NoError(t, err)

@@ -16,13 +16,17 @@ import (
 // UpstreamGrants holds the OAuth tokens that Toolgate holds for an organisation's servers, and the requests for them.
 type UpstreamGrants orgQueries
 
-// upstreamGrant takes a summary that it cannot read for one that needs reconnecting, which repairs it.
 func upstreamGrant(s db.Server) model.UpstreamGrant {
 	if s.GrantID == nil {
 		return model.UpstreamGrant{}
 	}
-	grant := model.UpstreamGrant{ID: *s.GrantID, Sealed: s.SealedGrant}
-	if decode(s.GrantSummary, &grant.GrantSummary) != nil {
+	return decodeGrant(*s.GrantID, s.GrantSummary, s.SealedGrant)
+}
+
+// decodeGrant takes a summary that it cannot read for one that needs reconnecting, which repairs it.
+func decodeGrant(id uuid.UUID, summary string, sealed []byte) model.UpstreamGrant {
+	grant := model.UpstreamGrant{ID: id, Sealed: sealed}
+	if decode(summary, &grant.GrantSummary) != nil {
 		grant.GrantSummary = model.GrantSummary{Status: model.ReconnectNeeded, Problem: "the stored connection cannot be read"}
 	}
 	return grant
@@ -90,6 +94,7 @@ func (g UpstreamGrants) Delete(ctx context.Context, server uuid.UUID) error {
 type LockedGrant struct {
 	model.UpstreamGrant
 	Slug     string // of the server
+	Person   string // whose own it is, if anyone's
 	Endpoint model.Endpoint
 	Leased   bool // someone is renewing it
 	Paused   bool // a renewal has just failed
@@ -123,7 +128,7 @@ func (g UpstreamGrants) Release(ctx context.Context, server, lease uuid.UUID, gr
 	}))
 }
 
-// GrantRequest is an authorization that an admin has begun.
+// GrantRequest is an authorization that a member has begun.
 type GrantRequest struct {
 	Server, User uuid.UUID
 	State        secret.TokenHash
@@ -131,7 +136,7 @@ type GrantRequest struct {
 	ExpiresAt    time.Time
 }
 
-// PutRequest stores a request in place of that admin's last for the server.
+// PutRequest stores a request in place of that member's last for the server.
 func (g UpstreamGrants) PutRequest(ctx context.Context, r GrantRequest) error {
 	return g.q.PutGrantRequest(ctx, db.PutGrantRequestParams{
 		OrgID: g.org, ID: newID(), ServerID: r.Server, UserID: r.User, StateHash: r.State[:], SealedRequest: r.Sealed, ExpiresAt: r.ExpiresAt,

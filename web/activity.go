@@ -145,6 +145,7 @@ func explainDecision(call model.CallRecord) string {
 		"denied":           "This call was denied, and never reached the server.",
 		"rate_limited":     "A limit was spent, so this call never reached the server.",
 		"pending_approval": "This call needed a person's approval, and was not forwarded.",
+		"needs_connection": "The server takes each person's own credential, and this caller had none, so the call never reached it.",
 		"unavailable":      "Toolgate could not keep its guarantees for this call, so it did not forward it.",
 		"invalid":          "This request could not be read safely, and never reached the server.",
 	}[call.Outcome]

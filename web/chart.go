@@ -22,6 +22,7 @@ func outcomeCounts(c model.Counts) []outcomeCount {
 		{audit.RateLimited, c.RateLimited},
 		{audit.PendingApproval, c.PendingApproval},
 		{audit.Denied, c.Denied},
+		{audit.NeedsConnection, c.NeedsConnection},
 		{audit.Unavailable, c.Unavailable},
 		{audit.Invalid, c.Invalid},
 	}

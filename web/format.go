@@ -28,6 +28,7 @@ var styles = map[string]style{
 	"denied":           {"Denied", "red", "ban"},
 	"rate_limited":     {"Rate limited", "amber", "gauge"},
 	"pending_approval": {"Awaiting approval", "accent", "clock"},
+	"needs_connection": {"Needs connection", "orange", "link"},
 	"unavailable":      {"Unavailable", "grey", "power"},
 	"invalid":          {"Invalid", "grey", "warning"},
 

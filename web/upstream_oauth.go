@@ -125,8 +125,11 @@ func (h upstreamOAuthHandlers) connectUpstream(r *request) error {
 }
 
 func (h upstreamOAuthHandlers) finishConnectingUpstream(r *request) error {
-	org, server, err := h.upstreamOAuth.FinishConnecting(r.ctx, r.actor.Principal, oauthclient.ParseResponse(r.http.Form))
-	return r.done(err, orgURL(org, "servers", server.Slug), "Connected. "+scanNotice(server))
+	finished, err := h.upstreamOAuth.FinishConnecting(r.ctx, r.actor.Principal, oauthclient.ParseResponse(r.http.Form))
+	if finished.Own {
+		return r.done(err, model.ConnectPath(finished.Org, finished.Server.Slug), "Connected. Your next call will use your account.")
+	}
+	return r.done(err, orgURL(finished.Org, "servers", finished.Server.Slug), "Connected. "+scanNotice(finished.Server))
 }
 
 func (h upstreamOAuthHandlers) disconnectUpstream(r *request) error {

@@ -73,6 +73,7 @@ func newRouter(config Config) chi.Router {
 	serverHandlers{layout: pages, records: s.Records, servers: s.Servers}.routes(mux)
 	serverFormHandlers{layout: pages, catalog: s.Catalog, servers: s.Servers, toolsets: s.Toolsets}.routes(mux)
 	upstreamOAuthHandlers{upstreamOAuth: s.UpstreamOAuth}.routes(mux)
+	personalCredentialHandlers{layout: pages, credentials: s.PersonalCredentials, servers: s.Servers, upstreamOAuth: s.UpstreamOAuth}.routes(mux)
 	connectHandlers{layout: pages, targets: targets, agents: s.Agents, records: s.Records, servers: s.Servers}.routes(mux)
 	toolHandlers{layout: pages, auditlog: s.AuditLog, policies: s.Policies, records: s.Records, servers: s.Servers}.routes(mux)
 	policyHandlers{layout: pages, agents: s.Agents, policies: s.Policies, records: s.Records, servers: s.Servers}.routes(mux)

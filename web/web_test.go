@@ -112,6 +112,8 @@ func leastToPost(pattern string) model.Role {
 		return model.Viewer
 	case "/connections/{id}/revoke", "/authorize", "/servers/{server}/authorize", "/agents/{name}/personal-keys", "/leave": // for what is their own
 		return model.MemberRole
+	case "/servers/{server}/my-credential", "/servers/{server}/my-credential/oauth", "/servers/{server}/my-credential/delete":
+		return model.MemberRole
 	case "/approvals/{id}/approve", "/approvals/{id}/deny":
 		return model.Approver
 	case "/settings/retention", "/settings/approvals", "/delete":

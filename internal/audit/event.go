@@ -25,6 +25,7 @@ const (
 	Denied          Outcome = "denied"
 	RateLimited     Outcome = "rate_limited"
 	PendingApproval Outcome = "pending_approval"
+	NeedsConnection Outcome = "needs_connection"
 	Unavailable     Outcome = "unavailable"
 	Invalid         Outcome = "invalid"
 )

@@ -19,9 +19,12 @@ const (
 	RenewalPause = 3 * time.Second
 )
 
+// ErrDisconnected is what a personal token's renewal returns if only its person can get another.
+var ErrDisconnected = errors.New("your own account there must be connected again")
+
 var (
 	errNotRenewed  = errors.New("its OAuth token was not renewed in time")
-	errNotAccepted = errors.New("it does not accept even a new OAuth token; if that lasts, an admin must connect it again")
+	errNotAccepted = errors.New("it does not accept even a new OAuth token; if that lasts, it must be connected again")
 )
 
 // Renew returns the best token to be had in place of refused, which may be empty.

@@ -21,7 +21,7 @@ type OrgVersion struct {
 // Scope is the part of an organisation's configuration that workers must read
 // again after a change. The zero value is all of it, which is never wrong.
 type Scope struct {
-	// IDs are of servers (with their policies and tools), toolsets, agents (with their grants) and client connections.
+	// IDs are of servers (with their policies and tools), toolsets, agents (with their grants), client connections and personal credentials.
 	IDs []uuid.UUID
 }
 
@@ -43,6 +43,7 @@ type OrgConfig struct {
 	Toolsets    []Toolset
 	Agents      []AgentConfig
 	Connections []ConnectionConfig
+	Credentials []PersonalCredential
 }
 
 // ServerConfig is a server as workers see it.
@@ -56,6 +57,7 @@ type ServerConfig struct {
 	Grant          UpstreamGrant
 	Disabled       bool
 	ClientOAuth    bool
+	PerPerson      bool
 	AuditArguments ArgumentMode
 	Policy         string
 	PolicyOmitted  bool // it would have passed MaxPolicyText

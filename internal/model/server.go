@@ -11,21 +11,22 @@ import (
 
 // Server is a registered MCP server.
 type Server struct {
-	ID             uuid.UUID     `json:"id"`
-	Slug           string        `json:"slug"`
-	Endpoint       Endpoint      `json:"-"`
-	OAuth          OAuthSetup    `json:"-"`
-	Grant          UpstreamGrant `json:"-"`
-	Enabled        bool          `json:"enabled" doc:"While false, every request to it is refused"`
-	ClientOAuth    bool          `json:"client_oauth" doc:"Clients may connect with OAuth, as well as with an agent key"`
-	AuditArguments ArgumentMode  `json:"audit_arguments" enum:"redacted,keys,none" doc:"How much of a call's arguments the audit log keeps"`
-	PolicyVersion  int           `json:"policy_version"`
-	Mode           string        `json:"mode" enum:"enforce,shadow" doc:"Under shadow, its policy's rules and limits stop nothing"`
-	Scan           Scan          `json:"scan"`
-	Profile        Profile       `json:"profile"`
-	Probe          Probe         `json:"-"`
-	Pinned         bool          `json:"-"` // it has had its first complete scan
-	CreatedAt      time.Time     `json:"created_at"`
+	ID             uuid.UUID      `json:"id"`
+	Slug           string         `json:"slug"`
+	Endpoint       Endpoint       `json:"-"`
+	OAuth          OAuthSetup     `json:"-"`
+	Grant          UpstreamGrant  `json:"-"`
+	Enabled        bool           `json:"enabled" doc:"While false, every request to it is refused"`
+	ClientOAuth    bool           `json:"client_oauth" doc:"Clients may connect with OAuth, as well as with an agent key"`
+	Credentials    CredentialMode `json:"credentials" enum:"shared,per_person" doc:"Under per_person, each call goes with its person's own credential, and the shared one serves only scans"`
+	AuditArguments ArgumentMode   `json:"audit_arguments" enum:"redacted,keys,none" doc:"How much of a call's arguments the audit log keeps"`
+	PolicyVersion  int            `json:"policy_version"`
+	Mode           string         `json:"mode" enum:"enforce,shadow" doc:"Under shadow, its policy's rules and limits stop nothing"`
+	Scan           Scan           `json:"scan"`
+	Profile        Profile        `json:"profile"`
+	Probe          Probe          `json:"-"`
+	Pinned         bool           `json:"-"` // it has had its first complete scan
+	CreatedAt      time.Time      `json:"created_at"`
 }
 
 // Scan is how the latest attempt to list a server's tools went.
@@ -45,6 +46,7 @@ type Profile struct {
 	ProtocolVersion string         `json:"protocol_version,omitempty"`
 	Capabilities    jsontext.Value `json:"capabilities,omitempty"`
 	AsksForRoots    bool           `json:"asks_for_roots,omitzero" doc:"It asked the scan for the client's folders"`
+	Stdio           bool           `json:"stdio,omitzero" doc:"It is a stdio server behind toolgate bridge"`
 }
 
 // Probe is what a scan found out for itself.

@@ -58,6 +58,7 @@ type Counts struct {
 	Denied          int64 `json:"denied"`
 	RateLimited     int64 `json:"rate_limited"`
 	PendingApproval int64 `json:"pending_approval"`
+	NeedsConnection int64 `json:"needs_connection"`
 	Unavailable     int64 `json:"unavailable"`
 	Invalid         int64 `json:"invalid"`
 	WouldBe         int64 `json:"would_be" doc:"Those of the allowed that shadow mode spared"`

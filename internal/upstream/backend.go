@@ -13,6 +13,9 @@ import (
 	"github.com/toolgate/toolgate/internal/credential"
 )
 
+// HeaderBridge marks the replies of toolgate bridge, by which a scan knows a stdio server.
+const HeaderBridge = "Toolgate-Bridge"
+
 // Backend is how one server is reached: as Streamable HTTP, whatever it speaks
 // itself. It holds no credential. Do's error is an *Error.
 type Backend interface {

@@ -18,7 +18,7 @@ import (
 
 var outcomes = []string{
 	string(audit.Allowed), string(audit.Denied), string(audit.RateLimited),
-	string(audit.PendingApproval), string(audit.Unavailable), string(audit.Invalid),
+	string(audit.PendingApproval), string(audit.NeedsConnection), string(audit.Unavailable), string(audit.Invalid),
 }
 
 // Service runs the use cases of the audit log.

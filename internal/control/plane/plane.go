@@ -20,6 +20,7 @@ import (
 	"github.com/toolgate/toolgate/internal/control/health"
 	"github.com/toolgate/toolgate/internal/control/members"
 	"github.com/toolgate/toolgate/internal/control/organizations"
+	"github.com/toolgate/toolgate/internal/control/personalcredentials"
 	"github.com/toolgate/toolgate/internal/control/policies"
 	"github.com/toolgate/toolgate/internal/control/records"
 	"github.com/toolgate/toolgate/internal/control/servers"
@@ -88,6 +89,8 @@ type Services struct {
 	Toolsets      *toolsets.Service
 	Webhooks      *webhooks.Service
 
+	PersonalCredentials *personalcredentials.Service
+
 	tokens *upstreamoauth.TokenRefresher
 	runner jobs.Runner
 }
@@ -124,8 +127,9 @@ func New(c Config) *Services {
 	s.Usage = usage.New(c.Store, c.Quotas, s.Policies, log)
 	s.Records = records.New(c.Store, s.Servers, s.Catalog)
 	s.UpstreamOAuth = upstreamoauth.New(upstreamoauth.Config{
-		Store: c.Store, Auth: s.Auth, Servers: s.Servers, Scanner: c.Scanner, Tokens: s.tokens, PublicURL: site.PublicURL, Log: log,
+		Store: c.Store, Auth: s.Auth, Servers: s.Servers, Scanner: c.Scanner, Tokens: s.tokens, PublicURL: site.PublicURL,
 	})
+	s.PersonalCredentials = personalcredentials.New(c.Store, c.Keys, s.tokens, site.PublicURL)
 	return s
 }
 

@@ -91,7 +91,7 @@ func (s *Service) noteScan(ctx context.Context, t store.Tenant, server model.Ser
 	if result.Status != discover.Failed {
 		findings.Profile = &model.Profile{
 			Name: result.ServerName, Version: result.ServerVersion, ProtocolVersion: result.ProtocolVersion, Capabilities: result.Capabilities,
-			AsksForRoots: result.AsksForRoots,
+			AsksForRoots: result.AsksForRoots, Stdio: result.Stdio,
 		}
 	}
 	if _, err := t.Servers().SaveOffers(ctx, server.ID, result.Offers); err != nil {

@@ -77,11 +77,12 @@ type NewServer struct {
 
 // ServerUpdate says what to change of a server. What is nil stays.
 type ServerUpdate struct {
-	URL            *string             `json:"url,omitzero" doc:"Masked parameters keep their values. Another origin clears all credentials not given anew"`
-	Headers        map[string]string   `json:"headers,omitzero" doc:"Replaces all headers"`
-	Enabled        *bool               `json:"enabled,omitzero" doc:"False stops all calls at once"`
-	ClientOAuth    *bool               `json:"client_oauth,omitzero" doc:"True lets clients connect with OAuth. False revokes their connections"`
-	AuditArguments *model.ArgumentMode `json:"audit_arguments,omitzero" doc:"How much of a call's arguments the audit log keeps: redacted (at first), keys or none"`
+	URL            *string               `json:"url,omitzero" doc:"Masked parameters keep their values. Any change deletes the personal credentials, and another origin clears all others not given anew"`
+	Headers        map[string]string     `json:"headers,omitzero" doc:"Replaces all headers"`
+	Enabled        *bool                 `json:"enabled,omitzero" doc:"False stops all calls at once"`
+	ClientOAuth    *bool                 `json:"client_oauth,omitzero" doc:"True lets clients connect with OAuth. False revokes their connections"`
+	Credentials    *model.CredentialMode `json:"credentials,omitzero" doc:"shared (at first), or per_person for each person's own"`
+	AuditArguments *model.ArgumentMode   `json:"audit_arguments,omitzero" doc:"How much of a call's arguments the audit log keeps: redacted (at first), keys or none"`
 	ConnectionUpdate
 }
 
@@ -142,7 +143,7 @@ func (s *Service) Update(ctx context.Context, a control.Actor, slug string, upda
 	}
 	old, _ := s.target(server) // credentials that no longer open are replaced
 	target, err := s.retarget(ctx, old, update)
-	if err := cmp.Or(err, checkArgumentMode(update.AuditArguments)); err != nil {
+	if err := cmp.Or(err, checkArgumentMode(update.AuditArguments), s.checkCredentialMode(ctx, server, update)); err != nil {
 		return Server{}, err
 	}
 	if update.Enabled != nil {
@@ -160,6 +161,11 @@ func (s *Service) Update(ctx context.Context, a control.Actor, slug string, upda
 			return Server{}, err
 		}
 	}
+	if update.Credentials != nil && *update.Credentials != server.Credentials {
+		if err := s.setCredentialMode(ctx, a, server, *update.Credentials); err != nil {
+			return Server{}, err
+		}
+	}
 	if update.URL == nil && update.Headers == nil && update.ConnectionUpdate == (ConnectionUpdate{}) {
 		return s.Get(ctx, a, slug)
 	}
@@ -169,6 +175,9 @@ func (s *Service) Update(ctx context.Context, a control.Actor, slug string, upda
 		result = discover.Result{Status: discover.Failed, Error: refusal.Message, Transport: target.Transport, Probe: server.Probe}
 	} else if err != nil {
 		return Server{}, err
+	}
+	if result.Stdio && *cmp.Or(update.Credentials, &server.Credentials) == model.PerPerson {
+		return Server{}, errStdioPerPerson
 	}
 	return s.saveScanned(ctx, a, "server.updated", server, target, result, setEndpointIfUnchanged(ctx, server))
 }
@@ -213,6 +222,9 @@ func (s *Service) saveScanned(ctx context.Context, a control.Actor, action strin
 			return model.Change{}, err
 		}
 		stored, err := t.Servers().Get(ctx, server.Slug)
+		if err != nil {
+			return model.Change{}, err
+		}
 		saved = s.Present(a, stored)
 		detail := found.Detail()
 		maps.Copy(detail, map[string]string{
@@ -220,7 +232,9 @@ func (s *Service) saveScanned(ctx context.Context, a control.Actor, action strin
 			"custom_ca": strconv.FormatBool(saved.CACertificate != ""), "audit_arguments": string(saved.AuditArguments),
 			"scan": saved.Scan.Status, "tools": strconv.Itoa(saved.Scan.Tools),
 		})
-		return model.Change{Action: action, Target: server.Slug, Scope: model.Only(server.ID), Detail: detail}, err
+		change := model.Change{Action: action, Target: server.Slug, Scope: model.Only(server.ID), Detail: detail}
+		err = s.dropPersonalCredentials(ctx, t, before, target, &change)
+		return change, err
 	})
 	return saved, err
 }

@@ -60,15 +60,18 @@ func (tr *TokenRefresher) Bearer(org, server uuid.UUID, grant model.UpstreamGran
 	if grant.ID == uuid.Nil {
 		return nil
 	}
-	secrets, problem := tr.open(server, grant)
+	return tr.bearer(grantRef{org: org, holder: server, grant: grant.ID}, grant)
+}
+
+func (tr *TokenRefresher) bearer(ref grantRef, grant model.UpstreamGrant) *credential.Bearer {
+	secrets, problem := tr.open(ref.holder, grant)
 	if problem != "" {
-		return credential.Lapsed(reconnectNeeded(problem))
+		return credential.Lapsed(ref.reconnectNeeded(problem))
 	}
-	ref := grantRef{org, server, grant.ID}
 	return credential.NewBearer(secrets.Token, func(ctx context.Context, refused string) (model.AccessToken, error) {
 		token, err := tr.current(ctx, ref, refused)
-		if _, explained := errors.AsType[*upstream.Error](err); err != nil && !explained {
-			tr.log.ErrorContext(ctx, "cannot renew a server's OAuth token", "org_id", org, "server_id", server, "error", err)
+		if _, explained := errors.AsType[*upstream.Error](err); err != nil && !explained && !errors.Is(err, credential.ErrDisconnected) {
+			tr.log.ErrorContext(ctx, "cannot renew a server's OAuth token", "org_id", ref.org, "holder_id", ref.holder, "error", err)
 			err = cannotRenew("Toolgate cannot reach its database, or another renewal is stuck")
 		}
 		return token, err
@@ -76,8 +79,8 @@ func (tr *TokenRefresher) Bearer(org, server uuid.UUID, grant model.UpstreamGran
 }
 
 // Problem says why a grant needs reconnecting, if it does.
-func (tr *TokenRefresher) Problem(server uuid.UUID, grant model.UpstreamGrant) string {
-	_, problem := tr.open(server, grant)
+func (tr *TokenRefresher) Problem(holder uuid.UUID, grant model.UpstreamGrant) string {
+	_, problem := tr.open(holder, grant)
 	return problem
 }
 
@@ -88,6 +91,23 @@ func (tr *TokenRefresher) Warning(server uuid.UUID, grant model.UpstreamGrant) s
 	}
 	return "Its authorization server gave no refresh token, so an admin must connect it again when this token ends. " +
 		"To get one, some need the scope offline_access, and others an authorization parameter such as access_type=offline or prompt=consent."
+}
+
+// Revoke asks the authorization server to end a grant. It is a courtesy: the tokens are already gone from here.
+func (tr *TokenRefresher) Revoke(ctx context.Context, holder uuid.UUID, grant model.UpstreamGrant, server model.Endpoint) {
+	if grant.ID == uuid.Nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, revocationTimeout)
+	defer cancel()
+	secrets, _ := tr.open(holder, grant)
+	httpClient, err := tr.httpClient(server)
+	if err == nil {
+		err = oauthclient.Revoke(ctx, httpClient, secrets)
+	}
+	if err != nil {
+		tr.log.WarnContext(ctx, "a server's OAuth tokens are deleted, but were not revoked", "holder_id", holder, "cause", err)
+	}
 }
 
 // Wait returns once the renewals in progress have saved their tokens.
@@ -102,12 +122,28 @@ func (tr *TokenRefresher) httpClient(server model.Endpoint) (*http.Client, error
 
 // grantRef names one connection of one server, so that a later one's token never goes to an earlier one's URL.
 type grantRef struct {
-	org, server, grant uuid.UUID
+	org, grant uuid.UUID
+	holder     uuid.UUID // the id of the server, or of the personal credential
+	personal   bool
+}
+
+// grantTable is where grants are kept, by their holders.
+type grantTable interface {
+	Lock(ctx context.Context, holder uuid.UUID) (store.LockedGrant, error)
+	Lease(ctx context.Context, holder uuid.UUID, term time.Duration) (uuid.UUID, error)
+	Release(ctx context.Context, holder, lease uuid.UUID, grant model.UpstreamGrant, pause time.Duration) error
+}
+
+func (ref grantRef) table(t store.Tenant) grantTable {
+	if ref.personal {
+		return t.PersonalCredentials()
+	}
+	return t.UpstreamGrants()
 }
 
 // open returns a grant's secrets, and why it needs reconnecting, if it does.
-func (tr *TokenRefresher) open(server uuid.UUID, grant model.UpstreamGrant) (_ model.GrantSecrets, problem string) {
-	secrets, err := model.OpenGrantSecrets(tr.sealer, server, grant.Sealed)
+func (tr *TokenRefresher) open(holder uuid.UUID, grant model.UpstreamGrant) (_ model.GrantSecrets, problem string) {
+	secrets, err := model.OpenGrantSecrets(tr.sealer, holder, grant.Sealed)
 	switch {
 	case grant.Status == model.ReconnectNeeded:
 		return secrets, grant.Problem
@@ -153,17 +189,17 @@ func (tr *TokenRefresher) current(ctx context.Context, ref grantRef, refused str
 func (tr *TokenRefresher) claim(ctx context.Context, ref grantRef, refused string) (r renewal, err error) {
 	r.grantRef = ref
 	err = tr.store.Maintain(ctx, ref.org, func(t store.Tenant) (err error) {
-		if r.LockedGrant, err = t.UpstreamGrants().Lock(ctx, ref.server); err != nil {
+		if r.LockedGrant, err = ref.table(t).Lock(ctx, ref.holder); err != nil {
 			return err
 		}
 		var problem string
-		switch r.secrets, problem = tr.open(ref.server, r.UpstreamGrant); {
+		switch r.secrets, problem = tr.open(ref.holder, r.UpstreamGrant); {
 		case r.ID != ref.grant:
 			return errGrantReplaced
 		case problem != "":
-			return reconnectNeeded(problem)
+			return ref.reconnectNeeded(problem)
 		case !r.Leased && !r.Paused && (!r.secrets.Token.Fresh(time.Now()) || r.secrets.Token.Value == refused):
-			r.lease, err = t.UpstreamGrants().Lease(ctx, ref.server, renewalLease)
+			r.lease, err = ref.table(t).Lease(ctx, ref.holder, renewalLease)
 		}
 		return err
 	})
@@ -183,17 +219,17 @@ func (tr *TokenRefresher) renew(ctx context.Context, r *renewal) error {
 		tr.log.WarnContext(ctx, "a server's OAuth token was not renewed", "org_id", r.org, "server", r.Slug, "cause", failure)
 		return tr.fail(ctx, r, failure)
 	}
-	sealed, err := renewed.Seal(tr.sealer, r.server)
+	sealed, err := renewed.Seal(tr.sealer, r.holder)
 	if err != nil {
 		return err
 	}
 	r.secrets, r.Sealed, r.Problem, r.ExpiresAt = renewed, sealed, "", renewed.Token.ExpiresAt
 	for {
 		err := tr.store.Maintain(ctx, r.org, func(t store.Tenant) error {
-			if err := t.UpstreamGrants().Release(ctx, r.server, r.lease, r.UpstreamGrant, 0); err != nil {
+			if err := r.table(t).Release(ctx, r.holder, r.lease, r.UpstreamGrant, 0); err != nil || r.personal {
 				return err
 			}
-			return scheduleRenewal(ctx, t, r.server, renewed.Token)
+			return scheduleRenewal(ctx, t, r.holder, renewed.Token)
 		})
 		// The old refresh token may be spent, so the new one is worth saving for as long as the lease lasts.
 		if err == nil || errors.Is(err, model.ErrNotFound) || ctx.Err() != nil {
@@ -209,24 +245,30 @@ func (tr *TokenRefresher) fail(ctx context.Context, r *renewal, failure error) e
 	if _, final := errors.AsType[*oauthclient.RefusedError](failure); !final {
 		r.Paused = true
 		return tr.store.Maintain(ctx, r.org, func(t store.Tenant) error {
-			return t.UpstreamGrants().Release(ctx, r.server, r.lease, r.UpstreamGrant, credential.RenewalPause)
+			return r.table(t).Release(ctx, r.holder, r.lease, r.UpstreamGrant, credential.RenewalPause)
 		})
 	}
 	// The client stays, so that an admin need not find its secret again.
-	sealed, err := model.GrantSecrets{Client: r.secrets.Client}.Seal(tr.sealer, r.server)
+	sealed, err := model.GrantSecrets{Client: r.secrets.Client}.Seal(tr.sealer, r.holder)
 	if err != nil {
 		return err
 	}
 	r.Status, r.Sealed, r.ExpiresAt = model.ReconnectNeeded, sealed, time.Time{}
 	err = tr.store.Change(ctx, r.org, model.Toolgate, func(t store.Tenant) (model.Change, error) {
-		change := model.Change{Action: "server.reconnect_needed", Target: r.Slug, Scope: model.Only(r.server), Detail: map[string]string{"problem": r.Problem}}
-		return change, t.UpstreamGrants().Release(ctx, r.server, r.lease, r.UpstreamGrant, 0)
+		change := model.Change{Action: "server.reconnect_needed", Target: r.Slug, Scope: model.Only(r.holder), Detail: map[string]string{"problem": r.Problem}}
+		if r.personal {
+			change.Action, change.Detail["person"] = "credential.reconnect_needed", r.Person
+		}
+		return change, r.table(t).Release(ctx, r.holder, r.lease, r.UpstreamGrant, 0)
 	})
-	return cmp.Or[error](err, reconnectNeeded(r.Problem))
+	return cmp.Or(err, r.reconnectNeeded(r.Problem))
 }
 
-// reconnectNeeded is the error for a grant that only an admin can repair.
-func reconnectNeeded(problem string) *upstream.Error {
+// reconnectNeeded is the error for a grant that only an admin can repair, or the person whose own it is.
+func (ref grantRef) reconnectNeeded(problem string) error {
+	if ref.personal {
+		return credential.ErrDisconnected
+	}
 	return &upstream.Error{Cause: "reconnect needed: " + problem + "; an admin must connect it again", NotSent: true}
 }
 
@@ -260,7 +302,7 @@ func (tr *TokenRefresher) RenewalJob() jobs.Handler {
 			return nil
 		})
 		if due != uuid.Nil {
-			_, err = tr.current(ctx, grantRef{job.OrgID, job.Subject, due}, "")
+			_, err = tr.current(ctx, grantRef{org: job.OrgID, holder: job.Subject, grant: due}, "")
 		}
 		if _, recorded := errors.AsType[*upstream.Error](err); recorded {
 			return nil // the job comes due again when its lease ends

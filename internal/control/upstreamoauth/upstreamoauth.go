@@ -1,5 +1,5 @@
-// Package upstreamoauth gets and renews the tokens of servers that take OAuth. An admin connects
-// a server through the [Service], and a [TokenRefresher] keeps its token fresh.
+// Package upstreamoauth gets and renews the tokens of servers that take OAuth. An admin connects a server,
+// or a member their own account there, through the [Service]. A [TokenRefresher] keeps the tokens fresh.
 package upstreamoauth
 
 import (
@@ -7,7 +7,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"log/slog"
 	"net/url"
 	"strconv"
 	"strings"
@@ -46,7 +45,6 @@ type Config struct {
 	Scanner   *discover.Scanner
 	Tokens    *TokenRefresher
 	PublicURL string
-	Log       *slog.Logger
 }
 
 // Service connects and disconnects servers.
@@ -57,12 +55,11 @@ type Service struct {
 	scanner   *discover.Scanner
 	tokens    *TokenRefresher
 	publicURL string
-	log       *slog.Logger
 }
 
 // New returns a Service.
 func New(c Config) *Service {
-	return &Service{store: c.Store, auth: c.Auth, servers: c.Servers, scanner: c.Scanner, tokens: c.Tokens, publicURL: c.PublicURL, log: c.Log}
+	return &Service{store: c.Store, auth: c.Auth, servers: c.Servers, scanner: c.Scanner, tokens: c.Tokens, publicURL: c.PublicURL}
 }
 
 // Connecting is the outcome of Connect.
@@ -86,33 +83,20 @@ func (s *Service) Connect(ctx context.Context, a control.Actor, slug string, in 
 	if err := cmp.Or(err, in.check()); err != nil {
 		return Connecting{}, err
 	}
-	httpClient, err := s.tokens.httpClient(server.Endpoint)
+	authority, client, settings, err := s.identify(ctx, server, in)
 	if err != nil {
 		return Connecting{}, err
 	}
-	discovering, cancel := context.WithTimeout(ctx, discoveryTimeout)
-	defer cancel()
-	options := in.over(server.OAuth.Settings)
-	authority, err := s.scanner.Authority(discovering, upstream.Target{URL: server.Endpoint.URL, Connection: server.Endpoint.Connection}, options.Endpoints)
-	if err != nil {
-		return Connecting{}, notConnected(err)
-	}
-	if options.ClientSecret, err = s.clientSecret(in, options, server, authority); err != nil {
-		return Connecting{}, err
-	}
-	client, err := authority.Identify(discovering, httpClient, s.self(), options)
-	if errors.Is(err, oauthclient.ErrNeedsClient) {
-		return Connecting{}, control.Invalid("client_id", "is required: register a client at %s, with the redirect URI %s", authority.Issuer, s.self().RedirectURL)
-	}
-	if err != nil {
-		return Connecting{}, notConnected(err)
-	}
-	if server.OAuth, err = s.newSetup(server, options.OAuthSettings, client); err != nil {
+	if server.OAuth, err = s.newSetup(server, settings, client); err != nil {
 		return Connecting{}, err
 	}
 	if in.Flow == model.AuthorizationCode {
 		address, err := s.beginAuthorization(ctx, a, server, authority, client)
 		return Connecting{AuthorizationURL: address, Server: s.servers.Present(a, server)}, err
+	}
+	httpClient, err := s.tokens.httpClient(server.Endpoint)
+	if err != nil {
+		return Connecting{}, err
 	}
 	secrets, err := oauthclient.ByClientCredentials(ctx, httpClient, client)
 	if err != nil {
@@ -122,14 +106,54 @@ func (s *Service) Connect(ctx context.Context, a control.Actor, slug string, in 
 	return Connecting{Server: connected}, err
 }
 
-func (s *Service) beginAuthorization(ctx context.Context, a control.Actor, server model.Server, authority oauthclient.Authority, client model.OAuthClient) (string, error) {
+// identify finds the server's authorization server and a client there, with in laid over the server's settings.
+func (s *Service) identify(ctx context.Context, server model.Server, in Connect) (authority oauthclient.Authority, client model.OAuthClient, _ model.OAuthSettings, _ error) {
+	options := in.over(server.OAuth.Settings)
+	httpClient, err := s.tokens.httpClient(server.Endpoint)
+	if err != nil {
+		return authority, client, options.OAuthSettings, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, discoveryTimeout)
+	defer cancel()
+	authority, err = s.scanner.Authority(ctx, upstream.Target{URL: server.Endpoint.URL, Connection: server.Endpoint.Connection}, options.Endpoints)
+	if err != nil {
+		return authority, client, options.OAuthSettings, notConnected(err)
+	}
+	if options.ClientSecret, err = s.clientSecret(in, options, server, authority); err != nil {
+		return authority, client, options.OAuthSettings, err
+	}
+	switch client, err = authority.Identify(ctx, httpClient, s.self(), options); {
+	case errors.Is(err, oauthclient.ErrNeedsClient):
+		err = control.Invalid("client_id", "is required: register a client at %s, with the redirect URI %s", authority.Issuer, s.self().RedirectURL)
+	case err != nil:
+		err = notConnected(err)
+	}
+	return authority, client, options.OAuthSettings, err
+}
+
+// grantRequest is what is kept, sealed, while a member is at the authorization server.
+type grantRequest struct {
+	oauthclient.Request
+	Own *destination `json:"own,omitzero"` // set if it is for the member's own account
+}
+
+// newRequest returns the URL at which the actor authorizes, and what to store until they are back.
+func (s *Service) newRequest(a control.Actor, server model.Server, authority oauthclient.Authority, client model.OAuthClient, own *destination) (string, store.GrantRequest, error) {
 	if redirect, err := url.Parse(s.publicURL); err != nil || !upstream.Confidential(redirect) {
-		return "", control.Refuse(control.CodeOAuthFailed, "OAuth sends a code back only over HTTPS or to localhost. The operator must set such a TOOLGATE_PUBLIC_URL.")
+		return "", store.GrantRequest{}, control.Refuse(control.CodeOAuthFailed, "OAuth sends a code back only over HTTPS or to localhost. The operator must set such a TOOLGATE_PUBLIC_URL.")
 	}
 	// All organisations share one redirect URI, so the state says whose it is.
 	state := a.Organization().Slug + "." + rand.Text()
 	address, request := authority.Begin(client, s.self(), state, server.OAuth.Settings.AuthorizationParameters)
-	plain, err := json.Marshal(request)
+	plain, err := json.Marshal(grantRequest{request, own})
+	return address, store.GrantRequest{
+		Server: server.ID, User: a.UserID(), State: secret.HashToken(state),
+		Sealed: s.tokens.sealer.Seal(plain, server.ID[:]), ExpiresAt: time.Now().Add(grantRequestLifetime),
+	}, err
+}
+
+func (s *Service) beginAuthorization(ctx context.Context, a control.Actor, server model.Server, authority oauthclient.Authority, client model.OAuthClient) (string, error) {
+	address, request, err := s.newRequest(a, server, authority, client, nil)
 	if err != nil {
 		return "", err
 	}
@@ -141,41 +165,54 @@ func (s *Service) beginAuthorization(ctx context.Context, a control.Actor, serve
 		if err := saveSetup(ctx, t, server, change); err != nil {
 			return change, err
 		}
-		return change, t.UpstreamGrants().PutRequest(ctx, store.GrantRequest{
-			Server: server.ID, User: a.UserID(), State: secret.HashToken(state),
-			Sealed: s.tokens.sealer.Seal(plain, server.ID[:]), ExpiresAt: time.Now().Add(grantRequestLifetime),
-		})
+		return change, t.UpstreamGrants().PutRequest(ctx, request)
 	})
 }
 
+// Finished is the outcome of FinishConnecting.
+type Finished struct {
+	Org string
+	// Own means that the account is the member's own. Server then holds only its id, slug and credential mode.
+	Own    bool
+	Server servers.Server
+}
+
 // FinishConnecting takes the authorization server's answer. It works once, and only for the
-// admin who began, or a link could connect a server to an account that its sender chose.
-func (s *Service) FinishConnecting(ctx context.Context, p control.Principal, response oauthclient.Response) (org string, _ servers.Server, _ error) {
-	org, _, _ = strings.Cut(response.State, ".")
-	a, err := s.auth.Enter(ctx, p, org)
-	if _, stranger := errors.AsType[*control.Error](err); stranger || err == nil && a.Require(model.Admin) != nil {
+// member who began, or a link could connect a server to an account that its sender chose.
+func (s *Service) FinishConnecting(ctx context.Context, p control.Principal, response oauthclient.Response) (done Finished, _ error) {
+	done.Org, _, _ = strings.Cut(response.State, ".")
+	a, err := s.auth.Enter(ctx, p, done.Org)
+	if _, stranger := errors.AsType[*control.Error](err); stranger {
 		err = errUnknownState
 	}
 	if err != nil {
-		return "", servers.Server{}, err
+		return Finished{}, err
 	}
 	server, request, err := s.takeGrantRequest(ctx, a, response.State)
 	if err != nil {
-		return "", servers.Server{}, err
+		return Finished{}, err
+	}
+	if done.Own = request.Own != nil; done.Own {
+		// Not a CA that has been set since, which could read the exchange.
+		server.Endpoint.URL, server.Endpoint.CACertificate = request.Own.URL, request.Own.CACertificate
 	}
 	httpClient, err := s.tokens.httpClient(server.Endpoint)
 	if err != nil {
-		return "", servers.Server{}, err
+		return Finished{}, err
 	}
 	secrets, err := request.Finish(ctx, httpClient, response)
 	if err != nil {
-		return "", servers.Server{}, notConnected(err)
+		return Finished{}, notConnected(err)
 	}
-	connected, err := s.saveGrant(ctx, a, server, secrets)
-	return org, connected, err
+	if done.Own {
+		done.Server.Server = model.Server{ID: server.ID, Slug: server.Slug, Credentials: server.Credentials}
+		return done, s.saveOwnGrant(ctx, a, server, secrets)
+	}
+	done.Server, err = s.saveGrant(ctx, a, server, secrets)
+	return done, err
 }
 
-func (s *Service) takeGrantRequest(ctx context.Context, a control.Actor, state string) (server model.Server, request oauthclient.Request, err error) {
+func (s *Service) takeGrantRequest(ctx context.Context, a control.Actor, state string) (server model.Server, request grantRequest, err error) {
 	err = s.store.Maintain(ctx, a.Organization().ID, func(t store.Tenant) error {
 		id, sealed, err := t.UpstreamGrants().TakeRequest(ctx, a.UserID(), secret.HashToken(state))
 		if err != nil {
@@ -188,23 +225,32 @@ func (s *Service) takeGrantRequest(ctx context.Context, a control.Actor, state s
 		if err != nil {
 			return errUnknownState
 		}
-		return json.Unmarshal(plain, &request)
+		if err = json.Unmarshal(plain, &request); err == nil && request.Own == nil && !a.Has(model.Admin) {
+			return errUnknownState
+		}
+		return err
 	})
 	return server, request, control.Replace(err, model.ErrNotFound, errUnknownState)
 }
 
+// newGrant seals new tokens for a server, or for a personal credential.
+func (s *Service) newGrant(a control.Actor, holder uuid.UUID, secrets model.GrantSecrets) (model.UpstreamGrant, error) {
+	sealed, err := secrets.Seal(s.tokens.sealer, holder)
+	client := secrets.Client
+	return model.UpstreamGrant{ID: uuid.New(), Sealed: sealed, GrantSummary: model.GrantSummary{
+		Status: model.Connected, Flow: client.Flow, Registration: client.Registration, Issuer: client.Issuer, Resource: client.Resource,
+		ClientID: client.ID, Scopes: client.Scopes, Deviations: client.Deviations,
+		ConnectedBy: a.Email(), ConnectedAt: time.Now().UTC(), ExpiresAt: secrets.Token.ExpiresAt,
+	}}, err
+}
+
 // saveGrant stores new tokens, and then scans the server with them.
 func (s *Service) saveGrant(ctx context.Context, a control.Actor, server model.Server, secrets model.GrantSecrets) (servers.Server, error) {
-	sealed, err := secrets.Seal(s.tokens.sealer, server.ID)
+	grant, err := s.newGrant(a, server.ID, secrets)
 	if err != nil {
 		return servers.Server{}, err
 	}
 	client := secrets.Client
-	grant := model.UpstreamGrant{ID: uuid.New(), Sealed: sealed, GrantSummary: model.GrantSummary{
-		Status: model.Connected, Flow: client.Flow, Registration: client.Registration, Issuer: client.Issuer, Resource: client.Resource,
-		ClientID: client.ID, Scopes: client.Scopes, Deviations: client.Deviations,
-		ConnectedBy: a.Email(), ConnectedAt: time.Now().UTC(), ExpiresAt: secrets.Token.ExpiresAt,
-	}}
 	err = control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (model.Change, error) {
 		if err := checkCovered(ctx, t, server.ID, client); err != nil {
 			return model.Change{}, err
@@ -256,26 +302,9 @@ func (s *Service) Disconnect(ctx context.Context, a control.Actor, slug string) 
 		return change, t.UpstreamGrants().Delete(ctx, server.ID)
 	})
 	if err == nil {
-		s.revokeGrant(ctx, server)
+		s.tokens.Revoke(ctx, server.ID, server.Grant, server.Endpoint)
 	}
 	return err
-}
-
-// revokeGrant is a courtesy: the tokens are already gone from here.
-func (s *Service) revokeGrant(ctx context.Context, server model.Server) {
-	if server.Grant.ID == uuid.Nil {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, revocationTimeout)
-	defer cancel()
-	secrets, _ := s.tokens.open(server.ID, server.Grant)
-	httpClient, err := s.tokens.httpClient(server.Endpoint)
-	if err == nil {
-		err = oauthclient.Revoke(ctx, httpClient, secrets)
-	}
-	if err != nil {
-		s.log.WarnContext(ctx, "a server's OAuth tokens are deleted, but were not revoked", "server_id", server.ID, "cause", err)
-	}
 }
 
 func grantChange(action string, server model.Server, client model.OAuthClient) model.Change {

@@ -67,7 +67,7 @@ func NewCalls(metrics *Metrics, tracer trace.Tracer, log *slog.Logger) *Calls {
 		log:      log,
 	}
 	// A series that starts at zero lets rate() see its first event.
-	for _, outcome := range []audit.Outcome{audit.Allowed, audit.Denied, audit.RateLimited, audit.PendingApproval, audit.Unavailable, audit.Invalid} {
+	for _, outcome := range []audit.Outcome{audit.Allowed, audit.Denied, audit.RateLimited, audit.PendingApproval, audit.NeedsConnection, audit.Unavailable, audit.Invalid} {
 		c.decisions.WithLabelValues(string(outcome))
 	}
 	for _, status := range []audit.Status{audit.Succeeded, audit.ToolFailed, audit.InputRequired, audit.Failed, audit.Interrupted, audit.NotSent, audit.TaskStarted} {

@@ -51,6 +51,7 @@ type connection struct {
 	version    string
 	cookies    upstream.Cookies
 
+	bridged       bool
 	askedForRoots bool
 	lastID        int64
 }
@@ -145,7 +146,7 @@ func (c *connection) send(ctx context.Context, method string, header http.Header
 	}
 	resp, err := c.backend.Do(ctx, upstream.Request{Method: method, Header: header, Body: body, Credential: c.credential, Cookies: c.cookies})
 	if err == nil {
-		c.cookies = c.cookies.Update(resp)
+		c.cookies, c.bridged = c.cookies.Update(resp), c.bridged || resp.Header.Get(upstream.HeaderBridge) != ""
 	}
 	return resp, err
 }

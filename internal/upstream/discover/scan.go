@@ -52,6 +52,7 @@ type Result struct {
 	ServerVersion   string
 	Capabilities    jsontext.Value
 	AsksForRoots    bool
+	Stdio           bool // it is behind toolgate bridge
 	Tools           []model.Definition
 	Offers          *model.Offers // nil unless the scan was complete
 	Probe           model.Probe
@@ -121,7 +122,7 @@ func scanBackend(ctx context.Context, backend upstream.Backend, secret credentia
 	result, err := conn.open(ctx)
 	if err == nil {
 		result.Tools, err = listTools(ctx, conn, result.Capabilities)
-		result.AsksForRoots = conn.askedForRoots
+		result.AsksForRoots, result.Stdio = conn.askedForRoots, conn.bridged
 	}
 	if err == nil {
 		result.Offers = listOffers(ctx, conn, result.Capabilities)

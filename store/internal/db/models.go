@@ -94,6 +94,21 @@ type ClientConnection struct {
 	KeyHash     []byte
 }
 
+type PersonalCredential struct {
+	OrgID          uuid.UUID
+	ID             uuid.UUID
+	ServerID       uuid.UUID
+	UserID         uuid.UUID
+	Revision       uuid.UUID
+	SealedHeaders  []byte
+	SealedGrant    []byte
+	GrantSummary   string
+	GrantLease     *uuid.UUID
+	GrantBusyUntil time.Time
+	DifferingTools string
+	ConnectedAt    time.Time
+}
+
 type Server struct {
 	OrgID             uuid.UUID
 	ID                uuid.UUID
@@ -123,6 +138,7 @@ type Server struct {
 	ClientOauth       bool
 	OauthSettings     string
 	SealedOauthClient []byte
+	Credentials       string
 }
 
 type Tool struct {
