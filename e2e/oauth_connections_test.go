@@ -49,7 +49,6 @@ func TestConnectionsFollowWhatTheirPersonMayDo(t *testing.T) {
 	protect := func(t *testing.T) *agent {
 		return s.signUp(t).protect(upstream.URL, "default: allow").switchOAuth("true")
 	}
-	memberPath := func(member *tenant) string { return "O/members/" + member.rest(http.MethodGet, "/me", "").text("id") }
 
 	t.Run("an assignment", func(t *testing.T) {
 		a := protect(t)
@@ -77,11 +76,11 @@ func TestConnectionsFollowWhatTheirPersonMayDo(t *testing.T) {
 		admin, assigned := a.admitMember("admin"), a.newAgent(a.server)
 		assigned.assign(admin)
 		cut, unused, kept := a.connectedBy(admin), a.oauthClient(admin).getCode(), assigned.connectedBy(admin)
-		a.rest(http.MethodPatch, memberPath(admin), `{"role":"approver"}`).expect(http.StatusOK)
+		a.rest(http.MethodPatch, admin.asMemberPath(), `{"role":"approver"}`).expect(http.StatusOK)
 		cut.requireRevoked()
 		assert.Equal(t, "invalid_grant", oauthError(unused.redeem()))
 		kept.requireWorks()
-		a.rest(http.MethodDelete, memberPath(admin), "").expect(http.StatusNoContent)
+		a.rest(http.MethodDelete, admin.asMemberPath(), "").expect(http.StatusNoContent)
 		kept.requireRevoked()
 	})
 

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var roles = []string{"viewer", "approver", "admin", "owner"}
+var roles = []string{"member", "viewer", "approver", "admin", "owner"}
 
 // operation is a route as the OpenAPI document gives it.
 type operation struct {
@@ -42,11 +42,14 @@ func leastRole(op operation) string {
 	switch op.kind() {
 	case "sign-up", "log-in", "accept-invitation", "search-catalog", "get-catalog-record", "get-policy-schema", "get-client-document":
 		return "none"
-	case "leave-organization", "create-token", "revoke-token", "revoke-connection":
+	case "get-organization", "leave-organization", "get-my-access", "create-personal-key", "list-connections", "revoke-connection",
+		"list-calls", "get-call", "export-calls", "list-approvals", "get-approval":
+		return "member"
+	case "create-token", "revoke-token":
 		return "viewer"
 	case "approve", "deny":
 		return "approver"
-	case "list-invitations", "list-webhooks", "get-webhook", "list-deliveries":
+	case "get-departure", "list-invitations", "list-webhooks", "get-webhook", "list-deliveries":
 		return "admin"
 	case "check-policy", "draft-policy", "explain-call", "replay-policy", "preview-toolset":
 		return "viewer"
@@ -65,22 +68,23 @@ func leastRole(op operation) string {
 
 // validBodies lets a request get past validation, to where its object is looked up.
 var validBodies = map[string]string{
-	"update-server":    `{"headers":{}}`,
-	"connect-server":   `{}`,
-	"put-policy":       `{"default":"allow"}`,
-	"accept-tools":     `{"tools":[]}`,
-	"put-override":     `{"category":"read","note":"why"}`,
-	"check-policy":     `{}`,
-	"draft-policy":     `{}`,
-	"replay-policy":    `{}`,
-	"explain-call":     `{"agent":"a","tool":"b"}`,
-	"roll-back-policy": `{"version":1}`,
-	"put-rule":         `"allow"`,
-	"update-agent":     `{"servers":[]}`,
-	"assign-agent":     `{"members":[]}`,
-	"update-toolset":   `{}`,
-	"update-webhook":   `{"enabled":false}`,
-	"update-member":    `{"role":"viewer"}`,
+	"update-server":       `{"headers":{}}`,
+	"connect-server":      `{}`,
+	"put-policy":          `{"default":"allow"}`,
+	"accept-tools":        `{"tools":[]}`,
+	"put-override":        `{"category":"read","note":"why"}`,
+	"check-policy":        `{}`,
+	"draft-policy":        `{}`,
+	"replay-policy":       `{}`,
+	"explain-call":        `{"agent":"a","tool":"b"}`,
+	"roll-back-policy":    `{"version":1}`,
+	"put-rule":            `"allow"`,
+	"update-agent":        `{"servers":[]}`,
+	"assign-agent":        `{"members":[]}`,
+	"create-personal-key": `{"name":"laptop"}`,
+	"update-toolset":      `{}`,
+	"update-webhook":      `{"enabled":false}`,
+	"update-member":       `{"role":"viewer"}`,
 }
 
 // furnish gives the organisation one of everything, and returns what fills a path with their ids.
@@ -176,7 +180,11 @@ func TestEveryRouteRefusesWhomItShould(t *testing.T) {
 			if strings.Count(op.path, "{") > 1 {
 				expect(http.StatusNotFound, "not_found", theirs.slug, theirs.token, validBodies[op.kind()])
 			}
-			if op.method == http.MethodGet {
+			switch {
+			case op.Role == "member" && strings.HasSuffix(op.path, "{id}") && op.method == http.MethodGet:
+				expect(http.StatusNotFound, "not_found", ours.slug, logins["member"], "") // it is not their own
+				expect(http.StatusOK, "", ours.slug, logins["viewer"], "")
+			case op.method == http.MethodGet:
 				expect(http.StatusOK, "", ours.slug, logins[op.Role], "")
 			}
 		})

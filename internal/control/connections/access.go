@@ -34,6 +34,9 @@ type AccessURL struct {
 // Access tells the actor what they can use, and how.
 func (s *Service) Access(ctx context.Context, a control.Actor) (Access, error) {
 	return control.Read(ctx, s.store, a, model.MemberRole, func(t store.Tenant) (access Access, err error) {
+		if access.Groups, err = t.Groups().Of(ctx, a.Email()); err != nil {
+			return access, err
+		}
 		agents, err := t.Agents().Connectable(ctx, a.UserID())
 		if err != nil {
 			return access, err

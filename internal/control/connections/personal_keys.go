@@ -52,17 +52,21 @@ func (s *Service) CreatePersonalKey(ctx context.Context, a control.Actor, agent 
 	return issued, err
 }
 
-// findPersonalKeyAgent answers alike for an agent that does not exist and one that is not the actor's, who may not see the list.
 func findPersonalKeyAgent(ctx context.Context, t store.Tenant, a control.Actor, name string) (model.Agent, error) {
-	agents, err := t.Agents().Connectable(ctx, a.UserID())
-	switch i := slices.IndexFunc(agents, func(agent model.Agent) bool { return agent.Name == name }); {
+	agent, err := t.Agents().Get(ctx, name)
+	if err != nil {
+		return agent, control.Missing(err, "agent")
+	}
+	switch theirs, err := t.Agents().Connectable(ctx, a.UserID()); {
 	case err != nil:
-		return model.Agent{}, err
-	case i < 0:
-		return model.Agent{}, control.Refuse(control.CodeForbidden, "You may not connect as an agent of that name. An admin can assign you one, or add you to a group that has it.")
-	case !agents[i].PersonalKeys:
-		return model.Agent{}, control.Refuse(control.CodeForbidden, "An admin has not switched on personal keys for %s.", name)
+		return agent, err
+	case agent.ExpiresAt != nil && agent.ExpiresAt.Before(time.Now()):
+		return agent, control.Refuse(control.CodeConflict, "The agent %s has expired.", name)
+	case !slices.ContainsFunc(theirs, func(other model.Agent) bool { return other.ID == agent.ID }):
+		return agent, control.Refuse(control.CodeForbidden, "You may not connect as %s. An admin can assign it to you, or add you to a group that has it.", name)
+	case !agent.PersonalKeys:
+		return agent, control.Refuse(control.CodeForbidden, "An admin has not switched on personal keys for %s.", name)
 	default:
-		return agents[i], nil
+		return agent, nil
 	}
 }
