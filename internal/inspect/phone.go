@@ -1,0 +1,99 @@
+package inspect
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/nyaruka/phonenumbers"
+)
+
+// The digits of a number with its country code: E.164 allows 15, and a written (0) adds one.
+const (
+	fewestPhoneDigits = 8
+	mostPhoneDigits   = 16
+)
+
+// northAmericanForms are the only national forms that are read, since others cannot be told from ids and amounts.
+var northAmericanForms = []string{"(000) 000-0000", "(000)000-0000", "(000) 000 0000", "000-000-0000", "000.000.0000", "1-000-000-0000"}
+
+func findPhones(text []byte) (matches []span) {
+	for match := range phones(text) {
+		matches = append(matches, match)
+	}
+	return matches
+}
+
+// phones yields each phone number, with its E.164 form.
+func phones(text []byte) iter.Seq2[span, string] {
+	return func(yield func(span, string) bool) {
+		for i := 0; i < len(text); i++ {
+			c := text[i]
+			if !isDigit(c) && c != '+' && c != '(' || isAlnum(byteAt(text, i-1)) || !isDigit(c) && !isDigit(byteAt(text, i+1)) {
+				continue
+			}
+			read := readNorthAmerican
+			if c == '+' {
+				read = readInternational
+			}
+			if number, end := read(text, i); number != "" {
+				if !yield(between(i, end), number) {
+					return
+				}
+				i = end - 1
+			}
+		}
+	}
+}
+
+func readNorthAmerican(text []byte, start int) (number string, end int) {
+forms:
+	for _, form := range northAmericanForms {
+		for i := range len(form) {
+			if c := byteAt(text, start+i); c != form[i] && (form[i] != '0' || !isDigit(c)) {
+				continue forms
+			}
+		}
+		if end = start + len(form); standsAlone(text, start, end) {
+			return validPhone(text[start:end]), end
+		}
+	}
+	return "", 0
+}
+
+// readInternational reads the longest valid number, since other figures may follow one after a space.
+func readInternational(text []byte, start int) (number string, end int) {
+	var ends []int
+	for at, digits := start+1, 0; isDigit(byteAt(text, at)); {
+		end := digitsEnd(text, at)
+		if digits += end - at; digits > mostPhoneDigits {
+			break
+		}
+		if digits >= fewestPhoneDigits && standsAlone(text, start+1, end) {
+			ends = append(ends, end)
+		}
+		for at = end; at < end+len(") ") && strings.IndexByte(" -.()", byteAt(text, at)) >= 0; {
+			at++
+		}
+	}
+	for _, end := range slices.Backward(ends) {
+		isDecimal := bytes.Count(text[start:end], []byte(".")) == 1 && !bytes.ContainsAny(text[start:end], " -")
+		if isDecimal {
+			continue
+		}
+		if number := validPhone(text[start:end]); number != "" {
+			return number, end
+		}
+	}
+	return "", 0
+}
+
+// validPhone returns a number in its E.164 form, or "" if no country's numbering plan has it.
+func validPhone(written []byte) string {
+	number, err := phonenumbers.Parse(string(written), "US")
+	if err != nil || !phonenumbers.IsValidNumber(number) {
+		return ""
+	}
+	return phonenumbers.Format(number, phonenumbers.E164)
+}
