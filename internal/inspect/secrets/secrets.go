@@ -6,6 +6,7 @@
 package secrets
 
 import (
+	"bytes"
 	"iter"
 	"math"
 	"regexp"
@@ -93,6 +94,10 @@ func (r *rule) findAt(text []byte, at int) (matches []Match, next int) {
 		}
 		if !r.byKeyword {
 			next = secret.End
+			// What one name seems to have as its value may be another name and its secret, as in "auth, token=…".
+			if equals := bytes.LastIndexByte(bytes.TrimRight(text[secret.Start:secret.End], "="), '='); equals >= 0 {
+				next = max(secret.Start+equals-maxNameBytes, secret.Start, at+1)
+			}
 		}
 		if r.isSecret(text, start, secret) {
 			for secret.End < len(text) && isWord(text[secret.End-1]) && isWord(text[secret.End]) {
