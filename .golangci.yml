@@ -94,6 +94,7 @@ linters:
           files: ["${base-path}/internal/control/accounts/*.go", "!$test"]
           list-mode: lax
           allow:
+            - github.com/toolgate/toolgate/internal/control/groups
             - github.com/toolgate/toolgate/internal/control/members
             - github.com/toolgate/toolgate/internal/control/organizations
           deny: [*services]
@@ -186,6 +187,10 @@ linters:
           deny:
             - {pkg: github.com/goccy/go-yaml, desc: only syntax reads YAML}
             - {pkg: cel.dev, desc: only expr knows CEL}
+        mail:
+          files: ["${base-path}/internal/mail/**", "!$test"]
+          deny:
+            - {pkg: github.com/toolgate/toolgate, desc: "mail only sends; what is sent, and when, is in internal/control/outbox"}
         wire:
           files: ["${base-path}/internal/wire/**", "!$test"]
           deny:

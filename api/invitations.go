@@ -31,9 +31,25 @@ func invitationRoutes(s *server, service *members.Service, accountService *accou
 		id: "create-invitation", method: http.MethodPost, path: orgPath + "/invitations",
 		role: model.Admin, loginOnly: true, status: http.StatusCreated,
 		tag: tag, summary: "Invite someone",
-		about: "Toolgate sends no mail, so pass the invitation on yourself. It works once, for 7 days. Only an owner can invite an owner.",
+		about: "The reply has a link to pass on. If Toolgate sends mail, the person is mailed another. The invitation works once, for 7 days. Only an owner can invite an owner.",
 	}, func(ctx context.Context, c caller, in *body[newInvitation]) (*body[members.IssuedInvitation], error) {
 		return reply(service.Invite(ctx, c.Actor, in.Body.Email, in.Body.Role))
+	})
+
+	handle(s, route{
+		id: "create-invitations", method: http.MethodPost, path: orgPath + "/invitations/batch",
+		role: model.Admin, loginOnly: true, status: http.StatusCreated,
+		tag: tag, summary: "Invite several people, or a group",
+		about: "Members, and people with an open invitation, are skipped. An invitation that is mailed has no link in the reply; any other has one to pass on.",
+	}, func(ctx context.Context, c caller, in *body[members.NewInvitations]) (*body[members.Invited], error) {
+		return reply(service.InviteMany(ctx, c.Actor, in.Body))
+	})
+
+	handle(s, route{
+		id: "resend-invitation", method: http.MethodPost, path: orgPath + "/invitations/{id}/resend", role: model.Admin, loginOnly: true,
+		tag: tag, summary: "Mail an invitation again", about: "Its 7 days start again, and the link in the earlier mail stops working.",
+	}, func(ctx context.Context, c caller, in *byID) (*body[model.Invitation], error) {
+		return reply(service.ResendInvitation(ctx, c.Actor, in.ID))
 	})
 
 	handle(s, route{

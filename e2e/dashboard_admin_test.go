@@ -84,9 +84,9 @@ func TestDashboardRunsAnOrganisation(t *testing.T) {
 	b.see("Destructive Critical")
 
 	b.visit(root + "/members")
-	b.press("Invite someone")
-	b.fill("email", "guest@example.com")
-	b.press("Create invitation")
+	b.press("Invite people")
+	b.fill("emails", "guest@example.com")
+	b.press("Create invitations")
 	link := secret()
 	b.press("Log out")
 	b.await(`location.pathname == "/login"`)

@@ -31,10 +31,13 @@ func (d Directory) UserByEmail(ctx context.Context, email string) (model.User, e
 	return model.User(row), translate(err)
 }
 
-// ReplacePassword sets a new password and ends all of the user's logins. It
-// returns model.ErrNotFound if the password has changed since user was read.
+// ReplacePassword sets a new password and ends all of the user's logins and links to reset it.
+// It returns model.ErrNotFound if the password has changed since user was read.
 func (d Directory) ReplacePassword(ctx context.Context, user model.User, passwordHash string) error {
 	if err := affected(d.q.ReplacePassword(ctx, passwordHash, user.ID, user.PasswordHash)); err != nil {
+		return err
+	}
+	if err := d.DeleteLinks(ctx, user.ID, ResetMail); err != nil {
 		return err
 	}
 	return d.q.DeleteLogins(ctx, user.ID)

@@ -1,8 +1,10 @@
 package store
 
 import (
+	"errors"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
@@ -11,10 +13,12 @@ import (
 
 	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/dev/testenv"
+	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/secret"
 )
 
 var (
-	directoryOnly   = []string{"logins", "login_failures", "redis_marks"}
+	directoryOnly   = []string{"logins", "login_failures", "redis_marks", "mail_queue", "account_links"}
 	directoryTables = append([]string{"users", "organizations", "members", "invitations", "api_tokens", "schedule", "group_members", "people"}, directoryOnly...)
 	drainTables     = []string{"organizations", "audit_log", "audit_chains", "audit_tallies"}
 	// operatorTables hold nothing of any organisation; TestOnlyTheOperatorWritesTheCatalog covers them.
@@ -31,6 +35,10 @@ func TestRowSecurity(t *testing.T) {
 			database := testenv.PostgresServer(t).URL // of its own, since only a role's creator may grant it
 			s, admin := open(t, handOver(t, database, attributes)), connect(t, database)
 			ours, theirs := populate(t, s, "ours"), populate(t, s, "theirs")
+			require.NoError(t, s.Directory(t.Context(), func(d Directory) error {
+				return errors.Join(d.QueueMail(t.Context(), Mail{Kind: ApprovalMail, Org: &theirs.org}),
+					d.CreateLink(t.Context(), model.User{ID: ours.user}, ResetMail, secret.HashToken("link"), time.Hour))
+			}))
 			read := func(scope, sql string) (rows []string) {
 				require.NoError(t, s.transact(t.Context(), readOnly, scope, func(tx pgx.Tx) error {
 					rows = column(t, tx, sql)

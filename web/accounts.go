@@ -27,6 +27,7 @@ func (h accountHandlers) routes(mux router) {
 	mux.get(anyAccount, "/account", h.accountPage)
 	mux.post(anyAccount, "/account/password", h.changePassword)
 	mux.post(anyAccount, "/account/organizations", h.createOrganization)
+	accountMailHandlers{layout: h.layout, accounts: h.accounts}.routes(mux)
 }
 
 func (h accountHandlers) home(r *request) error {
@@ -52,13 +53,13 @@ func completeLogin(r *request, login accounts.Login, err error, to, notice strin
 	return r.done(err, to, notice)
 }
 
-// loginMethods says which ways to log in are switched on.
+// loginMethods says which ways to log in are switched on, and whether a password can be reset by mail.
 type loginMethods struct {
-	password, signOn bool
+	password, signOn, mail bool
 }
 
 func (h accountHandlers) loginMethods() loginMethods {
-	return loginMethods{password: h.accounts.OffersPasswords(), signOn: h.accounts.OffersSignOn()}
+	return loginMethods{password: h.accounts.OffersPasswords(), signOn: h.accounts.OffersSignOn(), mail: h.accounts.OffersMail()}
 }
 
 func (h accountHandlers) loginPage(r *request) error {
@@ -86,7 +87,7 @@ func (h accountHandlers) signUpPage(r *request) error {
 }
 
 func (h accountHandlers) signUp(r *request) error {
-	result, err := h.accounts.SignUp(r.ctx, r.form.text("email"), r.form.raw("password"), r.form.text("organization"))
+	result, err := h.accounts.SignUp(r.ctx, r.form.text("email"), r.form.raw("password"), r.form.text("organization"), r.address())
 	return completeLogin(r, result.Login, err, orgURL(result.Organization.Slug), "")
 }
 
@@ -114,7 +115,7 @@ func (h accountHandlers) accountPage(r *request) error {
 	if err := cmp.Or(accountErr, err); err != nil {
 		return err
 	}
-	return h.layout.show(r, "Account", "", accountView(account, mayCreateOrg, r.actor.HasPassword()))
+	return h.layout.show(r, "Account", "", accountView(account, mayCreateOrg, r.actor.HasPassword(), h.accounts.OffersMail()))
 }
 
 func (h accountHandlers) changePassword(r *request) error {

@@ -49,7 +49,7 @@ func (r *request) fail(err error) {
 		status = http.StatusInternalServerError
 	case refusal.Code == control.CodeUnavailable:
 		status = http.StatusServiceUnavailable
-	case refusal.Code == control.CodeNotFound || refusal.Code == control.CodeInvalidInvitation:
+	case refusal.Code == control.CodeNotFound || refusal.Code == control.CodeInvalidInvitation || refusal.Code == control.CodeInvalidLink:
 		status = http.StatusNotFound
 	case refusal.Code == control.CodeForbidden || refusal.Code == control.CodeSignupClosed:
 		status = http.StatusForbidden

@@ -1,33 +1,97 @@
 package web
 
-import "github.com/toolgate/toolgate/internal/model"
+import (
+	"cmp"
+	"strings"
 
-func (h memberHandlers) invitationRoutes(mux router) {
+	"github.com/toolgate/toolgate/internal/control/members"
+	"github.com/toolgate/toolgate/internal/model"
+)
+
+// invitationHandlers serves the part of the members page that invites.
+type invitationHandlers struct {
+	members *members.Service
+}
+
+func (h memberHandlers) invitationRoutes(mux router) { invitationHandlers{h.members}.routes(mux) }
+
+func (h memberHandlers) invitations(r *request) (invitationState, error) {
+	return invitationHandlers{h.members}.state(r)
+}
+
+func (h invitationHandlers) routes(mux router) {
 	mux.post(model.Admin, orgPath+"/invitations", h.invite)
+	mux.post(model.Admin, orgPath+"/invitations/{id}/resend", h.resendInvitation)
 	mux.post(model.Admin, orgPath+"/invitations/{id}/revoke", h.revokeInvitation)
 }
 
 // invitationState is what the members page shows of invitations. It is empty for anyone but an admin.
 type invitationState struct {
+	members.InvitationOptions
 	open []model.Invitation
 }
 
-func (h memberHandlers) invitations(r *request) (state invitationState, err error) {
-	if r.admin() {
-		state.open, err = listAll(r, h.members.Invitations)
+func (h invitationHandlers) state(r *request) (invitationState, error) {
+	if !r.admin() {
+		return invitationState{}, nil
 	}
-	return state, err
+	options, optionsErr := h.members.InvitationOptions(r.ctx, r.actor)
+	open, err := listAll(r, h.members.Invitations)
+	return invitationState{options, open}, cmp.Or(optionsErr, err)
 }
 
-func (h memberHandlers) invite(r *request) error {
-	issued, err := h.members.Invite(r.ctx, r.actor, r.form.text("email"), model.Role(r.form.text("role")))
+var mailNotes = map[model.MailState]string{model.MailQueued: " · by mail", model.MailSent: " · mailed"}
+
+var skipReasons = map[members.SkipReason]string{
+	members.AlreadyMember:  "is a member already",
+	members.AlreadyInvited: "has an open invitation",
+	members.WasRemoved:     "was removed; type the address to invite them back",
+	members.OverBatch:      "is past the most for one time; invite the group again",
+}
+
+func (h invitationHandlers) invite(r *request) error {
+	invited, err := h.members.InviteMany(r.ctx, r.actor, members.NewInvitations{
+		Emails: r.form.list("emails"), Group: r.form.text("group"), Role: model.Role(r.form.text("role")), NoMail: r.form.text("delivery") == "links",
+	})
 	if err != nil {
 		return err
 	}
-	return r.openDialog(secretDialog("Invitation for "+issued.Email,
-		"Toolgate sends no mail, so pass this link on yourself. It works once, for 7 days.", issued.Link, r.at("members")))
+	outcome := invitationOutcome{skipped: invited.Skipped, mailWanted: r.form.text("delivery") == "mail"}
+	for _, invitation := range invited.Invitations {
+		if invitation.Link == "" {
+			outcome.mailed++
+		} else {
+			outcome.unmailed = append(outcome.unmailed, invitation)
+		}
+	}
+	return r.openDialog(invitedDialog(outcome, r.at("members")))
 }
 
-func (h memberHandlers) revokeInvitation(r *request) error {
+// invitationOutcome is what came of inviting people.
+type invitationOutcome struct {
+	mailWanted bool
+	mailed     int
+	unmailed   []members.BatchInvitation
+	skipped    []members.Skipped
+}
+
+// links is one link alone, or a line for each with its address, which a spreadsheet takes as two columns.
+func (o invitationOutcome) links() string {
+	if len(o.unmailed) == 1 {
+		return o.unmailed[0].Link
+	}
+	lines := make([]string, len(o.unmailed))
+	for i, invitation := range o.unmailed {
+		lines[i] = invitation.Email + "\t" + invitation.Link
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (h invitationHandlers) resendInvitation(r *request) error {
+	invitation, err := h.members.ResendInvitation(r.ctx, r.actor, r.param("id"))
+	return r.done(err, r.at("members"), "A mail to "+invitation.Email+" is on its way.")
+}
+
+func (h invitationHandlers) revokeInvitation(r *request) error {
 	return r.done(h.members.RevokeInvitation(r.ctx, r.actor, r.param("id")), r.at("members"), "The invitation is revoked.")
 }

@@ -65,7 +65,7 @@ func newSite(t *testing.T) *site {
 	s.handler, err = New(s.config)
 	require.NoError(t, err)
 
-	welcome, err := services.Accounts.SignUp(ctx, "owner@example.com", password, "Lab")
+	welcome, err := services.Accounts.SignUp(ctx, "owner@example.com", password, "Lab", netip.IPv6Loopback())
 	require.NoError(t, err)
 	s.logins = map[model.Role]string{model.Owner: welcome.Token}
 	principal, err := services.Auth.Authenticate(ctx, welcome.Token)
@@ -127,7 +127,7 @@ func TestEveryRouteRefusesWhomItShould(t *testing.T) {
 	for _, role := range []model.Role{model.MemberRole, model.Viewer, model.Approver, model.Admin} {
 		s.addMember(role)
 	}
-	stranger, err := s.config.Services.Accounts.SignUp(t.Context(), "stranger@example.com", password, "Elsewhere")
+	stranger, err := s.config.Services.Accounts.SignUp(t.Context(), "stranger@example.com", password, "Elsewhere", netip.IPv6Loopback())
 	require.NoError(t, err)
 	token, err := s.config.Services.Members.CreateAPIToken(t.Context(), s.owner, members.NewAPIToken{Name: "CI", Role: model.Owner})
 	require.NoError(t, err)
@@ -208,6 +208,7 @@ func useCasesIn(t *testing.T, glob, holder string) (names []string) {
 func TestTheDashboardCanDoWhatTheAPICan(t *testing.T) {
 	substitutes := map[string]string{
 		"organizations.List": "accounts.Get",
+		"members.Invite":     "members.InviteMany",
 		"policies.SetRule":   "policies.Draft", "policies.DeleteRule": "policies.Set",
 		"controlcatalog.Changes": "controlcatalog.Export", // the feed keeps a program's copy up to date
 	}

@@ -67,6 +67,7 @@ func (s *service) controlConfig(settings controlSettings) plane.Config {
 		ProxyURL:           s.ProxyURL,
 		OpenSignup:         settings.Signup == "open",
 		Provider:           settings.provider,
+		Sender:             settings.sender,
 		PasswordsOff:       settings.Passwords == "off",
 		ClientDocumentsOff: settings.ClientDocuments == "off",
 		RescanInterval:     settings.RescanInterval,

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/toolgate/toolgate/internal/control/plane"
@@ -33,6 +34,10 @@ func (s *service) addDemo(ctx context.Context, dataDir string) (string, error) {
 		return "", err
 	}
 	go demo.SendTraffic(ctx, "http://"+s.listener.Addr().String()+proxy.PathPrefix+access.Org, access.TrafficKey)
+	password := access.Password
+	if access.PasswordChanged {
+		password = fmt.Sprintf("the one that you set. For a new one, run: toolgate reset-password %s --data '%s'", demo.Email, strings.ReplaceAll(dataDir, "'", `'\''`))
+	}
 	return fmt.Sprintf(`The demo protects three simulated servers, and a call is waiting for your approval. Log in with:
 
   Email     %s
@@ -48,5 +53,5 @@ Paste this to see a call refused:
     -H 'Authorization: Bearer %s' \
     -H 'Content-Type: application/json' \
     -d '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"pve_delete_vm","arguments":{"node":"pve1","vmid":100}}}'
-`, demo.Email, access.Password, access.OneURL, access.ProxyURL, access.Key), nil
+`, demo.Email, password, access.OneURL, access.ProxyURL, access.Key), nil
 }

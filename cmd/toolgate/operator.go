@@ -44,7 +44,7 @@ func (s *operatorSettings) locate(ctx context.Context) (secretKey string, err er
 	}
 	running, err := local.FindRunning(ctx, path)
 	if err != nil {
-		return "", fmt.Errorf("TOOLGATE_DATABASE_URL is not set, and %w", err)
+		return "", fmt.Errorf("TOOLGATE_DATABASE_URL is not set, and %w; if it runs on another folder, name that with --data", err)
 	}
 	s.DatabaseURL = running.DatabaseURL
 	return running.SecretKey, nil

@@ -80,6 +80,7 @@ func checkBaseURL(name, raw string) error {
 type controlSettings struct {
 	catalogSettings
 	signOnSettings
+	mailSettings
 	Signup         string         `default:"invite" enum:"invite,open" env:"TOOLGATE_SIGNUP" help:"Who may sign up: invite (the first account, then by invitation) or open."`
 	RescanInterval time.Duration  `default:"1h" env:"TOOLGATE_RESCAN_INTERVAL" help:"How often each server's tools are listed again."`
 	TrustedProxies []netip.Prefix `env:"TOOLGATE_TRUSTED_PROXIES" help:"The networks of load balancers whose X-Forwarded-For is believed." placeholder:"CIDRS"`
@@ -91,7 +92,7 @@ func (s *controlSettings) check() error {
 	if s.RescanInterval < time.Second {
 		return errors.New("TOOLGATE_RESCAN_INTERVAL must be at least 1s")
 	}
-	return s.prepare()
+	return cmp.Or(s.prepare(), s.prepareMail())
 }
 
 type workerSettings struct {

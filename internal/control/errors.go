@@ -23,6 +23,7 @@ const (
 	CodeSignupClosed       Code = "signup_closed"
 	CodeNotFound           Code = "not_found"
 	CodeInvalidInvitation  Code = "invalid_invitation"
+	CodeInvalidLink        Code = "invalid_link"
 	CodeAlreadyExists      Code = "already_exists"
 	CodeLastOwner          Code = "last_owner"
 	CodeConflict           Code = "conflict"
@@ -32,6 +33,7 @@ const (
 	CodeAddressNotAllowed  Code = "address_not_allowed"
 	CodeOAuthFailed        Code = "oauth_failed"
 	CodePasswordsOff       Code = "passwords_off"
+	CodeMailOff            Code = "mail_off"
 	CodeUnavailable        Code = "unavailable"
 	CodeInternal           Code = "internal"
 )

@@ -35,6 +35,8 @@ type Handler struct {
 	Run   func(context.Context, store.Job) error
 	// AtOnce and PerOrg, if set, replace the default limits on its running jobs.
 	AtOnce, PerOrg int
+	// Claim, if set, takes its jobs from a table of its own, as [store.Store.ClaimJob] does from the schedule.
+	Claim func(ctx context.Context, lease time.Duration, busy []uuid.UUID) (store.Job, error)
 }
 
 // Runner claims the jobs that are due. Any number of processes may run one at once.
@@ -88,6 +90,9 @@ func (r Runner) work(ctx context.Context, h Handler) {
 func (r Runner) claim(ctx context.Context, h Handler, busy []uuid.UUID) (store.Job, error) {
 	ctx, cancel := LeaseContext(ctx)
 	defer cancel()
+	if h.Claim != nil {
+		return h.Claim(ctx, h.Lease, busy)
+	}
 	return r.Store.ClaimJob(ctx, h.Kind, h.Lease, busy)
 }
 

@@ -66,6 +66,9 @@ type Invitation struct {
 	Email     string    `json:"email"`
 	Role      Role      `json:"role"`
 	ExpiresAt time.Time `json:"expires_at"`
+	Mail      MailState `json:"mail,omitzero" enum:"queued,sent,failed" doc:"How its mail has fared; absent if it has none"`
+	// ByMail is set if it was found by the token in its mail, which only the address's owner has seen.
+	ByMail bool `json:"-"`
 }
 
 // What an API token can open.

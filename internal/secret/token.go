@@ -16,6 +16,8 @@ const (
 	APIToken    TokenKind = "tgk_"
 	Invitation  TokenKind = "tgi_"
 
+	MailLink TokenKind = "tgm_" // resets a password or verifies an address
+
 	AuthorizationCode TokenKind = "tgo_"
 	RefreshToken      TokenKind = "tgr_"
 	ClientSecret      TokenKind = "tgs_"

@@ -48,3 +48,31 @@ DELETE FROM login_failures WHERE subject = @subject;
 -- name: PruneFailures :exec
 DELETE FROM login_failures WHERE subject IN (
     SELECT subject FROM login_failures WHERE resets_at <= now() LIMIT 100 FOR UPDATE SKIP LOCKED);
+
+-- name: Mailbox :one
+SELECT (verified_at IS NOT NULL)::boolean AS verified, approval_mail FROM users WHERE id = @id;
+
+-- name: SetApprovalMail :exec
+UPDATE users SET approval_mail = @approval_mail WHERE id = @id;
+
+-- name: VerifyAddress :execrows
+UPDATE users SET verified_at = now() WHERE id = @id AND email = @email AND verified_at IS NULL;
+
+-- name: InsertAccountLink :exec
+INSERT INTO account_links (token_hash, kind, user_id, email, expires_at)
+VALUES (@token_hash, @kind, @user_id, @email, now() + make_interval(secs => @seconds::float8));
+
+-- name: UserByLink :one
+SELECT u.id, u.email, u.password_hash FROM account_links l JOIN users u ON u.id = l.user_id AND u.email = l.email
+WHERE l.token_hash = @token_hash AND l.kind = @kind AND l.expires_at > now();
+
+-- name: DeleteAccountLinks :exec
+DELETE FROM account_links WHERE user_id = @user_id AND kind = @kind;
+
+-- name: DeleteExpiredAccountLinks :exec
+DELETE FROM account_links WHERE expires_at <= now();
+
+-- name: DeleteCredentialsOfMember :exec
+WITH tokens AS (DELETE FROM api_tokens t WHERE t.org_id = @org_id AND t.user_id = @user_id),
+    own AS (DELETE FROM personal_credentials p WHERE p.org_id = @org_id AND p.user_id = @user_id)
+DELETE FROM client_connections c WHERE c.org_id = @org_id AND c.user_id = @user_id;

@@ -1,5 +1,5 @@
 // Package accounts lets people in: it signs them up, logs them in with a password or
-// through an OpenID provider, and accepts their invitations.
+// through an OpenID provider, accepts their invitations, and acts on the links that they are mailed.
 package accounts
 
 import (
@@ -39,6 +39,7 @@ type Config struct {
 	// Provider, if set, logs people in. With PasswordsOff, nothing else does.
 	Provider     *oidc.Provider
 	PasswordsOff bool
+	Mail         control.Mail
 	Log          *slog.Logger
 }
 
@@ -52,6 +53,7 @@ type Service struct {
 	publicURL     string
 	openSignup    bool
 	passwordsOff  bool
+	mail          control.Mail
 	log           *slog.Logger
 }
 
@@ -60,7 +62,7 @@ func New(c Config) *Service {
 	return &Service{
 		store: c.Store, passwords: newHasher(), logins: control.NewLoginTokens(c.Keys),
 		provider: c.Provider, signOnTickets: c.Keys.Sealer(secret.SignOnTickets),
-		publicURL: c.PublicURL, openSignup: c.OpenSignup, passwordsOff: c.PasswordsOff, log: c.Log,
+		publicURL: c.PublicURL, openSignup: c.OpenSignup, passwordsOff: c.PasswordsOff, mail: c.Mail, log: c.Log,
 	}
 }
 
@@ -81,10 +83,12 @@ type Account struct {
 	ID            uuid.UUID            `json:"id"`
 	Email         string               `json:"email"`
 	Organizations []model.Organization `json:"organizations" doc:"For an API token, only its own"`
+	Verified      bool                 `json:"verified" doc:"The address was shown to be theirs, by mail or through single sign-on"`
+	ApprovalMail  bool                 `json:"approval_mail" doc:"They want a mail when a call waits for their approval"`
 }
 
-// SignUp creates an account and an organisation that it owns, and logs in.
-func (s *Service) SignUp(ctx context.Context, email, password, organization string) (Welcome, error) {
+// SignUp creates an account and an organisation that it owns, and logs in. from is the client's address.
+func (s *Service) SignUp(ctx context.Context, email, password, organization string, from netip.Addr) (Welcome, error) {
 	email, organization = control.FoldEmail(email), strings.TrimSpace(organization)
 	if err := cmp.Or(s.requirePasswords(), control.CheckEmail(email), checkPassword("password", password), control.CheckLabel("organization", organization)); err != nil {
 		return Welcome{}, err
@@ -111,8 +115,10 @@ func (s *Service) SignUp(ctx context.Context, email, password, organization stri
 		if welcome.Organization, err = organizations.Add(ctx, d, organization, user); err != nil {
 			return welcome, err
 		}
-		welcome.Login, err = s.startLogin(ctx, d, user)
-		return welcome, err
+		if welcome.Login, err = s.startLogin(ctx, d, user); err != nil {
+			return welcome, err
+		}
+		return welcome, s.offerVerification(ctx, d, user, from)
 	})
 }
 
@@ -149,7 +155,11 @@ func (s *Service) LogOut(ctx context.Context, p control.Principal) error {
 // Get describes the caller.
 func (s *Service) Get(ctx context.Context, p control.Principal) (Account, error) {
 	orgs, err := organizations.Of(ctx, s.store, p)
-	return Account{ID: p.UserID(), Email: p.Email(), Organizations: orgs}, err
+	if err != nil {
+		return Account{}, err
+	}
+	mailbox, err := control.InDirectory(ctx, s.store, func(d store.Directory) (store.Mailbox, error) { return d.Mailbox(ctx, p.UserID()) })
+	return Account{ID: p.UserID(), Email: p.Email(), Organizations: orgs, Verified: mailbox.Verified, ApprovalMail: mailbox.ApprovalMail}, err
 }
 
 // ChangePassword ends all of the caller's logins and returns a new one.
@@ -193,8 +203,24 @@ func (s *Service) ResetPassword(ctx context.Context, email string) (newPassword 
 		if err := d.UnlinkUser(ctx, user.ID); err != nil {
 			return "", err
 		}
-		return newPassword, d.ClearFailures(ctx, accountLimit(user.Email).subject)
+		return newPassword, liftLockout(ctx, d, user.Email)
 	})
+}
+
+// LogInAsOperator logs in to an account whatever its password, and reports whether that is the one given.
+// It needs no credential, so it is for the operator's command alone.
+func (s *Service) LogInAsOperator(ctx context.Context, email, password string) (login Login, right bool, err error) {
+	login, err = control.InDirectory(ctx, s.store, func(d store.Directory) (Login, error) {
+		user, err := d.UserByEmail(ctx, email)
+		if err != nil {
+			return Login{}, control.Missing(err, "account")
+		}
+		if right, err = s.passwords.Verify(ctx, password, user.PasswordHash); err != nil {
+			return Login{}, err
+		}
+		return s.startLogin(ctx, d, user)
+	})
+	return login, right, err
 }
 
 // replacePassword also records the change in each organisation that the password opens.

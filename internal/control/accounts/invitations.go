@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/groups"
 	"github.com/toolgate/toolgate/internal/control/members"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/secret"
@@ -39,6 +40,7 @@ func (s *Service) DescribeInvitation(ctx context.Context, token string) (Invitat
 
 // AcceptInvitation makes the invited email a member and logs in. If that email
 // has an account, password must be its own; if not, the account is made with it.
+// Only the token in the invitation's mail verifies the address, since the inviter may have seen the other.
 func (s *Service) AcceptInvitation(ctx context.Context, token, password string, from netip.Addr) (Welcome, error) {
 	if err := s.requirePasswords(); err != nil {
 		return Welcome{}, err
@@ -51,7 +53,7 @@ func (s *Service) AcceptInvitation(ctx context.Context, token, password string, 
 	}
 	_, err = control.InDirectory(ctx, s.store, func(d store.Directory) (model.User, error) { return d.UserByEmail(ctx, invitation.Email) })
 	if errors.Is(err, model.ErrNotFound) {
-		return s.joinAsNewUser(ctx, invitation, password)
+		return s.joinAsNewUser(ctx, invitation, password, from)
 	}
 	if err != nil {
 		return Welcome{}, err
@@ -64,7 +66,7 @@ func (s *Service) AcceptInvitation(ctx context.Context, token, password string, 
 	return control.InDirectory(ctx, s.store, func(d store.Directory) (Welcome, error) { return s.join(ctx, d, invitation, user) })
 }
 
-func (s *Service) joinAsNewUser(ctx context.Context, invitation model.Invitation, password string) (Welcome, error) {
+func (s *Service) joinAsNewUser(ctx context.Context, invitation model.Invitation, password string, from netip.Addr) (Welcome, error) {
 	if err := checkPassword("password", password); err != nil {
 		return Welcome{}, err
 	}
@@ -77,18 +79,30 @@ func (s *Service) joinAsNewUser(ctx context.Context, invitation model.Invitation
 		if err != nil {
 			return Welcome{}, control.Replace(err, model.ErrExists, control.Refuse(control.CodeConflict, "The invited email has just got an account. Try again."))
 		}
-		return s.join(ctx, d, invitation, user)
+		welcome, err := s.join(ctx, d, invitation, user)
+		if err != nil || invitation.ByMail {
+			return welcome, err
+		}
+		return welcome, s.offerVerification(ctx, d, user, from)
 	})
 }
 
 func (s *Service) join(ctx context.Context, d store.Directory, invitation model.Invitation, user model.User) (Welcome, error) {
 	// The user's row is locked before the organisation's, as in a change of password.
+	if invitation.ByMail {
+		if err := d.VerifyAddress(ctx, user); control.IgnoreNotFound(err) != nil {
+			return Welcome{}, err
+		}
+	}
 	login, err := s.startLogin(ctx, d, user)
 	if err != nil {
 		return Welcome{}, err
 	}
 	if err := members.Join(ctx, d, invitation, user); err != nil {
 		return Welcome{}, control.Replace(err, model.ErrNotFound, errInvalidInvitation)
+	}
+	if err := groups.Admit(ctx, d, user); err != nil {
+		return Welcome{}, err
 	}
 	orgs, err := d.Memberships(ctx, user.ID)
 	if err != nil {

@@ -34,6 +34,21 @@ func addressLimit(from netip.Addr) failureLimit {
 	return failureLimit{subject: "address " + control.ClientNetwork(from).String(), max: maxAddressFailures}
 }
 
+// resetMark is counted like a failure, and so lapses when any lockout from before the reset has.
+func resetMark(email string) string { return "reset " + email }
+
+// liftLockout lets an account's new password in, even from an address that is locked out. That address's
+// count stays, or anyone could clear theirs by resetting a password of their own.
+func liftLockout(ctx context.Context, d store.Directory, email string) error {
+	for _, subject := range []string{accountLimit(email).subject, resetMark(email)} {
+		if err := d.ClearFailures(ctx, subject); err != nil {
+			return err
+		}
+	}
+	_, err := d.CountFailure(ctx, resetMark(email), failureWindow)
+	return err
+}
+
 // provePassword returns the account that email and password open. An unknown
 // email gets the same answer, work and throttling as a wrong password.
 //
@@ -43,8 +58,16 @@ func addressLimit(from netip.Addr) failureLimit {
 func (s *Service) provePassword(ctx context.Context, email, password string, from netip.Addr) (model.User, error) {
 	account := accountLimit(email)
 	limits := []failureLimit{account, addressLimit(from)}
+	binding := limits
 	user, err := control.InDirectory(ctx, s.store, func(d store.Directory) (model.User, error) {
-		if err := checkLimits(ctx, d, limits); err != nil {
+		resets, err := d.Failures(ctx, resetMark(email))
+		if err != nil {
+			return model.User{}, err
+		}
+		if resets.Count > 0 {
+			binding = []failureLimit{account}
+		}
+		if err := checkLimits(ctx, d, binding); err != nil {
 			return model.User{}, err
 		}
 		user, err := d.UserByEmail(ctx, email)
@@ -59,7 +82,7 @@ func (s *Service) provePassword(ctx context.Context, email, password string, fro
 	}
 	var verdict error // apart from err, because a failure must be committed
 	err = s.store.Directory(ctx, func(d store.Directory) error {
-		if err := checkLimits(ctx, d, limits); err != nil {
+		if err := checkLimits(ctx, d, binding); err != nil {
 			return err
 		}
 		if right {

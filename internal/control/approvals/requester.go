@@ -85,7 +85,11 @@ func (r *Requester) create(ctx context.Context, t store.Tenant, in store.NewAppr
 	if err != nil {
 		return uuid.Nil, err
 	}
-	return in.ID, announceApproval(ctx, t, created)
+	if err := announceApproval(ctx, t, created); err != nil {
+		return uuid.Nil, err
+	}
+	// Only the API knows whether there is mail. If there is none, this one row stays due.
+	return in.ID, t.Jobs().Schedule(ctx, store.ApprovalMailJob, uuid.Nil, 0)
 }
 
 func toolRecord(ctx context.Context, t store.Tenant, request model.ApprovalRequest) (risk.Tool, error) {

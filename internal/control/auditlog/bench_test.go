@@ -3,6 +3,7 @@ package auditlog
 import (
 	"encoding/binary"
 	"io"
+	"net/netip"
 	"runtime"
 	"runtime/metrics"
 	"strconv"
@@ -35,7 +36,7 @@ func BenchmarkAuditLog(b *testing.B) {
 	database, err := store.Open(ctx, url, keys)
 	require.NoError(b, err)
 	b.Cleanup(database.Close)
-	welcome, err := accounts.New(accounts.Config{Store: database, Keys: keys}).SignUp(ctx, "owner@example.com", "a long password", "Acme")
+	welcome, err := accounts.New(accounts.Config{Store: database, Keys: keys}).SignUp(ctx, "owner@example.com", "a long password", "Acme", netip.IPv6Loopback())
 	require.NoError(b, err)
 	auth, s := control.NewAuthenticator(database, keys, model.DefaultQuotas(), false), New(database)
 	principal, err := auth.Authenticate(ctx, welcome.Token)

@@ -17,11 +17,12 @@ type Service struct {
 	store     *store.Store
 	quotas    model.Quotas
 	publicURL string
+	mail      control.Mail
 }
 
 // New returns a Service whose invitations link to publicURL.
-func New(database *store.Store, quotas model.Quotas, publicURL string) *Service {
-	return &Service{store: database, quotas: quotas, publicURL: publicURL}
+func New(database *store.Store, quotas model.Quotas, publicURL string, mail control.Mail) *Service {
+	return &Service{store: database, quotas: quotas, publicURL: publicURL, mail: mail}
 }
 
 // List lists members by email.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -20,6 +21,7 @@ import (
 	"github.com/toolgate/toolgate/internal/control/health"
 	"github.com/toolgate/toolgate/internal/control/members"
 	"github.com/toolgate/toolgate/internal/control/organizations"
+	"github.com/toolgate/toolgate/internal/control/outbox"
 	"github.com/toolgate/toolgate/internal/control/personalcredentials"
 	"github.com/toolgate/toolgate/internal/control/policies"
 	"github.com/toolgate/toolgate/internal/control/records"
@@ -30,6 +32,7 @@ import (
 	"github.com/toolgate/toolgate/internal/control/webhooks"
 	"github.com/toolgate/toolgate/internal/egress"
 	"github.com/toolgate/toolgate/internal/jobs"
+	"github.com/toolgate/toolgate/internal/mail"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/oauth/oidc"
 	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
@@ -60,6 +63,8 @@ type Config struct {
 	// These are as in [accounts.Config].
 	OpenSignup, PasswordsOff bool
 	Provider                 *oidc.Provider
+	// Sender, if set, sends mail.
+	Sender *mail.Sender
 	// ClientDocumentsOff makes OAuth clients register, in place of naming a metadata document.
 	ClientDocumentsOff bool
 	// These are as in [servers.Config].
@@ -92,6 +97,7 @@ type Services struct {
 	PersonalCredentials *personalcredentials.Service
 
 	tokens *upstreamoauth.TokenRefresher
+	outbox *outbox.Outbox
 	runner jobs.Runner
 }
 
@@ -99,11 +105,13 @@ type Services struct {
 func New(c Config) *Services {
 	log := cmp.Or(c.Logger, slog.Default())
 	site := oauthserver.Site{PublicURL: strings.TrimRight(c.PublicURL, "/"), ProxyURL: strings.TrimRight(cmp.Or(c.ProxyURL, c.PublicURL), "/")}
+	mailing := control.Mail{On: c.Sender != nil, ForStrangers: c.OpenSignup}
 	s := &Services{
 		Auth:     control.NewAuthenticator(c.Store, c.Keys, c.Quotas, c.PasswordsOff),
 		Workload: control.NewWorkload(),
 		Accounts: accounts.New(accounts.Config{
-			Store: c.Store, Keys: c.Keys, PublicURL: site.PublicURL, OpenSignup: c.OpenSignup, Provider: c.Provider, PasswordsOff: c.PasswordsOff, Log: log,
+			Store: c.Store, Keys: c.Keys, PublicURL: site.PublicURL, OpenSignup: c.OpenSignup, Provider: c.Provider, PasswordsOff: c.PasswordsOff,
+			Mail: mailing, Log: log,
 		}),
 		Agents:        agents.New(c.Store, c.Fleet, c.Quotas),
 		Approvals:     approvals.New(c.Store, c.Keys),
@@ -111,13 +119,14 @@ func New(c Config) *Services {
 		Catalog:       controlcatalog.New(c.Store, log),
 		Connections:   connections.New(c.Store, c.Keys, oauthserver.NewClients(c.Guard, !c.ClientDocumentsOff, log), site),
 		Health:        health.New(c.Store, c.Redis, c.CheckSpace, log),
-		Members:       members.New(c.Store, c.Quotas, site.PublicURL),
+		Members:       members.New(c.Store, c.Quotas, site.PublicURL, mailing),
 		Organizations: organizations.New(c.Store, c.Fleet, c.Quotas, c.OpenSignup, log),
 		Policies:      policies.New(c.Store, c.Fleet, c.Quotas),
 		Toolsets:      toolsets.New(c.Store, c.Fleet, site),
 		Webhooks:      webhooks.New(c.Store, c.Keys, c.Guard, site.PublicURL),
 
 		tokens: upstreamoauth.NewTokenRefresher(c.Store, c.Keys, upstream.NewPool(c.Guard), log),
+		outbox: outbox.New(c.Store, c.Sender, mailing, site.PublicURL, log),
 		runner: jobs.Runner{Store: c.Store, Log: log},
 	}
 	s.Servers = servers.New(servers.Config{
@@ -138,7 +147,7 @@ func (s *Services) RunJobs(ctx context.Context) {
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	watching.Go(func() { s.Usage.WatchAuditLogs(ctx) })
-	s.runner.Run(ctx, append(s.Servers.ScanJobs(), s.tokens.RenewalJob(), s.Webhooks.DeliveryJob(),
+	s.runner.Run(ctx, append(slices.Concat(s.Servers.ScanJobs(), s.outbox.Jobs()), s.tokens.RenewalJob(), s.Webhooks.DeliveryJob(),
 		s.AuditLog.RetentionJob(), s.Approvals.PruningJob(), s.Connections.ExpiryJob())...)
 	s.tokens.Wait()
 }

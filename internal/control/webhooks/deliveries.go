@@ -3,7 +3,6 @@ package webhooks
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"time"
 
 	"github.com/google/uuid"
@@ -31,12 +30,6 @@ const (
 	unreadableWebhook = "This webhook was stored under another secret key. Give its URL again."
 	webhookOff        = "The webhook was switched off."
 )
-
-// retryPauses add up to a day. They start short, since an approval waits for minutes.
-var retryPauses = []time.Duration{
-	time.Second, 5 * time.Second, 20 * time.Second, time.Minute, 2 * time.Minute, 5 * time.Minute, 15 * time.Minute,
-	30 * time.Minute, time.Hour, 2 * time.Hour, 4 * time.Hour, 8 * time.Hour, 8 * time.Hour,
-}
 
 // Deliveries lists what a webhook was sent, or is still to be, newest first.
 func (s *Service) Deliveries(ctx context.Context, a control.Actor, id string, page control.PageRequest) (control.Page[model.Delivery], error) {
@@ -136,7 +129,7 @@ func (s *Service) sendNext(ctx context.Context, job store.Job) error {
 	attempt := model.Attempt{Error: webhookOff} // an event can slip in as it is switched off
 	if hook.Enabled {
 		attempt = s.send(ctx, org, hook, delivery)
-		attempt.RetryAfter = retryPause(delivery.Attempts, attempt.RetryAfter)
+		attempt.RetryAfter = jobs.RetryPause(delivery.Attempts, attempt.RetryAfter)
 	}
 	return s.store.Maintain(ctx, job.OrgID, func(t store.Tenant) error {
 		_, err := t.Deliveries().RecordAttempt(ctx, hook.ID, delivery.ID, attempt)
@@ -152,15 +145,6 @@ func (s *Service) send(ctx context.Context, org string, hook model.Webhook, deli
 	return s.sender.Send(ctx, hook.Format, target, outbound.Message{
 		Event: delivery.Event, ID: delivery.ID, Time: delivery.CreatedAt, Org: org, PublicURL: s.publicURL,
 	})
-}
-
-// retryPause is the wait after a failure that had others before it, or zero after the last.
-func retryPause(earlier int, asked time.Duration) time.Duration {
-	if earlier >= len(retryPauses) {
-		return 0
-	}
-	pause := retryPauses[earlier]
-	return max(asked, pause-rand.N(pause/10)) //nolint:gosec // only spreads the load
 }
 
 func release(ctx context.Context, t store.Tenant, hook uuid.UUID) error {

@@ -43,6 +43,8 @@ type Access struct {
 	TrafficKey string `json:"traffic_key"`
 	ProxyURL   string `json:"-"`
 	OneURL     string `json:"-"`
+	// PasswordChanged is set if Password no longer opens the account.
+	PasswordChanged bool `json:"-"`
 }
 
 // Seed adds whatever is missing of the demo's account, organisation, servers, toolset and
@@ -94,17 +96,15 @@ type seeder struct {
 }
 
 func (s *seeder) logIn(ctx context.Context) error {
-	login, err := s.Accounts.LogIn(ctx, Email, s.access.Password, netip.IPv6Loopback())
+	login, err := s.enterAccount(ctx)
 	if err != nil {
-		if login, err = s.makeAccount(ctx); err != nil {
-			return err
-		}
+		return err
 	}
 	principal, err := s.Auth.Authenticate(ctx, login.Token)
 	if err != nil {
 		return err
 	}
-	account, err := s.Accounts.Get(ctx, principal)
+	account, err := s.Accounts.SetApprovalMail(ctx, principal, false) // nobody reads that address
 	if err != nil {
 		return err
 	}
@@ -124,17 +124,16 @@ func (s *seeder) logIn(ctx context.Context) error {
 	return err
 }
 
-// makeAccount resets the password if the account exists, since the demo must print one that works.
-func (s *seeder) makeAccount(ctx context.Context) (accounts.Login, error) {
+// enterAccount makes the account if it is missing. A password that someone has changed stays theirs.
+func (s *seeder) enterAccount(ctx context.Context) (accounts.Login, error) {
+	login, right, err := s.Accounts.LogInAsOperator(ctx, Email, s.access.Password)
+	if !refused(err, control.CodeNotFound) {
+		s.access.PasswordChanged = !right
+		return login, err
+	}
 	s.access.Password = rand.Text()
-	welcome, err := s.Accounts.SignUp(ctx, Email, s.access.Password, "Demo")
-	if !refused(err, control.CodeAlreadyExists) {
-		return welcome.Login, err
-	}
-	if s.access.Password, err = s.Accounts.ResetPassword(ctx, Email); err != nil {
-		return accounts.Login{}, err
-	}
-	return s.Accounts.LogIn(ctx, Email, s.access.Password, netip.IPv6Loopback())
+	welcome, err := s.Accounts.SignUp(ctx, Email, s.access.Password, "Demo", netip.IPv6Loopback())
+	return welcome.Login, err
 }
 
 func (s *seeder) addProxmox(ctx context.Context, url string) error {

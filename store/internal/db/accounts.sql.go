@@ -53,6 +53,35 @@ func (q *Queries) CountFailure(ctx context.Context, subject []byte, windowSecond
 	return i, err
 }
 
+const deleteAccountLinks = `-- name: DeleteAccountLinks :exec
+DELETE FROM account_links WHERE user_id = $1 AND kind = $2
+`
+
+func (q *Queries) DeleteAccountLinks(ctx context.Context, userID uuid.UUID, kind string) error {
+	_, err := q.db.Exec(ctx, deleteAccountLinks, userID, kind)
+	return err
+}
+
+const deleteCredentialsOfMember = `-- name: DeleteCredentialsOfMember :exec
+WITH tokens AS (DELETE FROM api_tokens t WHERE t.org_id = $1 AND t.user_id = $2),
+    own AS (DELETE FROM personal_credentials p WHERE p.org_id = $1 AND p.user_id = $2)
+DELETE FROM client_connections c WHERE c.org_id = $1 AND c.user_id = $2
+`
+
+func (q *Queries) DeleteCredentialsOfMember(ctx context.Context, orgID uuid.UUID, userID uuid.UUID) error {
+	_, err := q.db.Exec(ctx, deleteCredentialsOfMember, orgID, userID)
+	return err
+}
+
+const deleteExpiredAccountLinks = `-- name: DeleteExpiredAccountLinks :exec
+DELETE FROM account_links WHERE expires_at <= now()
+`
+
+func (q *Queries) DeleteExpiredAccountLinks(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, deleteExpiredAccountLinks)
+	return err
+}
+
 const deleteExpiredLogins = `-- name: DeleteExpiredLogins :exec
 DELETE FROM logins WHERE user_id = $1 AND expires_at <= now()
 `
@@ -95,6 +124,30 @@ func (q *Queries) Failures(ctx context.Context, subject []byte) (FailuresRow, er
 	var i FailuresRow
 	err := row.Scan(&i.Failures, &i.SecondsLeft)
 	return i, err
+}
+
+const insertAccountLink = `-- name: InsertAccountLink :exec
+INSERT INTO account_links (token_hash, kind, user_id, email, expires_at)
+VALUES ($1, $2, $3, $4, now() + make_interval(secs => $5::float8))
+`
+
+type InsertAccountLinkParams struct {
+	TokenHash []byte
+	Kind      string
+	UserID    uuid.UUID
+	Email     string
+	Seconds   float64
+}
+
+func (q *Queries) InsertAccountLink(ctx context.Context, arg InsertAccountLinkParams) error {
+	_, err := q.db.Exec(ctx, insertAccountLink,
+		arg.TokenHash,
+		arg.Kind,
+		arg.UserID,
+		arg.Email,
+		arg.Seconds,
+	)
+	return err
 }
 
 const insertLogin = `-- name: InsertLogin :execrows
@@ -140,6 +193,22 @@ func (q *Queries) LockSignups(ctx context.Context) error {
 	return err
 }
 
+const mailbox = `-- name: Mailbox :one
+SELECT (verified_at IS NOT NULL)::boolean AS verified, approval_mail FROM users WHERE id = $1
+`
+
+type MailboxRow struct {
+	Verified     bool
+	ApprovalMail bool
+}
+
+func (q *Queries) Mailbox(ctx context.Context, id uuid.UUID) (MailboxRow, error) {
+	row := q.db.QueryRow(ctx, mailbox, id)
+	var i MailboxRow
+	err := row.Scan(&i.Verified, &i.ApprovalMail)
+	return i, err
+}
+
 const pruneFailures = `-- name: PruneFailures :exec
 DELETE FROM login_failures WHERE subject IN (
     SELECT subject FROM login_failures WHERE resets_at <= now() LIMIT 100 FOR UPDATE SKIP LOCKED)
@@ -162,6 +231,15 @@ func (q *Queries) ReplacePassword(ctx context.Context, newHash string, iD uuid.U
 	return result.RowsAffected(), nil
 }
 
+const setApprovalMail = `-- name: SetApprovalMail :exec
+UPDATE users SET approval_mail = $1 WHERE id = $2
+`
+
+func (q *Queries) SetApprovalMail(ctx context.Context, approvalMail bool, iD uuid.UUID) error {
+	_, err := q.db.Exec(ctx, setApprovalMail, approvalMail, iD)
+	return err
+}
+
 const userByEmail = `-- name: UserByEmail :one
 SELECT id, email, password_hash FROM users WHERE email = $1
 `
@@ -175,6 +253,24 @@ type UserByEmailRow struct {
 func (q *Queries) UserByEmail(ctx context.Context, email string) (UserByEmailRow, error) {
 	row := q.db.QueryRow(ctx, userByEmail, email)
 	var i UserByEmailRow
+	err := row.Scan(&i.ID, &i.Email, &i.PasswordHash)
+	return i, err
+}
+
+const userByLink = `-- name: UserByLink :one
+SELECT u.id, u.email, u.password_hash FROM account_links l JOIN users u ON u.id = l.user_id AND u.email = l.email
+WHERE l.token_hash = $1 AND l.kind = $2 AND l.expires_at > now()
+`
+
+type UserByLinkRow struct {
+	ID           uuid.UUID
+	Email        string
+	PasswordHash string
+}
+
+func (q *Queries) UserByLink(ctx context.Context, tokenHash []byte, kind string) (UserByLinkRow, error) {
+	row := q.db.QueryRow(ctx, userByLink, tokenHash, kind)
+	var i UserByLinkRow
 	err := row.Scan(&i.ID, &i.Email, &i.PasswordHash)
 	return i, err
 }
@@ -195,4 +291,16 @@ func (q *Queries) UserByLogin(ctx context.Context, id uuid.UUID) (UserByLoginRow
 	var i UserByLoginRow
 	err := row.Scan(&i.ID, &i.Email, &i.PasswordHash)
 	return i, err
+}
+
+const verifyAddress = `-- name: VerifyAddress :execrows
+UPDATE users SET verified_at = now() WHERE id = $1 AND email = $2 AND verified_at IS NULL
+`
+
+func (q *Queries) VerifyAddress(ctx context.Context, iD uuid.UUID, email string) (int64, error) {
+	result, err := q.db.Exec(ctx, verifyAddress, iD, email)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }

@@ -23,26 +23,22 @@ func (q *Queries) DeleteExpiredInvitations(ctx context.Context, orgID uuid.UUID)
 }
 
 const deleteInvitation = `-- name: DeleteInvitation :one
-DELETE FROM invitations WHERE org_id = $1 AND id = $2 RETURNING id, org_id, email, role, expires_at
+DELETE FROM invitations WHERE org_id = $1 AND id = $2 RETURNING org_id, id, email, role, token_hash, inviter_id, expires_at, mail, mail_token_hash
 `
 
-type DeleteInvitationRow struct {
-	ID        uuid.UUID
-	OrgID     uuid.UUID
-	Email     string
-	Role      model.Role
-	ExpiresAt time.Time
-}
-
-func (q *Queries) DeleteInvitation(ctx context.Context, orgID uuid.UUID, iD uuid.UUID) (DeleteInvitationRow, error) {
+func (q *Queries) DeleteInvitation(ctx context.Context, orgID uuid.UUID, iD uuid.UUID) (Invitation, error) {
 	row := q.db.QueryRow(ctx, deleteInvitation, orgID, iD)
-	var i DeleteInvitationRow
+	var i Invitation
 	err := row.Scan(
-		&i.ID,
 		&i.OrgID,
+		&i.ID,
 		&i.Email,
 		&i.Role,
+		&i.TokenHash,
+		&i.InviterID,
 		&i.ExpiresAt,
+		&i.Mail,
+		&i.MailTokenHash,
 	)
 	return i, err
 }
@@ -56,9 +52,20 @@ func (q *Queries) DeleteInvitationsBy(ctx context.Context, orgID uuid.UUID, invi
 	return err
 }
 
+const hasInvitation = `-- name: HasInvitation :one
+SELECT EXISTS (SELECT FROM invitations WHERE org_id = $1 AND email = $2 AND expires_at > now())
+`
+
+func (q *Queries) HasInvitation(ctx context.Context, orgID uuid.UUID, email string) (bool, error) {
+	row := q.db.QueryRow(ctx, hasInvitation, orgID, email)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const insertInvitation = `-- name: InsertInvitation :exec
-INSERT INTO invitations (org_id, id, email, role, token_hash, inviter_id, expires_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7)
+INSERT INTO invitations (org_id, id, email, role, token_hash, inviter_id, expires_at, mail)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 `
 
 type InsertInvitationParams struct {
@@ -69,6 +76,7 @@ type InsertInvitationParams struct {
 	TokenHash []byte
 	InviterID uuid.UUID
 	ExpiresAt time.Time
+	Mail      string
 }
 
 func (q *Queries) InsertInvitation(ctx context.Context, arg InsertInvitationParams) error {
@@ -80,63 +88,55 @@ func (q *Queries) InsertInvitation(ctx context.Context, arg InsertInvitationPara
 		arg.TokenHash,
 		arg.InviterID,
 		arg.ExpiresAt,
+		arg.Mail,
 	)
 	return err
 }
 
 const invitationByToken = `-- name: InvitationByToken :one
-SELECT id, org_id, email, role, expires_at FROM invitations WHERE token_hash = $1 AND expires_at > now()
+SELECT org_id, id, email, role, token_hash, inviter_id, expires_at, mail, mail_token_hash FROM invitations WHERE (token_hash = $1 OR mail_token_hash = $1) AND expires_at > now()
 `
 
-type InvitationByTokenRow struct {
-	ID        uuid.UUID
-	OrgID     uuid.UUID
-	Email     string
-	Role      model.Role
-	ExpiresAt time.Time
-}
-
-func (q *Queries) InvitationByToken(ctx context.Context, tokenHash []byte) (InvitationByTokenRow, error) {
+func (q *Queries) InvitationByToken(ctx context.Context, tokenHash []byte) (Invitation, error) {
 	row := q.db.QueryRow(ctx, invitationByToken, tokenHash)
-	var i InvitationByTokenRow
+	var i Invitation
 	err := row.Scan(
-		&i.ID,
 		&i.OrgID,
+		&i.ID,
 		&i.Email,
 		&i.Role,
+		&i.TokenHash,
+		&i.InviterID,
 		&i.ExpiresAt,
+		&i.Mail,
+		&i.MailTokenHash,
 	)
 	return i, err
 }
 
 const invitations = `-- name: Invitations :many
-SELECT id, org_id, email, role, expires_at FROM invitations
-WHERE org_id = $1 AND expires_at > now() AND email > $2 ORDER BY email LIMIT $3::integer
+SELECT org_id, id, email, role, token_hash, inviter_id, expires_at, mail, mail_token_hash FROM invitations WHERE org_id = $1 AND expires_at > now() AND email > $2 ORDER BY email LIMIT $3::integer
 `
 
-type InvitationsRow struct {
-	ID        uuid.UUID
-	OrgID     uuid.UUID
-	Email     string
-	Role      model.Role
-	ExpiresAt time.Time
-}
-
-func (q *Queries) Invitations(ctx context.Context, orgID uuid.UUID, after string, size int) ([]InvitationsRow, error) {
+func (q *Queries) Invitations(ctx context.Context, orgID uuid.UUID, after string, size int) ([]Invitation, error) {
 	rows, err := q.db.Query(ctx, invitations, orgID, after, size)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []InvitationsRow
+	var items []Invitation
 	for rows.Next() {
-		var i InvitationsRow
+		var i Invitation
 		if err := rows.Scan(
-			&i.ID,
 			&i.OrgID,
+			&i.ID,
 			&i.Email,
 			&i.Role,
+			&i.TokenHash,
+			&i.InviterID,
 			&i.ExpiresAt,
+			&i.Mail,
+			&i.MailTokenHash,
 		); err != nil {
 			return nil, err
 		}
@@ -146,4 +146,66 @@ func (q *Queries) Invitations(ctx context.Context, orgID uuid.UUID, after string
 		return nil, err
 	}
 	return items, nil
+}
+
+const renewInvitation = `-- name: RenewInvitation :one
+UPDATE invitations SET mail = 'queued', expires_at = $1 WHERE org_id = $2 AND id = $3 AND expires_at > now() RETURNING org_id, id, email, role, token_hash, inviter_id, expires_at, mail, mail_token_hash
+`
+
+func (q *Queries) RenewInvitation(ctx context.Context, expiresAt time.Time, orgID uuid.UUID, iD uuid.UUID) (Invitation, error) {
+	row := q.db.QueryRow(ctx, renewInvitation, expiresAt, orgID, iD)
+	var i Invitation
+	err := row.Scan(
+		&i.OrgID,
+		&i.ID,
+		&i.Email,
+		&i.Role,
+		&i.TokenHash,
+		&i.InviterID,
+		&i.ExpiresAt,
+		&i.Mail,
+		&i.MailTokenHash,
+	)
+	return i, err
+}
+
+const setInvitationMail = `-- name: SetInvitationMail :exec
+UPDATE invitations SET mail = $1 WHERE org_id = $2 AND id = $3
+`
+
+func (q *Queries) SetInvitationMail(ctx context.Context, mail string, orgID uuid.UUID, iD uuid.UUID) error {
+	_, err := q.db.Exec(ctx, setInvitationMail, mail, orgID, iD)
+	return err
+}
+
+const setInvitationMailToken = `-- name: SetInvitationMailToken :one
+UPDATE invitations SET mail_token_hash = $1 WHERE org_id = $2 AND id = $3 AND expires_at > now() RETURNING org_id, id, email, role, token_hash, inviter_id, expires_at, mail, mail_token_hash
+`
+
+func (q *Queries) SetInvitationMailToken(ctx context.Context, mailTokenHash []byte, orgID uuid.UUID, iD uuid.UUID) (Invitation, error) {
+	row := q.db.QueryRow(ctx, setInvitationMailToken, mailTokenHash, orgID, iD)
+	var i Invitation
+	err := row.Scan(
+		&i.OrgID,
+		&i.ID,
+		&i.Email,
+		&i.Role,
+		&i.TokenHash,
+		&i.InviterID,
+		&i.ExpiresAt,
+		&i.Mail,
+		&i.MailTokenHash,
+	)
+	return i, err
+}
+
+const verifiedInviter = `-- name: VerifiedInviter :one
+SELECT u.email FROM invitations i JOIN users u ON u.id = i.inviter_id WHERE i.org_id = $1 AND i.id = $2 AND u.verified_at IS NOT NULL
+`
+
+func (q *Queries) VerifiedInviter(ctx context.Context, orgID uuid.UUID, iD uuid.UUID) (string, error) {
+	row := q.db.QueryRow(ctx, verifiedInviter, orgID, iD)
+	var email string
+	err := row.Scan(&email)
+	return email, err
 }

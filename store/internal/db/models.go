@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/toolgate/toolgate/internal/model"
 )
 
 type Approval struct {
@@ -92,6 +93,18 @@ type ClientConnection struct {
 	RefreshSalt []byte
 	ToolsetID   *uuid.UUID
 	KeyHash     []byte
+}
+
+type Invitation struct {
+	OrgID         uuid.UUID
+	ID            uuid.UUID
+	Email         string
+	Role          model.Role
+	TokenHash     []byte
+	InviterID     uuid.UUID
+	ExpiresAt     time.Time
+	Mail          string
+	MailTokenHash []byte
 }
 
 type PersonalCredential struct {
