@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"strings"
 	"testing"
@@ -28,13 +29,14 @@ func TestOrdinaryArgumentsAreKeptExactly(t *testing.T) {
 
 func TestSecretsAreMasked(t *testing.T) {
 	for arguments, want := range map[string]string{
-		`{"Password":"x","api-key":1,"clientSecret":{"a":1}}`:         `{"Password":"[redacted]","api-key":"[redacted]","clientSecret":"[redacted]"}`,
-		`{"a":[{"GITHUB_TOKEN":"x"}]}`:                                `{"a":[{"GITHUB_TOKEN":"[redacted]"}]}`,
-		`{"env":[{"name":"DB_PASSWORD","value":"x"}]}`:                `{"env":[{"name":"DB_PASSWORD","value":"[redacted]"}]}`,
-		`{"url":"postgres://app:pw@db/x"}`:                            `{"url":"postgres://app:[redacted]@db/x"}`,
-		`{"cmd":"curl -H 'X: Bearer abcdefghijklmnop' /?token=abcd"}`: `{"cmd":"curl -H 'X: Bearer [redacted]' /?token=[redacted]"}`,
-		`{"note":"use tga_` + strings.Repeat("0", 48) + ` now"}`:      `{"note":"use [redacted] now"}`,
-		`{"pem":"a -----BEGIN EC PRIVATE KEY-----\nxyz"}`:             `{"pem":"a [redacted]"}`,
+		`{"Password":"x","api-key":1,"clientSecret":{"a":1}}`:                           `{"Password":"[redacted]","api-key":"[redacted]","clientSecret":"[redacted]"}`,
+		`{"a":[{"GITHUB_TOKEN":"x"}]}`:                                                  `{"a":[{"GITHUB_TOKEN":"[redacted]"}]}`,
+		`{"env":[{"name":"DB_PASSWORD","value":"x"}]}`:                                  `{"env":[{"name":"DB_PASSWORD","value":"[redacted]"}]}`,
+		`{"url":"postgres://app:pw@db/x"}`:                                              `{"url":"postgres://app:[redacted]@db/x"}`,
+		`{"cmd":"curl -H 'X: Bearer abcdefghijklmnop' /?token=abcd"}`:                   `{"cmd":"curl -H 'X: Bearer [redacted]' /?token=[redacted]"}`,
+		`{"note":"use tga_` + strings.Repeat("0", 48) + ` now"}`:                        `{"note":"use [redacted] now"}`,
+		`{"note":"use dop_v1_` + fmt.Sprintf("%x", sha256.Sum256(nil)) + `."}`:          `{"note":"use [redacted]."}`,
+		`{"pem":"a -----BEGIN EC PRIVATE KEY-----\n` + strings.Repeat("MHcC", 8) + `"}`: `{"pem":"a [redacted]"}`,
 	} {
 		assert.Equal(t, Call{Arguments: []byte(want), Masked: true}, redacted(arguments))
 	}

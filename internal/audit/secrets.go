@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/toolgate/toolgate/internal/inspect"
 )
 
 // A name is secret if, without case and punctuation, it holds one of
@@ -29,40 +31,22 @@ func isSecretName(name string) bool {
 		!slices.ContainsFunc(harmlessEndings, endsIn)
 }
 
-// secretForm is a shape of credential. Its first group, if any, is kept. The
-// hints spare most strings the cost of the expression.
-type secretForm struct {
-	hints   []string
-	pattern *regexp.Regexp
-}
-
-var secretForms = []secretForm{
-	{[]string{"private key"}, regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*`)},
-	{[]string{"://"}, regexp.MustCompile(`(://[^\s/:@]*:)[^\s/@]+(@)`)},
-	{[]string{"bearer "}, regexp.MustCompile(`(?i)(\bbearer )[\w.~+/=-]{12,}`)},
-	{[]string{": basic "}, regexp.MustCompile(`(?i)(: basic )[\w+/=]{8,}`)},
-	{[]string{"eyj"}, regexp.MustCompile(`\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`)},
-	{[]string{"akia", "asia", "aiza"}, regexp.MustCompile(`\b(?:A[KS]IA[A-Z0-9]{16}|AIza[\w-]{35})`)},
-	{
-		[]string{"tga_", "tgk_", "tgi_", "tgp_", "ghp_", "gho_", "ghs_", "ghu_", "_pat_", "glpat-", "sk-", "k_live_", "k_test_", "xox", "npm_", "whsec_"},
-		regexp.MustCompile(`\b(?:tg[akip]_|gh[posu]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[a-z]-|npm_|whsec_)[\w-]{16,}`),
-	},
-	{
-		[]string{"passw", "secret", "token", "key"},
-		regexp.MustCompile(`(?i)((?:passw(?:or)?d|secret|token|(?:api|access)[_-]?key)["']?(?:=|: ?)["']?)[^\s"'&;,]{4,}`),
-	},
-}
+// namedInText is a value after a name that says it is secret. A record can do without even a short or a made-up one,
+// which the rules for secrets would pass over.
+var (
+	namedInText = regexp.MustCompile(`(?i)((?:passw(?:or)?d|secret|token|(?:api|access)[_-]?key)["']?(?:=|: ?)["']?)[^\s"'&;,]{4,}|(\bbearer )[\w.~+/=-]{12,}`)
+	namesInText = []string{"passw", "secret", "token", "key", "bearer "} // they spare most strings the expression
+)
 
 func maskSecrets(text string) string {
 	const shortestSecret = 10
 	if len(text) < shortestSecret {
 		return text
 	}
+	text = string(inspect.Replace([]byte(text), inspect.Secrets, MaskedMark))
 	lower := strings.ToLower(text)
-	for _, form := range secretForms {
-		if slices.ContainsFunc(form.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
-			text = form.pattern.ReplaceAllString(text, "${1}"+MaskedMark+"${2}")
-		}
+	if slices.ContainsFunc(namesInText, func(name string) bool { return strings.Contains(lower, name) }) {
+		text = namedInText.ReplaceAllString(text, "${1}${2}"+MaskedMark)
 	}
 	return text
 }

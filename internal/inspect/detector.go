@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
+	"unicode/utf8"
 
 	"github.com/toolgate/toolgate/internal/inspect/secrets"
 )
@@ -13,6 +14,9 @@ import (
 type Detector struct {
 	kind string
 	find func(text []byte) []span
+	// A text must have this length and these traits to hold a match, which spares most fields the search.
+	shortest int
+	needs    traits
 	// readsName is set if a member's name can tell what its value is.
 	readsName bool
 	// inNumber says whether to read a JSON number under that name. If it is nil, none is read.
@@ -21,17 +25,45 @@ type Detector struct {
 	literal bool
 }
 
+// traits are the sorts of byte that a text has.
+type traits uint8
+
+const (
+	hasDigit traits = 1 << iota
+	hasAt
+	hasBackslash
+	hasNonASCII
+)
+
+var byteTraits = func() (table [256]traits) {
+	table['@'], table['\\'] = hasAt, hasBackslash
+	for c := '0'; c <= '9'; c++ {
+		table[c] = hasDigit
+	}
+	for c := utf8.RuneSelf; c < len(table); c++ {
+		table[c] = hasNonASCII
+	}
+	return table
+}()
+
+func traitsOf(text []byte) (has traits) {
+	for _, c := range text {
+		has |= byteTraits[c]
+	}
+	return has
+}
+
 // Kind is the detector's name in a policy and in findings.
 func (d Detector) Kind() string { return d.kind }
 
 // The built-in detectors.
 var (
-	Secrets    = Detector{kind: "secrets", find: findSecrets, readsName: true}
-	Card       = Detector{kind: "card", find: findCards, inNumber: cardName.Match}
-	IBAN       = Detector{kind: "iban", find: findIBANs}
-	Email      = Detector{kind: "email", find: findEmails}
-	Phone      = Detector{kind: "phone", find: findPhones}
-	HiddenText = Detector{kind: "hidden_text", find: findHidden, literal: true}
+	Secrets    = Detector{kind: "secrets", find: findSecrets, shortest: 8, readsName: true}
+	Card       = Detector{kind: "card", find: findCards, shortest: 13, needs: hasDigit, inNumber: cardName.Match}
+	IBAN       = Detector{kind: "iban", find: findIBANs, shortest: 15, needs: hasDigit}
+	Email      = Detector{kind: "email", find: findEmails, needs: hasAt}
+	Phone      = Detector{kind: "phone", find: findPhones, shortest: 9, needs: hasDigit}
+	HiddenText = Detector{kind: "hidden_text", find: findHidden, needs: hasNonASCII, literal: true}
 )
 
 // Builtin returns the built-in detectors.

@@ -1,9 +1,8 @@
 package inspect
 
 import (
-	"bytes"
 	"encoding/hex"
-	"strings"
+	"slices"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -11,22 +10,25 @@ import (
 // unescape appends text with its JSON escapes decoded. Unlike a JSON decoder it takes any text and keeps every other
 // byte, so that escapedOffsets can lead from a match back to the bytes that spelt it.
 func unescape(out, text []byte) []byte {
-	for {
-		plain := bytes.IndexByte(text, '\\')
-		if plain < 0 {
-			return append(out, text...)
+	n := len(out)
+	out = slices.Grow(out, len(text))[:n+len(text)] // no escape is shorter than its character
+	for i := 0; i < len(text); {
+		if c := text[i]; c != '\\' {
+			out[n], n, i = c, n+1, i+1
+			continue
 		}
-		r, size := readEscape(text[plain:])
-		out, text = utf8.AppendRune(append(out, text[:plain]...), r), text[plain+size:]
+		r, size := readEscape(text[i:])
+		n, i = n+utf8.EncodeRune(out[n:], r), i+size
 	}
+	return out[:n]
 }
+
+var shortEscapes = [256]byte{'n': '\n', '"': '"', '\\': '\\', 't': '\t', '/': '/', 'r': '\r', 'b': '\b', 'f': '\f'}
 
 // readEscape reads what begins with a backslash. One that begins no escape stands for itself.
 func readEscape(text []byte) (r rune, size int) {
-	if len(text) >= 2 {
-		if i := strings.IndexByte(`n"\t/rbf`, text[1]); i >= 0 {
-			return rune("\n\"\\\t/\r\b\f"[i]), 2
-		}
+	if c := shortEscapes[byteAt(text, 1)]; c != 0 {
+		return rune(c), 2
 	}
 	const unit = len(`\u0000`)
 	r, ok := readCodeUnit(text)

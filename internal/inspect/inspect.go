@@ -30,8 +30,7 @@ type Result struct {
 // It fails if the value is not JSON.
 func Scan(value []byte, checks []Check, skip func(path Path) bool) (Result, error) {
 	s := scanner{checks: checks, counts: make([]int, len(checks))}
-	w := walker{visit: s.field, skip: skip}
-	edits, err := w.walk(value, 0)
+	edits, err := walk(value, skip, s.field)
 	if err != nil {
 		return Result{}, err
 	}
@@ -41,7 +40,7 @@ func Scan(value []byte, checks []Check, skip func(path Path) bool) (Result, erro
 // Replace returns text with mark in place of each of the detector's matches. It is the same slice if there is none.
 func Replace(text []byte, detector Detector, mark string) []byte {
 	var edits []span
-	for _, match := range new(scanner).find(detector, Field{Text: text}) {
+	for _, match := range new(scanner).find(&detector, &Field{Text: text}, traitsOf(text)) {
 		edits = append(edits, span{match.start, match.end, mark})
 	}
 	return apply(text, edits)
@@ -65,9 +64,14 @@ type scanner struct {
 	named   []byte // reused for a value with its name in front
 }
 
-func (s *scanner) field(f Field) (edits []span) {
-	for i, check := range s.checks {
-		matches := s.find(check.Detector, f)
+func (s *scanner) field(f *Field) (edits []span) {
+	has := traitsOf(f.Text)
+	for i := range s.checks {
+		check := &s.checks[i]
+		if len(f.Text) < check.Detector.shortest || check.Detector.needs&^has != 0 && has&hasBackslash == 0 {
+			continue
+		}
+		matches := s.find(&check.Detector, f, has)
 		s.counts[i] += len(matches)
 		if check.Redact && len(matches) > 0 {
 			mark := Mark(check.Detector.kind)
@@ -92,24 +96,24 @@ func (s *scanner) field(f Field) (edits []span) {
 }
 
 // find returns a detector's matches in a field, in order and apart.
-func (s *scanner) find(d Detector, f Field) []span {
+func (s *scanner) find(d *Detector, f *Field, has traits) []span {
 	if f.IsNumber && (d.inNumber == nil || !d.inNumber(f.Name)) {
 		return nil
 	}
 	matches := s.findNamed(d, f)
-	if !d.literal {
+	if has&hasBackslash != 0 && !d.literal {
 		matches = append(matches, findEscaped(d, f.Text, maxNesting)...)
 	}
 	return joinOverlaps(matches)
 }
 
 // findNamed shows a detector a member as "name: value", if it needs the name to know the value.
-func (s *scanner) findNamed(d Detector, f Field) []span {
+func (s *scanner) findNamed(d *Detector, f *Field) []span {
 	const longestName, longestValue = 128, 4096
 	if !d.readsName || len(f.Name) == 0 || len(f.Name) > longestName || len(f.Text) > longestValue {
 		return d.find(f.Text)
 	}
-	s.named = append(append(append(s.named[:0], f.Name...), ": "...), f.Text...)
+	s.named = append(append(append(slices.Grow(s.named[:0], 512), f.Name...), ": "...), f.Text...)
 	offset := len(s.named) - len(f.Text)
 	matches := slices.DeleteFunc(d.find(s.named), func(m span) bool { return m.end <= offset })
 	for i, m := range matches {
@@ -120,7 +124,7 @@ func (s *scanner) findNamed(d Detector, f Field) []span {
 
 // findEscaped reads the lines of a text that hold escapes again, without them. Such a line may be JSON in a sentence,
 // in a log, or cut short.
-func findEscaped(d Detector, text []byte, levels int) (matches []span) {
+func findEscaped(d *Detector, text []byte, levels int) (matches []span) {
 	for at := 0; levels > 0; {
 		backslash := bytes.IndexByte(text[at:], '\\')
 		if backslash < 0 {

@@ -107,7 +107,7 @@ func TestEachKindIsFoundInASentence(t *testing.T) {
 		"card":        {visa, inFours(visa, " "), inFours(visa, "-"), amex, amex[:4] + " " + amex[4:10] + " " + amex[10:], m.card("2221", 16)},
 		"iban":        {iban, inFours(iban, " "), strings.ToLower(iban)},
 		"email":       {"dev1@example.com", "o'dev.1+tag@mail.example.co.uk", "büro@bücher.example"},
-		"phone":       {"+14155550132", "+1 (415) 555-0132", "(415) 555-0132", "415-555-0132", "+44 20 7946 0958", "+44 (0)20 7946 0958"},
+		"phone":       {"+14155550132", "+1 (415) 555-0132", "(415) 555-0132", "415-555-0132", "+44 20 7946 0958", "+39 02 1234 5678", "+44 (0)20 7946 0958"},
 		"hidden_text": {"\U000E0068\U000E0069", "\u200b\u200c\u200b", "\u202e", "\u200b", "\ufe01\ufe02"},
 	} {
 		for _, value := range values {
@@ -146,6 +146,7 @@ func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 		"sourcegraph commit " + m.of(hexes, 40), "cache_key: " + m.of(hexes, 40), `{"idempotency_key":"` + uuid + `"}`, uuid,
 		`{"last_access":"2026-03-01T10:15:00Z","token_expiry":1772360100000,"id":` + visa + `}`, `{"nextPageToken":"` + m.of(alnums, 40) + `"}`,
 		"password: <your password here>", "api_key=${API_KEY}", "token = YOUR_TOKEN_1_HERE", "Bearer YOUR_ACCESS_TOKEN", "bearer authentication",
+		"key = testP256PrivateKey\n", "!s.ReadUint16LengthPrefixed(&a)",
 		"postgres://user:password@host/db", "ghp_" + strings.Repeat("x", 36), "password=" + Mark("secrets"), "password = cfg.V2.Password",
 		withWrongLastDigit(visa), "0." + visa, visa + "1234", m.card("1", 16), withWrongLastDigit(m.germanIBAN()),
 		"git@example.com:team/repo", "lodash@4.17.21", "logo@2x.png", "2026-03-01 10:15:00 +0100", "+12.34567890", "123-456-7890", "4155550132",
@@ -256,7 +257,7 @@ func BenchmarkScan(b *testing.B) {
 		if name == "pattern" {
 			checks = []Check{{Detector: slow}}
 		}
-		for _, size := range []int{1 << 17, 1 << 19} {
+		for _, size := range []int{1 << 15, 1 << 17} {
 			text := strings.Repeat(unit, size/len(unit))
 			if name == "fields" {
 				text = "[" + text + "0]"

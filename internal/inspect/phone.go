@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/nyaruka/phonenumbers"
@@ -29,19 +30,28 @@ func findPhones(text []byte) (matches []span) {
 func phones(text []byte) iter.Seq2[span, string] {
 	return func(yield func(span, string) bool) {
 		for i := 0; i < len(text); i++ {
-			c := text[i]
-			if !isDigit(c) && c != '+' && c != '(' || isAlnum(byteAt(text, i-1)) || !isDigit(c) && !isDigit(byteAt(text, i+1)) {
+			if !isDigit(text[i]) {
 				continue
 			}
-			read := readNorthAmerican
-			if c == '+' {
-				read = readInternational
-			}
-			if number, end := read(text, i); number != "" {
-				if !yield(between(i, end), number) {
-					return
+			var number string
+			start, end := i, 0
+			switch byteAt(text, i-1) {
+			case '+':
+				start--
+				number, end = readInternational(text, start)
+			case '(':
+				if number, end = readNorthAmerican(text, i-1); number != "" {
+					start--
+					break
 				}
-				i = end - 1
+				fallthrough
+			default:
+				number, end = readNorthAmerican(text, start)
+			}
+			if number == "" || isAlnum(byteAt(text, start-1)) {
+				i = digitsEnd(text, i)
+			} else if i = end; !yield(between(start, end), number) {
+				return
 			}
 		}
 	}
@@ -89,11 +99,24 @@ func readInternational(text []byte, start int) (number string, end int) {
 	return "", 0
 }
 
-// validPhone returns a number in its E.164 form, or "" if no country's numbering plan has it.
+// validPhone returns a number in its E.164 form, or "" if no country's numbering plan has it. It spares itself
+// phonenumbers.Parse, which takes far longer than the check.
 func validPhone(written []byte) string {
-	number, err := phonenumbers.Parse(string(written), "US")
-	if err != nil || !phonenumbers.IsValidNumber(number) {
-		return ""
+	digits := string(slices.DeleteFunc(bytes.Replace(written, []byte("(0)"), nil, 1), func(c byte) bool { return !isDigit(c) }))
+	if written[0] != '+' && len(digits) == 10 {
+		digits = "1" + digits
 	}
-	return phonenumbers.Format(number, phonenumbers.E164)
+	for size := 1; size <= 3 && digits[0] != '0'; size++ {
+		country, _ := strconv.ParseInt(digits[:size], 10, 32)
+		if phonenumbers.GetRegionCodeForCountryCode(int(country)) == phonenumbers.UNKNOWN_REGION {
+			continue
+		}
+		national, _ := strconv.ParseUint(digits[size:], 10, 64)
+		number := phonenumbers.PhoneNumber{CountryCode: new(int32(country)), NationalNumber: &national, ItalianLeadingZero: new(digits[size] == '0')}
+		if phonenumbers.IsPossibleNumber(&number) && phonenumbers.IsValidNumber(&number) {
+			return "+" + digits
+		}
+		break
+	}
+	return ""
 }

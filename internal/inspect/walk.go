@@ -3,8 +3,8 @@ package inspect
 import (
 	"bytes"
 	"errors"
-	"io"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -45,8 +45,7 @@ func (p Path) Is(names ...string) bool {
 // Fields visits every name, string and number of a JSON value, in order. A string whose text is a JSON object, array
 // or string is read as its fields. It fails if the value is not JSON.
 func Fields(value []byte, visit func(Field)) error {
-	w := walker{visit: func(f Field) []span { visit(f); return nil }}
-	_, err := w.walk(value, 0)
+	_, err := walk(value, nil, func(f *Field) []span { visit(*f); return nil })
 	return err
 }
 
@@ -54,76 +53,101 @@ func Fields(value []byte, visit func(Field)) error {
 var lenient = []jsontext.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
 
 type walker struct {
-	visit func(Field) []span // returns its edits of the field's text, in order
-	skip  func(Path) bool
-	path  Path
-	// One of each for every level of JSON inside text.
-	decoders [maxNesting + 1]*jsontext.Decoder
-	decoded  [maxNesting + 1][]byte
+	visit   func(*Field) []span // returns its edits of the field's text, in order
+	skip    func(Path) bool
+	current Field
+	// These are reused, for each level of JSON inside text.
+	names   [maxNesting + 1]Path
+	decoded [maxNesting + 1][]byte
 }
 
-// walk returns the edits of value, in order.
-func (w *walker) walk(value []byte, level int) (edits []span, err error) {
-	if w.decoders[level] == nil {
-		w.decoders[level] = new(jsontext.Decoder)
+var walkers = sync.Pool{New: func() any { return new(walker) }}
+
+// walk returns the edits that visit makes of value, in order.
+func walk(value []byte, skip func(Path) bool, visit func(*Field) []span) ([]span, error) {
+	if !jsontext.Value(value).IsValid(lenient...) {
+		return nil, errors.New("not a JSON value")
 	}
-	in := w.decoders[level]
-	in.Reset(bytes.NewBuffer(value), lenient...)
-	var names Path // of the open members
-	for {
-		kind := in.PeekKind()
-		within, read := in.StackIndex(in.StackDepth())
-		isName := within == '{' && read%2 == 0
-		if isName && read > 0 {
+	w := walkers.Get().(*walker)
+	w.skip, w.visit = skip, visit
+	edits := w.walk(value, 0)
+	if len(value) <= 64<<10 { // a walker holds on to what it has read
+		walkers.Put(w)
+	}
+	return edits, nil
+}
+
+// walk takes valid JSON, in which a few bytes tell all that it needs. That is several times as fast as a decoder's tokens.
+func (w *walker) walk(value []byte, level int) (edits []span) {
+	names := w.names[level][:0] // one for each open object
+	for at := 0; at < len(value); {
+		start, c := at, value[at]
+		switch at++; {
+		case c == '{':
+			names = append(names, nil)
+			continue
+		case c == '}':
 			names = names[:len(names)-1]
+			continue
+		case c == '"':
+			for ; value[at] != '"'; at++ {
+				if value[at] == '\\' {
+					at++
+				}
+			}
+			at++
+		case c == '-' || isDigit(c):
+			for at < len(value) && (isDigit(value[at]) || strings.IndexByte(".eE+-", value[at]) >= 0) {
+				at++
+			}
+		default:
+			continue
 		}
-		if kind != '"' && kind != '0' {
-			_, err = in.ReadToken()
-		} else if raw, failure := in.ReadValue(); failure != nil {
-			err = failure
-		} else {
-			end := int(in.InputOffset())
-			start := end - len(raw)
-			f := Field{Text: value[start:end], IsName: isName, IsNumber: kind == '0', InText: level > 0}
-			if level == 0 {
-				w.path = names
-			}
-			if !isName && len(names) > 0 {
-				f.Name = names[len(names)-1]
-			}
-			for _, e := range w.field(f, level) {
-				edits = append(edits, span{start + e.start, start + e.end, e.with})
-			}
-			if isName {
-				names = append(names, decode(nil, value[start+1:end-1]))
-			}
-		}
-		if err != nil {
-			return nil, err
-		}
-		if in.StackDepth() == 0 {
-			if _, err := in.ReadToken(); !errors.Is(err, io.EOF) {
-				return nil, errors.New("something follows the JSON value")
-			}
-			return edits, nil
+		for _, e := range w.field(value[start:at], isFollowedByColon(value[at:]), names, level) {
+			edits = append(edits, span{start + e.start, start + e.end, e.with})
 		}
 	}
+	w.names[level] = names
+	return edits
 }
 
-// field visits a field whose text is still as it was written, and returns the edits of that text.
-func (w *walker) field(f Field, level int) (edits []span) {
-	if level == 0 && !f.IsName && w.skip != nil && w.skip(w.path) {
-		return nil
+func isFollowedByColon(rest []byte) bool {
+	for _, c := range rest {
+		if c > ' ' {
+			return c == ':'
+		}
 	}
-	if f.Path = w.path; f.IsNumber {
+	return false
+}
+
+// field visits a string or a number as it was written, and returns the edits of those bytes. It notes a name in names.
+func (w *walker) field(written []byte, isName bool, names Path, level int) (edits []span) {
+	f := &w.current
+	f.Text, f.Name, f.IsName, f.IsNumber, f.InText = written, nil, isName, written[0] != '"', level > 0
+	if !f.IsNumber {
+		written = written[1 : len(written)-1]
+	}
+	if last := len(names) - 1; isName {
+		f.Text = decode(nil, written)
+		names[last], names = f.Text, names[:last]
+	} else if last >= 0 {
+		f.Name = names[last]
+	}
+	if level == 0 {
+		if f.Path = names; !isName && w.skip != nil && w.skip(names) {
+			return nil
+		}
+	}
+	if f.IsNumber {
 		return w.visit(f)
 	}
-	written := f.Text[1 : len(f.Text)-1]
-	if f.Text = decode(w.decoded[level][:0], written); len(f.Text) != len(written) {
-		w.decoded[level] = f.Text
+	if !isName {
+		if f.Text = decode(w.decoded[level][:0], written); len(f.Text) != len(written) {
+			w.decoded[level] = f.Text
+		}
 	}
-	if level < maxNesting && !f.IsName && isJSON(f.Text) {
-		edits, _ = w.walk(f.Text, level+1) // it is valid
+	if level < maxNesting && !isName && isJSON(f.Text) {
+		edits = w.walk(f.Text, level+1)
 	} else {
 		edits = w.visit(f)
 	}
@@ -145,10 +169,10 @@ func decode(buffer, written []byte) []byte {
 }
 
 func isJSON(text []byte) bool {
-	text = bytes.Trim(text, " \t\r\n")
-	if len(text) < len(`[0]`) {
+	trimmed := bytes.TrimSpace(text)
+	if len(trimmed) < len(`[0]`) {
 		return false
 	}
-	first, last := text[0], text[len(text)-1]
+	first, last := trimmed[0], trimmed[len(trimmed)-1]
 	return (first == '{' && last == '}' || first == '[' && last == ']' || first == '"' && last == '"') && jsontext.Value(text).IsValid(lenient...)
 }

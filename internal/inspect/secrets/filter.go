@@ -93,16 +93,13 @@ func (f *filter) mayMatch(text []byte, at int) bool {
 		if s.next == nil {
 			break
 		}
-		s = f.step(s, c)
+		if next := s.next[f.class[c]].Load(); next != nil {
+			s = next
+		} else {
+			s = f.build(s, f.class[c])
+		}
 	}
 	return s != impossible
-}
-
-func (f *filter) step(s *state, c byte) *state {
-	if next := s.next[f.class[c]].Load(); next != nil {
-		return next
-	}
-	return f.build(s, f.class[c])
 }
 
 func (f *filter) build(s *state, class uint8) *state {
@@ -180,7 +177,9 @@ func (f *filter) openings() []trigram {
 			for c := range byte(utf8.RuneSelf + 32) {
 				next := p.state
 				if next != possible {
-					next = f.step(next, c)
+					if next = p.state.next[f.class[c]].Load(); next == nil {
+						next = f.build(p.state, f.class[c])
+					}
 				}
 				if next != impossible {
 					longer[path{next, p.trigram.then(c)}] = true

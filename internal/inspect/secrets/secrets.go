@@ -30,25 +30,16 @@ type Match struct {
 // Find yields the secrets in text. Several rules may yield the same one.
 func Find(text []byte) iter.Seq[Match] {
 	return func(yield func(Match) bool) {
-		const shortest = 8
-		if len(text) < shortest {
-			return
-		}
 		set := loadRules()
-		var resume map[int]int // for each rule that has read some of the text, where it goes on
-		var t trigram
-		for i, c := range text {
-			if t = t.then(c); set.opening[t] == 0 || i < 2 {
-				continue
-			}
-			at := i - 2
-			for _, r := range set.groups[set.opening[t]] {
-				if at < resume[r.index] || !r.filter.mayMatch(text, at) {
+		var resume []int // for each rule that has read some of the text, where it goes on
+		for at, rules := set.next(text, 0); rules != nil; at, rules = set.next(text, at+1) {
+			for _, r := range rules {
+				if resume != nil && at < resume[r.index] || !r.filter.mayMatch(text, at) {
 					continue
 				}
 				matches, next := r.findAt(text, at)
 				if resume == nil {
-					resume = map[int]int{}
+					resume = make([]int, len(set.rules))
 				}
 				resume[r.index] = next
 				for _, match := range matches {
@@ -59,6 +50,20 @@ func Find(text []byte) iter.Seq[Match] {
 			}
 		}
 	}
+}
+
+// next returns the first place, from there on, at which some rules may begin to match, and those rules.
+func (set *ruleSet) next(text []byte, from int) (int, []*rule) {
+	if from+2 >= len(text) {
+		return 0, nil
+	}
+	t := trigram(0).then(text[from]).then(text[from+1])
+	for i, c := range text[from+2:] {
+		if t = t.then(c); set.opening[t] != 0 {
+			return from + i, set.groups[set.opening[t]]
+		}
+	}
+	return 0, nil
 }
 
 type rule struct {
