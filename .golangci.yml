@@ -86,7 +86,7 @@ linters:
         control-services:
           files:
             - "${base-path}/internal/control/**"
-            - "!${base-path}/internal/control/{accounts,agents,members,plane,records,servers,toolsets,upstreamoauth,webhooks}/*.go"
+            - "!${base-path}/internal/control/{accounts,agents,groups,members,plane,records,scim,servers,toolsets,upstreamoauth,webhooks}/*.go"
             - "!$test"
           deny:
             - &services {pkg: github.com/toolgate/toolgate/internal/control/, desc: the rules in .golangci.yml say which service may use which}
@@ -99,10 +99,17 @@ linters:
             - github.com/toolgate/toolgate/internal/control/organizations
           deny: [*services]
         control-ending-connections:
-          files: ["${base-path}/internal/control/{agents,members}/*.go", "!$test"]
+          files: ["${base-path}/internal/control/{agents,groups,members}/*.go", "!$test"]
           list-mode: lax
           allow:
             - github.com/toolgate/toolgate/internal/control/connections
+          deny: [*services]
+        control-scim:
+          files: ["${base-path}/internal/control/scim/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/toolgate/toolgate/internal/control/groups
+            - github.com/toolgate/toolgate/internal/control/members
           deny: [*services]
         control-servers:
           files: ["${base-path}/internal/control/servers/*.go", "!$test"]

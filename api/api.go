@@ -71,6 +71,7 @@ func New(services *plane.Services, log *slog.Logger) http.Handler {
 	webhookRoutes(s, services.Webhooks)
 	memberRoutes(s, services.Members)
 	invitationRoutes(s, services.Members, services.Accounts)
+	groupRoutes(s, services.Groups, services.SCIM)
 	tokenRoutes(s, services.Members)
 	s.referenceRoutes(router)
 	return router

@@ -124,6 +124,9 @@ func TestAnAPITokenNeverExceedsItsMember(t *testing.T) {
 	ci.delete("O/agents/a").refused(403, "forbidden")
 	assert.Equal(t, []string{"ci", "reader"}, admin.column("O/tokens", "1", "name"))
 	assert.Len(t, owner.column("O/tokens", "1", "name"), 3)
+	owner.patch(admin.memberPath(), object("role", "admin")).expect(200)
+	ci.delete("O/agents/a").refused(403, "forbidden")
+	assert.Equal(t, []string{"viewer", "viewer"}, owner.column("O/tokens", "1", "role")[:2], "a token does not rise again")
 
 	ci.delete("O/tokens/" + issued.text("id")).expect(204)
 	ci.get("O").refused(401, "unauthenticated")

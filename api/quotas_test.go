@@ -49,6 +49,7 @@ func TestCountsStopExactlyAtTheirQuotas(t *testing.T) {
 		{model.ServersResource, `{"slug":"s%d","url":"` + url + `"}`, "slug"},
 		{model.AgentsResource, `{"name":"a%d","servers":[]}`, "name"},
 		{model.TokensResource, `{"name":"t%d"}`, "id"},
+		{model.GroupsResource, `{"name":"g%d"}`, "name"},
 		{model.InvitationsResource, `{"email":"p%d@example.com","role":"viewer"}`, "id"},
 	} {
 		path := "O/" + string(c.resource)

@@ -70,6 +70,7 @@ var pathParams = map[string]string{
 	"server":  "The server's slug",
 	"toolset": "The toolset's slug",
 	"name":    "The agent's name",
+	"group":   "The group's name",
 	"slug":    "The catalogue entry's slug",
 	"tool":    "A tool's name or a glob",
 	"version": "The policy's version",
@@ -172,11 +173,7 @@ func (s *server) identify(ctx context.Context, r route, request *http.Request, o
 }
 
 func bearerToken(request *http.Request) string {
-	scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return ""
-	}
-	return strings.TrimSpace(token)
+	return control.BearerToken(request.Header.Get("Authorization"))
 }
 
 // body is a request or a reply that is only a JSON body.

@@ -19,7 +19,7 @@ func tokenRoutes(s *server, service *members.Service) {
 	handle(s, route{
 		id: "create-token", method: http.MethodPost, path: orgPath + "/tokens", role: model.Viewer, loginOnly: true, status: http.StatusCreated,
 		tag: tag, summary: "Create an API token", about: "It acts for you in this organisation only, and can never do more than you can. " +
-			"With the scope catalog, it opens only the public catalogue.",
+			"With the scope catalog, it opens only the public catalogue. With the scope scim, which needs an owner, it opens only /scim/v2/{org}.",
 	}, func(ctx context.Context, c caller, in *body[members.NewAPIToken]) (*body[members.IssuedAPIToken], error) {
 		return reply(service.CreateAPIToken(ctx, c.Actor, in.Body))
 	})

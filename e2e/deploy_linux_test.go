@@ -115,6 +115,10 @@ func TestTheComposeDeployment(t *testing.T) {
 		assert.Contains(t, string(out), "ok: the audit log has it")
 	})
 
+	t.Run("SCIM reaches the API", func(t *testing.T) {
+		assert.Contains(t, org.in(t).scim()(http.MethodGet, "/Users", "").expect(http.StatusOK).body, org.email)
+	})
+
 	t.Run("events pass one by one", func(t *testing.T) {
 		a, upstream := protect(t)
 		upstream.on("tools/call", func(w http.ResponseWriter, req received) {

@@ -82,6 +82,7 @@ var validBodies = map[string]string{
 	"update-agent":        `{"servers":[]}`,
 	"assign-agent":        `{"members":[]}`,
 	"create-personal-key": `{"name":"laptop"}`,
+	"update-group":        `{}`,
 	"update-toolset":      `{}`,
 	"update-webhook":      `{"enabled":false}`,
 	"update-member":       `{"role":"viewer"}`,
@@ -94,7 +95,9 @@ func (o *tenant) furnish() *strings.Replacer {
 	bot.switchOAuth("true").connectedBy(o)
 	bot.setOrgPolicy("{}")
 	o.rest(http.MethodPost, "O/toolsets", `{"slug":"set","members":[{"server":"`+bot.server+`"}]}`).expect(http.StatusCreated)
+	o.rest(http.MethodPost, "O/groups", `{"name":"team"}`).expect(http.StatusCreated)
 	return strings.NewReplacer(
+		"{group}", "team", "provisioned/{id}", "provisioned/"+o.scim()(http.MethodPost, "/Users", `{"userName":"dev1@example.com"}`).text("id"),
 		"connections/{id}", "connections/"+o.connections()[0].ID,
 		"{toolset}", "set", "{server}", bot.server, "{name}", bot.name, "{tool}", "pve_list_vms", "{version}", "1",
 		"audit/{id}", "audit/"+bot.awaitAudit(1, "")[0].ID,

@@ -173,8 +173,26 @@ func TestSingleSignOn(t *testing.T) {
 	t.Run("whoever had the email before keeps nothing", func(t *testing.T) {
 		earlier := p.signUp(t)
 		apiToken, invitation := earlier.apiToken("owner"), earlier.invite("owner").text("token")
-		_, linked := p.signOn(t, p.enrol(t, "rightful", earlier.email, true), "")
+		earlier.rest(http.MethodPost, "O/groups", `{"name":"team","members":["`+earlier.email+`"]}`).expect(http.StatusCreated)
+		v, bystander := p.newVisitor(t), p.newVisitor(t)
+		question := v.get(v.answer(p.enrol(t, "rightful", earlier.email, true), nil)).body
+		assert.Contains(t, question, "1 API token, 1 open invitation")
+		assert.Empty(t, v.account().token)
+		earlier.rest(http.MethodGet, "/me", "", "Authorization", "Bearer "+apiToken).expect(http.StatusOK)
+
+		confirmation := url.Values{"token": {regexp.MustCompile(`name="token" value="([^"]+)"`).FindStringSubmatch(question)[1]}}
+		bystander.post(p.api.URL+"/sso", nil)
+		assert.Contains(t, bystander.post(p.api.URL+"/sso/confirm", confirmation).body, "not begun in this browser")
+		dashboard, err := url.Parse(p.api.URL)
+		require.NoError(t, err)
+		bystander.client.Jar.SetCookies(dashboard, v.client.Jar.Cookies(dashboard))
+		v.post(p.api.URL+"/sso/confirm", confirmation)
+		bystander.post(p.api.URL+"/sso/confirm", confirmation)
+		assert.Empty(t, bystander.account().token, "a confirmation works once")
+
+		linked := v.account()
 		linked.slug = earlier.slug
+		assert.Contains(t, linked.rest(http.MethodGet, "O/groups/team", "").body, `"standing":"joined"`)
 		assert.Equal(t, "owner", linked.rest(http.MethodGet, "O", "").text("role"))
 		assert.Contains(t, linked.rest(http.MethodGet, "O/audit/changes", "").body, "member.linked")
 
@@ -184,6 +202,18 @@ func TestSingleSignOn(t *testing.T) {
 		for _, guess := range []string{password, ""} {
 			earlier.rest(http.MethodPost, "/login", `{"email":"`+earlier.email+`","password":"`+guess+`"}`).expect(http.StatusUnauthorized)
 		}
+	})
+
+	t.Run("an account that has verified its address keeps everything", func(t *testing.T) {
+		earlier := p.signUp(t)
+		id, apiToken := earlier.me().text("id"), earlier.apiToken("owner")
+		invitation := earlier.invite("viewer").text("email")
+		queryValue[bool](t, p.database, "UPDATE users SET verified_at = now() WHERE id = '"+id+"' RETURNING true")
+		_, linked := p.signOn(t, p.enrol(t, "verified", earlier.email, true), "")
+		assert.Equal(t, id, linked.me().text("id"))
+		assert.Contains(t, earlier.rest(http.MethodGet, "O/invitations", "", "Authorization", "Bearer "+apiToken).body, invitation)
+		earlier.me().expect(http.StatusUnauthorized)
+		earlier.rest(http.MethodPost, "/login", `{"email":"`+earlier.email+`","password":"`+password+`"}`).expect(http.StatusUnauthorized)
 	})
 
 	t.Run("an answer counts once, in the browser that asked", func(t *testing.T) {
@@ -214,7 +244,7 @@ func TestSingleSignOn(t *testing.T) {
 	})
 
 	t.Run("passwords off", func(t *testing.T) {
-		owner := p.signUp(t)
+		owner, idle := p.signUp(t), p.signUp(t)
 		invitation := owner.invite("viewer").text("token")
 		p.api.stop(syscall.SIGTERM)
 		p.api = serve(t, append(p.env, "TOOLGATE_PASSWORDS=off"), "api")
@@ -235,8 +265,8 @@ func TestSingleSignOn(t *testing.T) {
 			form := url.Values{"email": {owner.email}, "password": {password}, "organization": {"New"}}
 			assert.Contains(t, v.post(p.api.URL+path, form).body, "Passwords are switched off")
 		}
-		_, linked := p.signOn(t, p.enrol(t, "owner", owner.email, true), "")
-		assert.Contains(t, linked.me().expect(http.StatusOK).body, owner.slug)
+		_, linked := p.signOn(t, p.enrol(t, "owner", idle.email, true), "")
+		assert.Contains(t, linked.me().expect(http.StatusOK).body, idle.slug)
 	})
 }
 

@@ -44,6 +44,7 @@ CREATE TABLE people (
     org_id      uuid NOT NULL REFERENCES organizations ON DELETE CASCADE,
     id          uuid NOT NULL DEFAULT gen_random_uuid(),
     email       text COLLATE "C" NOT NULL,
+    user_id     uuid REFERENCES users ON DELETE SET NULL, -- the account that has been a member, if any
     state       text NOT NULL DEFAULT 'active' CHECK (state IN ('active', 'inactive', 'deleted')),
     user_name   text NOT NULL,
     external_id text NOT NULL DEFAULT '',
@@ -54,6 +55,7 @@ CREATE TABLE people (
     UNIQUE (email, org_id)
 );
 CREATE INDEX ON people (org_id, lower(user_name));
+CREATE INDEX ON people (user_id);
 
 ALTER TABLE api_tokens DROP CONSTRAINT api_tokens_scope_check, ADD CONSTRAINT api_tokens_scope_check CHECK (scope IN ('organization', 'catalog', 'scim'));
 
@@ -61,7 +63,7 @@ ALTER TABLE users NO FORCE ROW LEVEL SECURITY;
 ALTER TABLE members NO FORCE ROW LEVEL SECURITY;
 ALTER TABLE api_tokens NO FORCE ROW LEVEL SECURITY;
 UPDATE users SET verified_at = created_at WHERE sso_issuer IS NOT NULL;
-INSERT INTO people (org_id, email, user_name, created_at) SELECT m.org_id, u.email, u.email, m.created_at FROM members m JOIN users u ON u.id = m.user_id;
+INSERT INTO people (org_id, email, user_id, user_name, created_at) SELECT m.org_id, u.email, u.id, u.email, m.created_at FROM members m JOIN users u ON u.id = m.user_id;
 UPDATE api_tokens t SET role = m.role FROM members m WHERE m.org_id = t.org_id AND m.user_id = t.user_id AND role_rank(t.role) > role_rank(m.role);
 ALTER TABLE users FORCE ROW LEVEL SECURITY;
 ALTER TABLE members FORCE ROW LEVEL SECURITY;
@@ -109,8 +111,8 @@ $$;
 
 CREATE FUNCTION note_joining() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    INSERT INTO people (org_id, email, user_name) SELECT NEW.org_id, email, email FROM users WHERE id = NEW.user_id
-    ON CONFLICT (email, org_id) DO UPDATE SET state = 'active', updated_at = now();
+    INSERT INTO people (org_id, email, user_id, user_name) SELECT NEW.org_id, email, id, email FROM users WHERE id = NEW.user_id
+    ON CONFLICT (email, org_id) DO UPDATE SET user_id = NEW.user_id, state = 'active', updated_at = now();
     RETURN NEW;
 END
 $$;

@@ -143,7 +143,7 @@ func (c Connections) configs(ctx context.Context, scope model.Scope) ([]model.Co
 	rows, err := c.q.ConnectionConfigs(ctx, c.org, scope.IDs)
 	return mapRows(rows, func(row db.ConnectionConfigsRow) model.ConnectionConfig {
 		config := model.ConnectionConfig{
-			ID: row.ID, AgentID: row.AgentID, EndpointID: row.EndpointID, UserID: row.UserID, Person: row.Person, RedirectURI: row.RedirectUri,
+			ID: row.ID, AgentID: row.AgentID, EndpointID: row.EndpointID, UserID: row.UserID, Person: row.Person, Groups: row.Groups, RedirectURI: row.RedirectUri,
 		}
 		if row.KeyHash != nil {
 			config.Key = &model.PersonalKey{Hash: secret.TokenHash(row.KeyHash), ExpiresAt: row.ExpiresAt}

@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/store/internal/db"
@@ -39,7 +38,7 @@ func (g Groups) Delete(ctx context.Context, id uuid.UUID) error {
 
 // Get finds a group by its name, in which the case of ASCII letters does not matter.
 func (g Groups) Get(ctx context.Context, name string) (model.Group, error) {
-	return g.find(ctx, db.GroupsParams{OrgID: g.org, Name: pgtype.Text{String: key(name), Valid: true}, Size: 1})
+	return g.find(ctx, db.GroupsParams{OrgID: g.org, Name: optionalKey(&name), Size: 1})
 }
 
 // ByID finds a group.
@@ -129,7 +128,7 @@ type MappedGroup struct {
 
 // Mapped returns the groups that the provider's claim keeps.
 func (g Groups) Mapped(ctx context.Context, email string) ([]MappedGroup, error) {
-	rows, err := g.q.ProviderGroups(ctx, email, g.org)
+	rows, err := g.q.ProviderGroups(ctx, key(email), g.org)
 	return mapRows(rows, func(row db.ProviderGroupsRow) MappedGroup { return MappedGroup(row) }), err
 }
 
@@ -138,8 +137,8 @@ func (g Groups) ConnectionsOf(ctx context.Context, emails []string) ([]uuid.UUID
 	return g.q.ConnectionsOfEmails(ctx, g.org, emails)
 }
 
-// AwaitedAccounts returns the accounts among emails that have verified their address, that a group or SCIM
-// lets in, and that are not members yet. It looks into the directory, since a tenant sees only its members.
+// AwaitedAccounts returns the accounts among emails that a group or SCIM lets in, and that are not members yet. Each has
+// verified its address, or has been a member before. It looks into the directory, since a tenant sees only its members.
 func (g Groups) AwaitedAccounts(ctx context.Context, emails []string) ([]model.User, error) {
 	if err := g.q.SetScope(ctx, directoryScope); err != nil {
 		return nil, err

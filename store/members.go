@@ -26,6 +26,15 @@ func (m Members) Get(ctx context.Context, user uuid.UUID) (model.Member, error) 
 	return model.Member(row), translate(err)
 }
 
+// ByEmail finds a member.
+func (m Members) ByEmail(ctx context.Context, email string) (model.Member, error) {
+	user, err := m.q.MemberID(ctx, m.org, key(email))
+	if err != nil {
+		return model.Member{}, translate(err)
+	}
+	return m.Get(ctx, user)
+}
+
 // List lists members by email.
 func (m Members) List(ctx context.Context, after string, limit int) ([]model.Member, error) {
 	rows, err := m.q.Members(ctx, m.org, key(after), limit)

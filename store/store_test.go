@@ -147,6 +147,24 @@ func TestMigrationsGoUpDownAndUp(t *testing.T) {
 	populate(t, open(t, database), "acme")
 }
 
+func TestUpgradingLowersTheTokensOfDemotedMembers(t *testing.T) {
+	database := testenv.Postgres(t)
+	const beforeGroups = 22
+	owned := handOver(t, database, "")
+	require.NoError(t, runMigrations(t.Context(), owned, func(m *migrate.Migrate) error { return m.Migrate(beforeGroups) }))
+	admin := connect(t, database)
+	_, err := admin.Exec(t.Context(), `
+		INSERT INTO users (id, email, password_hash, sso_issuer, sso_subject) VALUES (gen_random_uuid(), 'dev1@example.com', '', 'issuer', 'subject');
+		INSERT INTO organizations (id, slug, name) VALUES (gen_random_uuid(), 'acme', 'Acme');
+		INSERT INTO members (org_id, user_id, role) SELECT o.id, u.id, 'approver' FROM organizations o, users u;
+		INSERT INTO api_tokens (org_id, id, user_id, name, role, token_hash, scope, quota)
+		SELECT org_id, gen_random_uuid(), user_id, r, r, r::bytea, 'organization', 0 FROM members, unnest(ARRAY['admin', 'viewer']) r`)
+	require.NoError(t, err)
+	require.NoError(t, Migrate(t.Context(), owned))
+	assert.Equal(t, []string{"approver", "viewer"}, column(t, admin, "SELECT role::text FROM api_tokens ORDER BY name"))
+	assert.Equal(t, []string{"dev1@example.com"}, column(t, admin, "SELECT p.email::text FROM people p JOIN users u ON u.id = p.user_id WHERE u.verified_at IS NOT NULL"))
+}
+
 func TestAMigrationDoesNotQueueWorkersBehindABackup(t *testing.T) {
 	database := testenv.Postgres(t)
 	const beforeTallies = 11

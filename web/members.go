@@ -48,5 +48,8 @@ func (h memberHandlers) membersPage(r *request) error {
 
 func (h memberHandlers) setRole(r *request) error {
 	member, err := h.members.SetRole(r.ctx, r.actor, r.param("id"), model.Role(r.form.text("role")))
+	if member.Role != member.OwnRole {
+		return r.done(err, r.at("members"), member.Email+" keeps the "+string(member.Role)+" role while a group gives it.")
+	}
 	return r.done(err, r.at("members"), member.Email+" now has the "+string(member.Role)+" role.")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/toolgate/toolgate/internal/control/members"
+	"github.com/toolgate/toolgate/internal/control/scim"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
@@ -11,6 +12,7 @@ import (
 type tokenHandlers struct {
 	layout  layout
 	members *members.Service
+	scim    *scim.Service
 }
 
 func (h tokenHandlers) routes(mux router) {
@@ -39,12 +41,18 @@ func (h tokenHandlers) createToken(r *request) error {
 		return err
 	}
 	draft := members.NewAPIToken{Name: r.form.text("name"), Role: model.Role(r.form.text("role")), ExpiresAt: expires}
-	if r.form.text("role") == model.CatalogScope {
+	switch r.form.text("role") {
+	case model.CatalogScope:
 		draft.Role, draft.Scope, draft.Quota = "", model.CatalogScope, quota
+	case model.SCIMScope:
+		draft.Role, draft.Scope = "", model.SCIMScope
 	}
 	issued, err := h.members.CreateAPIToken(r.ctx, r.actor, draft)
 	if err != nil {
 		return err
+	}
+	if issued.Scope == model.SCIMScope {
+		return r.openDialog(scimTokenDialog(r, issued, h.scim.URL(r.actor)))
 	}
 	return r.openDialog(secretDialog("The token for "+issued.Name, "Send it to the REST API as a bearer token.", issued.Token, r.at("tokens")))
 }

@@ -67,7 +67,7 @@ func newRouter(config Config) chi.Router {
 	pages := layout{accounts: s.Accounts, approvals: s.Approvals}
 	targets := clientTargets{records: s.Records, servers: s.Servers, toolsets: s.Toolsets}
 	accountHandlers{layout: pages, accounts: s.Accounts, organizations: s.Organizations}.routes(mux)
-	signOnHandlers{accounts: s.Accounts}.routes(mux)
+	signOnHandlers{layout: pages, accounts: s.Accounts}.routes(mux)
 	catalogHandlers{layout: pages, accounts: s.Accounts, auth: s.Auth, catalog: s.Catalog}.routes(mux)
 	overviewHandlers{layout: pages, agents: s.Agents, approvals: s.Approvals, auditlog: s.AuditLog, health: s.Health, members: s.Members, organizations: s.Organizations, servers: s.Servers}.routes(mux)
 	serverHandlers{layout: pages, records: s.Records, servers: s.Servers}.routes(mux)
@@ -88,7 +88,8 @@ func newRouter(config Config) chi.Router {
 	accessHandlers{layout: pages, connections: s.Connections}.routes(mux)
 	removalHandlers{agents: s.Agents, members: s.Members}.routes(mux)
 	memberHandlers{layout: pages, members: s.Members}.routes(mux)
-	tokenHandlers{layout: pages, members: s.Members}.routes(mux)
+	groupHandlers{layout: pages, agents: s.Agents, groups: s.Groups, scim: s.SCIM}.routes(mux)
+	tokenHandlers{layout: pages, members: s.Members, scim: s.SCIM}.routes(mux)
 	webhookHandlers{layout: pages, webhooks: s.Webhooks}.routes(mux)
 	usageHandlers{layout: pages, usage: s.Usage}.routes(mux)
 	settingsHandlers{layout: pages, approvals: s.Approvals, auditlog: s.AuditLog, members: s.Members, organizations: s.Organizations}.routes(mux)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/toolgate/toolgate/api"
+	"github.com/toolgate/toolgate/api/scimhttp"
 	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/control/plane"
 	"github.com/toolgate/toolgate/internal/upstream/discover"
@@ -45,6 +46,7 @@ func (s *service) addControlPlane(ctx context.Context, settings controlSettings)
 	}
 	s.mux.Handle(fallbackPattern, fallback{mux: s.mux, dashboard: behindProxies(settings.TrustedProxies, dashboard), dashboardTakes: dashboard.Takes})
 	s.mountTree("/api/", behindProxies(settings.TrustedProxies, api.New(services, s.log)))
+	s.mountTree("/scim/", scimhttp.New(services.Auth, services.SCIM, s.log))
 	api.MountAuthServer(s.mux, services.Connections, s.log)
 	s.syncCatalog(ctx, services.Catalog, settings.catalogSettings)
 	s.background(ctx, services.RunJobs)
@@ -68,6 +70,7 @@ func (s *service) controlConfig(settings controlSettings) plane.Config {
 		OpenSignup:         settings.Signup == "open",
 		Provider:           settings.provider,
 		Sender:             settings.sender,
+		ClaimOrgs:          settings.claimOrgs,
 		PasswordsOff:       settings.Passwords == "off",
 		ClientDocumentsOff: settings.ClientDocuments == "off",
 		RescanInterval:     settings.RescanInterval,

@@ -15,6 +15,9 @@ type quotaSettings struct {
 	QuotaAgents             int64 `default:"${agents}" env:"TOOLGATE_QUOTA_AGENTS" help:"How many agents."`
 	QuotaTokens             int64 `default:"${tokens}" env:"TOOLGATE_QUOTA_TOKENS" help:"How many API tokens."`
 	QuotaInvitations        int64 `default:"${invitations}" env:"TOOLGATE_QUOTA_INVITATIONS" help:"How many open invitations."`
+	QuotaGroups             int64 `default:"${groups}" env:"TOOLGATE_QUOTA_GROUPS" help:"How many groups."`
+	QuotaGroupMembers       int64 `default:"${group_members}" env:"TOOLGATE_QUOTA_GROUP_MEMBERS" help:"How many emails its groups may list in all."`
+	QuotaSCIMUsers          int64 `default:"${scim_users}" env:"TOOLGATE_QUOTA_SCIM_USERS" help:"How many users SCIM may hold." name:"quota-scim-users"`
 	QuotaScans              int64 `default:"${scans}" env:"TOOLGATE_QUOTA_SCANS" help:"How many scans it may ask for in an hour."`
 	QuotaPolicyBytes        int64 `default:"${policy_bytes}" env:"TOOLGATE_QUOTA_POLICY_BYTES" help:"How much memory its policies may take once compiled."`
 	QuotaPolicyVersions     int64 `default:"${policy_versions}" env:"TOOLGATE_QUOTA_POLICY_VERSIONS" help:"How many versions of its policies are kept."`
@@ -40,6 +43,9 @@ func (s *quotaSettings) quotas() model.Quotas {
 		model.AgentsResource:             s.QuotaAgents,
 		model.TokensResource:             s.QuotaTokens,
 		model.InvitationsResource:        s.QuotaInvitations,
+		model.GroupsResource:             s.QuotaGroups,
+		model.GroupMembersResource:       s.QuotaGroupMembers,
+		model.SCIMUsersResource:          s.QuotaSCIMUsers,
 		model.ScansResource:              s.QuotaScans,
 		model.PolicyBytesResource:        s.QuotaPolicyBytes,
 		model.PolicyVersionsResource:     s.QuotaPolicyVersions,

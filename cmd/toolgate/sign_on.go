@@ -3,7 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 
+	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/oauth/oidc"
 )
 
@@ -13,9 +15,11 @@ type signOnSettings struct {
 	OIDCClientSecret     string `env:"TOOLGATE_OIDC_CLIENT_SECRET"      help:"Its secret, unless it is a public client."                name:"oidc-client-secret"      placeholder:"SECRET"`
 	OIDCClientSecretFile string `env:"TOOLGATE_OIDC_CLIENT_SECRET_FILE" help:"A file that holds it."                                    name:"oidc-client-secret-file" placeholder:"FILE"`
 	OIDCTrustedDomains   string `env:"TOOLGATE_OIDC_TRUSTED_DOMAINS"    help:"Email domains whose addresses it need not call verified."  name:"oidc-trusted-domains"    placeholder:"DOMAINS"`
+	OIDCGroupsOrgs       string `env:"TOOLGATE_OIDC_GROUPS_ORGS"        help:"Slugs of the organisations that may use its groups claim." name:"oidc-groups-orgs"        placeholder:"SLUGS"`
 	Passwords            string `default:"on" enum:"on,off" env:"TOOLGATE_PASSWORDS" help:"Whether people may sign up and log in with a password: on or off."`
 
-	provider *oidc.Provider
+	provider  *oidc.Provider
+	claimOrgs []string
 }
 
 // prepare checks the settings, and makes the provider if they name one.
@@ -23,7 +27,7 @@ func (s *signOnSettings) prepare() (err error) {
 	if err := readSecrets(secretSetting{"TOOLGATE_OIDC_CLIENT_SECRET", &s.OIDCClientSecret, &s.OIDCClientSecretFile}); err != nil {
 		return err
 	}
-	switch unset := s.OIDCIssuer+s.OIDCClientID+s.OIDCClientSecret+s.OIDCTrustedDomains == ""; {
+	switch unset := s.OIDCIssuer+s.OIDCClientID+s.OIDCClientSecret+s.OIDCTrustedDomains+s.OIDCGroupsOrgs == ""; {
 	case unset && s.Passwords == "off":
 		return errors.New("with TOOLGATE_PASSWORDS=off nobody could log in: set TOOLGATE_OIDC_ISSUER and TOOLGATE_OIDC_CLIENT_ID")
 	case unset:
@@ -35,7 +39,13 @@ func (s *signOnSettings) prepare() (err error) {
 	if err != nil {
 		return fmt.Errorf("TOOLGATE_OIDC_TRUSTED_DOMAINS: %w", err)
 	}
-	if s.provider, err = oidc.New(s.OIDCIssuer, s.OIDCClientID, s.OIDCClientSecret, trusted); err != nil {
+	s.claimOrgs = strings.Fields(strings.ReplaceAll(s.OIDCGroupsOrgs, ",", " "))
+	for _, slug := range s.claimOrgs {
+		if control.CheckSlug(slug) != nil {
+			return fmt.Errorf("TOOLGATE_OIDC_GROUPS_ORGS: %q is not an organisation's slug; list each in full, as in acme,acme-labs", slug)
+		}
+	}
+	if s.provider, err = oidc.New(s.OIDCIssuer, s.OIDCClientID, s.OIDCClientSecret, trusted, len(s.claimOrgs) > 0); err != nil {
 		return fmt.Errorf("TOOLGATE_OIDC_ISSUER %w", err)
 	}
 	return nil

@@ -8,7 +8,7 @@ const { default: Provider } = await import(pathToFileURL(createRequire(packages 
 
 const provider = new Provider(issuer, {
   clients: [{ client_id: "toolgate", client_secret: "a secret & more", redirect_uris: [redirectURI] }],
-  claims: { email: ["email", "email_verified", "xms_edov"] },
+  claims: { email: ["email", "email_verified", "xms_edov"], groups: ["groups"] },
   conformIdTokenClaims: false,
   scopes: ["openid", "offline_access", "vms:read"],
   features: {

@@ -10,6 +10,7 @@ package control
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -78,6 +79,10 @@ func (p Principal) catalogOnly() bool {
 	return p.token != nil && p.token.Scope != model.OrganizationScope
 }
 
+func (p Principal) scimOnly() bool {
+	return p.token != nil && p.token.Scope == model.SCIMScope
+}
+
 func (p Principal) reaches(org model.Organization) bool {
 	return p.token == nil || p.token.OrgID == org.ID
 }
@@ -129,4 +134,9 @@ func ManagerOf(role model.Role) model.Role {
 		return model.Owner
 	}
 	return model.Admin
+}
+
+// Grantable returns the roles that someone with role may give.
+func Grantable(role model.Role) []model.Role {
+	return slices.DeleteFunc(model.Roles(), func(r model.Role) bool { return !role.Includes(ManagerOf(r)) })
 }

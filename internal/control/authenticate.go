@@ -2,6 +2,8 @@ package control
 
 import (
 	"context"
+	"errors"
+	"strings"
 
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/ops/keyless"
@@ -26,6 +28,15 @@ func NewAuthenticator(database *store.Store, keys *secret.Keyring, quotas model.
 	return &Authenticator{store: database, logins: NewLoginTokens(keys), quotas: quotas, passwordsOff: passwordsOff}
 }
 
+// BearerToken returns the credential in an Authorization header, or "" if it has another scheme.
+func BearerToken(authorization string) string {
+	scheme, token, _ := strings.Cut(authorization, " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
+}
+
 // Authenticate checks a login token or an API token. A catalogue token is good only for [Authenticator.EnterCatalog].
 func (a *Authenticator) Authenticate(ctx context.Context, credential string) (Principal, error) {
 	p, err := a.principal(ctx, credential)
@@ -35,7 +46,31 @@ func (a *Authenticator) Authenticate(ctx context.Context, credential string) (Pr
 	return p, err
 }
 
+// EnterSCIM admits a SCIM token to its own organisation, and no other credential. The actor is for SCIM's use cases alone.
+func (a *Authenticator) EnterSCIM(ctx context.Context, credential, slug string) (Actor, error) {
+	p, err := a.identify(ctx, credential)
+	if _, refused := errors.AsType[*Error](err); refused {
+		return Actor{}, Refuse(CodeUnauthenticated, "Send a token whose scope is scim as Authorization: Bearer. It must not have expired or been revoked.")
+	}
+	if err != nil {
+		return Actor{}, err
+	}
+	if !p.scimOnly() {
+		return Actor{}, Refuse(CodeForbidden, "SCIM needs a token whose scope is scim. An owner can make one.")
+	}
+	return a.Enter(ctx, p, slug)
+}
+
+// principal is identify for all that is not SCIM.
 func (a *Authenticator) principal(ctx context.Context, credential string) (Principal, error) {
+	p, err := a.identify(ctx, credential)
+	if p.scimOnly() {
+		return Principal{}, Refuse(CodeForbidden, "This token opens only SCIM.")
+	}
+	return p, err
+}
+
+func (a *Authenticator) identify(ctx context.Context, credential string) (Principal, error) {
 	p, err := a.lookUp(ctx, credential)
 	if err == nil {
 		keyless.Identified(ctx)

@@ -56,7 +56,13 @@ type Member struct {
 	ID       uuid.UUID `json:"id"`
 	Email    string    `json:"email"`
 	Role     Role      `json:"role"`
+	OwnRole  Role      `json:"own_role" doc:"What role would be without their groups"`
 	JoinedAt time.Time `json:"joined_at"`
+}
+
+// Holdings counts what a member would lose with their account.
+type Holdings struct {
+	Tokens, Connections, Invitations, Agents, Credentials int64
 }
 
 // Invitation is an open offer of membership.
@@ -75,6 +81,7 @@ type Invitation struct {
 const (
 	OrganizationScope = "organization"
 	CatalogScope      = "catalog"
+	SCIMScope         = "scim"
 )
 
 // APIToken lets a program act for one member in one organisation.
@@ -84,8 +91,8 @@ type APIToken struct {
 	UserID    uuid.UUID  `json:"-"`
 	Member    string     `json:"member" doc:"The email of the member it acts for"`
 	Name      string     `json:"name"`
-	Role      Role       `json:"role" doc:"The most it may do; never more than its member may"`
-	Scope     string     `json:"scope" enum:"organization,catalog"`
+	Role      Role       `json:"role" doc:"The most it may do. It falls with its member's role, and does not rise again"`
+	Scope     string     `json:"scope" enum:"organization,catalog,scim"`
 	Quota     int        `json:"quota,omitzero" doc:"Requests in a UTC day, for a catalogue token"`
 	CreatedAt time.Time  `json:"created_at"`
 	ExpiresAt *time.Time `json:"expires_at"`

@@ -14,6 +14,9 @@ const (
 	AgentsResource             Resource = "agents"
 	TokensResource             Resource = "tokens"
 	InvitationsResource        Resource = "invitations"
+	GroupsResource             Resource = "groups"
+	GroupMembersResource       Resource = "group_members" // of all groups together
+	SCIMUsersResource          Resource = "scim_users"
 	ScansResource              Resource = "scans"
 	PolicyBytesResource        Resource = "policy_bytes"
 	PolicyVersionsResource     Resource = "policy_versions"
@@ -43,6 +46,9 @@ func DefaultQuotas() Quotas {
 		AgentsResource:             20_000,
 		TokensResource:             5000,
 		InvitationsResource:        5000,
+		GroupsResource:             5000,
+		GroupMembersResource:       500_000,
+		SCIMUsersResource:          100_000,
 		ScansResource:              10_000,
 		PolicyBytesResource:        128 << 20,
 		PolicyVersionsResource:     100_000,

@@ -87,6 +87,8 @@ DELETE FROM client_connections WHERE org_id = @org_id AND id = @id;
 
 -- name: ConnectionConfigs :many
 SELECT c.id, c.agent_id, coalesce(c.server_id, c.toolset_id, c.org_id)::uuid AS endpoint_id, c.user_id, u.email AS person, c.redirect_uri,
-    c.key_hash, c.expires_at
+    c.key_hash, c.expires_at, ARRAY(
+        SELECT g.name FROM group_members l JOIN groups g ON g.org_id = l.org_id AND g.id = l.group_id
+        WHERE l.org_id = c.org_id AND l.email = u.email ORDER BY g.name)::text[] AS groups
 FROM client_connections c JOIN users u ON u.id = c.user_id
 WHERE c.org_id = @org_id AND (@ids::uuid[] IS NULL OR c.id = ANY (@ids));

@@ -3,15 +3,18 @@ INSERT INTO members AS m (org_id, user_id, role) VALUES (@org_id, @user_id, @rol
 ON CONFLICT (org_id, user_id) DO UPDATE SET own_role = excluded.role WHERE role_rank(excluded.role) > role_rank(coalesce(m.own_role, m.role));
 
 -- name: Member :one
-SELECT u.id, u.email, m.role, m.created_at AS joined_at FROM members m JOIN users u ON u.id = m.user_id
+SELECT u.id, u.email, m.role, coalesce(m.own_role, m.role)::member_role AS own_role, m.created_at AS joined_at FROM members m JOIN users u ON u.id = m.user_id
 WHERE m.org_id = @org_id AND m.user_id = @user_id;
 
 -- name: Members :many
-SELECT u.id, u.email, m.role, m.created_at AS joined_at FROM members m JOIN users u ON u.id = m.user_id
+SELECT u.id, u.email, m.role, coalesce(m.own_role, m.role)::member_role AS own_role, m.created_at AS joined_at FROM members m JOIN users u ON u.id = m.user_id
 WHERE m.org_id = @org_id AND u.email > @after ORDER BY u.email LIMIT @size::integer;
 
 -- name: HasMember :one
 SELECT EXISTS (SELECT FROM members m JOIN users u ON u.id = m.user_id WHERE m.org_id = @org_id AND u.email = @email);
+
+-- name: MemberID :one
+SELECT u.id FROM members m JOIN users u ON u.id = m.user_id WHERE m.org_id = @org_id AND u.email = @email;
 
 -- name: HasOwner :one
 SELECT EXISTS (SELECT FROM members WHERE org_id = @org_id AND role = 'owner');

@@ -16,6 +16,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/control/groups"
 	"github.com/toolgate/toolgate/internal/control/organizations"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/oauth/oidc"
@@ -33,6 +34,7 @@ const (
 type Config struct {
 	Store     *store.Store
 	Keys      *secret.Keyring
+	Groups    *groups.Service
 	PublicURL string
 	// OpenSignup lets anyone sign up; without it, only the first account can.
 	OpenSignup bool
@@ -46,6 +48,7 @@ type Config struct {
 // Service runs the use cases of accounts.
 type Service struct {
 	store         *store.Store
+	groups        *groups.Service
 	passwords     *hasher
 	logins        *control.LoginTokens
 	provider      *oidc.Provider
@@ -60,7 +63,7 @@ type Service struct {
 // New returns a Service.
 func New(c Config) *Service {
 	return &Service{
-		store: c.Store, passwords: newHasher(), logins: control.NewLoginTokens(c.Keys),
+		store: c.Store, groups: c.Groups, passwords: newHasher(), logins: control.NewLoginTokens(c.Keys),
 		provider: c.Provider, signOnTickets: c.Keys.Sealer(secret.SignOnTickets),
 		publicURL: c.PublicURL, openSignup: c.OpenSignup, passwordsOff: c.PasswordsOff, mail: c.Mail, log: c.Log,
 	}

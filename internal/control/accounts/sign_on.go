@@ -71,29 +71,87 @@ func (s *Service) BeginSignOn(ctx context.Context, invitation string) (SignOn, e
 	if invitation != "" {
 		ticket.Invitation = secret.HashToken(invitation)
 	}
-	plain, err := json.Marshal(ticket)
-	return SignOn{URL: address, Ticket: base64.RawURLEncoding.EncodeToString(s.signOnTickets.Seal(plain, nil))}, err
+	sealed, err := s.seal(ticket, "")
+	return SignOn{URL: address, Ticket: sealed}, err
 }
 
-// FinishSignOn logs in the person whom the provider names. The welcome has an organisation only if they joined one.
-func (s *Service) FinishSignOn(ctx context.Context, sealedTicket string, response oauthclient.Response) (Welcome, error) {
-	if s.provider == nil {
-		return Welcome{}, errNoSignOn
-	}
-	var ticket signOnTicket
-	sealed, _ := base64.RawURLEncoding.DecodeString(sealedTicket) // what is not ours does not open
-	plain, err := s.signOnTickets.Open(sealed, nil)
-	if err != nil || json.Unmarshal(plain, &ticket) != nil || time.Now().After(ticket.ExpiresAt) {
-		return Welcome{}, errNoAttempt
+// SignedOn is the end of a single sign-on: a welcome, or else a question.
+type SignedOn struct {
+	// Welcome has an organisation only if the person accepted an invitation.
+	Welcome
+	// Replacement, if set, must be confirmed first. Nothing has changed, and nobody is logged in.
+	Replacement *Replacement
+}
+
+// arrival is a person whom the provider has just named.
+type arrival struct {
+	oidc.Identity
+	// Replaces is the account that they have agreed to give up, if any.
+	Replaces uuid.UUID
+}
+
+// FinishSignOn logs in the person whom the provider names.
+func (s *Service) FinishSignOn(ctx context.Context, sealedTicket string, response oauthclient.Response) (SignedOn, error) {
+	ticket, err := s.openTicket(sealedTicket)
+	if err != nil {
+		return SignedOn{}, err
 	}
 	identity, err := s.provider.Finish(ctx, s.publicURL+SignOnCallbackPath, ticket.Attempt, response)
 	if err != nil {
-		return Welcome{}, s.providerFailed(ctx, err)
+		return SignedOn{}, s.providerFailed(ctx, err)
 	}
-	return control.InDirectory(ctx, s.store, func(d store.Directory) (welcome Welcome, err error) {
-		invited := ticket.Invitation != secret.TokenHash{}
-		user, err := s.accountOf(ctx, d, identity, invited)
-		if err != nil {
+	welcome, err := s.signOn(ctx, ticket, arrival{Identity: identity})
+	if replacement, ok := errors.AsType[*Replacement](err); ok {
+		replacement.Token, err = s.seal(arrival{Identity: identity, Replaces: replacement.account}, sealedTicket)
+		return SignedOn{Replacement: replacement}, err
+	}
+	return SignedOn{Welcome: welcome}, err
+}
+
+// ConfirmSignOn goes on with a login whose [Replacement] the person accepts. It works once, with the ticket of that login.
+func (s *Service) ConfirmSignOn(ctx context.Context, sealedTicket, token string) (Welcome, error) {
+	ticket, err := s.openTicket(sealedTicket)
+	if err != nil {
+		return Welcome{}, err
+	}
+	var person arrival
+	if !s.open(token, sealedTicket, &person) {
+		return Welcome{}, errNoAttempt
+	}
+	return s.signOn(ctx, ticket, person)
+}
+
+func (s *Service) openTicket(sealed string) (ticket signOnTicket, _ error) {
+	if s.provider == nil {
+		return ticket, errNoSignOn
+	}
+	if !s.open(sealed, "", &ticket) || time.Now().After(ticket.ExpiresAt) {
+		return ticket, errNoAttempt
+	}
+	return ticket, nil
+}
+
+// seal returns a value as text that opens only together with boundTo.
+func (s *Service) seal(value any, boundTo string) (string, error) {
+	plain, err := json.Marshal(value)
+	return base64.RawURLEncoding.EncodeToString(s.signOnTickets.Seal(plain, []byte(boundTo))), err
+}
+
+func (s *Service) open(text, boundTo string, value any) bool {
+	sealed, _ := base64.RawURLEncoding.DecodeString(text) // what is not ours does not open
+	plain, err := s.signOnTickets.Open(sealed, []byte(boundTo))
+	return err == nil && json.Unmarshal(plain, value) == nil
+}
+
+func (s *Service) signOn(ctx context.Context, ticket signOnTicket, person arrival) (Welcome, error) {
+	invited := ticket.Invitation != secret.TokenHash{}
+	awaited, err := s.groups.Awaits(ctx, control.FoldEmail(person.Email), person.Groups)
+	if err != nil {
+		return Welcome{}, err
+	}
+	var user model.User
+	welcome, err := control.InDirectory(ctx, s.store, func(d store.Directory) (welcome Welcome, err error) {
+		if user, err = s.accountOf(ctx, d, person, invited || awaited); err != nil {
 			return welcome, err
 		}
 		if !invited {
@@ -110,6 +168,13 @@ func (s *Service) FinishSignOn(ctx context.Context, sealedTicket string, respons
 		}
 		return s.join(ctx, d, invitation, user)
 	})
+	if err == nil {
+		err = s.groups.FollowSignOn(ctx, user, person.Groups)
+	}
+	if err != nil {
+		return Welcome{}, err
+	}
+	return welcome, nil
 }
 
 func (s *Service) providerFailed(ctx context.Context, err error) error {
@@ -120,35 +185,48 @@ func (s *Service) providerFailed(ctx context.Context, err error) error {
 	return control.Refuse(control.CodeUnavailable, "Single sign-on is not working. The cause is in Toolgate's log.")
 }
 
-// accountOf finds an identity's account by its subject. Only the first login looks at the email.
-func (s *Service) accountOf(ctx context.Context, d store.Directory, identity oidc.Identity, invited bool) (model.User, error) {
+// accountOf finds a person's account by their subject. Only the first login looks at the email.
+// Someone who is expected gets an account also where sign-up is closed.
+func (s *Service) accountOf(ctx context.Context, d store.Directory, person arrival, expected bool) (model.User, error) {
 	claimed, err := d.AnyUser(ctx) // which also makes first logins run one at a time
 	if err != nil {
 		return model.User{}, err
 	}
-	if user, err := d.UserBySubject(ctx, identity.Issuer, identity.Subject); !errors.Is(err, model.ErrNotFound) {
-		return user, err
+	if person.Replaces == uuid.Nil {
+		if user, err := d.UserBySubject(ctx, person.Issuer, person.Subject); !errors.Is(err, model.ErrNotFound) {
+			return user, err
+		}
 	}
-	email, err := confirmedEmail(identity)
+	email, err := confirmedEmail(person.Identity)
 	if err != nil {
 		return model.User{}, err
 	}
-	former, formerIssuer, err := d.VacateEmail(ctx, email)
+	holder, err := d.HolderOf(ctx, email)
 	switch err := control.IgnoreNotFound(err); {
 	case err != nil:
 		return model.User{}, err
-	case formerIssuer == identity.Issuer:
+	case person.Replaces != uuid.Nil && (holder.ID != person.Replaces || holder.Issuer == person.Issuer):
+		return model.User{}, errNoAttempt // the confirmation has been used
+	case holder.Issuer == person.Issuer:
 		return model.User{}, control.Refuse(control.CodeForbidden,
 			"The account of %s belongs to another person at your provider. If it is yours, ask the operator to run toolgate reset-password for it.", email)
-	case former == uuid.Nil && claimed && !s.openSignup && !invited:
+	case holder.ID == uuid.Nil && claimed && !s.openSignup && !expected:
 		return model.User{}, control.Refuse(control.CodeSignupClosed, "%s has no account, and sign-up is by invitation. Ask an admin for one.", email)
 	}
-	s.log.InfoContext(ctx, "first single sign-on", "email", email, "confirmed_by", identity.ConfirmedBy)
-	user, err := d.CreateLinkedUser(ctx, email, identity.Issuer, identity.Subject)
-	if err != nil || former == uuid.Nil {
-		return user, control.Replace(err, model.ErrExists, control.Refuse(control.CodeConflict, "This email has just got an account. Log in again."))
+	if holder.ID != uuid.Nil && !holder.Verified && person.Replaces == uuid.Nil {
+		if err := checkNothingIsLost(ctx, d, holder.ID, email); err != nil {
+			return model.User{}, err
+		}
 	}
-	return user, replaceAccount(ctx, d, former, user, identity)
+	s.log.InfoContext(ctx, "first single sign-on", "email", email, "confirmed_by", person.ConfirmedBy)
+	switch {
+	case holder.ID == uuid.Nil:
+		return createLinkedAccount(ctx, d, email, person.Identity)
+	case holder.Verified:
+		return linkAccount(ctx, d, model.User{ID: holder.ID, Email: email}, person.Identity)
+	default:
+		return replaceAccount(ctx, d, holder.ID, email, person.Identity)
+	}
 }
 
 func confirmedEmail(identity oidc.Identity) (string, error) {
@@ -167,26 +245,3 @@ func confirmedEmail(identity oidc.Identity) (string, error) {
 }
 
 func foldsToASCII(r rune) bool { return r > unicode.MaxASCII && unicode.ToLower(r) <= unicode.MaxASCII }
-
-// replaceAccount hands the former account's memberships to the linked one, and deletes it. Nobody
-// ever proved that its email was theirs, so it may be an impostor's. As it gives way
-// to a new account, nothing that hung on it survives, not even a request in flight.
-func replaceAccount(ctx context.Context, d store.Directory, former uuid.UUID, linked model.User, identity oidc.Identity) error {
-	err := changeEachOrganization(ctx, d, former, model.Author{Actor: linked.Email}, func(t store.Tenant) (model.Change, error) {
-		change := model.Change{Action: "member.linked", Target: linked.Email, Detail: map[string]string{
-			"issuer": identity.Issuer, "subject": identity.Subject, "confirmed_by": string(identity.ConfirmedBy),
-		}}
-		member, err := t.Members().Get(ctx, former)
-		if err != nil {
-			return change, err
-		}
-		if err := t.Members().Remove(ctx, former); err != nil {
-			return change, err
-		}
-		return change, t.Members().Add(ctx, linked.ID, member.Role)
-	})
-	if err != nil {
-		return err
-	}
-	return d.DeleteUser(ctx, former)
-}

@@ -1,4 +1,3 @@
-// Package groups keeps groups of people, and gives their members what follows: membership, a role and agents.
 package groups
 
 import (
@@ -18,7 +17,7 @@ func Admit(ctx context.Context, d store.Directory, user model.User) error {
 	}
 	for _, org := range orgs {
 		err := d.Change(ctx, org, model.Author{Actor: user.Email}, func(t store.Tenant) (model.Change, error) {
-			joined, err := admit(ctx, t, []string{user.Email})
+			joined, err := AdmitAwaited(ctx, t, []string{user.Email})
 			if err == nil && len(joined) == 0 {
 				err = model.ErrNotFound
 			}
@@ -31,8 +30,8 @@ func Admit(ctx context.Context, d store.Directory, user model.User) error {
 	return nil
 }
 
-// admit makes members of the verified accounts among emails that the organisation awaits.
-func admit(ctx context.Context, t store.Tenant, emails []string) (joined []string, _ error) {
+// AdmitAwaited makes members of the accounts among emails that the organisation awaits, if their addresses are known to be theirs.
+func AdmitAwaited(ctx context.Context, t store.Tenant, emails []string) (joined []string, _ error) {
 	users, err := t.Groups().AwaitedAccounts(ctx, emails)
 	if err != nil {
 		return nil, err

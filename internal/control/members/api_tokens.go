@@ -3,6 +3,7 @@ package members
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,7 +22,7 @@ type NewAPIToken struct {
 	Name      string     `json:"name" doc:"What it is for"`
 	Role      model.Role `json:"role,omitzero" doc:"At most your own, which is the default"`
 	ExpiresAt *time.Time `json:"expires_at,omitzero" doc:"Never, if left out"`
-	Scope     string     `json:"scope,omitzero" enum:"organization,catalog" doc:"A catalog token opens the public catalogue and nothing else"`
+	Scope     string     `json:"scope,omitzero" enum:"organization,catalog,scim" doc:"A catalog token opens only the public catalogue. A scim token, which an owner makes, opens only SCIM"`
 	Quota     *int       `json:"quota,omitzero" doc:"Requests in a UTC day, for a catalog token; 10,000 if left out"`
 }
 
@@ -38,8 +39,11 @@ func (s *Service) CreateAPIToken(ctx context.Context, a control.Actor, in NewAPI
 		Scope: cmp.Or(in.Scope, model.OrganizationScope),
 	}
 	maxQuota := s.quotas.CatalogRequests()
-	if draft.Scope == model.CatalogScope {
+	switch draft.Scope {
+	case model.CatalogScope:
 		draft.Role, draft.Quota = model.Viewer, *cmp.Or(in.Quota, new(min(defaultQuota, maxQuota)))
+	case model.SCIMScope:
+		draft.Role = model.Owner
 	}
 	if err := cmp.Or(a.RequireLogin(), control.CheckLabel("name", draft.Name), checkRole(draft.Role), in.checkScope(maxQuota), control.CheckExpiry(draft.ExpiresAt)); err != nil {
 		return IssuedAPIToken{}, err
@@ -58,8 +62,10 @@ func (s *Service) CreateAPIToken(ctx context.Context, a control.Actor, in NewAPI
 func (in NewAPIToken) checkScope(maxQuota int) error {
 	forCatalog := in.Scope == model.CatalogScope
 	switch {
-	case !forCatalog && in.Scope != "" && in.Scope != model.OrganizationScope:
-		return control.Invalid("scope", "must be organization or catalog")
+	case !slices.Contains([]string{"", model.OrganizationScope, model.CatalogScope, model.SCIMScope}, in.Scope):
+		return control.Invalid("scope", "must be organization, catalog or scim")
+	case in.Scope == model.SCIMScope && in.Role != "" && in.Role != model.Owner:
+		return control.Invalid("role", "must be left out of a token whose scope is scim")
 	case !forCatalog && in.Quota != nil:
 		return control.Invalid("quota", "is only for a token whose scope is catalog")
 	case forCatalog && in.Role != "" && in.Role != model.Viewer:

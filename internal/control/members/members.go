@@ -4,7 +4,6 @@ package members
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/control/connections"
@@ -33,7 +32,7 @@ func (s *Service) List(ctx context.Context, a control.Actor, page control.PageRe
 		})
 }
 
-// SetRole changes a member's role. Invitations and connections that they could no longer make become void.
+// SetRole changes a member's own role, which a group may raise. Invitations and connections that they could no longer make become void.
 func (s *Service) SetRole(ctx context.Context, a control.Actor, id string, role model.Role) (member model.Member, err error) {
 	if err := cmp.Or(a.Require(model.Admin), checkRole(role)); err != nil {
 		return member, err
@@ -42,19 +41,26 @@ func (s *Service) SetRole(ctx context.Context, a control.Actor, id string, role 
 		if member, err = manage(ctx, a, t, id); err != nil {
 			return change, err
 		}
+		if member.ID == a.UserID() && !member.OwnRole.Includes(role) {
+			return change, control.Refuse(control.CodeForbidden, "You cannot make your own the role that a group gives you. Ask another admin.")
+		}
 		change = model.Change{
 			Action: "member.role_changed", Target: member.Email,
-			Detail: map[string]string{"from": string(member.Role), "to": string(role)},
+			Detail: map[string]string{"from": string(member.OwnRole), "to": string(role)},
 		}
-		member.Role = role
 		if err := t.Members().SetRole(ctx, member.ID, role); err != nil {
 			return change, err
+		}
+		if member, err = t.Members().Get(ctx, member.ID); err != nil {
+			return change, err
+		}
+		if member.Role != role {
+			change.Detail["role_from_group"] = string(member.Role)
 		}
 		if err := connections.RevokeUnentitled(ctx, t, change); err != nil {
 			return change, err
 		}
-		grantable := slices.DeleteFunc(model.Roles(), func(r model.Role) bool { return !role.Includes(control.ManagerOf(r)) })
-		if err := t.Invitations().Void(ctx, member.ID, grantable); err != nil {
+		if err := t.Invitations().Void(ctx, member.ID, control.Grantable(member.Role)); err != nil {
 			return change, err
 		}
 		return change, checkOwnerRemains(ctx, t)

@@ -18,6 +18,7 @@ import (
 	"github.com/toolgate/toolgate/internal/control/auditlog"
 	controlcatalog "github.com/toolgate/toolgate/internal/control/catalog"
 	"github.com/toolgate/toolgate/internal/control/connections"
+	"github.com/toolgate/toolgate/internal/control/groups"
 	"github.com/toolgate/toolgate/internal/control/health"
 	"github.com/toolgate/toolgate/internal/control/members"
 	"github.com/toolgate/toolgate/internal/control/organizations"
@@ -25,6 +26,7 @@ import (
 	"github.com/toolgate/toolgate/internal/control/personalcredentials"
 	"github.com/toolgate/toolgate/internal/control/policies"
 	"github.com/toolgate/toolgate/internal/control/records"
+	"github.com/toolgate/toolgate/internal/control/scim"
 	"github.com/toolgate/toolgate/internal/control/servers"
 	"github.com/toolgate/toolgate/internal/control/toolsets"
 	"github.com/toolgate/toolgate/internal/control/upstreamoauth"
@@ -65,6 +67,8 @@ type Config struct {
 	Provider                 *oidc.Provider
 	// Sender, if set, sends mail.
 	Sender *mail.Sender
+	// ClaimOrgs is as in [groups.New].
+	ClaimOrgs []string
 	// ClientDocumentsOff makes OAuth clients register, in place of naming a metadata document.
 	ClientDocumentsOff bool
 	// These are as in [servers.Config].
@@ -83,11 +87,13 @@ type Services struct {
 	AuditLog      *auditlog.Service
 	Catalog       *controlcatalog.Service
 	Connections   *connections.Service
+	Groups        *groups.Service
 	Health        *health.Service
 	Members       *members.Service
 	Organizations *organizations.Service
 	Policies      *policies.Service
 	Records       *records.Service
+	SCIM          *scim.Service
 	Servers       *servers.Service
 	UpstreamOAuth *upstreamoauth.Service
 	Usage         *usage.Service
@@ -106,22 +112,25 @@ func New(c Config) *Services {
 	log := cmp.Or(c.Logger, slog.Default())
 	site := oauthserver.Site{PublicURL: strings.TrimRight(c.PublicURL, "/"), ProxyURL: strings.TrimRight(cmp.Or(c.ProxyURL, c.PublicURL), "/")}
 	mailing := control.Mail{On: c.Sender != nil, ForStrangers: c.OpenSignup}
+	groupService := groups.New(c.Store, c.Quotas, c.ClaimOrgs)
 	s := &Services{
 		Auth:     control.NewAuthenticator(c.Store, c.Keys, c.Quotas, c.PasswordsOff),
 		Workload: control.NewWorkload(),
 		Accounts: accounts.New(accounts.Config{
 			Store: c.Store, Keys: c.Keys, PublicURL: site.PublicURL, OpenSignup: c.OpenSignup, Provider: c.Provider, PasswordsOff: c.PasswordsOff,
-			Mail: mailing, Log: log,
+			Groups: groupService, Mail: mailing, Log: log,
 		}),
 		Agents:        agents.New(c.Store, c.Fleet, c.Quotas),
 		Approvals:     approvals.New(c.Store, c.Keys),
 		AuditLog:      auditlog.New(c.Store),
 		Catalog:       controlcatalog.New(c.Store, log),
 		Connections:   connections.New(c.Store, c.Keys, oauthserver.NewClients(c.Guard, !c.ClientDocumentsOff, log), site),
+		Groups:        groupService,
 		Health:        health.New(c.Store, c.Redis, c.CheckSpace, log),
 		Members:       members.New(c.Store, c.Quotas, site.PublicURL, mailing),
 		Organizations: organizations.New(c.Store, c.Fleet, c.Quotas, c.OpenSignup, log),
 		Policies:      policies.New(c.Store, c.Fleet, c.Quotas),
+		SCIM:          scim.New(c.Store, c.Quotas, site.PublicURL),
 		Toolsets:      toolsets.New(c.Store, c.Fleet, site),
 		Webhooks:      webhooks.New(c.Store, c.Keys, c.Guard, site.PublicURL),
 

@@ -32,6 +32,7 @@ const (
 type Provider struct {
 	issuer, clientID, clientSecret string
 	trusted                        Domains
+	wantsGroups                    bool
 
 	web        *http.Client // not guarded: the operator names the provider, not a tenant
 	discovered atomic.Pointer[discovery]
@@ -40,12 +41,13 @@ type Provider struct {
 type discovery struct {
 	*oidc.Provider `json:"-"`
 	AuthMethods    []string `json:"token_endpoint_auth_methods_supported"`
+	Scopes         []string `json:"scopes_supported"`
 	NamesItself    bool     `json:"authorization_response_iss_parameter_supported"`
 }
 
 // New returns the provider with this issuer. A public client has no secret.
-// The provider is believed about any email address in the trusted domains.
-func New(issuer, clientID, clientSecret string, trusted Domains) (*Provider, error) {
+// The provider is believed about any email address in the trusted domains. With wantsGroups, it is asked for the groups claim.
+func New(issuer, clientID, clientSecret string, trusted Domains, wantsGroups bool) (*Provider, error) {
 	address, err := url.Parse(issuer)
 	switch {
 	case err != nil || !upstream.Confidential(address) || address.RawQuery != "":
@@ -53,7 +55,9 @@ func New(issuer, clientID, clientSecret string, trusted Domains) (*Provider, err
 	case strings.Contains(address.Path, "/.well-known/"):
 		return nil, errors.New("must be the issuer itself, without /.well-known/openid-configuration")
 	}
-	return &Provider{issuer: issuer, clientID: clientID, clientSecret: clientSecret, trusted: trusted, web: &http.Client{Timeout: requestTimeout}}, nil
+	return &Provider{
+		issuer: issuer, clientID: clientID, clientSecret: clientSecret, trusted: trusted, wantsGroups: wantsGroups, web: &http.Client{Timeout: requestTimeout},
+	}, nil
 }
 
 // Attempt is what must be kept, in secret and for one browser, while a person is at the provider.
@@ -68,6 +72,7 @@ type Identity struct {
 	Issuer, Subject string
 	Email           string
 	ConfirmedBy     Confirmation // empty if nothing shows that Email is theirs
+	Groups          []string
 }
 
 // RefusedError is an answer that does not log anyone in, in words fit to show.
@@ -119,6 +124,7 @@ func (p *Provider) Finish(ctx context.Context, redirectURL string, attempt Attem
 type claims struct {
 	Party string `json:"azp"`
 	emailClaims
+	groupClaims
 }
 
 func (p *Provider) identify(ctx context.Context, found *discovery, idToken *oidc.IDToken, token *oauth2.Token) (Identity, error) {
@@ -132,7 +138,8 @@ func (p *Provider) identify(ctx context.Context, found *discovery, idToken *oidc
 		return Identity{}, errors.New("the ID token has no usable subject")
 	}
 	// In the code flow a provider may keep these claims for its UserInfo endpoint.
-	if !said.complete() && found.UserInfoEndpoint() != "" {
+	lacksGroups := p.wantsGroups && said.Groups == nil
+	if (!said.complete() || lacksGroups) && found.UserInfoEndpoint() != "" {
 		info, err := found.UserInfo(ctx, oauth2.StaticTokenSource(token))
 		if err != nil {
 			return Identity{}, fmt.Errorf("read UserInfo: %w", err)
@@ -140,11 +147,16 @@ func (p *Provider) identify(ctx context.Context, found *discovery, idToken *oidc
 		if info.Subject != idToken.Subject {
 			return Identity{}, errors.New("UserInfo is about another subject than the ID token")
 		}
-		if info.Email != "" {
+		if lacksGroups {
+			if err := info.Claims(&said.groupClaims); err != nil {
+				return Identity{}, fmt.Errorf("read UserInfo: %w", err)
+			}
+		}
+		if !said.complete() && info.Email != "" {
 			said.emailClaims = emailClaims{Email: info.Email, EmailVerified: info.EmailVerified}
 		}
 	}
-	return Identity{Issuer: p.issuer, Subject: idToken.Subject, Email: said.Email, ConfirmedBy: said.confirmation(p.trusted)}, nil
+	return Identity{Issuer: p.issuer, Subject: idToken.Subject, Email: said.Email, ConfirmedBy: said.confirmation(p.trusted), Groups: said.names()}, nil
 }
 
 func (p *Provider) discover(ctx context.Context) (*discovery, error) {
@@ -169,7 +181,12 @@ func (p *Provider) config(found *discovery, redirectURL string) *oauth2.Config {
 	if p.clientSecret == "" || len(found.AuthMethods) > 0 && !slices.Contains(found.AuthMethods, "client_secret_basic") {
 		endpoint.AuthStyle = oauth2.AuthStyleInParams
 	}
+	scopes := []string{oidc.ScopeOpenID, "email"}
+	// Some providers send the claim only for this scope, and others refuse a scope that they do not have.
+	if p.wantsGroups && slices.Contains(found.Scopes, "groups") {
+		scopes = append(scopes, "groups")
+	}
 	return &oauth2.Config{
-		ClientID: p.clientID, ClientSecret: p.clientSecret, Endpoint: endpoint, RedirectURL: redirectURL, Scopes: []string{oidc.ScopeOpenID, "email"},
+		ClientID: p.clientID, ClientSecret: p.clientSecret, Endpoint: endpoint, RedirectURL: redirectURL, Scopes: scopes,
 	}
 }

@@ -108,7 +108,9 @@ func (q *Queries) Connection(ctx context.Context, orgID uuid.UUID, iD uuid.UUID)
 
 const connectionConfigs = `-- name: ConnectionConfigs :many
 SELECT c.id, c.agent_id, coalesce(c.server_id, c.toolset_id, c.org_id)::uuid AS endpoint_id, c.user_id, u.email AS person, c.redirect_uri,
-    c.key_hash, c.expires_at
+    c.key_hash, c.expires_at, ARRAY(
+        SELECT g.name FROM group_members l JOIN groups g ON g.org_id = l.org_id AND g.id = l.group_id
+        WHERE l.org_id = c.org_id AND l.email = u.email ORDER BY g.name)::text[] AS groups
 FROM client_connections c JOIN users u ON u.id = c.user_id
 WHERE c.org_id = $1 AND ($2::uuid[] IS NULL OR c.id = ANY ($2))
 `
@@ -122,6 +124,7 @@ type ConnectionConfigsRow struct {
 	RedirectUri string
 	KeyHash     []byte
 	ExpiresAt   time.Time
+	Groups      []string
 }
 
 func (q *Queries) ConnectionConfigs(ctx context.Context, orgID uuid.UUID, ids []uuid.UUID) ([]ConnectionConfigsRow, error) {
@@ -142,6 +145,7 @@ func (q *Queries) ConnectionConfigs(ctx context.Context, orgID uuid.UUID, ids []
 			&i.RedirectUri,
 			&i.KeyHash,
 			&i.ExpiresAt,
+			&i.Groups,
 		); err != nil {
 			return nil, err
 		}

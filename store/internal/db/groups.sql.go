@@ -15,7 +15,8 @@ import (
 
 const awaitedAccounts = `-- name: AwaitedAccounts :many
 SELECT u.id, u.email FROM users u
-WHERE u.email = ANY ($1::text[]) AND u.verified_at IS NOT NULL
+WHERE u.email = ANY ($1::text[])
+    AND (u.verified_at IS NOT NULL OR EXISTS (SELECT FROM people p WHERE p.org_id = $2 AND p.email = u.email AND p.user_id = u.id))
     AND EXISTS (SELECT FROM admitted_emails a WHERE a.org_id = $2 AND a.email = u.email)
     AND NOT EXISTS (SELECT FROM members m WHERE m.org_id = $2 AND m.user_id = u.id)
 ORDER BY u.email

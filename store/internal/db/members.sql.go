@@ -102,7 +102,7 @@ func (q *Queries) InsertMember(ctx context.Context, orgID uuid.UUID, userID uuid
 }
 
 const member = `-- name: Member :one
-SELECT u.id, u.email, m.role, m.created_at AS joined_at FROM members m JOIN users u ON u.id = m.user_id
+SELECT u.id, u.email, m.role, coalesce(m.own_role, m.role)::member_role AS own_role, m.created_at AS joined_at FROM members m JOIN users u ON u.id = m.user_id
 WHERE m.org_id = $1 AND m.user_id = $2
 `
 
@@ -110,6 +110,7 @@ type MemberRow struct {
 	ID       uuid.UUID
 	Email    string
 	Role     model.Role
+	OwnRole  model.Role
 	JoinedAt time.Time
 }
 
@@ -120,13 +121,25 @@ func (q *Queries) Member(ctx context.Context, orgID uuid.UUID, userID uuid.UUID)
 		&i.ID,
 		&i.Email,
 		&i.Role,
+		&i.OwnRole,
 		&i.JoinedAt,
 	)
 	return i, err
 }
 
+const memberID = `-- name: MemberID :one
+SELECT u.id FROM members m JOIN users u ON u.id = m.user_id WHERE m.org_id = $1 AND u.email = $2
+`
+
+func (q *Queries) MemberID(ctx context.Context, orgID uuid.UUID, email string) (uuid.UUID, error) {
+	row := q.db.QueryRow(ctx, memberID, orgID, email)
+	var id uuid.UUID
+	err := row.Scan(&id)
+	return id, err
+}
+
 const members = `-- name: Members :many
-SELECT u.id, u.email, m.role, m.created_at AS joined_at FROM members m JOIN users u ON u.id = m.user_id
+SELECT u.id, u.email, m.role, coalesce(m.own_role, m.role)::member_role AS own_role, m.created_at AS joined_at FROM members m JOIN users u ON u.id = m.user_id
 WHERE m.org_id = $1 AND u.email > $2 ORDER BY u.email LIMIT $3::integer
 `
 
@@ -134,6 +147,7 @@ type MembersRow struct {
 	ID       uuid.UUID
 	Email    string
 	Role     model.Role
+	OwnRole  model.Role
 	JoinedAt time.Time
 }
 
@@ -150,6 +164,7 @@ func (q *Queries) Members(ctx context.Context, orgID uuid.UUID, after string, si
 			&i.ID,
 			&i.Email,
 			&i.Role,
+			&i.OwnRole,
 			&i.JoinedAt,
 		); err != nil {
 			return nil, err

@@ -107,6 +107,19 @@ type Invitation struct {
 	MailTokenHash []byte
 }
 
+type Person struct {
+	OrgID      uuid.UUID
+	ID         uuid.UUID
+	Email      string
+	UserID     *uuid.UUID
+	State      string
+	UserName   string
+	ExternalID string
+	Profile    string
+	CreatedAt  time.Time
+	UpdatedAt  time.Time
+}
+
 type PersonalCredential struct {
 	OrgID          uuid.UUID
 	ID             uuid.UUID

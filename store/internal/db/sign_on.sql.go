@@ -20,6 +20,36 @@ func (q *Queries) DeleteUser(ctx context.Context, id uuid.UUID) error {
 	return err
 }
 
+const holdings = `-- name: Holdings :one
+SELECT (SELECT count(*) FROM api_tokens x WHERE x.org_id = m.org_id AND x.user_id = m.user_id) AS tokens,
+    (SELECT count(*) FROM client_connections x WHERE x.org_id = m.org_id AND x.user_id = m.user_id AND x.expires_at > now()) AS connections,
+    (SELECT count(*) FROM invitations x WHERE x.org_id = m.org_id AND x.inviter_id = m.user_id AND x.expires_at > now()) AS invitations,
+    (SELECT count(*) FROM agent_members x WHERE x.org_id = m.org_id AND x.user_id = m.user_id) AS agents,
+    (SELECT count(*) FROM personal_credentials x WHERE x.org_id = m.org_id AND x.user_id = m.user_id) AS credentials
+FROM members m WHERE m.org_id = $1 AND m.user_id = $2
+`
+
+type HoldingsRow struct {
+	Tokens      int64
+	Connections int64
+	Invitations int64
+	Agents      int64
+	Credentials int64
+}
+
+func (q *Queries) Holdings(ctx context.Context, orgID uuid.UUID, userID uuid.UUID) (HoldingsRow, error) {
+	row := q.db.QueryRow(ctx, holdings, orgID, userID)
+	var i HoldingsRow
+	err := row.Scan(
+		&i.Tokens,
+		&i.Connections,
+		&i.Invitations,
+		&i.Agents,
+		&i.Credentials,
+	)
+	return i, err
+}
+
 const insertLinkedUser = `-- name: InsertLinkedUser :exec
 INSERT INTO users (id, email, password_hash, sso_issuer, sso_subject, verified_at) VALUES ($1, $2, '', $3::text, $4::text, now())
 `
@@ -39,6 +69,32 @@ func (q *Queries) InsertLinkedUser(ctx context.Context, arg InsertLinkedUserPara
 		arg.Subject,
 	)
 	return err
+}
+
+const linkUser = `-- name: LinkUser :exec
+UPDATE users SET sso_issuer = $1::text, sso_subject = $2::text, password_hash = '' WHERE id = $3
+`
+
+func (q *Queries) LinkUser(ctx context.Context, issuer string, subject string, iD uuid.UUID) error {
+	_, err := q.db.Exec(ctx, linkUser, issuer, subject, iD)
+	return err
+}
+
+const lockUserByEmail = `-- name: LockUserByEmail :one
+SELECT id, coalesce(sso_issuer, '')::text AS issuer, (verified_at IS NOT NULL)::boolean AS verified FROM users WHERE email = $1 FOR NO KEY UPDATE
+`
+
+type LockUserByEmailRow struct {
+	ID       uuid.UUID
+	Issuer   string
+	Verified bool
+}
+
+func (q *Queries) LockUserByEmail(ctx context.Context, email string) (LockUserByEmailRow, error) {
+	row := q.db.QueryRow(ctx, lockUserByEmail, email)
+	var i LockUserByEmailRow
+	err := row.Scan(&i.ID, &i.Issuer, &i.Verified)
+	return i, err
 }
 
 const unlinkUser = `-- name: UnlinkUser :exec
@@ -67,18 +123,11 @@ func (q *Queries) UserBySubject(ctx context.Context, issuer string, subject stri
 	return i, err
 }
 
-const vacateEmail = `-- name: VacateEmail :one
-UPDATE users SET email = id::text, password_hash = id::text WHERE email = $1 RETURNING id, coalesce(sso_issuer, '')::text AS issuer
+const vacateEmail = `-- name: VacateEmail :exec
+UPDATE users SET email = id::text, password_hash = id::text WHERE id = $1
 `
 
-type VacateEmailRow struct {
-	ID     uuid.UUID
-	Issuer string
-}
-
-func (q *Queries) VacateEmail(ctx context.Context, email string) (VacateEmailRow, error) {
-	row := q.db.QueryRow(ctx, vacateEmail, email)
-	var i VacateEmailRow
-	err := row.Scan(&i.ID, &i.Issuer)
-	return i, err
+func (q *Queries) VacateEmail(ctx context.Context, id uuid.UUID) error {
+	_, err := q.db.Exec(ctx, vacateEmail, id)
+	return err
 }

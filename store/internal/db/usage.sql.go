@@ -179,6 +179,9 @@ SELECT (CASE $1::text
     WHEN 'agents' THEN (SELECT count(*) FROM agents x WHERE x.org_id = o.id)
     WHEN 'tokens' THEN (SELECT count(*) FROM api_tokens x WHERE x.org_id = o.id)
     WHEN 'invitations' THEN (SELECT count(*) FROM invitations x WHERE x.org_id = o.id AND x.expires_at > now())
+    WHEN 'groups' THEN (SELECT count(*) FROM groups x WHERE x.org_id = o.id)
+    WHEN 'group_members' THEN (SELECT count(*) FROM group_members x WHERE x.org_id = o.id)
+    WHEN 'scim_users' THEN (SELECT count(*) FROM people x WHERE x.org_id = o.id AND x.state <> 'deleted')
     WHEN 'scans' THEN CASE WHEN o.scan_hour = date_trunc('hour', now(), 'UTC') THEN o.scans ELSE 0 END
     WHEN 'policy_versions' THEN (SELECT count(*) FROM policy_versions x WHERE x.org_id = o.id)
         + (SELECT count(*) FROM org_policy_versions x WHERE x.org_id = o.id)
