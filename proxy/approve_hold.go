@@ -69,7 +69,7 @@ func (h *hold) wait(ctx context.Context) *Refusal {
 	for catchingUp := false; ; {
 		switch status := h.approval.Status; {
 		case status == model.ApprovalApproved && h.call.org.Version >= h.approval.OrgVersion:
-			if refusal := awaitToken(ctx, h.call, h.decision.Rule); refusal != nil {
+			if refusal := h.authenticator.awaitToken(ctx, h.call, h.decision.Rule); refusal != nil {
 				return refusal
 			}
 			return h.refresh(ctx)
@@ -104,8 +104,8 @@ func (h *hold) wait(ctx context.Context) *Refusal {
 
 // refresh asks the key, the grant and the policy again, and then the approval.
 func (h *hold) refresh(ctx context.Context) (refusal *Refusal) {
-	if h.call, refusal = h.authenticator.reauthenticate(ctx, h.call); refusal != nil {
-		return refusal.ofToolCall(h.decision.Rule)
+	if h.call, refusal = h.authenticator.reauthenticateCall(ctx, h.call, h.decision.Rule); refusal != nil {
+		return refusal
 	}
 	if h.decision = decide(h.call, time.Now()); !letsThrough(h.decision.Approved()) {
 		_, refusal = h.admitter.admit(ctx, h.call, h.decision)

@@ -27,7 +27,9 @@ type call struct {
 	resumed  *continuation // set if it is the retry of a call that was asked for input
 	approval uuid.UUID     // that it waits for, or was decided by
 
-	// Under a toolset's URL:
+	askedToConnect bool // it is the retry of a call whose client was asked to open the connect page
+
+	// Under a toolset's URL, and in a deferred session:
 	client member.Client
 	link   *member.Link // to the route's server
 }
@@ -77,9 +79,13 @@ func writeRecord(ctx context.Context, gate Gate, c call, record *audit.Call, lim
 	return gate.Admit(ctx, record, limits)
 }
 
-// identity is the same for two requests exactly when they are the same call by the same caller.
+// identity is the same for two requests exactly when they are the same call by the same caller, under the same account of their own.
 func (c call) identity() []byte {
-	return slices.Concat(c.binding(c.route.server), []byte("\x00"+c.msg.Tool+"\x00"+c.msg.read), c.msg.CanonicalArguments())
+	binding := c.binding(c.route.server)
+	if account := c.route.server.Account(); account != uuid.Nil {
+		binding = append(binding, account[:]...)
+	}
+	return slices.Concat(binding, []byte("\x00"+c.msg.Tool+"\x00"+c.msg.read), c.msg.CanonicalArguments())
 }
 
 // logger names the call in whatever is logged about it.

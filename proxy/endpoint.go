@@ -62,6 +62,9 @@ func (e endpoint) binding(who caller) []byte {
 	if e.toolset != nil {
 		return slices.Concat(who.agent.ID[:], who.connection.UserID[:], e.toolset.ID[:])
 	}
+	if e.server.PerPerson {
+		return append(who.binding(e.server), 0) // so that no session passes between the shared account and a person's
+	}
 	return who.binding(e.server)
 }
 

@@ -217,3 +217,11 @@ func (o *fakeObserver) Forwarding(_ context.Context, report telemetry.Report) te
 func (o *fakeObserver) Observe(_ context.Context, report telemetry.Report) {
 	o.reports = append(o.reports, report)
 }
+
+func (c *fakeConfig) PersonalBearer(uuid.UUID, model.PersonalCredential) *credential.Bearer {
+	return c.bearer
+}
+
+func (*fakeDrift) ReportPersonal(context.Context, uuid.UUID, uuid.UUID, model.DifferingTools) error {
+	return errDown
+}

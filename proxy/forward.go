@@ -116,6 +116,9 @@ func (f *forwarder) explain(ctx context.Context, c call, result audit.Result, er
 		status = http.StatusBadGateway
 	}
 	cause := failure.Cause
+	if server := c.route.server; server.PerPerson && (failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden) {
+		cause += "; if that lasts, open " + f.authenticator.connectURL(c) + " and connect again"
+	}
 	if c.msg.isToolCall() && result.Status == audit.Interrupted {
 		cause += ". The call may have run, and was not repeated"
 	}

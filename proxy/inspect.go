@@ -72,6 +72,10 @@ func (i inspector) inspectResponse(ctx context.Context, c call, current *snapsho
 	if err := i.serverRequests.checkInputRequests(ctx, c, current, reply.Result); err != nil {
 		return inspected{status: audit.Failed}, err
 	}
+	if c.route.server.PerPerson && reply.Result.Get("cacheScope") != nil { // no cache may give one person's reply to another
+		reply.Result = reply.Result.With("cacheScope", wire.Quote("private"))
+		data = reply.WithResult(reply.Result)
+	}
 	var err error
 	status := statusOf(reply.Result)
 	switch task := createdTask(reply.Result); {

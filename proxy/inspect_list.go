@@ -23,6 +23,8 @@ const (
 // DriftReporter stores the new and changed tools that a worker sees, and returns the version of the organisation that has them.
 type DriftReporter interface {
 	Report(ctx context.Context, org, server uuid.UUID, tools []model.Definition) (version int64, err error)
+	// ReportPersonal stores those that differ for the owner of one personal credential.
+	ReportPersonal(ctx context.Context, org, credential uuid.UUID, tools model.DifferingTools) error
 }
 
 // isToolList errs towards yes, except for the reply to a tool call, which may have a field called tools of its own.
@@ -52,7 +54,7 @@ func (i inspector) filterToolList(ctx context.Context, c call, server *snapshot.
 		if tool.Clashes = tool.Clashes || entry.Clashes; !server.Policy.Hides(tool) {
 			tools = append(tools, entry.raw)
 		}
-		if entry.JSON != nil {
+		if entry.JSON != nil || c.route.server.PerPerson { // of a person's, only the names are stored
 			definitions = append(definitions, entry.Definition)
 		}
 	}
@@ -79,7 +81,7 @@ type listEntry struct {
 
 // readPage returns one entry for each usable name, and marks the names that clash here or with the client's earlier pages.
 func readPage(c call, server *snapshot.Server, result wire.Object, tools []jsontext.Value) (entries []listEntry) {
-	client := c.agent.ID.String() + c.session.upstream
+	client := c.agent.ID.String() + c.connection.UserID.String() + c.session.upstream
 	cursor, _ := c.msg.Params.Text("cursor")
 	listing := server.ResumeListing(snapshot.Page{Client: client, Cursor: cursor})
 	places := make(map[string]int, len(tools))
@@ -117,11 +119,22 @@ func withoutNull(object wire.Object, name string) wire.Object {
 
 // reportDrift holds the reply back until new and changed tools are stored, so that other workers learn of them before the agent does.
 func (i inspector) reportDrift(ctx context.Context, c call, server *snapshot.Server, listed []model.Definition) {
-	err := server.Observe(ctx, listed, func(ctx context.Context, changed []model.Definition) (int64, error) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reportTimeout)
-		defer cancel()
-		return i.drift.Report(ctx, c.org.ID, server.ID, changed)
-	})
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reportTimeout)
+	defer cancel()
+	var err error
+	// By the server as it was when it was asked, since that says whose list this is.
+	if asked := c.route.server; asked.PerPerson {
+		if server.Account() == asked.Account() {
+			asked = server
+		}
+		err = asked.ObservePersonal(ctx, listed, func(ctx context.Context, credential uuid.UUID, tools model.DifferingTools) error {
+			return i.drift.ReportPersonal(ctx, c.org.ID, credential, tools)
+		})
+	} else {
+		err = server.Observe(ctx, listed, func(ctx context.Context, changed []model.Definition) (int64, error) {
+			return i.drift.Report(ctx, c.org.ID, server.ID, changed)
+		})
+	}
 	if err != nil {
 		c.logger(i.log).Warn("cannot store changed tools", "error", err)
 	}

@@ -86,7 +86,7 @@ func New(config Config) *Proxy {
 		writeTimeout:  config.WriteTimeout,
 		endStreams:    endStreams,
 	}
-	p.credentials = credentials{authenticator: p.authenticator}
+	p.credentials = credentials{authenticator: p.authenticator, running: running}
 	p.approver = approver{
 		approvals: config.Approvals, waiters: config.Waiters, running: running, log: log,
 		authenticator: p.authenticator, admitter: p.admitter, finisher: p.finisher,
@@ -101,6 +101,7 @@ func New(config Config) *Proxy {
 	}
 	p.toolsets = toolsets{
 		views: config.Views, members: config.Members, sessions: p.sessions, approver: &p.approver, forwarder: &p.forwarder, stages: p.serve, log: log,
+		credentials: p.credentials,
 	}
 	return p
 }
@@ -121,6 +122,8 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	case refusal != nil:
 	case c.endpoint.toolset != nil:
 		refusal = p.toolsets.serve(req.Context(), &c, out) // routes it, and then goes on as below
+	case c.endpoint.server.PerPerson:
+		refusal = personalServers{&p.toolsets}.serve(req.Context(), &c, out) // goes on as below once the caller has connected
 	default:
 		refusal = p.serve(req.Context(), &c, out)
 	}

@@ -28,7 +28,8 @@ type Refusal struct {
 	data        jsontext.Value // of a JSON-RPC error
 	header      http.Header
 	retryAfter  time.Duration
-	agentReason string    // in place of reason, if that is for the log alone
+	agentReason string // in place of reason, if that is for the log alone
+	connectURL  string
 	ranAs       uuid.UUID // the repeat that used the call's approval
 }
 

@@ -90,6 +90,7 @@ type decisionMeta struct {
 	CallID     uuid.UUID     `json:"call_id"`
 	ApprovalID uuid.UUID     `json:"approval_id,omitzero"`
 	RanAs      uuid.UUID     `json:"ran_as,omitzero"`
+	ConnectURL string        `json:"connect_url,omitempty"`
 	RetryAfter int64         `json:"retry_after,omitzero"`
 }
 
@@ -97,12 +98,15 @@ type decisionMeta struct {
 func encodeRefusedCall(c call, refusal *Refusal) []byte {
 	decision := decisionMeta{
 		Outcome: refusal.outcome, Reason: cmp.Or(refusal.agentReason, refusal.reason), Rule: refusal.rule,
-		CallID: c.msg.callID, ApprovalID: c.approval, RanAs: refusal.ranAs, RetryAfter: int64(refusal.retryAfter.Seconds()),
+		CallID: c.msg.callID, ApprovalID: c.approval, RanAs: refusal.ranAs, ConnectURL: refusal.connectURL, RetryAfter: int64(refusal.retryAfter.Seconds()),
 	}
 	text, meta := cmp.Or(refusal.text, decision.describe(c.msg.subject())), refusalMeta{decision}
+	data, _ := json.Marshal(meta, lenient)
+	if elicitation := elicitConnection(c, refusal, data); elicitation != nil {
+		return elicitation
+	}
 	if !c.msg.takesToolResult() {
-		failure := wire.Error{Code: wire.CodeRefused, Message: text}
-		failure.Data, _ = json.Marshal(meta, lenient)
+		failure := wire.Error{Code: wire.CodeRefused, Message: text, Data: data}
 		return failure.Reply(c.msg.ID)
 	}
 	result := refusedCall{IsError: true, Content: [1]textContent{{"text", text}}, Meta: meta}

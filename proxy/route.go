@@ -68,12 +68,17 @@ func (c caller) mayUse(server *snapshot.Server) bool {
 	return c.agent.Granted(server) && (c.claim.access.Connection == uuid.Nil || server.ClientOAuth)
 }
 
+// own returns the server with the caller's own credential, if it takes one.
+func (c caller) own(server *snapshot.Server) *snapshot.Server {
+	return c.org.For(server, c.connection.UserID)
+}
+
 func forbidden(text string) *Refusal {
 	return rpcError(http.StatusForbidden, wire.CodeInvalidRequest, text).recordAs(audit.Denied)
 }
 
 func routeTo(who caller, server *snapshot.Server) (route, *Refusal) {
-	found := route{server: server}
+	found := route{server: who.own(server)}
 	overBudget, _ := errors.AsType[*snapshot.BudgetError](found.server.Fault)
 	switch {
 	case !who.mayUse(server):

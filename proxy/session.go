@@ -30,7 +30,17 @@ type session struct {
 	named    bool   // the client chose id
 	upstream string // the server's own session id, if it gave one
 	cookies  upstream.Cookies
+
+	// With a server that takes personal credentials:
+	deferred  bool // Toolgate answered the handshake, as the caller had none
+	opensURLs bool // the client declared URL elicitation
 }
+
+// These follow a session's id inside its seal.
+const (
+	deferredMark  = "+deferred"
+	opensURLsMark = "+urls"
+)
 
 // key tells sessions apart within an agent: a chosen name can never stand for an issued id.
 func (s session) key() string {
@@ -73,6 +83,8 @@ func (s sessions) resume(who caller, target endpoint, msg message) (session, *Re
 	token, cookieToken, hasCookies := strings.Cut(token, ".")
 	plain, err := s.openText(token, target.binding(who))
 	id, upstreamID, _ := strings.Cut(plain, " ")
+	id, opensURLs := strings.CutSuffix(id, opensURLsMark)
+	id, deferred := strings.CutSuffix(id, deferredMark)
 	var cookies string
 	if err == nil && hasCookies {
 		cookies, err = s.openText(cookieToken, []byte(id))
@@ -80,7 +92,7 @@ func (s sessions) resume(who caller, target endpoint, msg message) (session, *Re
 	if err != nil {
 		return session{}, sessionLost().recordAs(audit.Invalid)
 	}
-	return session{id: id, upstream: upstreamID, cookies: upstream.Cookies(cookies)}, nil
+	return session{id: id, upstream: upstreamID, cookies: upstream.Cookies(cookies), deferred: deferred, opensURLs: opensURLs}, nil
 }
 
 func namedSession(name string) (session, *Refusal) {
@@ -104,7 +116,14 @@ func (s sessions) open(ctx context.Context, who caller) (session, *Refusal) {
 
 // seal returns the Mcp-Session-Id for the session that c has just opened.
 func (s sessions) seal(c call) string {
-	token := s.sealText(c.session.id+" "+c.session.upstream, c.endpoint.binding(c.caller))
+	id := c.session.id
+	if c.session.deferred {
+		id += deferredMark
+	}
+	if c.server().PerPerson && handshakeOpensURLs(c.msg.Params) {
+		id += opensURLsMark
+	}
+	token := s.sealText(id+" "+c.session.upstream, c.endpoint.binding(c.caller))
 	if c.session.cookies != "" {
 		token += "." + s.sealText(string(c.session.cookies), []byte(c.session.id))
 	}

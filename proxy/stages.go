@@ -101,6 +101,9 @@ func (p *Proxy) checkOtherMessage(ctx context.Context, c *call) (ticket admit.Ti
 	if refusal != nil {
 		return ticket, refusal
 	}
+	if c.route.server.NeedsConnection() {
+		return ticket, p.authenticator.needsConnection(*c)
+	}
 	if ticket, refusal = p.admitter.admitMethod(ctx, *c, decision); refusal != nil {
 		return ticket, refusal
 	}

@@ -25,13 +25,14 @@ type Views interface {
 // toolsets serves a toolset's URL, and the organisation's. There Toolgate is the MCP server: it answers the handshake
 // and the lists itself. All else it routes to a member, from where the message takes the way of one to that member's own URL.
 type toolsets struct {
-	views     Views
-	members   *member.Sessions
-	sessions  sessions
-	approver  *approver
-	forwarder *forwarder
-	stages    func(context.Context, *call, output) *Refusal // Proxy.serve
-	log       *slog.Logger
+	views       Views
+	members     *member.Sessions
+	sessions    sessions
+	credentials credentials
+	approver    *approver
+	forwarder   *forwarder
+	stages      func(context.Context, *call, output) *Refusal // Proxy.serve
+	log         *slog.Logger
 }
 
 func (t *toolsets) serve(ctx context.Context, c *call, out output) (refusal *Refusal) {
@@ -71,18 +72,26 @@ func (t *toolsets) withCapacity(ctx context.Context, c call, out output, handle 
 }
 
 // forward takes a routed message through the stages, and shows the member's reply as the toolset's.
-func (t *toolsets) forward(ctx context.Context, c *call, out output) *Refusal {
-	server := c.route.server
-	c.link = &member.Link{Sessions: t.members, Client: c.client, Server: member.Server{Key: server.SessionKey, Backend: server.Backend}}
-	c.link.AltersArguments, c.link.Streams = c.route.altersArguments, &c.org.Quota.Streams
-	if c.client.Shared {
-		c.link.Alias = wire.Quote(c.msg.callID.String())
+func (t *toolsets) forward(ctx context.Context, c *call, out output) (refusal *Refusal) {
+	if *c, refusal = t.credentials.awaitConnection(ctx, *c); refusal != nil {
+		return refusal
 	}
+	c.link = t.linkTo(*c)
 	if c.msg.isToolCall() && (!c.client.Stateless || c.route.altersArguments) {
 		routed := *c
 		c.link.Schema = func(ctx context.Context) wire.Object { return t.schemaOf(ctx, routed) }
 	}
 	return t.stages(ctx, c, &presenter{output: out, ctx: ctx, toolsets: t, call: *c})
+}
+
+func (t *toolsets) linkTo(c call) *member.Link {
+	server := c.route.server
+	link := &member.Link{Sessions: t.members, Client: c.client, Server: member.Server{Key: server.SessionKey, Backend: server.Backend}}
+	link.AltersArguments, link.Streams = c.route.altersArguments, &c.org.Quota.Streams
+	if c.client.Shared {
+		link.Alias = wire.Quote(c.msg.callID.String())
+	}
+	return link
 }
 
 func (t *toolsets) schemaOf(ctx context.Context, c call) wire.Object {
@@ -125,14 +134,18 @@ func (t *toolsets) noSessions(c call, err error) *Refusal {
 func (c call) visibleMembers() (visible []*snapshot.Server) {
 	for _, m := range c.endpoint.toolset.Members() {
 		if server := c.org.Server(m.Server); c.mayUse(server) && !server.Disabled && server.Fault == nil {
-			visible = append(visible, server)
+			visible = append(visible, c.own(server))
 		}
 	}
 	return visible
 }
 
 func (t *toolsets) view(ctx context.Context, c call) (*toolset.View, *Refusal) {
-	view, err := t.views.View(ctx, c.org, c.endpoint.toolset, c.visibleMembers())
+	return t.viewOf(ctx, c, c.endpoint.toolset, c.visibleMembers())
+}
+
+func (t *toolsets) viewOf(ctx context.Context, c call, set *snapshot.Toolset, visible []*snapshot.Server) (*toolset.View, *Refusal) {
+	view, err := t.views.View(ctx, c.org, set, visible)
 	switch {
 	case errors.Is(err, model.ErrListedTooLarge):
 		return nil, rpcError(http.StatusOK, wire.CodeInternal, fmt.Sprintf("This URL cannot be listed: %v.", err))

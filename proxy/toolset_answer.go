@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/toolgate/toolgate/internal/toolset"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/wire"
 	"github.com/toolgate/toolgate/internal/worker/member"
@@ -119,6 +120,7 @@ func (t *toolsets) initialize(ctx context.Context, c call, out output) (_ wire.O
 	if err := t.members.Save(ctx, member.Client{Org: c.org.ID, Key: c.session.id, Handshake: handshake}); err != nil {
 		return nil, t.noSessions(c, err)
 	}
+	c.session.deferred = c.endpoint.server != nil
 	out.setHeader(wire.HeaderSession, t.sessions.seal(c))
 	return wire.Object{}.With("protocolVersion", wire.Quote(version)).With("capabilities", jsontext.Value(sessionCapabilities)).With("serverInfo", serverInfo(c)), nil
 }
@@ -129,16 +131,20 @@ func (t *toolsets) list(ctx context.Context, c call) (wire.Object, *Refusal) {
 	if refusal != nil {
 		return nil, refusal
 	}
+	return listResult(c, view, view.ListedTools), nil
+}
+
+func listResult(c call, view *toolset.View, tools func() []jsontext.Value) wire.Object {
 	key, entries := "resourceTemplates", view.Templates
 	switch c.msg.Method {
 	case wire.MethodToolsList:
-		key, entries = "tools", view.ListedTools()
+		key, entries = "tools", tools()
 	case wire.MethodPromptsList:
 		key, entries = "prompts", view.Prompts
 	case wire.MethodResourcesList:
 		key, entries = "resources", view.Resources
 	}
-	return cacheable(c, wire.Object{}.With(key, wire.Array(entries))), nil
+	return cacheable(c, wire.Object{}.With(key, wire.Array(entries)))
 }
 
 // search reaches no server, so it has no record.

@@ -21,7 +21,7 @@ func (t *toolsets) listen(ctx context.Context, c call, out output) *Refusal {
 		return rpcError(http.StatusOK, wire.CodeMethodNotFound, methodNotFound(c.msg.Method))
 	}
 	if !out.takesStream() {
-		return rpcError(http.StatusNotAcceptable, wire.CodeInvalidRequest, "The reply is a stream, so Accept must include text/event-stream.")
+		return streamNotAccepted()
 	}
 	ctx, end := context.WithCancelCause(ctx)
 	l := &listener{toolsets: t, out: out, watch: t.forwarder.startWatch(ctx, end, c, out), attached: map[string]bool{}}
@@ -53,6 +53,10 @@ func (t *toolsets) listen(ctx context.Context, c call, out output) *Refusal {
 	}
 	refusal, _ := errors.AsType[*Refusal](context.Cause(ctx))
 	return refusal
+}
+
+func streamNotAccepted() *Refusal {
+	return rpcError(http.StatusNotAcceptable, wire.CodeInvalidRequest, "The reply is a stream, so Accept must include text/event-stream.")
 }
 
 // listener is one such stream.
@@ -164,7 +168,7 @@ func (l *listener) subscribeAt(ctx context.Context, c call, server string, s sub
 	var once sync.Once
 	answer := func(uris []jsontext.Value) { once.Do(func() { answers <- uris }) }
 	defer answer(nil)
-	c.route, c.msg.callID = route{server: c.org.Server(server)}, uuid.Must(uuid.NewV7())
+	c.route, c.msg.callID = route{server: c.own(c.org.Server(server))}, uuid.Must(uuid.NewV7())
 	c.msg = c.msg.withParams(c.msg.Params.With("notifications", wire.Object{}.With(resourceSubscriptions, wire.Array(s.own)).Bytes()))
 	_ = l.forward(ctx, &c, &memberStream{onMessage: func(data []byte) { // what a member refuses is not acknowledged
 		switch msg, _ := wire.ParseServerMessage(data); msg.Method() {

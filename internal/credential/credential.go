@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/model"
 )
 
@@ -20,6 +22,7 @@ type Credential struct {
 	query  string
 	masker masker
 	bearer *Bearer
+	person uuid.UUID // whose own it is, if anyone's
 
 	cookies string // of one session; only masked
 }
@@ -32,6 +35,15 @@ func New(stored model.Credentials, bearer *Bearer) Credential {
 	}
 	return Credential{header: header, query: stored.Query, masker: maskerOf(secretsIn(stored)...), bearer: bearer}
 }
+
+// Of marks the credential as one person's own.
+func (c Credential) Of(person uuid.UUID) Credential {
+	c.person = person
+	return c
+}
+
+// Person is the one whose own credential this is, or zero for a shared one.
+func (c Credential) Person() uuid.UUID { return c.person }
 
 // IsZero reports whether there is nothing to present.
 func (c Credential) IsZero() bool { return len(c.header) == 0 && c.query == "" && c.bearer == nil }
@@ -53,7 +65,7 @@ func (c Credential) AddHeaders(ctx context.Context, header http.Header) (token s
 
 // Equal reports whether both present the same.
 func (c Credential) Equal(other Credential) bool {
-	return c.bearer == other.bearer && c.query == other.query && maps.EqualFunc(c.header, other.header, slices.Equal)
+	return c.person == other.person && c.bearer == other.bearer && c.query == other.query && maps.EqualFunc(c.header, other.header, slices.Equal)
 }
 
 // WithdrawnIn reports whether an admin has taken away, and not just replaced, what c presents.

@@ -58,6 +58,14 @@ func NewView(listing model.Listing, entries []Entry, members []Visible) *View {
 	return v
 }
 
+// OwnTools returns the tools as their servers define them.
+func (v *View) OwnTools() (definitions []jsontext.Value) {
+	for _, tool := range v.Tools {
+		definitions = append(definitions, tool.OwnDefinition)
+	}
+	return definitions
+}
+
 func (v *View) addTools(entries []Entry, members []Visible) {
 	listing := map[string]Visible{}
 	for _, m := range members {

@@ -10,6 +10,8 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/toolgate/toolgate/internal/credential"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/wire"
@@ -133,9 +135,16 @@ func accept(resp *http.Response, sent credential.Credential, token string) (*htt
 // refusedCredential does not try again with a new token: a server may pass on the 401 of a service behind it, halfway through a call.
 func refusedCredential(resp *http.Response, sent credential.Credential, token string) *Error {
 	cause := "it refused the credential that Toolgate holds for it (HTTP %d); an admin must update it"
-	switch {
-	case token != "" && resp.StatusCode == http.StatusUnauthorized:
+	expired := token != "" && resp.StatusCode == http.StatusUnauthorized
+	if expired {
 		sent.Bearer().Refuse(token)
+	}
+	switch personal := sent.Person() != uuid.Nil; {
+	case personal && expired:
+		cause = "it refused your own OAuth token (HTTP %d), which will be renewed"
+	case personal:
+		cause = "it refused your own credential (HTTP %d)"
+	case expired:
 		cause = "it refused Toolgate's OAuth token (HTTP %d), which will be renewed; if that does not help, an admin must connect it again"
 	case token != "":
 		cause = "it does not allow this with Toolgate's OAuth token (HTTP %d); an admin may need to connect it with more scopes"

@@ -20,6 +20,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/redis/go-redis/v9"
 
+	"github.com/toolgate/toolgate/internal/credential"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/worker/quota"
@@ -79,12 +80,24 @@ func (h *Hub) AdaptWithin(account *quota.Account, server uuid.UUID, client *upst
 
 // EndStreams ends this process's streams to server. The next request of each session opens another.
 func (h *Hub) EndStreams(server uuid.UUID) {
-	h.mu.Lock()
-	streams := slices.Collect(maps.Values(h.streams[server]))
-	h.mu.Unlock()
-	for _, s := range streams {
+	for _, s := range h.streamsTo(server) {
 		s.end()
 	}
+}
+
+// EndStreamsWith is EndStreams for those whose latest request had a credential that is withdrawn.
+func (h *Hub) EndStreamsWith(server uuid.UUID, withdrawn func(credential.Credential) bool) {
+	for _, s := range h.streamsTo(server) {
+		if latest := s.access.Load(); latest != nil && withdrawn(latest.credential) {
+			s.end()
+		}
+	}
+}
+
+func (h *Hub) streamsTo(server uuid.UUID) []*stream {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Collect(maps.Values(h.streams[server]))
 }
 
 // Close ends this process's streams. Their sessions go on at other workers.

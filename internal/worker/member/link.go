@@ -38,6 +38,8 @@ type Link struct {
 	Schema func(context.Context) wire.Object
 	// AltersArguments means that the client's Mcp-Param headers mirror other arguments than the member gets.
 	AltersArguments bool
+	// OpensToListen lets a GET open the session too.
+	OpensToListen bool
 	// Streams counts a call that is held while it waits for input.
 	Streams *quota.Counter
 
@@ -61,7 +63,7 @@ func (l *Link) Do(ctx context.Context, req upstream.Request) (*http.Response, er
 		defer l.Sessions.publish(ctx, Note{Client: l.Client.Key, Attached: l.Server.Key})
 	}
 	for retried := false; ; retried = true {
-		s, found, err := l.find(ctx, req.Credential, msg.isRequest())
+		s, found, err := l.find(ctx, req.Credential, msg.isRequest() || l.OpensToListen && req.Method == http.MethodGet)
 		switch {
 		case err != nil:
 			failure := *upstream.Explain(err)

@@ -46,6 +46,7 @@ type Source interface {
 // Tokens supplies and renews servers' OAuth tokens.
 type Tokens interface {
 	Bearer(org, server uuid.UUID, grant model.UpstreamGrant) *credential.Bearer
+	PersonalBearer(org uuid.UUID, own model.PersonalCredential) *credential.Bearer
 }
 
 // Config is what a Cache needs.

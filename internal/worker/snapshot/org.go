@@ -27,6 +27,7 @@ type Org struct {
 	keys         map[secret.TokenHash]*Agent
 	connections  map[uuid.UUID]*model.ConnectionConfig
 	personalKeys map[secret.TokenHash]*model.ConnectionConfig
+	credentials  map[uuid.UUID]*personalCredential
 
 	policy       orgPolicy
 	policyBytes  int64
@@ -99,6 +100,7 @@ func (c *Cache) apply(previous *Org, config model.OrgConfig) *Org {
 		connections:  outside(config.Scope, previous.connections, func(c *model.ConnectionConfig) uuid.UUID { return c.ID }),
 		personalKeys: outside(config.Scope, previous.personalKeys, func(c *model.ConnectionConfig) uuid.UUID { return c.ID }),
 	}
+	org.credentials = c.applyCredentials(previous.credentials, config)
 	org.current, org.retire = context.WithCancel(context.Background())
 	if config.Scope.All() {
 		org.policy = c.loadOrgPolicy(org, config.Policy)

@@ -19,7 +19,7 @@ import (
 	"github.com/toolgate/toolgate/internal/upstream"
 )
 
-func newTestCache(t *testing.T) *Cache {
+func newTestCache(t testing.TB) *Cache {
 	guard, err := egress.NewGuard("127.0.0.1")
 	require.NoError(t, err)
 	return &Cache{Config: Config{Upstreams: upstream.NewPool(guard), Log: slog.New(slog.DiscardHandler)}}

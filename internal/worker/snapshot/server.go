@@ -24,6 +24,8 @@ type Server struct {
 	PolicyVersion int
 	Backend       upstream.Backend
 	Credential    credential.Credential
+	PerPerson     bool // Credential is then zero, except from [Org.For]
+	Profile       model.Profile
 	Disabled      bool
 	ClientOAuth   bool
 	CallTimeout   time.Duration // zero: none
@@ -41,6 +43,7 @@ type Server struct {
 	tools      toolTable
 	folded     map[string]string // a tool's name by its wire.Fold, where the two differ
 	drift      *drift
+	own        *personalCredential // only from [Org.For]
 
 	created      time.Time
 	hasResources bool
@@ -84,6 +87,8 @@ func (c *Cache) compileServer(org *Org, stored model.ServerConfig, old *Server) 
 		Slug:           stored.Slug,
 		URL:            stored.Endpoint.URL,
 		PolicyVersion:  stored.PolicyVersion,
+		PerPerson:      stored.PerPerson,
+		Profile:        stored.Profile,
 		Disabled:       stored.Disabled,
 		ClientOAuth:    stored.ClientOAuth,
 		AuditArguments: stored.AuditArguments,
@@ -127,6 +132,9 @@ func (c *Cache) setPolicy(s *Server, org *Org, stored model.ServerConfig) error 
 }
 
 func (c *Cache) setCredential(s *Server, org *Org, stored model.ServerConfig, old *Server) error {
+	if s.PerPerson {
+		return nil // the shared one is never opened, so no call can go with it
+	}
 	if stored.Grant.Status == model.Connected {
 		s.grant = stored.Grant.ID
 	}
@@ -163,8 +171,12 @@ func (c *Cache) endWithdrawnStreams(previous, next *Org) {
 		if was.connection.Transport != model.HTTPWithSSE {
 			continue
 		}
-		if now := next.servers[slug]; now == nil || now.ID != was.ID || now.URL != was.URL || now.Disabled || was.Credential.WithdrawnIn(now.Credential) {
+		switch now := next.servers[slug]; {
+		case now == nil || now.ID != was.ID || now.URL != was.URL || now.Disabled || now.PerPerson != was.PerPerson || was.Credential.WithdrawnIn(now.Credential):
 			c.LegacySSE.EndStreams(was.ID)
+		case now.PerPerson:
+			// Also if it was only replaced, since a server may go by the account that opened the stream.
+			c.LegacySSE.EndStreamsWith(was.ID, func(used credential.Credential) bool { return !used.Equal(next.For(now, used.Person()).Credential) })
 		}
 	}
 }

@@ -49,7 +49,7 @@ func (s *Server) lookUp(name string) (_ policy.Tool, accepted string) {
 	changed := seen.storedIn > s.version
 	return policy.Tool{
 		Name: name, Category: stored.Category, Severity: stored.Severity, Input: s.tools.schema(name),
-		Changed: !known || changed || stored.Hash != stored.Accepted,
+		Changed: !known || changed || stored.Hash != stored.Accepted || s.own.differs(stored),
 		Clashes: stored.Clashes || changed && seen.definition.Clashes,
 	}, stored.Accepted
 }

@@ -67,6 +67,12 @@ func newToolset(stored model.Toolset, members []model.ToolsetMember, servers map
 	return t
 }
 
+// Alone returns a toolset of this one server, by which its last scan can be listed.
+func (s *Server) Alone() *Toolset {
+	alone := model.Toolset{ID: s.ID, Listing: model.ListFull, Members: []model.ToolsetMember{{Server: s.Slug, Prefix: new("")}}}
+	return newToolset(alone, alone.Members, map[string]*Server{s.Slug: s})
+}
+
 // setToolsets keeps those of previous if config touches no server and no toolset.
 func (o *Org) setToolsets(previous *Org, config model.OrgConfig) {
 	kept := outside(config.Scope, previous.toolsets, func(t *Toolset) uuid.UUID { return t.ID })

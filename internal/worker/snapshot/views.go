@@ -30,7 +30,7 @@ type Fingerprint [sha256.Size]byte
 // fingerprint covers all of a server that a toolset lists.
 func fingerprint(s *Server, stored model.ServerConfig) Fingerprint {
 	sum := sha256.New()
-	_, _ = fmt.Fprintf(sum, "%s %x %s %t\n", s.ID, s.Hidden, stored.OffersHash, s.hasResources)
+	_, _ = fmt.Fprintf(sum, "%s %x %s %t %t\n", s.ID, s.Hidden, stored.OffersHash, s.hasResources, s.PerPerson)
 	for _, tool := range stored.Tools {
 		_, _ = fmt.Fprintf(sum, "%q %s %t %t\n", tool.Name, tool.Hash, tool.Accepted == "", tool.Gone)
 	}
@@ -113,7 +113,7 @@ func (c *Cache) View(ctx context.Context, org *Org, t *Toolset, visible []*Serve
 func (c *Cache) loadView(ctx context.Context, org *Org, t *Toolset, visible []*Server) (*toolset.View, error) {
 	ids, bySlug := make([]uuid.UUID, len(visible)), map[string]*Server{}
 	for i, server := range visible {
-		ids[i], bySlug[server.Slug] = server.ID, server
+		ids[i], bySlug[server.Slug] = server.ID, org.Server(server.Slug) // not as it is for one person, since views are shared
 	}
 	listed, err := c.Source.Listed(ctx, org.ID, ids)
 	if err != nil {
@@ -127,6 +127,9 @@ func (c *Cache) loadView(ctx context.Context, org *Org, t *Toolset, visible []*S
 		}
 		// A definition may be newer than the snapshot, so it is judged by its own hash.
 		own := listed[server.ID]
+		if server.PerPerson {
+			own.Resources = nil // they are those of the account that scans
+		}
 		members = append(members, toolset.Visible{
 			ToolsetMember: m, Listed: own, HasResources: server.hasResources, Policy: server.Policy,
 			Tool: func(name string) policy.Tool { return server.Listed(name, model.Pin(own.Tools[name])) },
