@@ -65,6 +65,7 @@ func New(services *plane.Services, log *slog.Logger) http.Handler {
 	toolsetRoutes(s, services.Toolsets)
 	catalogRoutes(s, services.Catalog)
 	agentRoutes(s, services.Agents)
+	issuerRoutes(s, services.Issuers)
 	connectionRoutes(s, services.Connections)
 	approvalRoutes(s, services.Approvals)
 	auditRoutes(s, services.AuditLog)

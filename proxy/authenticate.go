@@ -13,6 +13,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/model"
 	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
+	"github.com/toolgate/toolgate/internal/oauth/workload"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/wire"
 	"github.com/toolgate/toolgate/internal/worker/snapshot"
@@ -31,12 +32,13 @@ type Snapshots interface {
 	ConfirmedAt(org *snapshot.Org) time.Time
 }
 
-// claim is what a request says of itself: where it is going, and with which key or access token.
+// claim is what a request says of itself: where it is going, and with which key or token.
 type claim struct {
 	to        address
 	key       secret.TokenHash
 	access    oauthserver.Access
-	anonymous bool // it has neither
+	workload  workloadClaim
+	anonymous bool // it has none
 }
 
 // caller is an agent, with the person behind it if there is one, as one snapshot has them.
@@ -58,6 +60,7 @@ func (c caller) binding(server *snapshot.Server) []byte {
 type authenticator struct {
 	snapshots    Snapshots
 	accessTokens *oauthserver.AccessTokens
+	issuerKeys   *workload.Keys
 	site         oauthserver.Site
 }
 
@@ -70,7 +73,11 @@ func (a authenticator) authenticateRequest(req *http.Request, replyHeader http.H
 	if refusal != nil {
 		return caller{}, endpoint{}, refusal
 	}
-	who, target, refusal := a.authenticate(req.Context(), a.readClaim(to, wire.BearerToken(req.Header)))
+	claimed, refusal := a.verifyWorkload(req.Context(), a.readClaim(to, wire.BearerToken(req.Header)))
+	if refusal != nil {
+		return caller{}, endpoint{}, refusal
+	}
+	who, target, refusal := a.authenticate(req.Context(), claimed)
 	return who, target, cmp.Or(refusal, a.checkOrigin(req.Header, who.connection.RedirectURI))
 }
 
@@ -91,7 +98,9 @@ func (a authenticator) readClaim(to address, token string) claim {
 	case secret.AgentKey.Matches(token), secret.PersonalKey.Matches(token):
 		claimed.key = secret.HashToken(token)
 	default:
-		claimed.access, _ = a.accessTokens.Verify(to.resource(a.site), token) // a bad one names no connection
+		if claimed.access, _ = a.accessTokens.Verify(to.resource(a.site), token); claimed.access.Connection == uuid.Nil {
+			claimed.workload.token = workload.Parse(token)
+		}
 	}
 	return claimed
 }
@@ -108,6 +117,8 @@ func (a authenticator) authenticate(ctx context.Context, claimed claim) (caller,
 	switch {
 	case who.stale && (who.agent == nil || !target.exists()):
 		refusal = serviceUnavailable(staleConfiguration)
+	case who.agent == nil && claimed.workload.token != nil:
+		refusal = a.unauthorized(claimed, target, unknownWorkload)
 	case who.agent == nil:
 		refusal = a.unauthorized(claimed, target, "Send an agent key or a personal key of this organisation as Authorization: Bearer. This one is missing, unknown or revoked.")
 	case who.connection.Key != nil && !time.Now().Before(who.connection.Key.ExpiresAt):
@@ -122,8 +133,11 @@ func (a authenticator) authenticate(ctx context.Context, claimed claim) (caller,
 	return caller{}, endpoint{}, refusal
 }
 
-// identify finds the agent that a key or an access token stands for, if any, and the connection of the person behind it.
+// identify finds the agent that a key or a token stands for, if any, and the connection of the person behind it.
 func identify(org *snapshot.Org, claimed claim, target endpoint) (_ *snapshot.Agent, nobody model.ConnectionConfig) {
+	if claimed.workload.token != nil {
+		return claimed.workload.agent(org), nobody
+	}
 	if claimed.access.Connection != uuid.Nil {
 		connection := org.Connection(claimed.access.Connection)
 		if connection == nil || !target.exists() || connection.EndpointID != target.id() {
@@ -147,6 +161,8 @@ func (a authenticator) reauthenticate(ctx context.Context, was call) (_ call, re
 	switch {
 	case refusal != nil:
 		return was, refusal
+	case was.msg.listens() && was.claim.workload.expired(time.Now()):
+		return was, a.unauthorized(was.claim, was.endpoint, "This workload token has expired.")
 	case now.route.outage != "":
 		return was, serviceUnavailable(now.route.outage)
 	case now.endpoint.id() != was.endpoint.id() || now.server().ID != was.server().ID || now.server().URL != was.server().URL:

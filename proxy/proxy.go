@@ -23,6 +23,7 @@ import (
 	"time"
 
 	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
+	"github.com/toolgate/toolgate/internal/oauth/workload"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/worker/member"
 )
@@ -43,6 +44,7 @@ type Config struct {
 	Cookies         CookieStore
 	Observer        Observer
 	Keys            *secret.Keyring
+	IssuerKeys      *workload.Keys
 	Site            oauthserver.Site
 	MaxRequestBytes int64
 	SessionsPerHour int64         // for each agent
@@ -75,7 +77,7 @@ func New(config Config) *Proxy {
 	running, endStreams := context.WithCancel(context.Background())
 	log := config.Log
 	p := &Proxy{
-		authenticator: authenticator{snapshots: config.Snapshots, site: config.Site, accessTokens: oauthserver.NewAccessTokens(config.Keys)},
+		authenticator: authenticator{snapshots: config.Snapshots, site: config.Site, issuerKeys: config.IssuerKeys, accessTokens: oauthserver.NewAccessTokens(config.Keys)},
 		parser:        parser{maxBytes: config.MaxRequestBytes, timeout: config.ReadTimeout},
 		sessions:      sessions{sealer: config.Keys.Sealer(secret.AgentSessions), gate: config.Gate, perHour: config.SessionsPerHour},
 		continuations: continuations{sealer: config.Keys.Sealer(secret.Continuations)},

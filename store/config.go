@@ -68,11 +68,9 @@ func (s *Store) OrgConfig(ctx context.Context, id uuid.UUID, since int64) (confi
 		config.Toolsets = slices.DeleteFunc(config.Toolsets, func(set model.Toolset) bool {
 			return !config.Scope.All() && !slices.Contains(config.Scope.IDs, set.ID)
 		})
-		agents, err := t.q.AgentConfigs(ctx, id, config.Scope.IDs)
-		if err != nil {
+		if config.Agents, err = t.agentConfigs(ctx, config.Scope); err != nil {
 			return err
 		}
-		config.Agents = mapRows(agents, agentConfig)
 		config.Connections, err = t.Connections().configs(ctx, config.Scope)
 		return err
 	})
@@ -127,6 +125,23 @@ func (t Tenant) toolConfigs(ctx context.Context, servers []uuid.UUID) (map[uuid.
 		})
 	}
 	return byServer, cmp.Or(t.Tools().upgradePins(ctx, servers, byServer), t.Tools().reclassOverridden(ctx, servers, byServer))
+}
+
+func (t Tenant) agentConfigs(ctx context.Context, scope model.Scope) ([]model.AgentConfig, error) {
+	rows, err := t.q.AgentConfigs(ctx, t.org, scope.IDs)
+	if err != nil {
+		return nil, err
+	}
+	issuers, err := t.Issuers().All(ctx, scope.IDs)
+	byAgent := map[uuid.UUID][]model.Issuer{}
+	for _, entry := range issuers {
+		byAgent[entry.AgentID] = append(byAgent[entry.AgentID], entry)
+	}
+	agents := mapRows(rows, agentConfig)
+	for i, agent := range agents {
+		agents[i].Issuers = byAgent[agent.ID]
+	}
+	return agents, err
 }
 
 func agentConfig(row db.AgentConfigsRow) model.AgentConfig {

@@ -126,6 +126,7 @@ func populate(t testing.TB, s *Store, name string) (made tenant) {
 		require.NoError(t, err)
 		must(nil, tx.Groups().AddEmails(ctx, group, []string{name + "@example.com"}, true))
 		must(nil, tx.Groups().SetAgents(ctx, group, []string{"bot"}))
+		must(tx.Issuers().Create(ctx, model.Issuer{URL: "https://issuer.example.com", AgentID: made.agent, Claims: map[string]string{"sub": "job"}}))
 		return model.Change{Action: "test.populated"}, tx.Agents().SetGrants(ctx, made.agent, []string{"lab"})
 	}))
 	require.NoError(t, s.AppendAudit(ctx, audit.Batch{Results: []audit.Result{{OrgID: made.org, CallID: newID()}}}))

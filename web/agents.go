@@ -8,6 +8,7 @@ import (
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/control/agents"
 	"github.com/toolgate/toolgate/internal/control/auditlog"
+	"github.com/toolgate/toolgate/internal/control/issuers"
 	"github.com/toolgate/toolgate/internal/control/members"
 	"github.com/toolgate/toolgate/internal/control/servers"
 	"github.com/toolgate/toolgate/internal/control/toolsets"
@@ -20,6 +21,7 @@ type agentHandlers struct {
 	targets  clientTargets
 	agents   *agents.Service
 	auditlog *auditlog.Service
+	issuers  *issuers.Service
 	members  *members.Service
 	servers  *servers.Service
 	toolsets *toolsets.Service
@@ -99,11 +101,12 @@ func (h agentHandlers) agentPage(r *request) error {
 	agent, agentErr := h.agents.Get(r.ctx, r.actor, r.param("name"))
 	grantable, grantableErr := h.grantable(r)
 	members, membersErr := h.assignees(r)
+	workloads, workloadsErr := workloadsOf(r, h.issuers, r.param("name"))
 	calls, err := h.auditlog.Calls(r.ctx, r.actor, model.CallFilter{Agent: r.param("name")}, control.PageRequest{Limit: recentCallCount})
-	if err := cmp.Or(agentErr, grantableErr, membersErr, err); err != nil {
+	if err := cmp.Or(agentErr, grantableErr, membersErr, workloadsErr, err); err != nil {
 		return err
 	}
-	return h.layout.show(r, agent.Name, "Agents", agentView(r, agent, grantable, members, calls.Items))
+	return h.layout.show(r, agent.Name, "Agents", agentView(r, agent, grantable, members, workloads, calls.Items))
 }
 
 func (h agentHandlers) updateAgent(r *request) error {

@@ -29,6 +29,7 @@ func (h usageHandlers) usagePage(r *request) error {
 var resourceWords = map[model.Resource]struct{ label, whenFull string }{
 	model.ServersResource:            {"Servers", "no more can be added"},
 	model.AgentsResource:             {"Agents", "no more can be added"},
+	model.IssuersResource:            {"Workloads", "no more can be added"},
 	model.TokensResource:             {"API tokens", "no more can be made"},
 	model.InvitationsResource:        {"Open invitations", "no more can be made"},
 	model.GroupsResource:             {"Groups", "no more can be made"},

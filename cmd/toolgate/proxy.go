@@ -7,6 +7,7 @@ import (
 	"github.com/toolgate/toolgate/internal/control/upstreamoauth"
 	"github.com/toolgate/toolgate/internal/drift"
 	oauthserver "github.com/toolgate/toolgate/internal/oauth/server"
+	"github.com/toolgate/toolgate/internal/oauth/workload"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/upstream/legacysse"
 	"github.com/toolgate/toolgate/internal/worker/admit"
@@ -85,6 +86,7 @@ func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 		Tasks:           admit.Tasks{Redis: s.redis},
 		Cookies:         admit.Cookies{Redis: s.redis},
 		Keys:            s.keys,
+		IssuerKeys:      workload.NewKeys(upstreams, s.log),
 		Observer:        calls,
 		Site:            oauthserver.Site{PublicURL: s.PublicURL, ProxyURL: s.ProxyURL},
 		MaxRequestBytes: settings.MaxRequestBytes,

@@ -13,6 +13,7 @@ import (
 type quotaSettings struct {
 	QuotaServers            int64 `default:"${servers}" env:"TOOLGATE_QUOTA_SERVERS" help:"How many servers an organisation may have."`
 	QuotaAgents             int64 `default:"${agents}" env:"TOOLGATE_QUOTA_AGENTS" help:"How many agents."`
+	QuotaIssuers            int64 `default:"${issuers}" env:"TOOLGATE_QUOTA_ISSUERS" help:"How many issuer entries, by which workloads act as agents."`
 	QuotaTokens             int64 `default:"${tokens}" env:"TOOLGATE_QUOTA_TOKENS" help:"How many API tokens."`
 	QuotaInvitations        int64 `default:"${invitations}" env:"TOOLGATE_QUOTA_INVITATIONS" help:"How many open invitations."`
 	QuotaGroups             int64 `default:"${groups}" env:"TOOLGATE_QUOTA_GROUPS" help:"How many groups."`
@@ -41,6 +42,7 @@ func (s *quotaSettings) quotas() model.Quotas {
 	return model.Quotas{
 		model.ServersResource:            s.QuotaServers,
 		model.AgentsResource:             s.QuotaAgents,
+		model.IssuersResource:            s.QuotaIssuers,
 		model.TokensResource:             s.QuotaTokens,
 		model.InvitationsResource:        s.QuotaInvitations,
 		model.GroupsResource:             s.QuotaGroups,

@@ -46,6 +46,12 @@ func (p Principal) TokenExpiry() *time.Time {
 	return p.token.ExpiresAt
 }
 
+// OutlivesToken reports whether a credential that ends at expiry, nil for never, would outlast the principal's API token.
+func (p Principal) OutlivesToken(expiry *time.Time) bool {
+	end := p.TokenExpiry()
+	return end != nil && (expiry == nil || expiry.After(*end))
+}
+
 // Author is the principal as the audit log names them.
 func (p Principal) Author() model.Author {
 	author := model.Author{Actor: p.user.Email}

@@ -21,7 +21,8 @@ type OrgVersion struct {
 // Scope is the part of an organisation's configuration that workers must read
 // again after a change. The zero value is all of it, which is never wrong.
 type Scope struct {
-	// IDs are of servers (with their policies and tools), toolsets, agents (with their grants), client connections and personal credentials.
+	// IDs are of servers (with their policies and tools), toolsets, agents (with their grants and issuers),
+	// client connections and personal credentials.
 	IDs []uuid.UUID
 }
 
@@ -91,4 +92,5 @@ type AgentConfig struct {
 	ExpiresAt                 time.Time // zero: never
 	Servers                   []uuid.UUID
 	ServerGlobs, OnlyToolsets []string
+	Issuers                   []Issuer
 }

@@ -12,6 +12,7 @@ type Resource string
 const (
 	ServersResource            Resource = "servers"
 	AgentsResource             Resource = "agents"
+	IssuersResource            Resource = "issuers"
 	TokensResource             Resource = "tokens"
 	InvitationsResource        Resource = "invitations"
 	GroupsResource             Resource = "groups"
@@ -44,6 +45,7 @@ func DefaultQuotas() Quotas {
 	return Quotas{
 		ServersResource:            5000,
 		AgentsResource:             20_000,
+		IssuersResource:            1000,
 		TokensResource:             5000,
 		InvitationsResource:        5000,
 		GroupsResource:             5000,

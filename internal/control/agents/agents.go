@@ -182,8 +182,8 @@ func (s *Service) Revoke(ctx context.Context, a control.Actor, name string) erro
 
 // checkMayIssue refuses a key that ends at expiry, nil for never, if it would outlast the actor's API token.
 func checkMayIssue(a control.Actor, expiry *time.Time) error {
-	if end := a.TokenExpiry(); end != nil && (expiry == nil || expiry.After(*end)) {
-		return control.RefuseField(control.CodeForbidden, "expires_at", "the agent's key must not outlive this API token, which expires at "+control.FormatExpiry(end))
+	if a.OutlivesToken(expiry) {
+		return control.RefuseField(control.CodeForbidden, "expires_at", "the agent's key must not outlive this API token, which expires at "+control.FormatExpiry(a.TokenExpiry()))
 	}
 	return nil
 }

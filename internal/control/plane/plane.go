@@ -20,6 +20,7 @@ import (
 	"github.com/toolgate/toolgate/internal/control/connections"
 	"github.com/toolgate/toolgate/internal/control/groups"
 	"github.com/toolgate/toolgate/internal/control/health"
+	"github.com/toolgate/toolgate/internal/control/issuers"
 	"github.com/toolgate/toolgate/internal/control/members"
 	"github.com/toolgate/toolgate/internal/control/organizations"
 	"github.com/toolgate/toolgate/internal/control/outbox"
@@ -89,6 +90,7 @@ type Services struct {
 	Connections   *connections.Service
 	Groups        *groups.Service
 	Health        *health.Service
+	Issuers       *issuers.Service
 	Members       *members.Service
 	Organizations *organizations.Service
 	Policies      *policies.Service
@@ -128,6 +130,7 @@ func New(c Config) *Services {
 		Groups:        groupService,
 		Health:        health.New(c.Store, c.Redis, c.CheckSpace, log),
 		Members:       members.New(c.Store, c.Quotas, site.PublicURL, mailing),
+		Issuers:       issuers.New(c.Store, c.Guard, c.Fleet, c.Quotas, site),
 		Organizations: organizations.New(c.Store, c.Fleet, c.Quotas, c.OpenSignup, log),
 		Policies:      policies.New(c.Store, c.Fleet, c.Quotas),
 		SCIM:          scim.New(c.Store, c.Quotas, site.PublicURL),

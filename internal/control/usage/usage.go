@@ -42,7 +42,7 @@ type ResourceUsage struct {
 }
 
 var resources = []model.Resource{
-	model.ServersResource, model.AgentsResource, model.TokensResource, model.InvitationsResource,
+	model.ServersResource, model.AgentsResource, model.IssuersResource, model.TokensResource, model.InvitationsResource,
 	model.GroupsResource, model.GroupMembersResource, model.SCIMUsersResource, model.ScansResource,
 	model.PolicyBytesResource, model.PolicyVersionsResource, model.PolicyHistoryBytesResource, model.ApprovalBytesResource, model.AuditBytesResource,
 }

@@ -28,6 +28,7 @@ type Org struct {
 	connections  map[uuid.UUID]*model.ConnectionConfig
 	personalKeys map[secret.TokenHash]*model.ConnectionConfig
 	credentials  map[uuid.UUID]*personalCredential
+	issuers      map[uuid.UUID]*model.Issuer
 
 	policy       orgPolicy
 	policyBytes  int64
@@ -54,6 +55,16 @@ func (o *Org) Connection(id uuid.UUID) *model.ConnectionConfig { return o.connec
 // ConnectionByKey returns the connection whose personal key has this hash, or nil. It may have expired.
 func (o *Org) ConnectionByKey(key secret.TokenHash) *model.ConnectionConfig {
 	return o.personalKeys[key]
+}
+
+// Issuers returns the entries for workloads that fit.
+func (o *Org) Issuers(fit func(*model.Issuer) bool) (found []*model.Issuer) {
+	for _, entry := range o.issuers {
+		if fit(entry) {
+			found = append(found, entry)
+		}
+	}
+	return found
 }
 
 // AfterReplaced runs f in its own goroutine once a newer version is in force or
@@ -99,6 +110,7 @@ func (c *Cache) apply(previous *Org, config model.OrgConfig) *Org {
 		keys:         outside(config.Scope, previous.keys, func(a *Agent) uuid.UUID { return a.ID }),
 		connections:  outside(config.Scope, previous.connections, func(c *model.ConnectionConfig) uuid.UUID { return c.ID }),
 		personalKeys: outside(config.Scope, previous.personalKeys, func(c *model.ConnectionConfig) uuid.UUID { return c.ID }),
+		issuers:      outside(config.Scope, previous.issuers, func(i *model.Issuer) uuid.UUID { return i.AgentID }),
 	}
 	org.credentials = c.applyCredentials(previous.credentials, config)
 	org.current, org.retire = context.WithCancel(context.Background())
@@ -124,6 +136,9 @@ func (c *Cache) apply(previous *Org, config model.OrgConfig) *Org {
 			agent.servers[id] = true
 		}
 		org.agents[agent.ID], org.keys[stored.KeyHash] = agent, agent
+		for _, entry := range stored.Issuers {
+			org.issuers[entry.ID] = &entry
+		}
 	}
 	for _, connection := range config.Connections {
 		if connection.Key == nil {

@@ -107,6 +107,17 @@ type Invitation struct {
 	MailTokenHash []byte
 }
 
+type Issuer struct {
+	OrgID         uuid.UUID
+	ID            uuid.UUID
+	AgentID       uuid.UUID
+	URL           string
+	Claims        string
+	CACertificate string
+	CreatedBy     string
+	CreatedAt     time.Time
+}
+
 type Person struct {
 	OrgID      uuid.UUID
 	ID         uuid.UUID

@@ -177,6 +177,7 @@ const usage = `-- name: Usage :one
 SELECT (CASE $1::text
     WHEN 'servers' THEN (SELECT count(*) FROM servers x WHERE x.org_id = o.id)
     WHEN 'agents' THEN (SELECT count(*) FROM agents x WHERE x.org_id = o.id)
+    WHEN 'issuers' THEN (SELECT count(*) FROM issuers x WHERE x.org_id = o.id)
     WHEN 'tokens' THEN (SELECT count(*) FROM api_tokens x WHERE x.org_id = o.id)
     WHEN 'invitations' THEN (SELECT count(*) FROM invitations x WHERE x.org_id = o.id AND x.expires_at > now())
     WHEN 'groups' THEN (SELECT count(*) FROM groups x WHERE x.org_id = o.id)
