@@ -99,10 +99,17 @@ linters:
             - github.com/toolgate/toolgate/internal/control/organizations
           deny: [*services]
         control-ending-connections:
-          files: ["${base-path}/internal/control/{agents,groups,members}/*.go", "!$test"]
+          files: ["${base-path}/internal/control/{agents,members}/*.go", "!$test"]
           list-mode: lax
           allow:
             - github.com/toolgate/toolgate/internal/control/connections
+          deny: [*services]
+        control-groups:
+          files: ["${base-path}/internal/control/groups/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/toolgate/toolgate/internal/control/connections
+            - github.com/toolgate/toolgate/internal/control/policies
           deny: [*services]
         control-scim:
           files: ["${base-path}/internal/control/scim/*.go", "!$test"]

@@ -85,7 +85,7 @@ func (s *Source) LosesGroup(oldName, newName string) (loses bool) {
 		loses = loses || groups.Match(FoldGroup(oldName)) && !groups.Match(FoldGroup(newName))
 	}
 	for _, e := range slices.AppendSeq(slices.Collect(maps.Values(s.Conditions)), maps.Values(s.Costs)) {
-		loses = loses || oldName != newName && slices.Contains(e.Groups(), oldName)
+		loses = loses || slices.Contains(e.Groups(), oldName) && !slices.Contains(e.Groups(), newName)
 	}
 	return loses
 }

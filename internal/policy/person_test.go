@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func TestARuleThatCouldMatchNobodyIsRefused(t *testing.T) {
@@ -32,5 +33,16 @@ func TestRulesForOtherPeopleHaveOtherCounts(t *testing.T) {
 	for _, selector := range []string{"action: allow", "agents: a@b", "people: a@b", "groups: a@b", "people: a@b, groups: a@b", "people: [a@b, c@d]"} {
 		assert.False(t, seen[counterOf(selector)], selector)
 		seen[counterOf(selector)] = true
+	}
+}
+
+func TestWhichRenamesTakeAGroupFromUnderARule(t *testing.T) {
+	for selector, want := range map[string]bool{
+		"groups: SRE": true, `groups: "sr*"`: true, `when: "'sre' in person.groups"`: true,
+		"groups: [sre, staff]": false, `groups: "s*"`: false, "groups: sales": false, "agents: sre": false,
+	} {
+		source, err := Load([]byte("prompts: {a: {action: deny, " + selector + "}}"))
+		require.NoError(t, err)
+		assert.Equal(t, want, source.LosesGroup("sre", "Staff"), selector)
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/control/connections"
+	"github.com/toolgate/toolgate/internal/control/policies"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/store"
 )
@@ -32,6 +33,9 @@ func (e Edit) Save(ctx context.Context, t store.Tenant, quotas model.Quotas) (mo
 	added, removed := without(next.Members, was.Members), without(was.Members, next.Members)
 	change := e.describe(added, removed)
 	if err := check(next); err != nil {
+		return change, err
+	}
+	if err := e.checkRename(ctx, t, change); err != nil {
 		return change, err
 	}
 	id, err := e.store(ctx, t, quotas)
@@ -91,6 +95,21 @@ func check(group model.Group) error {
 	return nil
 }
 
+// checkRename refuses a name under which rules would no longer apply to the group, since some may deny. SCIM is only
+// noted in change: a provider sends names and members together, and a refusal could leave someone in the group.
+func (e Edit) checkRename(ctx context.Context, t store.Tenant, change model.Change) error {
+	if e.Was.ID == uuid.Nil || e.Was.Name == e.Next.Name {
+		return nil
+	}
+	naming, err := policies.NamingGroup(ctx, t, e.Was.Name, e.Next.Name)
+	if len(naming) > 0 && e.Was.Source != model.SCIMGroup {
+		return control.RefuseField(control.CodeConflict, "name",
+			fmt.Sprintf("would take the group from under the rules of: %.500s. Add the new name to those rules first", strings.Join(naming, ", ")))
+	}
+	note(change, "named_by", naming)
+	return err
+}
+
 func fitsName(text string) bool {
 	return utf8.RuneCountInString(text) <= maxNameLength && control.Printable(text)
 }
@@ -130,6 +149,11 @@ func setAgents(ctx context.Context, t store.Tenant, id uuid.UUID, agents []strin
 func Remove(ctx context.Context, t store.Tenant, group model.Group) (model.Change, error) {
 	change := model.Change{Action: "group.deleted", Target: group.Name, Detail: map[string]string{"source": string(group.Source)}}
 	note(change, "removed", group.Members)
+	naming, err := policies.NamingGroup(ctx, t, group.Name, "")
+	if err != nil {
+		return change, err
+	}
+	note(change, "named_by", naming)
 	if err := t.Groups().Delete(ctx, group.ID); err != nil {
 		return change, err
 	}

@@ -53,3 +53,30 @@ func (r replayedPeople) find(ctx context.Context, email string) (policy.Person, 
 	}
 	return person, err
 }
+
+// NamingGroup lists, in words, the policies in force whose rules would stop applying to a group if it got a new name.
+// An empty name stands for its deletion.
+func NamingGroup(ctx context.Context, t store.Tenant, name, newName string) (naming []string, _ error) {
+	org, err := t.OrgPolicy().Current(ctx)
+	if err != nil {
+		return nil, err
+	}
+	servers, err := t.OrgPolicy().Governed(ctx)
+	if err != nil {
+		return nil, err
+	}
+	answers := map[string]bool{} // most servers have the same text
+	ask := func(owner, text string) {
+		if _, asked := answers[text]; !asked {
+			answers[text] = loadStored(text).LosesGroup(name, newName)
+		}
+		if answers[text] {
+			naming = append(naming, owner)
+		}
+	}
+	ask("the organisation's policy", org.Source)
+	for _, server := range servers {
+		ask(server.Slug, server.Policy)
+	}
+	return naming, nil
+}
