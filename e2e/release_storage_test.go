@@ -92,6 +92,10 @@ func dumpRedis(t *testing.T, address string) string {
 			for field, value := range client.HGetAll(ctx, key).Val() {
 				write(nil, "HSET", key, field, value)
 			}
+		case kind == "zset":
+			for _, scored := range client.ZRangeWithScores(ctx, key, 0, -1).Val() {
+				write(nil, "ZADD", key, strconv.FormatFloat(scored.Score, 'f', -1, 64), scored.Member)
+			}
 		case kind == "stream":
 			for _, entry := range client.XRange(ctx, key, "-", "+").Val() {
 				write(entry.Values, "XADD", key, entry.ID)

@@ -2,12 +2,15 @@ package e2e
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/toolgate/toolgate/internal/dev/testenv"
 )
 
 var roles = []string{"member", "viewer", "approver", "admin", "owner"}
@@ -40,16 +43,18 @@ func (op operation) kind() string { return strings.TrimSuffix(op.ID, "-of-organi
 // leastRole is stated here, apart from the document, so that a route cannot lower its own bar unnoticed.
 func leastRole(op operation) string {
 	switch op.kind() {
-	case "sign-up", "log-in", "accept-invitation", "search-catalog", "get-catalog-record", "get-policy-schema", "get-client-document":
+	case "sign-up", "log-in", "accept-invitation", "search-catalog", "get-catalog-record", "get-policy-schema", "get-client-document",
+		"forgot-password", "reset-password":
 		return "none"
 	case "get-organization", "leave-organization", "get-my-access", "create-personal-key", "list-connections", "revoke-connection",
-		"list-calls", "get-call", "export-calls", "list-approvals", "get-approval":
+		"list-calls", "get-call", "export-calls", "list-approvals", "get-approval",
+		"list-my-credentials", "get-my-credential", "set-my-credential", "connect-my-account", "delete-my-credential":
 		return "member"
 	case "create-token", "revoke-token":
 		return "viewer"
 	case "approve", "deny":
 		return "approver"
-	case "get-departure", "list-invitations", "list-webhooks", "get-webhook", "list-deliveries":
+	case "get-departure", "list-invitations", "list-webhooks", "get-webhook", "list-deliveries", "list-personal-credentials":
 		return "admin"
 	case "check-policy", "draft-policy", "explain-call", "replay-policy", "preview-toolset":
 		return "viewer"
@@ -82,6 +87,7 @@ var validBodies = map[string]string{
 	"update-agent":        `{"servers":[]}`,
 	"assign-agent":        `{"members":[]}`,
 	"create-personal-key": `{"name":"laptop"}`,
+	"set-my-credential":   `{"headers":{"A":"b"}}`,
 	"update-group":        `{}`,
 	"update-toolset":      `{}`,
 	"update-webhook":      `{"enabled":false}`,
@@ -96,7 +102,11 @@ func (o *tenant) furnish() *strings.Replacer {
 	bot.setOrgPolicy("{}")
 	o.rest(http.MethodPost, "O/toolsets", `{"slug":"set","members":[{"server":"`+bot.server+`"}]}`).expect(http.StatusCreated)
 	o.rest(http.MethodPost, "O/groups", `{"name":"team"}`).expect(http.StatusCreated)
+	personal := o.protect(newRecorder(o.t).URL, "default: allow")
 	return strings.NewReplacer(
+		"{server}/my-credential", personal.server+"/my-credential",
+		"{server}/credentials/{id}", personal.server+"/credentials/"+personal.connectOwner(),
+		"issuers/{id}", "issuers/"+o.rest(http.MethodPost, "O/issuers", `{"issuer":"`+testenv.NewIssuer(o.t, httptest.NewServer).URL+`","agent":"`+bot.name+`","claims":{"sub":"ci"}}`).expect(http.StatusCreated).text("id"),
 		"{group}", "team", "provisioned/{id}", "provisioned/"+o.scim()(http.MethodPost, "/Users", `{"userName":"dev1@example.com"}`).text("id"),
 		"connections/{id}", "connections/"+o.connections()[0].ID,
 		"{toolset}", "set", "{server}", bot.server, "{name}", bot.name, "{tool}", "pve_list_vms", "{version}", "1",
@@ -107,6 +117,13 @@ func (o *tenant) furnish() *strings.Replacer {
 		"tokens/{id}", "tokens/"+o.rest(http.MethodPost, "O/tokens", `{"name":"spare"}`).expect(http.StatusCreated).text("id"),
 		"invitations/{id}", "invitations/"+o.invite("viewer").text("id"),
 	)
+}
+
+// connectOwner has the server take personal credentials, and returns the id of the tenant's own.
+func (a *agent) connectOwner() string {
+	a.updateServer(`{"credentials":"per_person"}`)
+	a.pasteFor(a, "key-of-owner")
+	return a.whoIsConnected()[a.email].ID
 }
 
 func (o *tenant) invite(role string) response {
@@ -187,6 +204,9 @@ func TestEveryRouteRefusesWhomItShould(t *testing.T) {
 			case op.Role == "member" && strings.HasSuffix(op.path, "{id}") && op.method == http.MethodGet:
 				expect(http.StatusNotFound, "not_found", ours.slug, logins["member"], "") // it is not their own
 				expect(http.StatusOK, "", ours.slug, logins["viewer"], "")
+			case op.ID == "get-my-credential":
+				expect(http.StatusNotFound, "not_found", ours.slug, logins["member"], "") // no agent of theirs reaches it
+				expect(http.StatusOK, "", ours.slug, logins["admin"], "")
 			case op.method == http.MethodGet:
 				expect(http.StatusOK, "", ours.slug, logins[op.Role], "")
 			}
