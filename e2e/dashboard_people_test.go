@@ -20,6 +20,14 @@ func TestDashboardLetsAMemberConnectAndSeeOnlyTheirOwn(t *testing.T) {
 	b.visit(home)
 	b.see("A client cannot connect as this agent yet")
 
+	a.updateServer(`{"credentials":"per_person"}`)
+	b.visit(home)
+	b.see("Not connected")
+	b.click(`a[href$=my-credential]`)
+	b.see("Connect to " + a.server)
+	b.inspect("my-credential")
+	a.updateServer(`{"credentials":"shared"}`)
+
 	a.switchOAuth("true").switchPersonalKeys("true")
 	b.visit(home)
 	assert.NotContains(t, b.text(".pane"), "Bearer", "the snippet for OAuth has no key")

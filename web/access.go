@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/toolgate/toolgate/internal/control/connections"
+	"github.com/toolgate/toolgate/internal/control/personalcredentials"
 	"github.com/toolgate/toolgate/internal/model"
 )
 
@@ -12,6 +13,7 @@ import (
 type accessHandlers struct {
 	layout      layout
 	connections *connections.Service
+	credentials *personalcredentials.Service
 }
 
 func (h accessHandlers) routes(mux router) {
@@ -21,15 +23,16 @@ func (h accessHandlers) routes(mux router) {
 
 func (h accessHandlers) accessPage(r *request) error {
 	access, accessErr := h.connections.Access(r.ctx, r.actor)
+	accounts, accountsErr := h.credentials.Mine(r.ctx, r.actor)
 	clients, err := listAll(r, h.connections.Own)
-	if err := cmp.Or(accessErr, err); err != nil {
+	if err := cmp.Or(accessErr, accountsErr, err); err != nil {
 		return err
 	}
 	// An admin may connect as any agent, so most of theirs are other programs'.
 	if r.admin() {
 		access.Agents = slices.DeleteFunc(access.Agents, func(agent connections.AgentAccess) bool { return !connectable(agent) })
 	}
-	return h.layout.show(r, "My access", "My access", accessView(r, access, clients))
+	return h.layout.show(r, "My access", "My access", accessView(r, access, accounts, clients))
 }
 
 func (h accessHandlers) createPersonalKey(r *request) error {

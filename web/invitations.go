@@ -13,12 +13,6 @@ type invitationHandlers struct {
 	members *members.Service
 }
 
-func (h memberHandlers) invitationRoutes(mux router) { invitationHandlers{h.members}.routes(mux) }
-
-func (h memberHandlers) invitations(r *request) (invitationState, error) {
-	return invitationHandlers{h.members}.state(r)
-}
-
 func (h invitationHandlers) routes(mux router) {
 	mux.post(model.Admin, orgPath+"/invitations", h.invite)
 	mux.post(model.Admin, orgPath+"/invitations/{id}/resend", h.resendInvitation)

@@ -8,16 +8,16 @@ import (
 	"github.com/toolgate/toolgate/internal/model"
 )
 
-// memberHandlers serves members and invitations.
+// memberHandlers serves the members page.
 type memberHandlers struct {
-	layout  layout
-	members *members.Service
+	layout      layout
+	invitations invitationHandlers
+	members     *members.Service
 }
 
 func (h memberHandlers) routes(mux router) {
 	mux.get(model.Viewer, orgPath+"/members", h.membersPage)
 	mux.post(model.Admin, orgPath+"/members/{id}/role", h.setRole)
-	h.invitationRoutes(mux)
 }
 
 var roleMeanings = map[model.Role]string{
@@ -39,7 +39,7 @@ func roleOptions(r *request) []option {
 
 func (h memberHandlers) membersPage(r *request) error {
 	members, membersErr := h.members.List(r.ctx, r.actor, r.form.page())
-	invitations, err := h.invitations(r)
+	invitations, err := h.invitations.state(r)
 	if err := cmp.Or(membersErr, err); err != nil {
 		return err
 	}

@@ -86,9 +86,11 @@ func newRouter(config Config) chi.Router {
 	issuerHandlers{issuers: s.Issuers}.routes(mux)
 	consentHandlers{layout: pages, connections: s.Connections}.routes(mux)
 	connectionHandlers{layout: pages, connections: s.Connections}.routes(mux)
-	accessHandlers{layout: pages, connections: s.Connections}.routes(mux)
+	accessHandlers{layout: pages, connections: s.Connections, credentials: s.PersonalCredentials}.routes(mux)
 	removalHandlers{agents: s.Agents, members: s.Members}.routes(mux)
-	memberHandlers{layout: pages, members: s.Members}.routes(mux)
+	invitations := invitationHandlers{members: s.Members}
+	invitations.routes(mux)
+	memberHandlers{layout: pages, invitations: invitations, members: s.Members}.routes(mux)
 	groupHandlers{layout: pages, agents: s.Agents, groups: s.Groups, scim: s.SCIM}.routes(mux)
 	tokenHandlers{layout: pages, members: s.Members, scim: s.SCIM}.routes(mux)
 	webhookHandlers{layout: pages, webhooks: s.Webhooks}.routes(mux)
