@@ -86,7 +86,7 @@ linters:
         control-services:
           files:
             - "${base-path}/internal/control/**"
-            - "!${base-path}/internal/control/{accounts,agents,groups,members,plane,records,scim,servers,toolsets,upstreamoauth,webhooks}/*.go"
+            - "!${base-path}/internal/control/{accounts,agents,exposure,groups,members,plane,records,scim,servers,toolsets,upstreamoauth,webhooks}/*.go"
             - "!$test"
           deny:
             - &services {pkg: github.com/toolgate/toolgate/internal/control/, desc: the rules in .golangci.yml say which service may use which}
@@ -103,6 +103,12 @@ linters:
           list-mode: lax
           allow:
             - github.com/toolgate/toolgate/internal/control/connections
+          deny: [*services]
+        control-exposure:
+          files: ["${base-path}/internal/control/exposure/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/toolgate/toolgate/internal/control/policies
           deny: [*services]
         control-groups:
           files: ["${base-path}/internal/control/groups/*.go", "!$test"]

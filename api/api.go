@@ -65,6 +65,8 @@ func New(services *plane.Services, log *slog.Logger) http.Handler {
 	toolsetRoutes(s, services.Toolsets)
 	catalogRoutes(s, services.Catalog)
 	agentRoutes(s, services.Agents)
+	labelRoutes(s, services.Labels)
+	exposureRoutes(s, services.Exposure)
 	issuerRoutes(s, services.Issuers)
 	connectionRoutes(s, services.Connections)
 	approvalRoutes(s, services.Approvals)

@@ -24,6 +24,7 @@ type CallFilter struct {
 	Session string    `query:"session"`
 	Outcome string    `query:"outcome" doc:"allowed, denied, rate_limited, pending_approval, needs_connection, unavailable or invalid"`
 	WouldBe string    `query:"would_be" doc:"Calls that shadow mode spared: any, denied, rate_limited or pending_approval"`
+	Finding string    `query:"finding" doc:"Calls in which inspection found this kind, such as secrets, or any"`
 	Since   time.Time `query:"since" doc:"Calls at or after this time"`
 	Until   time.Time `query:"until" doc:"Calls before this time"`
 }
@@ -61,7 +62,7 @@ func auditRoutes(s *server, service *auditlog.Service) {
 
 	handle(s, route{
 		id: "get-call", method: http.MethodGet, path: orgPath + "/audit/{id}", role: model.MemberRole,
-		tag: tag, summary: "Get a call",
+		tag: tag, summary: "Get a call", about: "With its stored result, for an approver or, under per_person, for its person alone.",
 	}, func(ctx context.Context, c caller, in *byID) (*body[model.CallRecord], error) {
 		return reply(service.Call(ctx, c.Actor, in.ID))
 	})
@@ -101,7 +102,7 @@ func auditRoutes(s *server, service *auditlog.Service) {
 
 	handle(s, route{
 		id: "put-audit-settings", method: http.MethodPut, path: orgPath + "/audit/settings", role: model.Owner,
-		tag: tag, summary: "Set the retention", about: "Older calls and changes are deleted at once. This cannot be undone.",
+		tag: tag, summary: "Set the retention", about: "Older calls, changes and stored results are deleted at once. This cannot be undone.",
 	}, func(ctx context.Context, c caller, in *body[auditlog.AuditSettings]) (*body[auditlog.AuditSettings], error) {
 		return reply(service.SetSettings(ctx, c.Actor, in.Body))
 	})

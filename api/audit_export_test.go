@@ -109,7 +109,7 @@ func TestCountingCalls(t *testing.T) {
 		series = append(series, point.text("time")+" "+point.raw("calls"))
 	}
 	assert.Equal(t, []string{"2026-03-01T12:00:00Z 4", "2026-03-01T13:00:00Z 0", "2026-03-01T14:00:00Z 1"}, series)
-	assert.JSONEq(t, `{"calls":5,"allowed":3,"denied":1,"rate_limited":0,"pending_approval":0,"unavailable":0,"invalid":1,"would_be":1}`, stats.raw("total"))
+	assert.JSONEq(t, `{"calls":5,"allowed":3,"denied":1,"rate_limited":0,"pending_approval":0,"needs_connection":0,"unavailable":0,"invalid":1,"would_be":1}`, stats.raw("total"))
 	assert.JSONEq(t, `[{"server":"lab","name":"list","calls":3,"stopped":0,"would_be":1},{"server":"git","name":"list","calls":1,"stopped":1,"would_be":0}]`, stats.raw("top_tools"))
 	assert.JSONEq(t, `[{"name":"bot","calls":4,"stopped":2,"would_be":0},{"name":"ci","calls":1,"stopped":0,"would_be":1}]`, stats.raw("top_agents"))
 	assert.Equal(t, "1", owner.get(afternoon+"&server=git").raw("total", "calls"))
@@ -136,6 +136,9 @@ func TestSettingTheRetention(t *testing.T) {
 	assert.Equal(t, "90", owner.get(settings).raw("retention_days"))
 	owner.do("PUT", settings, `{"retention_days":0}`).refused(422, "invalid", "retention_days")
 	owner.do("PUT", settings, `{"retention_days":3651}`).refused(422, "invalid", "retention_days")
+	assert.Equal(t, "7", owner.get(settings).raw("result_retention_days"))
+	owner.do("PUT", settings, `{"retention_days":20,"result_retention_days":21}`).refused(422, "invalid", "result_retention_days")
+	owner.do("PUT", settings, `{"retention_days":90,"result_retention_days":0}`).refused(422, "invalid", "result_retention_days")
 
 	// No row can be made older than its organisation's first, but counts go by the same job.
 	owner.recordCalls(audit.Call{Time: time.Now().AddDate(0, 0, -10)}, audit.Call{Time: time.Now().AddDate(0, 0, -5)})

@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/toolgate/toolgate/internal/model"
 )
 
 var (
@@ -63,7 +65,14 @@ func TestDashboardOfTheDemo(t *testing.T) {
 	email, password := up.await(`Email +(\S+)`), up.await(`Password +(\S+)`)
 	org := &tenant{stack: &stack{api: up, workers: []*process{up}}, t: t, slug: "demo"}
 	org.token = logIn(t, up, email, password).expect(http.StatusOK).text("token")
-	waiting := org.awaitApproval()
+	var inbox []model.Approval
+	eventually(t, "two calls wait", func() bool {
+		inbox = decode[page[model.Approval]](org.rest(http.MethodGet, "O/approvals", "")).Items
+		return len(inbox) == 2
+	})
+	leak := inbox[slices.IndexFunc(inbox, func(a model.Approval) bool { return a.Tool == "reply_to_ticket" })]
+	require.Len(t, leak.Because, 2)
+	require.Equal(t, []string{"get_ticket", "read_page"}, []string{leak.Because[0].Tool, leak.Because[1].Tool})
 	for _, outcome := range []string{"allowed", "rate_limited", "denied"} {
 		eventually(t, "a call is "+outcome, func() bool { return len(org.audit("outcome="+outcome)) > 0 })
 	}
@@ -76,13 +85,15 @@ func TestDashboardOfTheDemo(t *testing.T) {
 
 	b := newBrowser(t, up.URL)
 	b.logIn(email, password)
-	b.see("1 call waiting for approval")
+	b.see("2 calls waiting for approval")
 	b.click(".chart")
 	b.await(`document.querySelector(".chart rect.allowed") && document.querySelector(".readout").checkVisibility()`)
 	b.inspect("overview")
 	if *screenshotDir != "" {
 		b.visit("/o/demo/servers/proxmox")
 		b.photograph(filepath.Join(*screenshotDir, "tools.png"))
+		b.visit("/o/demo/approvals/" + leak.ID.String())
+		b.photograph(filepath.Join(*screenshotDir, "chain.png"))
 		b.visit("/o/demo/activity")
 		b.look(desktopWidth, desktopHeight, "dark")
 		b.photograph(filepath.Join(*screenshotDir, "activity.png"))
@@ -96,10 +107,10 @@ func TestDashboardOfTheDemo(t *testing.T) {
 		"servers", "/servers", "add-server-picked", "/add-server?from=github&q=git", "tools", "/servers/proxmox",
 		"record", "/servers/proxmox/record", "policy", "/servers/proxmox/policy", "history", "/servers/proxmox/history",
 		"connect", "/servers/proxmox/connect", "server-settings", "/servers/proxmox/settings", "tool", "/servers/proxmox/tool?name=pve_delete_vm",
-		"inbox", "/approvals", "approval", "/approvals/"+waiting.ID, "approval-history", "/approvals/history",
+		"inbox", "/approvals", "approval", "/approvals/"+leak.ID.String(), "approval-history", "/approvals/history",
 		"activity", "/activity", "call", "/activity/"+org.audit("outcome=denied")[0].ID, "change-log", "/activity/changes",
 		"toolsets", "/toolsets", "one-url", "/one-url", "toolset", "/toolsets/triage", "toolset-edit", "/toolsets/triage/edit", "add-toolset", "/add-toolset",
-		"org-policy", "/policy", "org-history-empty", "/policy/history",
+		"org-policy", "/policy", "org-history", "/policy/history", "demo-exposure", "/policy/exposure", "redacted-call", "/activity/"+leak.Because[1].CallID.String(),
 		"agents", "/agents", "agent", "/agents/night-shift", "members", "/members", "tokens", "/tokens",
 		"webhooks", "/webhooks", "webhook", "/webhooks/"+hook, "usage", "/usage", "settings", "/settings")
 	b.inspectAll("", "account", "/account", "classify", "/catalog/classify", "invitation", "/invite/"+invitation)
@@ -128,5 +139,5 @@ func TestDashboardEmptyAndPublicPages(t *testing.T) {
 	b.inspectAll("/o/"+org.slug,
 		"overview-empty", "", "servers-empty", "/servers", "add-server", "/add-server", "inbox-empty", "/approvals",
 		"activity-empty", "/activity", "agents-empty", "/agents", "tokens-empty", "/tokens", "webhooks-empty", "/webhooks",
-		"toolsets-empty", "/toolsets", "add-toolset-empty", "/add-toolset")
+		"toolsets-empty", "/toolsets", "add-toolset-empty", "/add-toolset", "org-history-empty", "/policy/history", "exposure-empty", "/policy/exposure")
 }

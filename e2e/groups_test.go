@@ -35,7 +35,7 @@ func TestWorkersFollowAPersonsGroups(t *testing.T) {
 	await("denied")
 	a.rest(http.MethodPost, "O/groups", `{"name":"operators","members":["`+person.email+`"]}`).expect(http.StatusCreated)
 	await("allowed")
-	a.rest(http.MethodPatch, "O/groups/operators", `{"name":"former"}`).expect(http.StatusOK)
+	a.rest(http.MethodDelete, "O/groups/operators", "").expect(http.StatusNoContent)
 	await("denied")
 
 	a.rest(http.MethodPatch, "O/groups/staff", `{"remove_members":["`+person.email+`"]}`).expect(http.StatusOK)

@@ -487,7 +487,7 @@ func TestTheOneURLWorksAroundAServerThatNeedsConnecting(t *testing.T) {
 	assert.Contains(t, all.toolNames(), bot.server+"_pve_list_vms")
 	assert.Equal(t, "needs_connection", all.outcome(bot.server+"_pve_list_vms"))
 	assert.Equal(t, "allowed", all.outcome("open_pve_list_vms"))
-	assert.Contains(t, all.post(requestOf("resources/list", "{}")).body, `"resources":[]`, "those of the account that scans are not shown")
+	assert.Contains(t, all.post(request("resources/list", "{}")).body, `"resources":[]`, "those of the account that scans are not shown")
 }
 
 func TestAStdioServerCannotTakePersonalCredentials(t *testing.T) {

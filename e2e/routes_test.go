@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/toolgate/toolgate/internal/dev/smtpd"
 	"github.com/toolgate/toolgate/internal/dev/testenv"
 )
 
@@ -135,7 +136,7 @@ func (o *tenant) apiToken(role string) string {
 }
 
 func TestEveryRouteRefusesWhomItShould(t *testing.T) {
-	s := newStack(t, 1)
+	s := newStack(t, 1, newMailbox(t, smtpd.StartTLS).env...)
 	ours, theirs := s.signUp(t), s.signUp(t)
 	ourIDs := ours.furnish()
 	agentKey := ours.rest(http.MethodPost, "O/agents", `{"name":"keyed","servers":[]}`).text("key")

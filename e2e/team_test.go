@@ -22,11 +22,8 @@ func TestRollingOutToATeam(t *testing.T) {
 	box, tracker := newMailbox(t, smtpd.StartTLS), newLockedServer(t)
 	org := newOAuthStack(t, 2, box.env...).signUp(t)
 	org.verify(box)
-	tracker.change(func() {
-		for _, key := range []string{"key-for-scans", "pasted-key"} {
-			tracker.access[key] = time.Now().Add(time.Hour)
-		}
-	})
+	issueKey := func(key string) { tracker.change(func() { tracker.access[key] = time.Now().Add(time.Hour) }) }
+	issueKey("key-for-scans")
 	for i := range 5 {
 		org.addServer(fmt.Sprint("shared", i), newRecorder(t).URL)
 	}
@@ -60,6 +57,7 @@ func TestRollingOutToATeam(t *testing.T) {
 
 	byKey, byOAuth := people[0], people[1]
 	byOAuth.finishConnecting(byOAuth.authorizeOwn()).expect(http.StatusOK)
+	issueKey("pasted-key")
 	assistant.pasteFor(byKey, "pasted-key")
 	clients := map[string]*mcp.ClientSession{"by key": byKey.at("").connect(nil), "by OAuth": byOAuth.at("").on(1).connect(nil)}
 	call := func(who string) (*mcp.CallToolResult, error) {

@@ -63,10 +63,6 @@ func (a *agent) toolNames() []string {
 	return a.post(listTools).expect(http.StatusOK).message().toolNames()
 }
 
-func requestOf(method, params string) string {
-	return `{"jsonrpc":"2.0","id":1,"method":"` + method + `","params":` + params + `}`
-}
-
 // offer has the server declare and list a prompt, a resource that is its own and one that every server has.
 func (u *recorder) offer(name string) {
 	u.on("initialize", func(w http.ResponseWriter, r received) {
@@ -282,21 +278,21 @@ func TestOneURLForManyServers(t *testing.T) {
 			c.setPolicy("pve", `{default: allow, resources: {"file:///*": deny}}`)
 			c.at("pve").settle()
 			a := c.newSession()
-			assert.Contains(t, a.post(requestOf("prompts/list", "{}")).body, `[{"name":"pve_review"},{"name":"lab_review"}]`)
-			assert.Contains(t, a.post(requestOf("resources/list", "{}")).body, `"toolgate://lab/file:///readme"},{"name":"b","uri":"lab://status"}`)
-			assert.Contains(t, a.post(requestOf("resources/templates/list", "{}")).body, `"pve://vm/{id}"`)
+			assert.Contains(t, a.post(request("prompts/list", "{}")).body, `[{"name":"pve_review"},{"name":"lab_review"}]`)
+			assert.Contains(t, a.post(request("resources/list", "{}")).body, `"toolgate://lab/file:///readme"},{"name":"b","uri":"lab://status"}`)
+			assert.Contains(t, a.post(request("resources/templates/list", "{}")).body, `"pve://vm/{id}"`)
 
-			read := func(uri string) response { return a.post(requestOf("resources/read", `{"uri":"`+uri+`"}`)) }
+			read := func(uri string) response { return a.post(request("resources/read", `{"uri":"`+uri+`"}`)) }
 			assert.Contains(t, read("toolgate://lab/file:///readme").body, `{"uri":"toolgate://lab/file:///readme","text":"of lab"}`)
 			assert.Contains(t, read("pve://vm/7").body, "of pve")
 			assert.Contains(t, read("file:///readme").message().Error.Message, "toolgate://SERVER/URI")
 			assert.Contains(t, read("toolgate://pve/file:///readme").message().Error.Message, "Policy violation")
 			assert.Len(t, c.pve.requests("resources/read"), 1)
 
-			a.post(requestOf("prompts/get", `{"name":"lab_review"}`))
+			a.post(request("prompts/get", `{"name":"lab_review"}`))
 			assert.Contains(t, c.lab.requests("prompts/get")[0].body, `{"name":"review"}`)
-			assert.Contains(t, a.post(requestOf("completion/complete", `{"ref":{"type":"ref/prompt","name":"pve_review"}}`)).body, `["pve"]`)
-			assert.Contains(t, a.post(requestOf("completion/complete", `{"ref":{"type":"ref/resource","uri":"lab://vm/{id}"}}`)).body, `["lab"]`)
+			assert.Contains(t, a.post(request("completion/complete", `{"ref":{"type":"ref/prompt","name":"pve_review"}}`)).body, `["pve"]`)
+			assert.Contains(t, a.post(request("completion/complete", `{"ref":{"type":"ref/resource","uri":"lab://vm/{id}"}}`)).body, `["lab"]`)
 		},
 		"two members' tasks of one id stay apart": func(t *testing.T, c *company) {
 			for name, member := range map[string]*recorder{"pve": c.pve, "lab": c.lab} {
@@ -310,13 +306,13 @@ func TestOneURLForManyServers(t *testing.T) {
 			}
 			a := c.newSession()
 			for _, name := range []string{"pve", "lab"} {
-				assert.Contains(t, a.post(requestOf("tools/call", `{"name":"`+name+`_pve_list_vms","task":{}}`)).body, `"taskId":"`+name+`/1"`)
-				result := a.on(1).post(requestOf("tasks/result", `{"taskId":"`+name+`/1"}`))
+				assert.Contains(t, a.post(request("tools/call", `{"name":"`+name+`_pve_list_vms","task":{}}`)).body, `"taskId":"`+name+`/1"`)
+				result := a.on(1).post(request("tasks/result", `{"taskId":"`+name+`/1"}`))
 				assert.Equal(t, "of "+name, result.message().text())
 				assert.Contains(t, result.body, `{"taskId":"`+name+`/1"}`)
 			}
-			assert.Equal(t, 2, strings.Count(a.post(requestOf("tasks/list", "{}")).body, `"taskId"`))
-			assert.Contains(t, c.newAgent("pve").at("").newSession().post(requestOf("tasks/result", `{"taskId":"pve/1"}`)).message().Error.Message, "Task not found")
+			assert.Equal(t, 2, strings.Count(a.post(request("tasks/list", "{}")).body, `"taskId"`))
+			assert.Contains(t, c.newAgent("pve").at("").newSession().post(request("tasks/result", `{"taskId":"pve/1"}`)).message().Error.Message, "Task not found")
 		},
 		"a mistake is refused with its field": func(t *testing.T, c *company) {
 			for members, field := range map[string]string{
@@ -405,7 +401,7 @@ func TestAClientOfAnyRevisionReachesAMemberOfAny(t *testing.T) {
 		})
 		a := c.in(t).newAgent("pve").at("")
 		call := func(worker int, more string) response {
-			return a.on(worker).post(requestOf("tools/call", `{"name":"pve_pve_list_vms",`+more+
+			return a.on(worker).post(request("tools/call", `{"name":"pve_pve_list_vms",`+more+
 				`"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{"elicitation":{}}}}`))
 		}
 		reply, retry := call(0, ""), ""
@@ -426,7 +422,7 @@ func TestAClientOfAnyRevisionReachesAMemberOfAny(t *testing.T) {
 		assert.Equal(t, []string{"2026-07-28", "tools/call", "sql", "=?base64?c8O8ZA==?="},
 			[]string{sent.Header.Get("Mcp-Protocol-Version"), sent.Header.Get("Mcp-Method"), sent.Header.Get("Mcp-Name"), sent.Header.Get("Mcp-Param-Region")})
 		assert.Contains(t, sent.body, `"io.modelcontextprotocol/protocolVersion":"2026-07-28"`)
-		assert.Contains(t, a.post(requestOf("tools/call", `{"name":"only_sql","task":{}}`)).message().Error.Message, "cannot translate a request for a task")
+		assert.Contains(t, a.post(request("tools/call", `{"name":"only_sql","task":{}}`)).message().Error.Message, "cannot translate a request for a task")
 
 		only.on("tools/call", func(w http.ResponseWriter, r received) { writeJSON(w, r.result(`{"resultType":"input_required"}`)) })
 		assert.Contains(t, a.outcome("only_sql"), "cannot translate for this client")

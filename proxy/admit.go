@@ -11,16 +11,18 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/worker/admit"
 )
 
 // Gate counts and records calls.
 type Gate interface {
-	Admit(ctx context.Context, call *audit.Call, limits []admit.Limit) (admit.Verdict, error)
+	Admit(ctx context.Context, call *audit.Call, limits []admit.Limit, labels admit.Labelling) (admit.Verdict, error)
 	Charge(ctx context.Context, org uuid.UUID, limits ...admit.Limit) (admit.Verdict, error)
 	Refund(ctx context.Context, ticket admit.Ticket) error
 	Finish(result audit.Result)
+	Store(result model.StoredResult)
 }
 
 // admitter is the last stage before a message is forwarded, and the only one that gets a ticket.
@@ -52,7 +54,7 @@ func (a admitter) admit(ctx context.Context, c call, decision policy.Decision) (
 	case decision.Action == policy.Hide:
 		refusal = unknownTool(cmp.Or(c.route.listedAs, c.msg.Tool), decision.Rule)
 	case !letsThrough(decision):
-		refusal = toolError(audit.Denied, decision.Rule, decision.Reason)
+		refusal = toolError(audit.Denied, decision.Rule, decision.Reason).advise(decision.Advice)
 	case full.Outcome != audit.RateLimited: // a continuation used before, which no wait will help
 		refusal = toolError(full.Outcome, full.Rule, full.Reason)
 	default:

@@ -43,6 +43,7 @@ type approver struct {
 	approvals     Approvals
 	waiters       Waiters
 	authenticator authenticator
+	histories     histories
 	admitter      admitter
 	finisher      finisher
 	running       context.Context // ends when the worker begins to shut down
@@ -89,7 +90,7 @@ func waiterOf(c call) admit.Caller {
 
 // notApproved refuses a call that its approval, as it stands, does not let run now.
 func notApproved(tool string, decision policy.Decision, approval model.ApprovalState) *Refusal {
-	r := toolError(audit.Denied, decision.Rule, "")
+	r := toolError(audit.Denied, decision.Rule, "").advise(decision.Advice)
 	switch approval.Status {
 	case model.ApprovalDenied:
 		// The log names the approver; the agent gets only the note.

@@ -44,7 +44,7 @@ func (h *hold) request(ctx context.Context) *Refusal {
 		OrgID: c.org.ID, ServerID: server.ID, Server: server.Slug, AgentID: c.agent.ID, Agent: c.agent.Name, Person: c.connection.Person,
 		Tool: c.msg.subject(), IsRead: !c.msg.isToolCall(), Arguments: c.msg.Arguments, Rule: h.decision.Rule, Reason: h.decision.Reason,
 		Identity: slices.Concat([]byte(h.definition+"\x00"+c.connection.Person+"\x00"), c.identity()),
-		Lifetime: h.decision.Approval.Expires,
+		Lifetime: h.decision.Approval.Expires, Because: h.decision.Because,
 	})
 	if full, ok := errors.AsType[*model.TooManyApprovalsError](err); ok {
 		return toolError(audit.RateLimited, "approvals", fmt.Sprintf("An agent may have %d calls waiting for approval.", full.Max)).retryIn(full.RetryAfter)
@@ -102,9 +102,12 @@ func (h *hold) wait(ctx context.Context) *Refusal {
 	}
 }
 
-// refresh asks the key, the grant and the policy again, and then the approval.
+// refresh asks the key, the grant, the labels and the policy again, and then the approval.
 func (h *hold) refresh(ctx context.Context) (refusal *Refusal) {
 	if h.call, refusal = h.authenticator.reauthenticateCall(ctx, h.call, h.decision.Rule); refusal != nil {
+		return refusal
+	}
+	if h.call, refusal = h.histories.recall(ctx, h.call); refusal != nil {
 		return refusal
 	}
 	if h.decision = decide(h.call, time.Now()); !letsThrough(h.decision.Approved()) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/upstream"
 	"github.com/toolgate/toolgate/internal/worker/admit"
 	"github.com/toolgate/toolgate/internal/worker/member"
@@ -24,8 +25,9 @@ type call struct {
 	msg      message
 	route    route
 	session  session
-	resumed  *continuation // set if it is the retry of a call that was asked for input
-	approval uuid.UUID     // that it waits for, or was decided by
+	resumed  *continuation  // set if it is the retry of a call that was asked for input
+	history  policy.History // as much as its flows need
+	approval uuid.UUID      // that it waits for, or was decided by
 
 	askedToConnect bool // it is the retry of a call whose client was asked to open the connect page
 
@@ -73,10 +75,14 @@ func (c call) record() *audit.Call {
 	return record
 }
 
-// writeRecord adds as much of the arguments as the server's setting keeps, and has the gate record and count the call.
+// writeRecord adds as much of the arguments as the server's setting keeps, and has the gate record, count and label the call.
 func writeRecord(ctx context.Context, gate Gate, c call, record *audit.Call, limits []admit.Limit) (admit.Verdict, error) {
-	c.org.Quota.Parse(len(c.msg.Arguments), func() { record.Keep(c.server().AuditArguments, c.msg.Arguments) })
-	return gate.Admit(ctx, record, limits)
+	c.org.Quota.Parse(len(c.msg.Arguments), func() { keepArguments(record, c) })
+	var labels admit.Labelling
+	if record.Outcome == audit.Allowed && c.msg.isCall() {
+		labels = c.ownLabelling()
+	}
+	return gate.Admit(ctx, record, limits, labels)
 }
 
 // identity is the same for two requests exactly when they are the same call by the same caller, under the same account of their own.

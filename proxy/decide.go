@@ -42,7 +42,7 @@ func decideToolCall(c call, now time.Time) policy.Decision {
 
 func policyCall(c call, tool policy.Tool, arguments jsontext.Value, now time.Time) policy.Call {
 	person := policy.Person{Email: c.connection.Person, Groups: c.connection.Groups}
-	return policy.Call{Agent: c.agent.Name, Person: person, Tool: tool, Arguments: arguments, Now: now}
+	return policy.Call{Agent: c.agent.Name, Person: person, Tool: tool, Arguments: arguments, Now: now, History: c.history}
 }
 
 // decideMethod applies the policy's methods to anything but a tool call.

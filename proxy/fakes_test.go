@@ -115,12 +115,12 @@ type spyGate struct {
 	results []audit.Result
 }
 
-func (g *spyGate) Admit(ctx context.Context, record *audit.Call, limits []admit.Limit) (admit.Verdict, error) {
+func (g *spyGate) Admit(ctx context.Context, record *audit.Call, limits []admit.Limit, labels admit.Labelling) (admit.Verdict, error) {
 	if g.err != nil {
 		return admit.Verdict{}, g.err
 	}
 	g.records, g.limits = append(g.records, *record), limits
-	return g.Gate.Admit(ctx, record, limits)
+	return g.Gate.Admit(ctx, record, limits, labels)
 }
 
 func (g *spyGate) Finish(result audit.Result) { g.results = append(g.results, result) }

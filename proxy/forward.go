@@ -22,6 +22,8 @@ type forwarder struct {
 	sessions      sessions
 	cookies       cookies
 	inspector     inspector
+	content       contentInspector
+	histories     histories
 	running       context.Context // ends when the worker begins to shut down
 	log           *slog.Logger
 }
@@ -41,7 +43,11 @@ func (f *forwarder) forward(ctx context.Context, ticket admit.Ticket, c call, ou
 		defer time.AfterFunc(limit, func() { cancel(&upstream.Error{Cause: "it did not answer within " + limit.String()}) }).Stop()
 	}
 	c.session.cookies = f.cookies.load(ctx, c)
-	r := &relay{call: c, inspector: f.inspector, out: out, result: audit.Result{Status: audit.Interrupted}}
+	r := &relay{
+		call: c, inspector: f.inspector, content: contentInspection{contentInspector: f.content}, histories: f.histories,
+		labelledAt: time.Now(), out: out, result: audit.Result{Status: audit.Interrupted},
+	}
+	defer r.content.end(c)
 	r.watch = f.startWatch(ctx, cancel, c, out)
 	defer r.watch.stop()
 
@@ -106,7 +112,7 @@ func (f *forwarder) explain(ctx context.Context, c call, result audit.Result, er
 	} else if ctx.Err() != nil {
 		return result, nil //nolint:nilerr // the client hung up, so there is nobody to tell
 	}
-	if failure.Status != 0 || errors.Is(err, errUnreadable) {
+	if failure.Status != 0 || errors.Is(err, errUnreadable) || errors.Is(err, errUninspectable) {
 		result.Status, result.HTTPStatus = audit.Failed, max(failure.Status, result.HTTPStatus)
 	}
 	c.logger(f.log).Warn("server failed", "cause", failure.Cause)

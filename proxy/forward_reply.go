@@ -6,20 +6,25 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/wire"
 	"github.com/toolgate/toolgate/internal/worker/quota"
 )
 
 // relay carries a server's reply to the client: each message is inspected, and then written.
 type relay struct {
-	call      call
-	inspector inspector
-	watch     *watch
-	out       output
-	body      quota.Reader // from the server, charged until the client has it
-	result    audit.Result
+	call       call
+	inspector  inspector
+	content    contentInspection
+	histories  histories
+	labelledAt time.Time // when the call last gave its labels
+	watch      *watch
+	out        output
+	body       quota.Reader // from the server, charged until the client has it
+	result     audit.Result
 }
 
 func (r *relay) copy(ctx context.Context, resp *http.Response) error {
@@ -135,8 +140,23 @@ func (r *relay) skip(event wire.Event) {
 func (r *relay) inspect(ctx context.Context, data []byte) (inspected, error) {
 	reply, err := r.inspector.inspect(ctx, r.call, r.watch.server(), data)
 	r.result.Status = cmp.Or(reply.status, r.result.Status)
+	if err == nil {
+		reply, err = r.content.inspect(ctx, r.watch.call(), reply)
+	}
 	if reply.answer != nil {
 		tellServer(ctx, r.call, reply.answer)
 	}
+	if err == nil && len(reply.data) > 0 {
+		err = r.note(ctx, reply)
+	}
 	return reply, err
+}
+
+// note must succeed before the client gets the message, or its next call could outrun what this one gives.
+func (r *relay) note(ctx context.Context, reply inspected) error {
+	isLate := time.Since(r.labelledAt) > policy.LateResult
+	if isLate {
+		r.labelledAt = time.Now()
+	}
+	return r.histories.noteReply(ctx, r.watch.call(), reply, isLate)
 }

@@ -29,11 +29,11 @@ func TestForwardSendsNothingThatItsTicketDoesNotCover(t *testing.T) {
 	f := newFixture(t, "tools: {list_vms: allow}")
 	c := f.call(callOf("delete_vm", "{}"))
 	ofAnotherTool, _ := f.decideAndAdmit(f.call(callOf("list_vms", "{}")))
-	ofADenial, err := f.gate.Admit(t.Context(), decisionRecord(c, policy.Decision{Action: policy.Deny}), nil)
+	ofADenial, err := f.gate.Admit(t.Context(), decisionRecord(c, policy.Decision{Action: policy.Deny}), nil, admit.Labelling{})
 	require.NoError(t, err)
 	elsewhere := decisionRecord(c, policy.Decision{Action: policy.Allow})
 	elsewhere.ServerID = uuid.New()
-	ofAnotherServer, err := f.gate.Admit(t.Context(), elsewhere, nil)
+	ofAnotherServer, err := f.gate.Admit(t.Context(), elsewhere, nil, admit.Labelling{})
 	require.NoError(t, err)
 
 	for name, ticket := range map[string]admit.Ticket{

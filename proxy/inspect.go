@@ -33,7 +33,8 @@ type inspected struct {
 	foreign           bool         // it is not JSON-RPC
 	answer            []byte       // for the server, in place of the client's
 	status            audit.Status // set if it is a response
-	acknowledgesTools bool         // it opens a subscription that includes changes of the tool list
+	endedTask         endedTask
+	acknowledgesTools bool // it opens a subscription that includes changes of the tool list
 }
 
 func (m inspected) isResponse() bool { return m.status != "" }
@@ -102,7 +103,7 @@ func (i inspector) inspectResponse(ctx context.Context, c call, current *snapsho
 	if status == audit.Failed || status == audit.ToolFailed {
 		data = maskFailure(c.credential(), data)
 	}
-	return inspected{data: data, status: status}, err
+	return inspected{data: data, status: status, endedTask: endedIn(c.msg, reply)}, err
 }
 
 // maskFailure spares the id, by which the client knows its answer.
@@ -128,7 +129,7 @@ func (i inspector) inspectNotification(ctx context.Context, c call, current *sna
 		if len(own) == 0 || i.serverRequests.checkInputRequests(ctx, c, current, params) != nil {
 			return inspected{withheld: true}
 		}
-		data = msg.Envelope.With("params", own[0].Bytes()).Bytes()
+		return inspected{data: msg.Envelope.With("params", own[0].Bytes()).Bytes(), endedTask: endedTask{taskID(params), endOf(params)}}
 	case method == wire.MethodSubscribed && c.msg.subscribesToTools():
 		return inspected{data: acknowledgeTools(msg, data), acknowledgesTools: true}
 	case msg.ID() == nil:

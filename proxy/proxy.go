@@ -41,6 +41,7 @@ type Config struct {
 	Approvals       Approvals
 	Waiters         Waiters
 	Tasks           TaskOwners
+	Histories       Histories
 	Cookies         CookieStore
 	Observer        Observer
 	Keys            *secret.Keyring
@@ -61,6 +62,7 @@ type Proxy struct {
 	tasks         tasks
 	credentials   credentials
 	continuations continuations
+	histories     histories
 	approver      approver
 	admitter      admitter
 	forwarder     forwarder
@@ -88,13 +90,15 @@ func New(config Config) *Proxy {
 		writeTimeout:  config.WriteTimeout,
 		endStreams:    endStreams,
 	}
+	p.histories = histories{store: config.Histories, tasks: p.tasks, log: log}
 	p.credentials = credentials{authenticator: p.authenticator, running: running}
 	p.approver = approver{
 		approvals: config.Approvals, waiters: config.Waiters, running: running, log: log,
-		authenticator: p.authenticator, admitter: p.admitter, finisher: p.finisher,
+		authenticator: p.authenticator, histories: p.histories, admitter: p.admitter, finisher: p.finisher,
 	}
 	p.forwarder = forwarder{
-		authenticator: p.authenticator, sessions: p.sessions, running: running, log: log,
+		authenticator: p.authenticator, sessions: p.sessions, histories: p.histories, running: running, log: log,
+		content: contentInspector{gate: config.Gate, tasks: p.tasks, results: config.Keys.Sealer(secret.StoredResults), log: log},
 		cookies: cookies{store: config.Cookies, sealer: config.Keys.Sealer(secret.SessionCookies), log: log},
 		inspector: inspector{
 			drift: config.Drift, continuations: p.continuations, tasks: p.tasks, log: log,

@@ -30,6 +30,8 @@ type Refusal struct {
 	retryAfter  time.Duration
 	agentReason string // in place of reason, if that is for the log alone
 	connectURL  string
+	advice      string    // follows the text of a tool result
+	ran         bool      // the call did, and it is the result that is refused
 	ranAs       uuid.UUID // the repeat that used the call's approval
 }
 
@@ -84,6 +86,11 @@ func unknownTool(name, rule string) *Refusal {
 // because gives the record a reason that the client is not told.
 func (r *Refusal) because(reason string) *Refusal {
 	r.reason = reason
+	return r
+}
+
+func (r *Refusal) advise(advice string) *Refusal {
+	r.advice = advice
 	return r
 }
 

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -89,6 +90,7 @@ type decisionMeta struct {
 	Rule       string        `json:"rule,omitempty"`
 	CallID     uuid.UUID     `json:"call_id"`
 	ApprovalID uuid.UUID     `json:"approval_id,omitzero"`
+	Ran        bool          `json:"ran,omitzero"`
 	RanAs      uuid.UUID     `json:"ran_as,omitzero"`
 	ConnectURL string        `json:"connect_url,omitempty"`
 	RetryAfter int64         `json:"retry_after,omitzero"`
@@ -98,9 +100,10 @@ type decisionMeta struct {
 func encodeRefusedCall(c call, refusal *Refusal) []byte {
 	decision := decisionMeta{
 		Outcome: refusal.outcome, Reason: cmp.Or(refusal.agentReason, refusal.reason), Rule: refusal.rule,
-		CallID: c.msg.callID, ApprovalID: c.approval, RanAs: refusal.ranAs, ConnectURL: refusal.connectURL, RetryAfter: int64(refusal.retryAfter.Seconds()),
+		CallID: c.msg.callID, ApprovalID: c.approval, Ran: refusal.ran, RanAs: refusal.ranAs,
+		ConnectURL: refusal.connectURL, RetryAfter: int64(refusal.retryAfter.Seconds()),
 	}
-	text, meta := cmp.Or(refusal.text, decision.describe(c.msg.subject())), refusalMeta{decision}
+	text, meta := strings.TrimSpace(cmp.Or(refusal.text, decision.describe(c.msg.subject()))+" "+refusal.advice), refusalMeta{decision}
 	data, _ := json.Marshal(meta, lenient)
 	if elicitation := elicitConnection(c, refusal, data); elicitation != nil {
 		return elicitation

@@ -86,6 +86,9 @@ func (p *Proxy) checkCall(ctx context.Context, c *call, out output) (ticket admi
 	if *c, refusal = p.continuations.resume(*c); refusal != nil {
 		return ticket, refusal
 	}
+	if *c, refusal = p.histories.recall(ctx, *c); refusal != nil {
+		return ticket, refusal
+	}
 	decision := decide(*c, time.Now())
 	if needsApproval(decision) {
 		*c, ticket, refusal = p.approver.approve(ctx, *c, decision, out) // waits for a person, then admits

@@ -109,7 +109,7 @@ func (t tasks) claim(ctx context.Context, c call, task wire.Object) error {
 	}
 	made := admit.Task{Started: time.Now()}
 	if c.msg.isCall() {
-		made.Call, made.Started = c.msg.callID, c.msg.received
+		made = admit.Task{Call: c.msg.callID, Started: c.msg.received, Tool: c.msg.subject(), IsRead: !c.msg.isToolCall()}
 	}
 	if err := t.owners.Save(ctx, taskOwner(c), taskID(task), made, lifetime); err != nil {
 		c.logger(t.log).Error("cannot note whose a task is", "error", err)
@@ -156,17 +156,31 @@ func (t tasks) filterList(ctx context.Context, c call, reply wire.ServerMessage)
 	return reply.WithResult(reply.Result.With("tasks", wire.Array(entries))), err
 }
 
+// endedTask is a task whose end a message tells of. Without a status it tells of none.
+type endedTask struct {
+	id     string
+	status audit.Status
+}
+
+func endedIn(request message, reply wire.ServerMessage) endedTask {
+	switch {
+	case !request.aboutTasks():
+		return endedTask{}
+	case wire.Fold(request.Method) == wire.MethodTasksResult:
+		return endedTask{taskID(request.Params), statusOf(reply.Result)}
+	default:
+		return endedTask{taskID(request.Params), endOf(reply.Result)}
+	}
+}
+
 // noteReply takes the answer to a request about one task, and returns it masked.
 func (t tasks) noteReply(ctx context.Context, c call, reply wire.ServerMessage, data []byte) []byte {
-	end := endOf(reply.Result)
-	if wire.Fold(c.msg.Method) == wire.MethodTasksResult {
-		end = statusOf(reply.Result)
-	} else if reply.Result != nil {
+	if wire.Fold(c.msg.Method) != wire.MethodTasksResult && reply.Result != nil {
 		data = reply.WithResult(maskTask(c.credential(), reply.Result))
 	}
-	if id := taskID(c.msg.Params); end != "" {
-		owned, _ := t.find(ctx, c, id) // a result, unlike a decision, is not promised
-		t.noteEnd(c, owned[id], end)
+	if ended := endedIn(c.msg, reply); ended.status != "" {
+		owned, _ := t.find(ctx, c, ended.id) // a result, unlike a decision, is not promised
+		t.noteEnd(c, owned[ended.id], ended.status)
 	}
 	return data
 }

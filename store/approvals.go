@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -52,14 +53,15 @@ func (a Approvals) Pending(ctx context.Context) ([]PendingApproval, error) {
 
 // Create adds a pending approval.
 func (a Approvals) Create(ctx context.Context, in NewApproval) error {
-	record, err := encode(&in.Risk)
-	if err != nil {
+	record, recordErr := encode(&in.Risk)
+	because, err := encode(&in.Because)
+	if err := cmp.Or(recordErr, err); err != nil {
 		return fmt.Errorf("encode the record of %q: %w", in.Tool, err)
 	}
 	return a.q.InsertApproval(ctx, db.InsertApprovalParams{
 		OrgID: a.org, ID: in.ID, Fingerprints: in.Fingerprints, SealedIdentity: in.SealedIdentity, ServerID: in.ServerID, Server: in.Server,
 		AgentID: in.AgentID, Agent: in.Agent, Person: in.Person, Tool: storable(in.Tool), SealedArguments: in.SealedArguments,
-		Rule: storable(in.Rule), Reason: storable(in.Reason), Risk: record, Lifetime: in.Lifetime.Seconds(),
+		Rule: storable(in.Rule), Reason: storable(in.Reason), Because: because, Risk: record, Lifetime: in.Lifetime.Seconds(),
 	})
 }
 
@@ -107,7 +109,7 @@ func approval(row db.ApprovalsRow) (model.Approval, error) {
 		DecidedBy: a.DecidedBy, DecidedAt: a.DecidedAt, Note: a.Note,
 		Run: run(a.CallID, a.UsedAt), EarlierRun: run(a.EarlierCallID, a.EarlierUsedAt),
 	}
-	if err := decode(a.Risk, &found.Risk); err != nil {
+	if err := cmp.Or(decode(a.Risk, &found.Risk), decode(a.Because, &found.Because)); err != nil {
 		return model.Approval{}, fmt.Errorf("read approval %s: %w", a.ID, err)
 	}
 	return found, nil

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/toolgate/toolgate/internal/audit"
+	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store/internal/db"
 )
@@ -44,6 +45,7 @@ func (s *Store) AppendAudit(ctx context.Context, batch audit.Batch) error {
 type part struct {
 	calls   []*audit.Call
 	results []*audit.Result
+	stored  []model.StoredResult
 	chain   *audit.Chain // once it is locked
 }
 
@@ -62,6 +64,10 @@ func partByOrg(batch audit.Batch) map[uuid.UUID]*part {
 	for i := range batch.Results {
 		p := of(batch.Results[i].OrgID)
 		p.results = append(p.results, &batch.Results[i])
+	}
+	for _, result := range batch.Stored {
+		p := of(result.OrgID)
+		p.stored = append(p.stored, result)
 	}
 	return parts
 }
@@ -84,10 +90,15 @@ func (a appender) append(ctx context.Context, orgs []uuid.UUID) error {
 	if err := a.appendCalls(ctx, parts); err != nil {
 		return err
 	}
+	if err := a.appendInspections(ctx, parts); err != nil {
+		return err
+	}
 	var columns db.InsertResultsParams
 	for _, part := range parts {
 		for _, result := range part.results {
-			addResult(&columns, result)
+			if result.Status != "" {
+				addResult(&columns, result)
+			}
 		}
 	}
 	if len(columns.CallIds) == 0 {

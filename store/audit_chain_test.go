@@ -34,6 +34,7 @@ type testLog struct {
 func newLog(t testing.TB, s *Store, admin *pgx.Conn, ages ...int) *testLog {
 	l := &testLog{t: t, s: s, admin: admin, org: populate(t, s, rand.Text()).org}
 	l.sql("DELETE FROM audit_log WHERE ours; DELETE FROM audit_chains WHERE ours; DELETE FROM audit_results WHERE ours; DELETE FROM audit_tallies WHERE ours")
+	l.sql("DELETE FROM audit_inspections WHERE ours; DELETE FROM stored_results WHERE ours; DELETE FROM stored_result_totals WHERE ours")
 	require.NoError(t, s.Maintain(t.Context(), l.org, func(tx Tenant) error {
 		_, err := tx.AuditLog().startChain(t.Context(), true, audit.DefaultRetention)
 		return err
@@ -54,7 +55,7 @@ func (l *testLog) add(ages ...int) {
 	for _, age := range ages {
 		call := callAt(l.org, time.Now().Add(-time.Duration(age)*day))
 		l.ids, batch.Calls = append(l.ids, call.ID), append(batch.Calls, call)
-		batch.Results = append(batch.Results, audit.Result{OrgID: l.org, CallID: call.ID})
+		batch.Results = append(batch.Results, audit.Result{OrgID: l.org, CallID: call.ID, Status: audit.Succeeded})
 	}
 	require.NoError(l.t, l.s.AppendAudit(l.t.Context(), batch))
 }

@@ -21,6 +21,7 @@ func callRow(call *audit.Call) audit.Row {
 		Continues: nilAsNull(&call.Continues), ApprovalID: nilAsNull(&call.Approval), PolicyVersion: call.PolicyVersion,
 		Arguments: arguments, ArgumentsKept: storable(string(call.Kept)),
 		Masked: call.Masked, Truncated: call.Truncated || arguments == "" && len(call.Arguments) > 0,
+		Findings: findingsText(call.Findings),
 	}
 }
 
@@ -52,6 +53,7 @@ func addCall(p *db.InsertCallsParams, row *audit.Row) {
 	p.ArgumentsKept = append(p.ArgumentsKept, row.ArgumentsKept)
 	p.Masked = append(p.Masked, row.Masked)
 	p.Truncated = append(p.Truncated, row.Truncated)
+	p.Findings = append(p.Findings, row.Findings)
 }
 
 func nilAsNull(id *uuid.UUID) *uuid.UUID {

@@ -68,6 +68,9 @@ func (l AuditLog) Expire(ctx context.Context, now time.Time) (more bool, err err
 	if results, err := l.q.DeleteOldResults(ctx, l.org, cutoff, expiryBatch); err != nil || results == expiryBatch {
 		return true, err
 	}
+	if reports, err := l.q.DeleteOldInspections(ctx, l.org, cutoff, expiryBatch); err != nil || reports >= expiryBatch {
+		return true, err
+	}
 	for _, step := range model.Steps() {
 		before := cutoff
 		if step == model.Minute && cutoff.Before(now.Add(-model.MinutesKept)) {

@@ -15,7 +15,7 @@ import (
 func (l AuditLog) Calls(ctx context.Context, filter model.CallFilter, from model.LogPosition, limit int) ([]model.CallRecord, error) {
 	return l.calls(ctx, db.CallsParams{
 		Server: key(filter.Server), Agent: key(filter.Agent), Person: key(filter.Person), Tool: key(filter.Tool),
-		Session: key(filter.Session), Outcome: key(filter.Outcome), WouldBe: key(filter.WouldBe),
+		Session: key(filter.Session), Outcome: key(filter.Outcome), WouldBe: key(filter.WouldBe), Finding: findingText(filter.Finding),
 		Since: optionalTime(filter.Since), Until: optionalTime(filter.Until),
 		BeforeTime: optionalTime(from.Time), BeforeID: from.ID, Size: limit,
 	})
@@ -52,6 +52,7 @@ func callRecord(row db.CallsRow) model.CallRecord {
 			Status: row.Status.String, HTTPStatus: int(row.HTTPStatus.Int32), LatencyMS: float64(row.Micros.Int64) / 1000,
 		}
 	}
+	addFindings(&call, a.Findings, row.Inspections)
 	return call
 }
 

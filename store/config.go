@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store/internal/db"
 )
@@ -108,7 +110,7 @@ func serverConfig(row db.ServerConfigsRow) model.ServerConfig {
 		ID: row.Server.ID, Slug: row.Server.Slug, Policy: row.Source, PolicyVersion: row.Server.PolicyVersion, Grant: upstreamGrant(row.Server),
 		Endpoint: endpoint(row.Server), Disabled: !row.Server.Enabled, AuditArguments: model.ArgumentMode(row.Server.AuditArguments),
 		ClientOAuth: row.Server.ClientOauth, PerPerson: model.CredentialMode(row.Server.Credentials) == model.PerPerson,
-		PolicyOmitted: len(row.Source) == 0 && row.SourceLength > 0,
+		PolicyOmitted: len(row.Source) == 0 && row.SourceLength > 0, AuditResults: model.ResultMode(row.Server.AuditResults),
 	}
 }
 
@@ -120,7 +122,7 @@ func (t Tenant) toolConfigs(ctx context.Context, servers []uuid.UUID) (map[uuid.
 	byServer := map[uuid.UUID][]model.ToolConfig{}
 	for _, row := range rows {
 		byServer[row.ServerID] = append(byServer[row.ServerID], model.ToolConfig{
-			Name: row.Name, Category: row.Category, Severity: row.Severity,
+			Name: row.Name, Category: row.Category, Severity: row.Severity, Proposed: policy.Propose(strings.Fields(row.Labels)),
 			Hash: row.Hash, Accepted: row.AcceptedHash, Gone: model.Presence(row.Presence) == model.Gone, Clashes: row.Clashes,
 		})
 	}

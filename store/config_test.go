@@ -14,6 +14,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/dev/testenv"
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/secret"
 )
 
@@ -74,16 +75,26 @@ func TestOrgConfig(t *testing.T) {
 
 	config, err := s.OrgConfig(t.Context(), acme.org, 0)
 	require.NoError(t, err)
-	assert.Equal(t, model.OrgConfig{
-		OrgVersion: version,
-		Servers: []model.ServerConfig{{
-			ID: acme.server, Slug: "lab", Policy: "default: deny", AuditArguments: model.KeepRedacted, PolicyVersion: 2, Tools: []model.ToolConfig{{Name: "list", Category: "read", Severity: "low", Hash: "seen", Accepted: "pinned"}},
-			Grant:    model.UpstreamGrant{ID: acme.server, Sealed: []byte("sealed")},
-			Endpoint: model.Endpoint{URL: "https://mcp.example.com", SealedCredentials: []byte("sealed")},
-		}},
-		Agents:      []model.AgentConfig{{ID: acme.agent, Name: "bot", KeyHash: secret.HashToken("acme"), Servers: []uuid.UUID{acme.server}}},
-		Connections: []model.ConnectionConfig{{ID: acme.connection, AgentID: acme.agent, EndpointID: acme.server, UserID: acme.user, Person: "acme@example.com"}},
-	}, config)
+	assert.Equal(t, version, config.OrgVersion)
+	assert.Equal(t, "{}", config.Policy)
+	require.Equal(t, []int{1, 1, 1, 1}, []int{len(config.Servers), len(config.Toolsets), len(config.Agents), len(config.Credentials)})
+	server, agent := config.Servers[0], config.Agents[0]
+	assert.Equal(t, model.ServerConfig{
+		ID: acme.server, Slug: "lab", CreatedAt: server.CreatedAt, OffersHash: server.OffersHash,
+		Policy: "default: deny", PolicyVersion: 2, AuditArguments: model.KeepRedacted, AuditResults: model.KeepNoResults,
+		Tools:    []model.ToolConfig{{Name: "list", Category: "read", Severity: "low", Proposed: policy.AllProposed, Hash: "seen", Accepted: "pinned"}},
+		Grant:    model.UpstreamGrant{ID: acme.server, Sealed: []byte("sealed")},
+		Endpoint: model.Endpoint{URL: "https://mcp.example.com", SealedCredentials: []byte("sealed")},
+	}, server)
+	assert.Equal(t, model.AgentConfig{
+		ID: acme.agent, Name: "bot", KeyHash: secret.HashToken("acme"), Servers: []uuid.UUID{acme.server},
+		ServerGlobs: []string{}, OnlyToolsets: []string{}, Issuers: agent.Issuers,
+	}, agent)
+	assert.Len(t, agent.Issuers, 1)
+	assert.Equal(t, []model.ConnectionConfig{
+		{ID: acme.connection, AgentID: acme.agent, EndpointID: acme.server, UserID: acme.user, Person: "acme@example.com", Groups: []string{"team"}},
+	}, config.Connections)
+	assert.Equal(t, acme.user, config.Credentials[0].UserID)
 
 	require.NoError(t, s.DeleteOrganization(t.Context(), other.org, func(Tenant) error { return nil }))
 	_, err = s.OrgConfig(t.Context(), other.org, 0)

@@ -20,7 +20,7 @@ import (
 var (
 	directoryOnly   = []string{"logins", "login_failures", "redis_marks", "mail_queue", "account_links"}
 	directoryTables = append([]string{"users", "organizations", "members", "invitations", "api_tokens", "schedule", "group_members", "people"}, directoryOnly...)
-	drainTables     = []string{"organizations", "audit_log", "audit_chains", "audit_tallies"}
+	drainTables     = []string{"organizations", "audit_log", "audit_chains", "audit_tallies", "stored_results", "stored_result_totals"}
 	// operatorTables hold nothing of any organisation; TestOnlyTheOperatorWritesTheCatalog covers them.
 	operatorTables = []string{"catalog_entries", "catalog_syncs"}
 )
@@ -104,7 +104,7 @@ func TestRowSecurity(t *testing.T) {
 			for scope, statements := range map[string][]string{
 				ours.org.String(): {
 					"UPDATE audit_log SET actor = ''", "DELETE FROM audit_log", "UPDATE audit_results SET status = ''",
-					"DELETE FROM audit_results", "UPDATE users SET password_hash = ''",
+					"DELETE FROM audit_results", "DELETE FROM audit_inspections", "UPDATE users SET password_hash = ''",
 				},
 				directoryScope: {"UPDATE members SET role = 'owner'", "DELETE FROM organizations"},
 				drainScope: {

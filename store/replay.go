@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"iter"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
@@ -19,7 +21,7 @@ func (s *Store) JudgedCalls(ctx context.Context, org uuid.UUID, span model.CallS
 	return func(yield func(model.JudgedCall, error) bool) {
 		next := db.JudgedCallsParams{
 			OrgID: org, ServerIds: span.ServerIDs, Server: key(span.Server),
-			AfterTime: span.Since, Until: span.Until, WithArguments: span.WithArguments, Size: judgedBatch,
+			AfterTime: span.Since, Until: span.Until, WithArguments: span.WithArguments, WithForwarded: span.WithForwarded, Size: judgedBatch,
 		}
 		for {
 			var rows []db.JudgedCallsRow
@@ -51,6 +53,18 @@ func judgedCall(row db.JudgedCallsRow) model.JudgedCall {
 		Server:      row.Server, Agent: row.Agent, Person: row.Person, Session: row.Session, Tool: row.Tool,
 		Outcome: row.Outcome, Rule: row.Rule, Reason: row.Reason,
 		Arguments: jsontext.Value(row.Arguments), Kept: model.ArgumentMode(row.ArgumentsKept), Marked: row.Masked || row.Truncated,
-		Held: row.Held, Unsent: row.Unsent,
+		ServerID: *cmp.Or(row.ServerID, &uuid.Nil), AgentID: *cmp.Or(row.AgentID, &uuid.Nil), Method: row.Method,
+		Held: row.Held, Judged: row.Judged, Status: row.Status, Took: time.Duration(row.Micros) * time.Microsecond,
 	}
+}
+
+// LabelClearings lists when each agent's labels were cleared within a span, oldest first.
+func (l AuditLog) LabelClearings(ctx context.Context, span model.CallSpan) ([]model.LabelClearing, error) {
+	rows, err := l.q.LabelClearings(ctx, db.LabelClearingsParams{OrgID: l.org, Action: model.LabelsCleared, Since: span.Since, Until: span.Until})
+	return mapRows(rows, func(row db.LabelClearingsRow) model.LabelClearing { return model.LabelClearing(row) }), err
+}
+
+// WithLabels returns the text of the policies in force that may have labels, but for one server's.
+func (p Policies) WithLabels(ctx context.Context, except string) ([]string, error) {
+	return p.q.PoliciesWithLabels(ctx, p.org, key(except))
 }

@@ -52,7 +52,8 @@ func server(row db.ServerRow) (model.Server, error) {
 	found := model.Server{
 		ID: s.ID, Slug: s.Slug, PolicyVersion: s.PolicyVersion, Mode: s.Mode, Credentials: model.CredentialMode(s.Credentials), CreatedAt: s.CreatedAt,
 		Endpoint: endpoint(s), Grant: upstreamGrant(s), Enabled: s.Enabled, ClientOAuth: s.ClientOauth, Pinned: s.Pinned, AuditArguments: model.ArgumentMode(s.AuditArguments),
-		Scan: model.Scan{Status: s.ScanStatus, Error: s.ScanError, Tools: row.Tools, Changed: row.Changed, Clashes: row.Clashes, Time: s.ScannedAt},
+		AuditResults: model.ResultMode(s.AuditResults),
+		Scan:         model.Scan{Status: s.ScanStatus, Error: s.ScanError, Tools: row.Tools, Changed: row.Changed, Clashes: row.Clashes, Time: s.ScannedAt},
 	}
 	if err := cmp.Or(decode(s.Profile, &found.Profile), decode(s.Probe, &found.Probe)); err != nil {
 		return model.Server{}, fmt.Errorf("read server %s: %w", s.ID, err)

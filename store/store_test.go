@@ -129,7 +129,10 @@ func populate(t testing.TB, s *Store, name string) (made tenant) {
 		must(tx.Issuers().Create(ctx, model.Issuer{URL: "https://issuer.example.com", AgentID: made.agent, Claims: map[string]string{"sub": "job"}}))
 		return model.Change{Action: "test.populated"}, tx.Agents().SetGrants(ctx, made.agent, []string{"lab"})
 	}))
-	require.NoError(t, s.AppendAudit(ctx, audit.Batch{Results: []audit.Result{{OrgID: made.org, CallID: newID()}}}))
+	require.NoError(t, s.AppendAudit(ctx, audit.Batch{
+		Results: []audit.Result{{OrgID: made.org, CallID: newID(), Status: audit.Succeeded, Inspection: model.InspectionReport{Inspection: model.Inspection{Action: "flag"}}}},
+		Stored:  []model.StoredResult{{OrgID: made.org, CallID: newID(), Sealed: []byte("sealed")}},
+	}))
 	require.NoError(t, s.transact(ctx, readWrite, made.org.String(), func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, "INSERT INTO audit_tallies VALUES ($1, 60, 'tool', 'epoch', 0, '{}')", made.org)
 		return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
@@ -39,6 +40,7 @@ func (t Tools) Put(ctx context.Context, server uuid.UUID, tools ...model.Tool) e
 		p.Overrides = append(p.Overrides, override)
 		p.Categories = append(p.Categories, string(record.Category))
 		p.Severities = append(p.Severities, string(record.Severity))
+		p.Labels = append(p.Labels, strings.Join(record.Proposed().List(), " "))
 		p.HeldCategories = append(p.HeldCategories, string(tool.Held.Category))
 		p.HeldSeverities = append(p.HeldSeverities, string(tool.Held.Severity))
 		p.OverrideHashes = append(p.OverrideHashes, tool.OverrideHash)

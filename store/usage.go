@@ -47,7 +47,7 @@ func (s *Store) AuditQuotaCrossings(ctx context.Context, quota int64) (orgs []uu
 
 // auditText is the size of what a tenant can make long in a row.
 func auditText(row *audit.Row) int64 {
-	return int64(len(row.Arguments) + len(row.Tool) + len(row.Rule) + len(row.Reason) + len(row.Target) + len(row.Detail))
+	return int64(len(row.Arguments) + len(row.Tool) + len(row.Rule) + len(row.Reason) + len(row.Target) + len(row.Detail) + len(row.Findings))
 }
 
 // subtractText takes rows that are about to be deleted out of their chain's total.

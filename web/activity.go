@@ -8,6 +8,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/control/agents"
 	"github.com/toolgate/toolgate/internal/control/auditlog"
 	"github.com/toolgate/toolgate/internal/control/records"
@@ -41,7 +42,7 @@ func callFilter(f form) (model.CallFilter, error) {
 	until, err := f.dateTime("until")
 	filter := model.CallFilter{
 		Server: f.text("server"), Tool: f.text("tool"), Agent: f.text("agent"), Person: f.text("person"), Session: f.text("session"),
-		Outcome: f.text("outcome"), WouldBe: f.text("would_be"), Since: since, Until: until,
+		Outcome: f.text("outcome"), WouldBe: f.text("would_be"), Finding: f.text("finding"), Since: since, Until: until,
 	}
 	if err = cmp.Or(sinceErr, err); err != nil || f.text("period") == "" {
 		return filter, err
@@ -136,6 +137,9 @@ func describeRoute(call model.CallRecord) string {
 func explainDecision(call model.CallRecord) string {
 	if call.WouldBe != "" {
 		return "Shadow mode forwarded this call. Enforced, its outcome would have been: " + styleOf(call.WouldBe).label + "."
+	}
+	if call.Method == audit.StreamMethod {
+		return "This is no call. It stands for one stream from the server."
 	}
 	if call.Server == "" && call.Outcome == "denied" {
 		return "This call was denied before it was routed, and reached no server."

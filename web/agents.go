@@ -8,7 +8,6 @@ import (
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/control/agents"
 	"github.com/toolgate/toolgate/internal/control/auditlog"
-	"github.com/toolgate/toolgate/internal/control/issuers"
 	"github.com/toolgate/toolgate/internal/control/members"
 	"github.com/toolgate/toolgate/internal/control/servers"
 	"github.com/toolgate/toolgate/internal/control/toolsets"
@@ -21,7 +20,7 @@ type agentHandlers struct {
 	targets  clientTargets
 	agents   *agents.Service
 	auditlog *auditlog.Service
-	issuers  *issuers.Service
+	issuers  issuerHandlers
 	members  *members.Service
 	servers  *servers.Service
 	toolsets *toolsets.Service
@@ -101,7 +100,7 @@ func (h agentHandlers) agentPage(r *request) error {
 	agent, agentErr := h.agents.Get(r.ctx, r.actor, r.param("name"))
 	grantable, grantableErr := h.grantable(r)
 	members, membersErr := h.assignees(r)
-	workloads, workloadsErr := workloadsOf(r, h.issuers, r.param("name"))
+	workloads, workloadsErr := h.issuers.workloadsOf(r, r.param("name"))
 	calls, err := h.auditlog.Calls(r.ctx, r.actor, model.CallFilter{Agent: r.param("name")}, control.PageRequest{Limit: recentCallCount})
 	if err := cmp.Or(agentErr, grantableErr, membersErr, workloadsErr, err); err != nil {
 		return err

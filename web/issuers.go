@@ -28,11 +28,11 @@ type workloads struct {
 	audience string
 }
 
-func workloadsOf(r *request, service *issuers.Service, agent string) (workloads, error) {
+func (h issuerHandlers) workloadsOf(r *request, agent string) (workloads, error) {
 	entries, err := listAll(r, func(ctx context.Context, a control.Actor, page control.PageRequest) (control.Page[issuers.IssuerEntry], error) {
-		return service.List(ctx, a, agent, page)
+		return h.issuers.List(ctx, a, agent, page)
 	})
-	return workloads{entries, service.Audience(r.actor)}, err
+	return workloads{entries, h.issuers.Audience(r.actor)}, err
 }
 
 func (h issuerHandlers) createIssuer(r *request) error {

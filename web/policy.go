@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/a-h/templ"
@@ -66,12 +67,21 @@ func (h policyHandlers) explain(r *request) error {
 	}
 	explanation, err := h.policies.Explain(r.ctx, r.actor, r.slug(), policies.TrialCall{
 		Agent: r.form.text("agent"), Person: r.form.text("person"), Server: r.form.text("server"), Tool: r.form.text("tool"),
+		Carries: carriesIn(r.form), Traced: r.form.raw("traced") != "",
 		Arguments: jsontext.Value(r.form.text("arguments")), Time: at, Source: cmp.Or(r.form.lines("source"), "{}"),
 	})
 	if err != nil {
 		return err
 	}
-	return r.send(explanationView(explanation))
+	return r.send(explanationView(r, explanation))
+}
+
+// carriesIn is nil for an empty field, which stands for the labels that the caller really carries.
+func carriesIn(f form) []string {
+	if f.text("carries") == "" {
+		return nil
+	}
+	return strings.Fields(strings.ReplaceAll(strings.ToLower(f.raw("carries")), ",", " "))
 }
 
 func replayPeriod(f form) (period, policies.Period, error) {

@@ -20,6 +20,8 @@ type reviewHandlers struct {
 
 func (h reviewHandlers) routes(mux router) {
 	mux.post(model.Admin, serverPath+"/rules", h.reviewRules)
+	mux.post(model.Admin, serverPath+"/tool/labels", h.reviewLabels)
+	mux.post(model.Admin, orgPolicyPath+"/flow", h.reviewFlow)
 	mux.post(model.Admin, policyPath+"/constrain", h.reviewConstraints)
 	mux.post(model.Admin, policyPath+"/recommended", h.reviewRecommended)
 	mux.post(model.Admin, policyPath+"/convert", h.reviewConversion)
@@ -114,6 +116,23 @@ func (h reviewHandlers) reviewMode(r *request) error {
 		return err
 	}
 	return h.showReview(r, review{PolicyPreview: preview, title: "Switch to " + r.form.text("mode") + " mode"})
+}
+
+func (h reviewHandlers) reviewEdits(r *request, title string, edits policies.DraftEdits) error {
+	preview, err := h.policies.Draft(r.ctx, r.actor, r.slug(), edits)
+	if err != nil {
+		return err
+	}
+	return h.showReview(r, review{PolicyPreview: preview, title: title, merged: true})
+}
+
+func (h reviewHandlers) reviewLabels(r *request) error {
+	labels := append(r.form.list("labels"), strings.Fields(strings.ToLower(strings.ReplaceAll(r.form.raw("others"), ",", " ")))...)
+	return h.reviewEdits(r, "Review its labels", policies.DraftEdits{Edits: []policies.ToolEdit{{Op: policies.OpSetLabels, Tool: r.form.raw("name"), Labels: labels}}})
+}
+
+func (h reviewHandlers) reviewFlow(r *request) error {
+	return h.reviewEdits(r, "Add a flow", policies.DraftEdits{AddFlow: policies.RuleJSON{Value: []byte(r.form.raw("flow"))}, Mode: r.form.text("mode")})
 }
 
 // reviewRules turns the rows that were changed into a draft, and shows it.

@@ -27,7 +27,7 @@ func (h serverFormHandlers) routes(mux router) {
 	mux.post(model.Admin, orgPath+"/servers", h.registerServer)
 	mux.get(model.Viewer, serverPath+"/settings", h.serverSettingsPage)
 	mux.post(model.Admin, serverPath+"/connection", h.updateConnection)
-	mux.post(model.Admin, serverPath+"/audit", h.setAuditArguments)
+	mux.post(model.Admin, serverPath+"/audit", h.setAuditModes)
 	mux.post(model.Admin, serverPath+"/switch-on", func(r *request) error { return h.switchServer(r, true, "Calls are served again.") })
 	mux.post(model.Admin, serverPath+"/switch-off", func(r *request) error { return h.switchServer(r, false, "Every call is refused from now on.") })
 	mux.post(model.Admin, serverPath+"/delete", h.deleteServer)
@@ -98,8 +98,10 @@ func (h serverFormHandlers) updateConnection(r *request) error {
 	return r.done(err, r.atServer("settings"), "Saved. "+scanNotice(server))
 }
 
-func (h serverFormHandlers) setAuditArguments(r *request) error {
-	_, err := h.servers.Update(r.ctx, r.actor, r.slug(), servers.ServerUpdate{AuditArguments: new(model.ArgumentMode(r.form.text("audit_arguments")))})
+func (h serverFormHandlers) setAuditModes(r *request) error {
+	_, err := h.servers.Update(r.ctx, r.actor, r.slug(), servers.ServerUpdate{
+		AuditArguments: new(model.ArgumentMode(r.form.text("audit_arguments"))), AuditResults: new(model.ResultMode(r.form.text("audit_results"))),
+	})
 	return r.done(err, r.atServer("settings"), "Saved.")
 }
 

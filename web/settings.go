@@ -38,8 +38,9 @@ func (h settingsHandlers) settingsPage(r *request) error {
 
 func (h settingsHandlers) setRetention(r *request) error {
 	days, err := r.form.number("retention_days")
-	if err == nil {
-		_, err = h.auditlog.SetSettings(r.ctx, r.actor, auditlog.AuditSettings{RetentionDays: *cmp.Or(days, new(0))})
+	resultDays, resultErr := r.form.number("result_retention_days")
+	if err = cmp.Or(err, resultErr); err == nil {
+		_, err = h.auditlog.SetSettings(r.ctx, r.actor, auditlog.AuditSettings{RetentionDays: *cmp.Or(days, new(0)), ResultRetentionDays: resultDays})
 	}
 	return r.done(err, r.at("settings"), "Saved.")
 }

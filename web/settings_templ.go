@@ -153,6 +153,13 @@ func settingsView(r *request, settings auditlog.AuditSettings, approvals approva
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
+				templ_7745c5c3_Err = input(field{
+					name: "result_retention_days", label: "Days to keep results", kind: "number", value: strconv.Itoa(*settings.ResultRetentionDays),
+					hint: "For the servers that are set to keep them. At most 90, and no longer than their calls.",
+				}).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<div class=\"actions\"><button class=\"button\">Save</button></div></form>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -165,7 +172,7 @@ func settingsView(r *request, settings auditlog.AuditSettings, approvals approva
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = card("Activity log", "Calls and changes are kept for "+counted(settings.RetentionDays, "day")+".").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = card("Activity log", "Calls and changes are kept for "+counted(settings.RetentionDays, "day")+", and stored results for "+counted(*settings.ResultRetentionDays, "day")+".").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

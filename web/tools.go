@@ -25,6 +25,7 @@ type toolHandlers struct {
 func (h toolHandlers) routes(mux router) {
 	mux.get(model.Viewer, serverPath, h.toolsPage)
 	mux.get(model.Viewer, serverPath+"/tool", h.toolPage)
+	mux.get(model.Admin, serverPath+"/tool/labels", h.editLabels)
 	mux.post(model.Admin, serverPath+"/tool/override", h.overrideTool)
 	mux.post(model.Admin, serverPath+"/tool/restore", func(r *request) error { return h.setOverride(r, nil) })
 	mux.get(model.Viewer, serverPath+"/changes", h.changedToolsPage)
@@ -57,6 +58,17 @@ func (h toolHandlers) toolPage(r *request) error {
 		return err
 	}
 	return h.layout.show(r, tool.Name, "Servers", toolView(r, server, tool, calls.Items))
+}
+
+func (h toolHandlers) editLabels(r *request) error {
+	tool, err := h.records.Tool(r.ctx, r.actor, r.slug(), r.form.raw("name"))
+	if err != nil {
+		return err
+	}
+	if tool.Status != model.Accepted {
+		return control.Refuse(control.CodeConflict, "A tool has all three labels until you accept it. Review it under Changes first.")
+	}
+	return r.openDialog(labelsDialog(r, tool))
 }
 
 func (h toolHandlers) overrideTool(r *request) error {

@@ -82,8 +82,11 @@ func newRouter(config Config) chi.Router {
 	toolsetEditorHandlers{layout: pages, agents: s.Agents, records: s.Records, servers: s.Servers, toolsets: s.Toolsets}.routes(mux)
 	approvalHandlers{layout: pages, approvals: s.Approvals}.routes(mux)
 	activityHandlers{layout: pages, agents: s.Agents, auditlog: s.AuditLog, records: s.Records, servers: s.Servers, toolsets: s.Toolsets}.routes(mux)
-	agentHandlers{layout: pages, targets: targets, agents: s.Agents, auditlog: s.AuditLog, issuers: s.Issuers, members: s.Members, servers: s.Servers, toolsets: s.Toolsets}.routes(mux)
-	issuerHandlers{issuers: s.Issuers}.routes(mux)
+	issuers := issuerHandlers{issuers: s.Issuers}
+	issuers.routes(mux)
+	agentHandlers{layout: pages, targets: targets, agents: s.Agents, auditlog: s.AuditLog, issuers: issuers, members: s.Members, servers: s.Servers, toolsets: s.Toolsets}.routes(mux)
+	labelHandlers{labels: s.Labels}.routes(mux)
+	exposureHandlers{layout: pages, exposure: s.Exposure, policies: s.Policies}.routes(mux)
 	consentHandlers{layout: pages, connections: s.Connections}.routes(mux)
 	connectionHandlers{layout: pages, connections: s.Connections}.routes(mux)
 	accessHandlers{layout: pages, connections: s.Connections, credentials: s.PersonalCredentials}.routes(mux)

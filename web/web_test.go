@@ -26,6 +26,7 @@ import (
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/internal/upstream/discover"
+	"github.com/toolgate/toolgate/internal/worker/admit"
 	"github.com/toolgate/toolgate/internal/worker/fleet"
 	"github.com/toolgate/toolgate/store"
 )
@@ -59,7 +60,8 @@ func newSite(t *testing.T) *site {
 	require.NoError(t, err)
 	services := plane.New(plane.Config{
 		Store: st, Keys: keys, Guard: guard, Scanner: discover.NewScanner(guard), OpenSignup: true, Quotas: model.DefaultQuotas(), PublicURL: publicURL,
-		Fleet: fleet.Fleet{Redis: testenv.RedisClient(t)},
+		Fleet:     fleet.Fleet{Redis: testenv.RedisClient(t)},
+		Histories: admit.NewHistories(testenv.RedisClient(t), keys),
 	})
 	s := &site{t: t, config: Config{Services: services, PublicURL: publicURL, Log: slog.New(slog.NewTextHandler(t.Output(), nil))}}
 	s.handler, err = New(s.config)

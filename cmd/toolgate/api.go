@@ -62,6 +62,7 @@ func (s *service) controlConfig(settings controlSettings) plane.Config {
 		Keys:               s.keys,
 		Guard:              s.guard,
 		Scanner:            discover.NewScanner(s.guard),
+		Histories:          admit.NewHistories(s.redis, s.keys),
 		Fleet:              fleet.Fleet{Redis: s.redis},
 		Redis:              admit.Inspector{Redis: s.redis},
 		CheckSpace:         s.checkSpace,

@@ -29,8 +29,8 @@ func (c *auditVerifyCommand) Run(ctx context.Context) error {
 		return err
 	}
 	var checked, failed int
-	err := c.withKeys(ctx, func(database *store.Store, _ *secret.Keyring) error {
-		return auditlog.New(database).Verify(ctx, c.Org, c.Head, func(org string, report audit.Report) {
+	err := c.withKeys(ctx, func(database *store.Store, keys *secret.Keyring) error {
+		return auditlog.New(database, keys).Verify(ctx, c.Org, c.Head, func(org string, report audit.Report) {
 			if checked++; len(report.Findings) > 0 {
 				failed++
 			}

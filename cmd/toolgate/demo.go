@@ -38,7 +38,7 @@ func (s *service) addDemo(ctx context.Context, dataDir string) (string, error) {
 	if access.PasswordChanged {
 		password = fmt.Sprintf("the one that you set. For a new one, run: toolgate reset-password %s --data '%s'", demo.Email, strings.ReplaceAll(dataDir, "'", `'\''`))
 	}
-	return fmt.Sprintf(`The demo protects three simulated servers, and a call is waiting for your approval. Log in with:
+	return fmt.Sprintf(`The demo protects three simulated servers, and two calls are waiting for your approval. Log in with:
 
   Email     %s
   Password  %s

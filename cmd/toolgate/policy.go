@@ -39,16 +39,16 @@ func (c *policyCheckCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	failed := 0
+	failed, load := 0, policy.Load
+	if c.Organization {
+		load = policy.LoadOrganization
+	}
 	for _, file := range c.Files {
-		source, err := parseFile(file, policy.Load)
+		source, err := parseFile(file, load)
 		if err != nil {
 			fmt.Fprintln(os.Stderr, "toolgate:", err)
 			failed++
 			continue
-		}
-		if c.Organization {
-			source = source.ForOrganization()
 		}
 		warnings := analyze.Warnings(source, tools, nil)
 		if printWarnings(file, warnings); c.Strict && len(warnings) > 0 {
@@ -190,7 +190,8 @@ func readServerTools(file string) (policy.ServerTools, error) {
 	for _, tool := range records.Assess(result.Tools) {
 		known = append(known, policy.KnownTool{
 			Tool: policy.Tool{
-				Name: tool.Name, Category: string(tool.Category), Severity: string(tool.Severity), Clashes: tool.Clashes(), Input: argschema.InputOf(tool.Definition),
+				Name: tool.Name, Category: string(tool.Category), Severity: string(tool.Severity), Proposed: tool.Proposed(),
+				Clashes: tool.Clashes(), Input: argschema.InputOf(tool.Definition),
 			},
 			Definition: tool.Definition,
 		})

@@ -84,6 +84,7 @@ func (s *service) addWorker(ctx context.Context, settings workerSettings) {
 		Approvals:       approvals.NewRequester(s.store, s.keys, settings.PendingApprovals, s.QuotaApprovalBytes),
 		Waiters:         admit.Waiters{Redis: s.redis},
 		Tasks:           admit.Tasks{Redis: s.redis},
+		Histories:       admit.NewHistories(s.redis, s.keys),
 		Cookies:         admit.Cookies{Redis: s.redis},
 		Keys:            s.keys,
 		IssuerKeys:      workload.NewKeys(upstreams, s.log),

@@ -31,7 +31,7 @@ func (t Table[T]) Row(record T) []string {
 // CallTable is the layout of calls.
 var CallTable = Table[model.CallRecord]{
 	Header: strings.Fields(`id time server tool method agent person session outcome would_be rule reason policy_version
-		arguments arguments_kept masked truncated approval_id continues status http_status latency_ms toolset`),
+		arguments arguments_kept masked truncated approval_id continues status http_status latency_ms toolset findings`),
 	cells: func(c model.CallRecord) []string {
 		var status, httpStatus, latency string
 		if r := c.Result; r != nil {
@@ -44,7 +44,7 @@ var CallTable = Table[model.CallRecord]{
 			c.ID.String(), c.Time.Format(time.RFC3339Nano), c.Server, c.Tool, c.Method, c.Agent, c.Person, c.Session,
 			c.Outcome, c.WouldBe, c.Rule, c.Reason, strconv.Itoa(c.PolicyVersion),
 			string(c.Arguments), string(c.Kept), strconv.FormatBool(c.Masked), strconv.FormatBool(c.Truncated),
-			idCell(c.ApprovalID), idCell(c.Continues), status, httpStatus, latency, c.Toolset,
+			idCell(c.ApprovalID), idCell(c.Continues), status, httpStatus, latency, c.Toolset, findingsCell(c.Findings),
 		}
 	},
 }
@@ -56,6 +56,14 @@ var ChangeTable = Table[model.ChangeRecord]{
 		detail, _ := json.Marshal(c.Detail, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // strings always encode
 		return []string{c.ID.String(), c.Time.Format(time.RFC3339Nano), c.Actor, idCell(c.TokenID), c.Action, c.Target, string(detail)}
 	},
+}
+
+func findingsCell(findings []model.Finding) string {
+	if len(findings) == 0 {
+		return ""
+	}
+	cell, _ := json.Marshal(findings) // they came as JSON
+	return string(cell)
 }
 
 func idCell(id *uuid.UUID) string {

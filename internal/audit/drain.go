@@ -100,7 +100,7 @@ func (d Delivery) rest() time.Duration {
 
 // store halves a batch that the store refuses until the bad record stands alone.
 func (d Drain) store(ctx context.Context, batch Batch) error {
-	size := len(batch.Calls) + len(batch.Results)
+	size := len(batch.Calls) + len(batch.Results) + len(batch.Stored)
 	if size == 0 {
 		return nil
 	}
@@ -114,9 +114,10 @@ func (d Drain) store(ctx context.Context, batch Batch) error {
 		return nil
 	}
 	calls := min(size/2, len(batch.Calls))
-	results := size/2 - calls
-	if err := d.store(ctx, Batch{batch.Calls[:calls], batch.Results[:results]}); err != nil {
+	results := min(size/2-calls, len(batch.Results))
+	stored := size/2 - calls - results
+	if err := d.store(ctx, Batch{batch.Calls[:calls], batch.Results[:results], batch.Stored[:stored]}); err != nil {
 		return err
 	}
-	return d.store(ctx, Batch{batch.Calls[calls:], batch.Results[results:]})
+	return d.store(ctx, Batch{batch.Calls[calls:], batch.Results[results:], batch.Stored[stored:]})
 }

@@ -50,7 +50,7 @@ func TestBadRecordsDoNotHoldUpTheDrain(t *testing.T) {
 		{OrgID: org, Tool: "third"},
 	} {
 		call.ID, call.Outcome = uuid.New(), audit.Allowed
-		_, err := gate.Admit(ctx, &call, nil)
+		_, err := gate.Admit(ctx, &call, nil, admit.Labelling{})
 		require.NoError(t, err)
 	}
 

@@ -30,6 +30,9 @@ const (
 	Invalid         Outcome = "invalid"
 )
 
+// StreamMethod is the Method of a record that is no call, and gets the findings of a server's messages which name none.
+const StreamMethod = "stream"
+
 // Call is the decision on one call. It is written before the call is forwarded
 // and never changed. Names are copied so that it outlives its server and agent.
 type Call struct {
@@ -56,6 +59,7 @@ type Call struct {
 	Kept          model.ArgumentMode `json:"kept,omitempty"`
 	Masked        bool               `json:"masked,omitzero"`    // Redact hid a secret
 	Truncated     bool               `json:"truncated,omitzero"` // Redact cut something for size
+	Findings      []model.Finding    `json:"findings,omitempty"` // in the arguments
 }
 
 // Status is how an allowed call ended.
@@ -72,19 +76,21 @@ const (
 	TaskStarted   Status = "task"           // never stored: the call's result is how its task ends
 )
 
-// Result follows an allowed Call once the server has answered.
+// Result follows an allowed Call once the server has answered. One with no Status only adds its Inspection to the call.
 type Result struct {
-	CallID     uuid.UUID `json:"call_id"`
-	OrgID      uuid.UUID `json:"org_id"`
-	Status     Status    `json:"status"`
-	HTTPStatus int       `json:"http_status,omitzero"`
-	Micros     int64     `json:"micros"`
+	CallID     uuid.UUID              `json:"call_id"`
+	OrgID      uuid.UUID              `json:"org_id"`
+	Status     Status                 `json:"status"`
+	HTTPStatus int                    `json:"http_status,omitzero"`
+	Micros     int64                  `json:"micros"`
+	Inspection model.InspectionReport `json:"inspection,omitzero"`
 }
 
 // Batch is records of any number of organisations, oldest first.
 type Batch struct {
 	Calls   []Call
 	Results []Result
+	Stored  []model.StoredResult
 }
 
 // ErrUnstorable marks a store's refusal of the data itself, which no retry will cure.

@@ -19,23 +19,31 @@ const (
 // amounts that say what a call did.
 const (
 	maxNameBytes    = 128
-	maxStringBytes  = 1024
 	shortValueBytes = 64
 	maxElements     = 100
-	maxDepth        = 8
-	longValuesUpTo  = 8 << 10 // of the record; then only short values
-	elementsUpTo    = 16 << 10
-	maxRecordBytes  = 32 << 10
+	maxNumberBytes  = 400
+	// Masking sees this far past a cut, so that a secret across it is still recognised.
+	lookAheadBytes = 1024
 )
+
+type bounds struct {
+	stringBytes, depth        int
+	longValuesUpTo            int // of the record; then only short values
+	elementsUpTo, recordBytes int
+	dropsMedia                bool
+}
+
+var argumentBounds = bounds{stringBytes: 1024, longValuesUpTo: 8 << 10, elementsUpTo: 16 << 10, recordBytes: 32 << 10, depth: 8}
 
 // Redact sets the call's arguments to a copy with secrets masked and size
 // capped. arguments is an object that wire.Parse accepted, or nil.
 func (c *Call) Redact(arguments jsontext.Value) {
-	c.Arguments = (&redactor{Call: c}).object(arguments, 1)
+	c.Arguments = (&redactor{Call: c, bounds: argumentBounds}).object(arguments, 1)
 }
 
 type redactor struct {
 	*Call
+	bounds
 	size int // of the copy so far, roughly
 }
 
@@ -46,8 +54,8 @@ func (r *redactor) value(name string, value jsontext.Value, depth int) jsontext.
 		r.Masked, value = true, wire.Quote(MaskedMark)
 	case kind == '"':
 		value = r.text(value)
-	case kind == '0':
-	case depth == maxDepth:
+	case kind == '0' && len(value) <= maxNumberBytes:
+	case kind == '0' || depth == r.depth:
 		value = r.cut("")
 	case kind == '[':
 		return r.array(value, depth+1)
@@ -59,13 +67,14 @@ func (r *redactor) value(name string, value jsontext.Value, depth int) jsontext.
 }
 
 func (r *redactor) object(value jsontext.Value, depth int) jsontext.Value {
-	members, _ := wire.ParseObject(value)
+	members, err := wire.ParseObject(value)
 	// Headers and environment variables often come as {"name": …, "value": …}.
 	name, _ := members.Text("name")
 	key, _ := members.Text("key")
-	kept, dropped := members[:0], false
+	isMedia := members.Get("mimeType") != nil
+	kept, dropped := members[:0], err != nil && len(value) > 0 // a result may have names that repeat
 	for _, member := range members {
-		if r.size > maxRecordBytes || len(member.Name) > maxNameBytes {
+		if r.size > r.recordBytes || len(member.Name) > maxNameBytes {
 			dropped = true
 			continue
 		}
@@ -73,6 +82,9 @@ func (r *redactor) object(value jsontext.Value, depth int) jsontext.Value {
 		label := string(member.Name)
 		if label == "value" && depth > 1 {
 			label = cmp.Or(name, key)
+		}
+		if r.dropsMedia && (label == "blob" || label == "data" && isMedia) {
+			member.Value = r.cut("")
 		}
 		kept = append(kept, wire.Member{Name: member.Name, Value: r.value(label, member.Value, depth)})
 	}
@@ -85,7 +97,7 @@ func (r *redactor) object(value jsontext.Value, depth int) jsontext.Value {
 func (r *redactor) array(value jsontext.Value, depth int) jsontext.Value {
 	elements, _ := wire.ParseArray(value)
 	for i, element := range elements {
-		if r.size += len(`[],`); i == maxElements || r.size > elementsUpTo {
+		if r.size += len(`[],`); i == maxElements || r.size > r.elementsUpTo {
 			r.size += len(TruncatedMark)
 			return wire.Array(append(elements[:i], r.cut("")))
 		}
@@ -95,13 +107,12 @@ func (r *redactor) array(value jsontext.Value, depth int) jsontext.Value {
 }
 
 func (r *redactor) text(quoted jsontext.Value) jsontext.Value {
-	limit := maxStringBytes
-	if r.size > longValuesUpTo {
+	limit := r.stringBytes
+	if r.size > r.longValuesUpTo {
 		limit = shortValueBytes
 	}
 	unquoted, _ := jsontext.AppendUnquote(nil, quoted)
-	// Masking sees past the cut, so that a secret across it is still recognised.
-	text := string(unquoted[:min(len(unquoted), limit+maxStringBytes)])
+	text := string(unquoted[:min(len(unquoted), limit+lookAheadBytes)])
 	masked := maskSecrets(text)
 	r.Masked = r.Masked || masked != text
 	switch {

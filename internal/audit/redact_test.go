@@ -50,7 +50,7 @@ func TestLongValuesAreCutAndTheirNeighboursKept(t *testing.T) {
 	call := redacted(`{` + padding.String() + `"spec":{"notes":["` + strings.Repeat("x", 5000) + `"],"vmid":100}}`)
 	assert.True(t, call.Truncated)
 	assert.True(t, call.Arguments.IsValid())
-	assert.Less(t, len(call.Arguments), maxRecordBytes)
+	assert.Less(t, len(call.Arguments), argumentBounds.recordBytes)
 	assert.Contains(t, string(call.Arguments), `é`+TruncatedMark+`","list0":[0,0,`)
 	assert.Contains(t, string(call.Arguments), `"vmid":100}}`)
 }
@@ -68,6 +68,19 @@ func TestARecordIsBoundedAndSaysSo(t *testing.T) {
 		call := redacted(arguments)
 		assert.True(t, call.Truncated && call.Arguments.IsValid())
 		assert.Contains(t, string(call.Arguments), TruncatedMark)
-		assert.Less(t, len(call.Arguments), 2*maxRecordBytes)
+		assert.Less(t, len(call.Arguments), 2*argumentBounds.recordBytes)
+	}
+}
+
+func TestAResultIsBoundedAndLosesItsFiles(t *testing.T) {
+	kept, truncated := RedactResult([]byte(`{"content":[{"mimeType":"image/png","data":"AAAA"},{"resource":{"blob":"AAAA"}}],"structuredContent":{"data":1,"password":"x"}}`))
+	assert.True(t, truncated)
+	assert.Equal(t, `{"content":[{"mimeType":"image/png","data":"…[truncated]"},{"resource":{"blob":"…[truncated]"}}],"structuredContent":{"data":1,"password":"[redacted]"}}`, string(kept))
+
+	text := `{"type":"text","text":"` + strings.Repeat("word ", 20_000) + `"}`
+	for _, result := range []string{`{"content":[` + strings.Repeat(text+",", 50) + text + `]}`, `{"n":` + strings.Repeat("9", 100_000) + `}`, `{"a":1,"A":2}`} {
+		kept, truncated = RedactResult([]byte(result))
+		assert.True(t, truncated && kept.IsValid())
+		assert.Less(t, len(kept), 64<<10)
 	}
 }

@@ -50,7 +50,8 @@ type Row struct {
 	Seq   int64
 	Hash  []byte
 
-	Toolset string
+	Toolset  string
+	Findings string
 }
 
 // encode appends all of the row but its hash. The numbers are part of the stored format.
@@ -61,7 +62,7 @@ func (r *Row) encode(f fields) fields {
 		id(19, r.Continues).id(20, r.ApprovalID).number(21, int64(r.PolicyVersion)).
 		text(22, r.Arguments).text(23, r.ArgumentsKept).flag(24, r.Masked).flag(25, r.Truncated).
 		text(26, r.Actor).id(27, r.TokenID).text(28, r.Action).text(29, r.Target).text(30, r.Detail).
-		text(31, r.Toolset)
+		text(31, r.Toolset).text(32, r.Findings)
 }
 
 // fields is what gets hashed. Each has a number and a known length, so no two

@@ -5,6 +5,7 @@ package drift
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -139,7 +140,8 @@ func (seen Listing) Save(ctx context.Context, t store.Tenant, server model.Serve
 		return Changes{}, err
 	}
 	tools, found := seen.apply(known)
-	if !found.Any && !seen.ByAdmin {
+	lacksLabels := slices.ContainsFunc(tools, func(tool model.Tool) bool { return tool.Presence != model.Gone && tool.Assessment.Labels == nil })
+	if !found.Any && !seen.ByAdmin && !lacksLabels {
 		return found, nil
 	}
 	var present []*model.Tool

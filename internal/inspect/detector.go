@@ -12,8 +12,9 @@ import (
 
 // Detector finds one kind of thing in text.
 type Detector struct {
-	kind string
-	find func(text []byte) []span
+	kind       string
+	expression string // of a pattern
+	find       func(text []byte) []span
 	// A text must have this length and these traits to hold a match, which spares most fields the search.
 	shortest int
 	needs    traits
@@ -56,6 +57,14 @@ func traitsOf(text []byte) (has traits) {
 // Kind is the detector's name in a policy and in findings.
 func (d Detector) Kind() string { return d.kind }
 
+// Expression is a pattern's regular expression, or empty for a built-in detector.
+func (d Detector) Expression() string { return d.expression }
+
+// Same reports whether two detectors find the same, under the same name.
+func (d Detector) Same(other Detector) bool {
+	return d.kind == other.kind && d.expression == other.expression
+}
+
 // The built-in detectors.
 var (
 	Secrets    = Detector{kind: "secrets", find: findSecrets, shortest: 8, readsName: true}
@@ -86,6 +95,9 @@ func CheckKind(kind string) error {
 	if !kindName.MatchString(kind) {
 		return errors.New("a pattern's name is up to 40 lower-case letters, digits, _ and -, and starts with a letter")
 	}
+	if kind == "any" {
+		return errors.New("a search takes any for every kind; give the pattern another name")
+	}
 	for _, builtin := range Builtin() {
 		if builtin.kind == kind {
 			return fmt.Errorf("%s is a built-in kind; give the pattern another name", kind)
@@ -114,7 +126,7 @@ func Pattern(kind, expression string) (Detector, error) {
 		return Detector{}, errors.New("it matches empty text")
 	}
 	find := func(text []byte) []span { return findPattern(pattern, text) }
-	return Detector{kind: kind, find: find, inNumber: func([]byte) bool { return true }}, nil
+	return Detector{kind: kind, expression: expression, find: find, inNumber: func([]byte) bool { return true }}, nil
 }
 
 // findPattern stays linear. One search is, but may read to the end of the text before it settles on a short match, as
@@ -133,7 +145,7 @@ func findPattern(pattern *regexp.Regexp, text []byte) (matches []span) {
 	if len(first) < few {
 		return matches
 	}
-	for at := first[few-1][1]; at < len(text); {
+	for at := first[few-1][1]; at < len(text) && !enough(matches); {
 		next, window := at+step, text[at:min(len(text), at+2*step)]
 		for _, m := range pattern.FindAllIndex(window, -1) {
 			if m[0] >= step {

@@ -20,7 +20,7 @@ var fileEndings = []string{"png", "jpg", "jpeg", "gif", "svg", "webp", "js", "cs
 func findEmails(text []byte) (matches []span) {
 	for from := 0; ; {
 		i := bytes.IndexByte(text[from:], '@')
-		if i < 0 {
+		if i < 0 || enough(matches) {
 			return matches
 		}
 		at := from + i

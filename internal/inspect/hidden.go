@@ -8,7 +8,7 @@ import (
 
 // findHidden finds runs of characters that a model reads and a person does not see.
 func findHidden(text []byte) (matches []span) {
-	for i := 0; i < len(text); {
+	for i := 0; i < len(text) && !enough(matches); {
 		if text[i] < utf8.RuneSelf {
 			i++
 			continue

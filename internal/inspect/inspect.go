@@ -7,6 +7,7 @@ package inspect
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"slices"
 	"strconv"
 )
@@ -26,13 +27,28 @@ type Result struct {
 	Counts []int
 }
 
+// MaxRedactions bounds the memory that redacting one value takes.
+const MaxRedactions = 100_000
+
+// ErrTooManyMatches means that a value would need more.
+var ErrTooManyMatches = errors.New("it has more than 100,000 matches to redact")
+
+// enough is where a detector whose matches can be very short stops reading one text.
+func enough(matches []span) bool { return len(matches) > 2*MaxRedactions }
+
+// Skip says whether to leave out the value at a path or, if isName, a name in the object at that path.
+type Skip func(path Path, isName bool) bool
+
 // Scan runs checks over the names, strings and numbers of a JSON value, but for those that skip, if given, leaves out.
-// It fails if the value is not JSON.
-func Scan(value []byte, checks []Check, skip func(path Path) bool) (Result, error) {
+// It fails if the value is not JSON. With ErrTooManyMatches the result has only its counts.
+func Scan(value []byte, checks []Check, skip Skip) (Result, error) {
 	s := scanner{checks: checks, counts: make([]int, len(checks))}
 	edits, err := walk(value, skip, s.field)
 	if err != nil {
 		return Result{}, err
+	}
+	if s.redactions > MaxRedactions {
+		return Result{Counts: s.counts}, ErrTooManyMatches
 	}
 	return Result{Value: apply(value, edits), Counts: s.counts}, nil
 }
@@ -47,7 +63,10 @@ func Replace(text []byte, detector Detector, mark string) []byte {
 }
 
 // Mark is what stands in place of a redacted match.
-func Mark(kind string) string { return "[redacted:" + kind + "]" }
+func Mark(kind string) string { return MarkPrefix + kind + "]" }
+
+// MarkPrefix starts every Mark.
+const MarkPrefix = "[redacted:"
 
 // A span is text[start:end], and what is to stand in its place, if anything.
 type span struct {
@@ -58,10 +77,11 @@ type span struct {
 func between(start, end int) span { return span{start: start, end: end} }
 
 type scanner struct {
-	checks  []Check
-	counts  []int
-	renamed int    // names redacted so far
-	named   []byte // reused for a value with its name in front
+	checks     []Check
+	counts     []int
+	redactions int
+	renamed    int    // names redacted so far
+	named      []byte // reused for a value with its name in front
 }
 
 func (s *scanner) field(f *Field) (edits []span) {
@@ -73,7 +93,10 @@ func (s *scanner) field(f *Field) (edits []span) {
 		}
 		matches := s.find(&check.Detector, f, has)
 		s.counts[i] += len(matches)
-		if check.Redact && len(matches) > 0 {
+		if !check.Redact || len(matches) == 0 {
+			continue
+		}
+		if s.redactions += len(matches); s.redactions <= MaxRedactions {
 			mark := Mark(check.Detector.kind)
 			for _, match := range matches {
 				edits = append(edits, span{match.start, match.end, mark})
@@ -125,7 +148,7 @@ func (s *scanner) findNamed(d *Detector, f *Field) []span {
 // findEscaped reads the lines of a text that hold escapes again, without them. Such a line may be JSON in a sentence,
 // in a log, or cut short.
 func findEscaped(d *Detector, text []byte, levels int) (matches []span) {
-	for at := 0; levels > 0; {
+	for at := 0; levels > 0 && !enough(matches); {
 		backslash := bytes.IndexByte(text[at:], '\\')
 		if backslash < 0 {
 			break

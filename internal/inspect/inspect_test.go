@@ -173,7 +173,7 @@ func TestOnlyTheBytesOfAMatchChange(t *testing.T) {
 
 func TestScanCountsAndSkips(t *testing.T) {
 	value := []byte(`{"a":[{"b":"dev1@example.com","c":"dev2@example.com, dev3@example.com"}],"b":"dev4@example.com"}`)
-	result, err := Scan(value, []Check{{Detector: Card}, {Detector: Email}}, func(p Path) bool { return p.Is("a", "b") })
+	result, err := Scan(value, []Check{{Detector: Card}, {Detector: Email}}, func(p Path, isName bool) bool { return !isName && p.Is("a", "b") })
 	require.NoError(t, err)
 	assert.Equal(t, Result{Value: value, Counts: []int{0, 3}}, result)
 
@@ -229,6 +229,18 @@ func TestAddresses(t *testing.T) {
 }
 
 // Whatever the text, redaction leaves valid JSON, and decoding agrees with the JSON library's.
+func TestRedactionIsBounded(t *testing.T) {
+	letter, err := Pattern("letter", "x")
+	require.NoError(t, err)
+	for count, want := range map[int]error{MaxRedactions: nil, MaxRedactions + 1: ErrTooManyMatches, 3 * MaxRedactions: ErrTooManyMatches} {
+		value := []byte(`"` + strings.Repeat("x", count) + `"`)
+		_, err = Scan(value, []Check{{Detector: letter, Redact: true}}, nil)
+		assert.ErrorIs(t, err, want)
+		_, err = Scan(value, []Check{{Detector: letter}}, nil)
+		assert.NoError(t, err, "counting keeps nothing")
+	}
+}
+
 func FuzzScan(f *testing.F) {
 	m := newMaker()
 	for _, seed := range []string{m.cloudKey(), `{"dev1@example.com":"\u200b\\u0041"}`, `\ud83d\ude00 \n+14155550132\`, "x://[", "a@b.cc@d.ee"} {

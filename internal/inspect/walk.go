@@ -54,7 +54,7 @@ var lenient = []jsontext.Options{jsontext.AllowInvalidUTF8(true), jsontext.Allow
 
 type walker struct {
 	visit   func(*Field) []span // returns its edits of the field's text, in order
-	skip    func(Path) bool
+	skip    Skip
 	current Field
 	// These are reused, for each level of JSON inside text.
 	names   [maxNesting + 1]Path
@@ -64,7 +64,7 @@ type walker struct {
 var walkers = sync.Pool{New: func() any { return new(walker) }}
 
 // walk returns the edits that visit makes of value, in order.
-func walk(value []byte, skip func(Path) bool, visit func(*Field) []span) ([]span, error) {
+func walk(value []byte, skip Skip, visit func(*Field) []span) ([]span, error) {
 	if !jsontext.Value(value).IsValid(lenient...) {
 		return nil, errors.New("not a JSON value")
 	}
@@ -134,7 +134,7 @@ func (w *walker) field(written []byte, isName bool, names Path, level int) (edit
 		f.Name = names[last]
 	}
 	if level == 0 {
-		if f.Path = names; !isName && w.skip != nil && w.skip(names) {
+		if f.Path = names; w.skip != nil && w.skip(names, isName) {
 			return nil
 		}
 	}

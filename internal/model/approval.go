@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
+	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/risk"
 )
 
@@ -29,24 +30,25 @@ func ApprovalStatuses() []ApprovalStatus {
 
 // Approval is one exact call that a person is asked about.
 type Approval struct {
-	ID         uuid.UUID      `json:"id"`
-	Agent      string         `json:"agent"`
-	Person     string         `json:"person,omitzero" doc:"The member behind the agent"`
-	Server     string         `json:"server"`
-	Tool       string         `json:"tool"`
-	Arguments  jsontext.Value `json:"arguments" doc:"In full. A viewer gets the keys, with null values"`
-	Unreadable bool           `json:"arguments_unreadable,omitzero" doc:"They were stored under another secret key, so it can only be denied"`
-	Rule       string         `json:"rule"`
-	Reason     string         `json:"reason"`
-	Risk       risk.Tool      `json:"risk" doc:"The tool's record when the call was made"`
-	Status     ApprovalStatus `json:"status" enum:"pending,approved,denied,used,expired,cancelled"`
-	CreatedAt  time.Time      `json:"created_at"`
-	ExpiresAt  time.Time      `json:"expires_at" doc:"Counted afresh from the decision"`
-	DecidedBy  string         `json:"decided_by,omitzero"`
-	DecidedAt  *time.Time     `json:"decided_at,omitzero"`
-	Note       string         `json:"note,omitzero"`
-	Run        *Run           `json:"run,omitzero" doc:"The call that used it"`
-	EarlierRun *Run           `json:"earlier_run,omitzero" doc:"The last time that this very call was approved and ran"`
+	ID         uuid.UUID            `json:"id"`
+	Agent      string               `json:"agent"`
+	Person     string               `json:"person,omitzero" doc:"The member behind the agent"`
+	Server     string               `json:"server"`
+	Tool       string               `json:"tool"`
+	Arguments  jsontext.Value       `json:"arguments" doc:"In full. A viewer gets the keys, with null values"`
+	Unreadable bool                 `json:"arguments_unreadable,omitzero" doc:"They were stored under another secret key, so it can only be denied"`
+	Rule       string               `json:"rule"`
+	Reason     string               `json:"reason"`
+	Because    []policy.LabelSource `json:"because,omitempty" doc:"The earlier calls that gave the labels which a flow went by, oldest first"`
+	Risk       risk.Tool            `json:"risk" doc:"The tool's record when the call was made"`
+	Status     ApprovalStatus       `json:"status" enum:"pending,approved,denied,used,expired,cancelled"`
+	CreatedAt  time.Time            `json:"created_at"`
+	ExpiresAt  time.Time            `json:"expires_at" doc:"Counted afresh from the decision"`
+	DecidedBy  string               `json:"decided_by,omitzero"`
+	DecidedAt  *time.Time           `json:"decided_at,omitzero"`
+	Note       string               `json:"note,omitzero"`
+	Run        *Run                 `json:"run,omitzero" doc:"The call that used it"`
+	EarlierRun *Run                 `json:"earlier_run,omitzero" doc:"The last time that this very call was approved and ran"`
 
 	SealedArguments []byte `json:"-"`
 }
@@ -62,6 +64,7 @@ type ApprovalRequest struct {
 	OrgID, ServerID, AgentID uuid.UUID
 	Server, Agent, Person    string
 	Tool, Rule, Reason       string
+	Because                  []policy.LabelSource
 	IsRead                   bool // Tool is then the method, resources/read or prompts/get
 	Arguments                jsontext.Value
 	// Identity is equal for two calls exactly when one approval may serve either.

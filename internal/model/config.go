@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/policy/argschema"
 	"github.com/toolgate/toolgate/internal/secret"
 )
@@ -60,6 +61,7 @@ type ServerConfig struct {
 	ClientOAuth    bool
 	PerPerson      bool
 	AuditArguments ArgumentMode
+	AuditResults   ResultMode
 	Policy         string
 	PolicyOmitted  bool // it would have passed MaxPolicyText
 	PolicyVersion  int
@@ -80,6 +82,7 @@ const MaxSchemaBytes = 32 << 20
 type ToolConfig struct {
 	Name               string
 	Category, Severity string
+	Proposed           policy.ProposedLabels
 	Hash, Accepted     string // of its definition as last seen, and as last accepted
 	Gone, Clashes      bool
 }

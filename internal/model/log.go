@@ -69,6 +69,8 @@ type CallRecord struct {
 	Kept          ArgumentMode   `json:"arguments_kept" enum:"redacted,keys,none" doc:"The server's audit_arguments at the time"`
 	Masked        bool           `json:"masked" doc:"A secret in the arguments was hidden"`
 	Truncated     bool           `json:"truncated" doc:"The arguments were cut for size"`
+	Findings      []Finding      `json:"findings,omitempty" doc:"What inspection found in the arguments, and in the replies so far"`
+	Inspection    Inspection     `json:"inspection,omitzero" doc:"What inspection did to the replies, if it found anything"`
 	Result        *CallResult    `json:"result,omitzero" doc:"Present once an allowed call has ended"`
 }
 
@@ -77,12 +79,25 @@ type CallResult struct {
 	Status     string  `json:"status"`
 	HTTPStatus int     `json:"http_status,omitzero"`
 	LatencyMS  float64 `json:"latency_ms"`
+
+	Findings         []Finding      `json:"findings,omitempty" doc:"Those of the call's findings that are in its replies"`
+	Content          jsontext.Value `json:"content,omitzero" doc:"The result or the error, redacted, if the server's audit_results kept it. Lists and exports leave it out"`
+	ContentTruncated bool           `json:"content_truncated,omitzero" doc:"The content was cut for size, or had images or other files"`
+	ContentHidden    string         `json:"content_hidden,omitzero" enum:"role,personal,unreadable" doc:"Why stored content is not shown: it takes an approver, it is another person's, or no master key opens it"`
 }
+
+// Why a stored result is not shown.
+const (
+	HiddenByRole     = "role"
+	HiddenPersonal   = "personal"
+	HiddenUnreadable = "unreadable"
+)
 
 // CallFilter selects calls. A zero field selects all.
 type CallFilter struct {
 	Server, Tool, Agent, Person, Session, Outcome string
 	WouldBe                                       string    // an outcome, or any
+	Finding                                       string    // a kind, or any
 	Since, Until                                  time.Time // Since is inclusive, Until is not
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/google/uuid"
 )
 
-// JudgedCall is what a replay needs of a recorded call that a policy was asked about.
+// JudgedCall is what a replay needs of a recorded call that a policy was asked about, or that gave labels.
 type JudgedCall struct {
 	LogPosition
 	Server, Agent, Session, Tool string
@@ -18,7 +18,11 @@ type JudgedCall struct {
 	Kept                         ArgumentMode
 	Marked                       bool // something in Arguments was masked or cut
 	Held                         bool // it needed approval
-	Unsent                       bool // it was allowed, and never left the worker
+	ServerID, AgentID            uuid.UUID
+	Method                       string
+	Judged                       bool   // otherwise it is there only because it was forwarded, and so gave labels
+	Status                       string // of its result, if that was asked for and is there
+	Took                         time.Duration
 }
 
 // CallSpan selects some servers' calls from Since up to, but not including, Until.
@@ -26,5 +30,15 @@ type CallSpan struct {
 	ServerIDs     []uuid.UUID
 	Server        string // its slug, if there is only one
 	Since, Until  time.Time
-	WithArguments bool // without it, Arguments and Unsent are left out
+	WithArguments bool // without it, Arguments are left out
+	WithForwarded bool // adds every other call that was forwarded; Server must then be empty. With neither, Status is left out
+}
+
+// LabelsCleared is the action of the change that clears an agent's labels.
+const LabelsCleared = "agent.labels_cleared"
+
+// LabelClearing is one such change.
+type LabelClearing struct {
+	Time    time.Time
+	AgentID string
 }

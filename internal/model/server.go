@@ -20,6 +20,7 @@ type Server struct {
 	ClientOAuth    bool           `json:"client_oauth" doc:"Clients may connect with OAuth, as well as with an agent key"`
 	Credentials    CredentialMode `json:"credentials" enum:"shared,per_person" doc:"Under per_person, each call goes with its person's own credential, and the shared one serves only scans"`
 	AuditArguments ArgumentMode   `json:"audit_arguments" enum:"redacted,keys,none" doc:"How much of a call's arguments the audit log keeps"`
+	AuditResults   ResultMode     `json:"audit_results" enum:"none,redacted" doc:"How much of what a call returns the audit log keeps"`
 	PolicyVersion  int            `json:"policy_version"`
 	Mode           string         `json:"mode" enum:"enforce,shadow" doc:"Under shadow, its policy's rules and limits stop nothing"`
 	Scan           Scan           `json:"scan"`

@@ -98,7 +98,7 @@ func (t Tool) overriddenHash() string {
 
 // Record is the tool's record under any override.
 func (t Tool) Record() risk.Tool {
-	record := risk.Tool{Name: t.Name, Description: t.Description, Assessment: t.Assessment}
+	record := risk.Tool{Name: t.Name, Description: t.Description, Assessment: t.Assessment}.WithLabels()
 	if t.Status() == Accepted {
 		record.Assessment = record.HeldAt(t.Held)
 	}

@@ -49,6 +49,7 @@ func (a Action) Strictness() int {
 type Tool struct {
 	Name               string
 	Category, Severity string          // empty if the tool has never been seen
+	Proposed           ProposedLabels  // by its record
 	Changed            bool            // it is new, or its definition is not the one last accepted
 	Clashes            bool            // its server lists two different tools under this name
 	Input              argschema.Input // the input schema that was last accepted, if any
@@ -82,17 +83,25 @@ type Call struct {
 	Now       time.Time
 	// Omitted is set only for a call that is read back from the audit log.
 	Omitted expr.Omitted
+	// History has at least what Combined.Needs asks for.
+	History History
+
+	labelledBy *Policy // the server's, while the organisation's is asked
 }
 
 // Decision is a policy's answer to a call.
 type Decision struct {
 	Action Action
 	// Rule says what decided: "tools.NAME", "tools.NAME[1]" in a list, "categories.NAME",
-	// "hide", "name_clash", "on_change", "arguments", "validate_arguments", "default" or "methods.NAME".
+	// "hide", "name_clash", "on_change", "arguments", "validate_arguments", "default", "methods.NAME", "flows[0]" or "inspect[0]".
 	// A rule of the organisation's has OrgPrefix before that.
 	Rule string
 	// Reason is the author's text, or a sentence of ours when no rule matched. It may be empty.
 	Reason string
+	// Advice is set if a flow decided. It tells a model what it called before, and what it may still do.
+	Advice string
+	// Because is the earlier calls that made flows match, oldest first.
+	Because []LabelSource
 	// Limits must be charged all together or not at all. A denied call has none. Each has its own Counter.
 	Limits []Limit
 	// Approval is set under RequireApproval.

@@ -15,13 +15,13 @@ type Combined struct {
 
 // Decide answers a tool call.
 func (c Combined) Decide(call Call) Decision {
-	call.Server = c.Server
+	call = c.complete(call)
 	return c.ask(func(p *Policy) Decision { return p.Decide(call) })
 }
 
 // Explain is Decide, with each rule that either policy tried.
 func (c Combined) Explain(call Call) (e Explanation) {
-	call.Server = c.Server
+	call = c.complete(call)
 	e.Decision = c.ask(func(p *Policy) Decision {
 		own := p.Explain(call)
 		e.Steps = append(e.Steps, own.Steps...)
@@ -32,7 +32,7 @@ func (c Combined) Explain(call Call) (e Explanation) {
 
 // DecideRead answers a resources/read or a prompts/get, by the rules for its method and for what it names.
 func (c Combined) DecideRead(method string, call Call) Decision {
-	call.Server = c.Server
+	call = c.complete(call)
 	return c.ask(func(p *Policy) Decision {
 		if whole := p.DecideMethod(method); whole.Action != Allow {
 			return whole
@@ -84,22 +84,32 @@ func (c Combined) Lookalike(name string) (string, bool) {
 }
 
 // Reach is the most that the two policies together let any agent do with a tool.
-func (c Combined) Reach(tool Tool) Reach {
-	own := c.Own.reach(tool, c.Server)
+func (c Combined) Reach(tool Tool) Reach { return c.ReachOf("", tool) }
+
+// ReachOf is Reach for one agent, with any person behind it.
+func (c Combined) ReachOf(agent string, tool Tool) Reach {
+	calls := known{c.Server, agent}
+	own := c.Own.reach(tool, calls)
 	if c.Org == nil {
 		return own
 	}
-	return stricterReach(own, c.Org.reach(tool, c.Server))
+	return stricterReach(own, c.Org.reach(tool, calls))
 }
 
 // PossibleLimits is Policy.PossibleLimits of both.
 func (c Combined) PossibleLimits(call Call) []Limit {
-	call.Server = c.Server
+	call = c.complete(call)
 	limits := c.Own.PossibleLimits(call)
 	if c.Org != nil {
 		limits = append(limits, c.Org.PossibleLimits(call)...)
 	}
 	return limits
+}
+
+// complete adds what a call's server decides.
+func (c Combined) complete(call Call) Call {
+	call.Server, call.labelledBy = c.Server, c.Own
+	return call
 }
 
 func (c Combined) either(holds func(*Policy) bool) bool {
@@ -127,6 +137,7 @@ func combine(own, org Decision) Decision {
 	case d.enforced() != RequireApproval:
 	case own.enforced() == org.enforced():
 		d.Approval.Expires = min(own.Approval.Expires, org.Approval.Expires)
+		d.Because = distinctSources(slices.Concat(own.Because, org.Because))
 	case own.Action == Deny || org.Action == Deny:
 		// What the policy in shadow mode would have denied is still to be recorded.
 		d.afterApproval = new(combine(own.Approved(), org.Approved()))

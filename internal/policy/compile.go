@@ -10,12 +10,13 @@ import (
 )
 
 var (
-	policyKeys = syntax.Keys("version", "default", "mode", "hide", "rate_limit", "tools", "methods", "categories", "on_change", "resources", "prompts", "validate_arguments", "arguments")
-	ruleKeys   = syntax.Keys("action", "reason", "agents", "people", "groups", "servers", "when", "rate_limit", "approval")
-	modes      = syntax.Words("mode", ModeEnforce, ModeShadow)
-	defaults   = syntax.Words("action", "allow", "deny", "require_approval", defaultRecommended)
-	actions    = syntax.Words("action", "allow", "deny", "require_approval", "rate_limit")
-	onChange   = syntax.Words("value", "block", "warn")
+	policyKeys = syntax.Keys("version", "default", "mode", "hide", "rate_limit", "tools", "methods", "categories", "on_change", "resources", "prompts", "validate_arguments", "arguments",
+		labelsKey, flowsKey, inspectKey, RuleMaxResultBytes)
+	ruleKeys = syntax.Keys("action", "reason", "agents", "people", "groups", "servers", "when", "rate_limit", "approval")
+	modes    = syntax.Words("mode", ModeEnforce, ModeShadow)
+	defaults = syntax.Words("action", "allow", "deny", "require_approval", defaultRecommended)
+	actions  = syntax.Words("action", "allow", "deny", "require_approval", "rate_limit")
+	onChange = syntax.Words("value", "block", "warn")
 
 	actionsByName  = map[string]Action{"allow": Allow, "rate_limit": Allow, "deny": Deny, "require_approval": RequireApproval}
 	defaultReasons = map[Action]string{Allow: reasonDefaultAllow, Deny: reasonDefaultDeny, RequireApproval: reasonDefaultApproval}
@@ -50,7 +51,10 @@ type compiler struct {
 	conditions, costs expressions
 	expressionBytes   int
 	newFields         []string
-	size              int64 // so far, as in Source.Size
+	namesAgents       bool
+	patterns          int      // under inspect
+	labels            []string // each that the policy uses
+	size              int64    // so far, as in Source.Size
 }
 
 func (c *compiler) policy(root *syntax.Node) *Policy {
@@ -95,11 +99,19 @@ func (c *compiler) policy(root *syntax.Node) *Policy {
 			}
 		case "resources":
 			p.Resources = c.readRules(value, path, uriSpellings)
+		case labelsKey:
+			p.Labels = c.labelRules(value, path)
+		case flowsKey:
+			p.Flows = c.flows(value, path)
+		case inspectKey:
+			p.Inspect = c.inspectRules(value, path)
+		case RuleMaxResultBytes:
+			p.MaxResultBytes = c.maxResultBytes(value, path)
 		case "prompts":
 			p.Prompts = c.readRules(value, path, nameSpellings)
 		}
 	})
-	p.Conditions, p.Costs = c.conditions.bySpelling, c.costs.bySpelling
+	p.Conditions, p.Costs, p.namesAgents = c.conditions.bySpelling, c.costs.bySpelling, c.namesAgents
 	return p
 }
 
@@ -169,9 +181,8 @@ func (c *compiler) rule(n *syntax.Node, path, tool string) Rule {
 		c.Addf(n.At, path, "the rule is empty; give it an action or a rate_limit")
 		return r
 	}
-	action, selector := "", selectAllAgents
-	var people, groups, servers string
-	understood := true
+	action, understood := "", true
+	spelt := map[string]string{"agents": selectAllAgents}
 	if n.Kind == syntax.Scalar {
 		r.Decides, action = true, c.Word(n, path, actions)
 	} else {
@@ -179,29 +190,15 @@ func (c *compiler) rule(n *syntax.Node, path, tool string) Rule {
 			switch key {
 			case "action":
 				r.Decides, action = true, c.Word(value, path, actions)
-			case "reason":
-				if value.Kind != syntax.Null {
-					r.reason, _ = c.Text(value, path)
-				}
-			case "agents":
-				r.Agents, selector = c.selection(value, path, "agent")
-			case "people":
-				r.People, people = c.people(value, path)
-			case "groups":
-				r.Groups, groups = c.groups(value, path)
-			case "servers":
-				r.Servers, servers = c.selection(value, path, "server")
-			case "when":
-				r.When = c.expression(value, path, &c.conditions, expr.Condition)
 			case "rate_limit":
 				r.Limits = c.limits(value, path)
-			case "approval":
-				r.approval = c.approval(value, path)
+			default:
+				spelt[key] = c.ruleField(&r, key, value, path)
 			}
 		})
 	}
 	r.Action = actionsByName[action]
-	selector += marked("~", people) + marked("#", groups) + marked("@", servers)
+	selector := spelt["agents"] + marked("~", spelt["people"]) + marked("#", spelt["groups"]) + marked("@", spelt["servers"])
 	if r.When != "" {
 		selector += "?" + digest(r.When)
 	}
@@ -213,6 +210,30 @@ func (c *compiler) rule(n *syntax.Node, path, tool string) Rule {
 		c.checkEffect(n, path, action)
 	}
 	return r
+}
+
+// ruleField reads a key that rules and flows share. For one that selects by name, it returns how a counter spells the selection.
+func (c *compiler) ruleField(r *Rule, key string, value *syntax.Node, path string) (spelt string) {
+	switch key {
+	case "reason":
+		if value.Kind != syntax.Null {
+			r.reason, _ = c.Text(value, path)
+		}
+	case "agents":
+		r.Agents, spelt = c.selection(value, path, "agent")
+		c.namesAgents = true
+	case "people":
+		r.People, spelt = c.people(value, path)
+	case "groups":
+		r.Groups, spelt = c.groups(value, path)
+	case "servers":
+		r.Servers, spelt = c.selection(value, path, "server")
+	case "when":
+		r.When = c.expression(value, path, &c.conditions, expr.Condition)
+	case "approval":
+		r.approval = c.approval(value, path)
+	}
+	return spelt
 }
 
 // marked is one part of a counter's selector, or empty if the rule lacks that part.

@@ -37,7 +37,7 @@ func (c *compiler) expression(n *syntax.Node, path string, set *expressions, com
 	if !c.grow(n, path, compiled.Size()) {
 		return ""
 	}
-	for _, variable := range []string{expr.VarServer, expr.VarEmail, expr.VarGroups} {
+	for _, variable := range []string{expr.VarServer, expr.VarEmail, expr.VarGroups, expr.VarLabels} {
 		if compiled.Reads(variable) {
 			c.markNew(path + ": " + variable)
 		}

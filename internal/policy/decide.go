@@ -38,7 +38,7 @@ var (
 
 // Decide answers a call. It asks hide, on_change, methods, the rules under the exact name, under globs and under the
 // category, and the default, in that order, and stops at the first that gives an action. Unless that refuses the call,
-// the arguments must then fit their schemas.
+// the arguments must then fit their schemas, and the flows and inspection may tighten the answer.
 func (p *Policy) Decide(call Call) Decision {
 	e := evaluation{policy: p, call: call}
 	return e.decide()
@@ -54,6 +54,8 @@ func (p *Policy) DecideAssuming(tool Tool, selects func(Selector) bool) Decision
 type evaluation struct {
 	policy *Policy
 	call   Call
+	read   string  // the method, unless a tool is called
+	flows  []*Flow // that have matched
 	limits []Limit
 	scope  *expr.Scope // nil until an expression is evaluated
 
@@ -65,7 +67,7 @@ type evaluation struct {
 }
 
 func (e *evaluation) decide() Decision {
-	decider := e.checkArguments(e.decider())
+	decider := e.inspectArguments(e.tighten(e.checkArguments(e.decider())))
 	if decider.forwards() {
 		e.charge(e.policy.Limits, "")
 		if refusal := e.price(decider); refusal != nil {
@@ -73,7 +75,7 @@ func (e *evaluation) decide() Decision {
 			e.trace(refusal, Failed)
 		}
 	}
-	return e.policy.decision(decider, e.limits)
+	return e.explainFlows(e.policy.decision(decider, e.limits))
 }
 
 func (e *evaluation) decider() *Rule {
@@ -268,7 +270,7 @@ func (e *evaluation) expressions() *expr.Scope {
 	if call := &e.call; e.scope == nil {
 		e.scope = expr.NewScope(expr.Input{
 			Agent: call.Agent, Server: call.Server, Tool: call.Tool.Name, Category: call.Tool.category(), Severity: call.Tool.severity(),
-			Person: call.Person.Email, Groups: call.Person.Groups, Now: call.Now, Arguments: call.Arguments, Omitted: call.Omitted,
+			Person: call.Person.Email, Groups: call.Person.Groups, Labels: e.labels(), Now: call.Now, Arguments: call.Arguments, Omitted: call.Omitted,
 		})
 	}
 	return e.scope

@@ -21,7 +21,7 @@ var faulty = map[string]string{
 	"version: 2":                      `line 1, column 10: version: unknown version "2"`,
 	"Tools: {}":                       `line 1, column 1: Tools: unknown key "Tools"; did you mean "tools"?`,
 	"RateLimit: 1/s":                  `line 1, column 1: RateLimit: unknown key "RateLimit"; did you mean "rate_limit"?`,
-	"colour: red":                     `line 1, column 1: colour: unknown key "colour"; use version, default, mode, hide, rate_limit, tools, methods, categories, on_change, resources, prompts, validate_arguments or arguments`,
+	"colour: red":                     `line 1, column 1: colour: unknown key "colour"; use version, default, mode, hide, rate_limit, tools, methods, categories, on_change, resources, prompts, validate_arguments, arguments, labels, flows, inspect or max_result_bytes`,
 	"default: alow":                   `line 1, column 10: default: unknown action "alow"; did you mean "allow"?`,
 	"default: rate-limit":             `line 1, column 10: default: unknown action "rate-limit"; use allow, deny, require_approval or recommended`,
 	"default: [allow]":                `line 1, column 10: default: expected a single value, found a list`,

@@ -4,6 +4,7 @@ import (
 	"github.com/toolgate/toolgate/internal/policy/argschema"
 	"github.com/toolgate/toolgate/internal/policy/expr"
 	"github.com/toolgate/toolgate/internal/policy/syntax"
+	"slices"
 )
 
 // The values of a policy's mode.
@@ -34,6 +35,12 @@ type Policy struct {
 
 	Resources, Prompts ReadRules
 
+	Labels LabelRules
+	Flows  []Flow
+
+	Inspect        []InspectRule
+	MaxResultBytes int // zero for no limit
+
 	Conditions, Costs map[string]*expr.Expr // by their canonical text
 
 	// NewFields are the keys and values in it that FirstLevel lacks, sorted.
@@ -41,10 +48,11 @@ type Policy struct {
 
 	serverMethods []MethodRule // those of Methods that name a request from the server
 
-	shadow bool
-	ofOrg  bool
-	named  map[string]bool   // the exact names in tools and hide
-	folded map[string]string // the same names, by their folded form
+	shadow      bool
+	ofOrg       bool
+	namesAgents bool
+	named       map[string]bool   // the exact names in tools and hide
+	folded      map[string]string // the same names, by their folded form
 }
 
 // Parse compiles a policy written in YAML or JSON. Its error is always a syntax.Errors.
@@ -88,5 +96,6 @@ func (p *Policy) HidesByName(tool Tool) bool {
 
 // ReadsArguments reports whether a decision can depend on a call's arguments.
 func (p *Policy) ReadsArguments() bool {
-	return len(p.Conditions)+len(p.Costs)+len(p.Constraints) > 0 || p.ValidatesArguments
+	return len(p.Conditions)+len(p.Costs)+len(p.Constraints) > 0 || p.ValidatesArguments || p.TracesFor() > 0 ||
+		slices.ContainsFunc(p.Inspect, func(r InspectRule) bool { return r.InArguments })
 }

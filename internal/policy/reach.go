@@ -19,10 +19,9 @@ type Reach struct {
 }
 
 // Reach takes the rules in Decide's order, but as if each selector could go either way.
-func (p *Policy) Reach(tool Tool) Reach { return p.reach(tool, "") }
+func (p *Policy) Reach(tool Tool) Reach { return p.reach(tool, known{}) }
 
-// reach is Reach on one server, if that is not empty.
-func (p *Policy) reach(tool Tool, server string) Reach {
+func (p *Policy) reach(tool Tool, calls known) Reach {
 	if p.Hides(tool) {
 		hidden := p.Decide(Call{Tool: tool})
 		return Reach{Action: Hide, Rule: hidden.Rule, Reason: hidden.Reason}
@@ -34,9 +33,9 @@ func (p *Policy) reach(tool Tool, server string) Reach {
 		return Reach{Action: Deny, Rule: method.Rule, Reason: method.Reason}
 	}
 	categories := p.categoriesOf(tool)
-	reach := p.reachAs(tool, server, categories[0])
+	reach := p.reachAs(tool, calls, categories[0])
 	for _, category := range categories[1:] {
-		reach = stricterReach(reach, p.reachAs(tool, server, category))
+		reach = stricterReach(reach, p.reachAs(tool, calls, category))
 	}
 	reach.Rule, reach.Limits = p.qualify(reach.Rule), p.claim(reach.Limits)
 	return reach
@@ -54,8 +53,8 @@ func stricterReach(a, b Reach) Reach {
 	return a
 }
 
-func (p *Policy) reachAs(tool Tool, server, category string) Reach {
-	s := reachSearch{server: server, limits: slices.Clone(p.Limits), ceiling: Allow}
+func (p *Policy) reachAs(tool Tool, calls known, category string) Reach {
+	s := reachSearch{calls: calls, limits: slices.Clone(p.Limits), ceiling: Allow}
 	s.add(p.Exact[tool.Name])
 	limiter := s.limiter
 	for _, tied := range p.Globs {
@@ -90,7 +89,7 @@ func (p *Policy) reachAs(tool Tool, server, category string) Reach {
 
 // reachSearch gathers every decision that a tool could get.
 type reachSearch struct {
-	server   string
+	calls    known
 	possible []Reach
 	limits   []Limit // of the rules so far that select every call
 	limiter  *Rule   // the widest rule so far that only adds limits
@@ -100,7 +99,7 @@ type reachSearch struct {
 }
 
 func (s *reachSearch) add(rules []Rule) {
-	rules = onServer(rules, s.server)
+	rules = s.calls.narrow(rules)
 	for i := 0; i < len(rules) && !s.settled; i++ {
 		s.mayFail = s.mayFail || rules[i].When != ""
 		switch r := &rules[i]; {
@@ -123,7 +122,7 @@ func (s *reachSearch) addTied(globs []GlobRules, tool string) {
 	}
 	matching := slices.DeleteFunc(slices.Clone(globs), func(g GlobRules) bool { return !MatchGlob(g.Pattern, tool) })
 	for _, g := range matching {
-		rules := onServer(g.Rules, s.server)
+		rules := s.calls.narrow(g.Rules)
 		if i := slices.IndexFunc(rules, func(r Rule) bool { return r.Decides }); i >= 0 && rules[i].selectsAll() {
 			s.ceiling = min(s.ceiling, rules[i].Action)
 		}

@@ -43,7 +43,7 @@ func (p *Policy) ReadRules(method string) ReadRules {
 // DecideRead answers a resources/read or a prompts/get, which is allowed unless a rule says otherwise.
 // The name of call's tool is the URI or the prompt's name, and is empty if that is in doubt.
 func (p *Policy) DecideRead(method string, call Call) Decision {
-	e := evaluation{policy: p, call: call}
+	e := evaluation{policy: p, call: call, read: method}
 	return e.decideRead(p.ReadRules(method))
 }
 
@@ -54,11 +54,11 @@ func (p *Policy) DecideReadAssuming(method, name string, selects func(Selector) 
 }
 
 func (e *evaluation) decideRead(rules ReadRules) Decision {
-	decider := cmp.Or(e.readDecider(rules), noOpinion)
+	decider := e.inspectArguments(e.tighten(cmp.Or(e.readDecider(rules), noOpinion)))
 	if decider.Action != Deny {
 		decider = cmp.Or(e.price(decider), decider)
 	}
-	return e.policy.decision(decider, e.limits)
+	return e.explainFlows(e.policy.decision(decider, e.limits))
 }
 
 // readDecider stops at the most specific entries that decide the name however a server reads it.

@@ -38,14 +38,24 @@ func (r Rule) DecidesAll() bool {
 	return r.Decides && r.selectsAll()
 }
 
-// onServer returns the rules as one server meets them. With no server, they stay as they are.
-func onServer(rules []Rule, server string) (met []Rule) {
-	if server == "" {
+// known is what is known of the calls in question. An empty part may be anything.
+type known struct {
+	server, agent string
+}
+
+// narrow returns the rules as those calls meet them.
+func (k known) narrow(rules []Rule) (met []Rule) {
+	if k == (known{}) {
 		return rules
 	}
 	for _, r := range rules {
-		if r.Servers == nil || r.Servers.Match(server) {
+		if k.server != "" && r.Servers != nil && r.Servers.Match(k.server) {
 			r.Servers = nil
+		}
+		if k.agent != "" && r.Agents != nil && r.Agents.Match(k.agent) {
+			r.Agents = nil
+		}
+		if (k.server == "" || r.Servers == nil) && (k.agent == "" || r.Agents == nil) {
 			met = append(met, r)
 		}
 	}

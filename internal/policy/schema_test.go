@@ -33,7 +33,8 @@ func TestSchemaAgreesWithTheParser(t *testing.T) {
 	}
 	for keys, properties := range map[*syntax.Vocabulary]*jsonschema.Schema{
 		&policyKeys: &schema, &Categories: schema.Properties["categories"],
-		&ruleKeys: schema.Definitions["rule"].AnyOf[1], &limitKeys: schema.Definitions["limit"].AnyOf[1],
+		&ruleKeys: schema.Definitions["rule"].AnyOf[1], &flowKeys: schema.Definitions["flow"], &inspectKeys: schema.Definitions["inspection"],
+		&patternKeys: schema.Definitions["kind"].AnyOf[1], &limitKeys: schema.Definitions["limit"].AnyOf[1],
 	} {
 		assert.ElementsMatch(t, keys.Words, slices.Collect(maps.Keys(properties.Properties)))
 	}

@@ -36,7 +36,26 @@ func Load(src []byte) (*Source, error) {
 			syntax.OneOrMany(e.Value, syntax.FieldPath(section, e.Key.Text), func(rule *syntax.Node, name string) { s.RuleNodes[name] = rule })
 		}
 	}
+	for i, flow := range p.Flows {
+		s.RuleNodes[flow.Name] = doc.Root.Get(flowsKey).Items[i]
+	}
+	for i, rule := range p.Inspect {
+		s.RuleNodes[rule.Name] = doc.Root.Get(inspectKey).Items[i]
+	}
 	return s, nil
+}
+
+// LoadOrganization is Load for an organisation's policy, which cannot say all that a server's can.
+func LoadOrganization(src []byte) (*Source, error) {
+	s, err := Load(src)
+	if err != nil {
+		return nil, err
+	}
+	var c syntax.Checker
+	if entries := s.Section(labelsKey); len(entries) > 0 {
+		c.Addf(entries[0].Key.At, labelsKey, "labels belong in the policy of the server that has the tool; the organisation's flows can use them from there")
+	}
+	return s.ForOrganization(), c.Err()
 }
 
 // ForOrganization is Policy.ForOrganization for a policy with its text.

@@ -27,6 +27,29 @@ categories:
 `,
 	},
 	{
+		Name: "approve-outbound", Title: "Approve anything outbound after untrusted text",
+		Description: "Once an agent has read text that outsiders can write, a person must approve each call that can carry data out, for an hour. " +
+			"No wording gets past it, and it interrupts often.",
+		Source: `flows:
+  - after: [untrusted]
+    calls: [outbound]
+    action: require_approval
+    reason: This agent has read text that outsiders can write.
+`,
+	},
+	{
+		Name: "approve-traced", Title: "Approve sending to an address from untrusted text",
+		Description: "A person must approve a call that sends data or money to an address which the agent first met in outsiders' text. " +
+			"It interrupts less, and an address that is spelt out gets past it.",
+		Source: `flows:
+  - after: [untrusted]
+    calls: [outbound, financial]
+    match: traced
+    action: require_approval
+    reason: This call names an address that came from text which outsiders can write.
+`,
+	},
+	{
 		Name: "daily-budget", Title: "A daily budget",
 		Description: "Each agent may make 5,000 tool calls a day over all servers, and all agents together 100,000.",
 		Source: `rate_limit:

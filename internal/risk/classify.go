@@ -45,6 +45,12 @@ func ClassifyAll(definitions []jsontext.Value) []Tool {
 }
 
 func assess(d *definition) Assessment {
+	a := classify(d)
+	a.Labels = proposeLabels(d, a)
+	return a
+}
+
+func classify(d *definition) Assessment {
 	a := Assessment{
 		Category: Unknown, Severity: Critical, Reversible: undoUnknown, Evidence: []Evidence{}, Warnings: warnings(d),
 	}
@@ -85,8 +91,7 @@ func assess(d *definition) Assessment {
 }
 
 func (v *vocabulary) findings(d *definition) []finding {
-	name := nameWords(d.name)
-	prose := sentences(d.description)
+	name, prose := d.nameWords, d.sentences
 	found, opaque := v.verbFindings(d.name, name, prose)
 	found = append(found, v.selectorFindings(d.parameters)...)
 	changing := slices.ContainsFunc(found, func(f finding) bool { return f.Category != Read })

@@ -16,6 +16,8 @@ const maxDefinitionSize = 256 << 10
 // definition is the part of a tool's definition that can be evidence.
 type definition struct {
 	name, description string
+	nameWords         []string
+	sentences         []string     // of the description
 	parameters        []*parameter // at any depth
 	texts             []string     // every key and string, since a model may be shown any of them
 	notReadOnly       bool
@@ -47,6 +49,7 @@ func readDefinition(raw jsontext.Value) *definition {
 		d.fault = "is too large to check"
 		return d
 	}
+	d.nameWords, d.sentences = nameWords(d.name), sentences(d.description)
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw))
 	switch {
 	case d.walk(decoder, place{}) != nil, object.CheckSpelling("name", "description", "inputSchema", "annotations") != nil:

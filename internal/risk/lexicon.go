@@ -134,6 +134,7 @@ type vocabulary struct {
 	phrases      []phraseRule
 	instructions []instructionRule
 	attacks      []attackRule
+	labels       []labelRule
 	lookalikes   map[rune]string
 }
 
@@ -146,6 +147,7 @@ var lexicon = sync.OnceValue(func() *vocabulary {
 		phrases:      load[[]phraseRule]("phrases"),
 		instructions: load[[]instructionRule]("instructions"),
 		attacks:      load[[]attackRule]("attacks"),
+		labels:       load[[]labelRule]("labels"),
 		lookalikes:   map[rune]string{},
 	}
 	for _, group := range load[[]verbGroup]("verbs") {

@@ -83,6 +83,7 @@ type Assessment struct {
 	Reversible  string         `json:"reversible" enum:"yes,no,unknown" doc:"Whether a call can be undone. A read leaves nothing to undo."`
 	Rationale   string         `json:"rationale"`
 	Evidence    []Evidence     `json:"evidence" doc:"What the definition says, the deciding part first."`
+	Labels      []Label        `json:"labels,omitzero" doc:"Those that flows go by, unless a policy changes them."`
 	Attacks     []Attack       `json:"attacks" doc:"Kinds of attack that use such access."`
 	Recommended Recommendation `json:"recommended"`
 	Warnings    []Warning      `json:"warnings" doc:"Signs that the definition is meant to deceive."`

@@ -45,8 +45,10 @@ const (
 	ApprovalIdentities   Purpose = "approval-identities"
 	ApprovalFingerprints Purpose = "approval-fingerprints"
 	Continuations        Purpose = "continuations"
+	MetAddresses         Purpose = "met-addresses"
 	Webhooks             Purpose = "webhooks"
 	AuditChains          Purpose = "audit-chains"
+	StoredResults        Purpose = "stored-results"
 	ringIDs              Purpose = "ring-ids"
 )
 

@@ -12,9 +12,9 @@ FROM approvals WHERE org_id = @org_id AND status = 'pending' AND expires_at > no
 
 -- name: InsertApproval :exec
 INSERT INTO approvals (org_id, id, fingerprint, sealed_identity, server_id, server, agent_id, agent, person, tool, sealed_arguments,
-    rule, reason, risk, status, lifetime, expires_at, earlier_call_id, earlier_used_at)
+    rule, reason, because, risk, status, lifetime, expires_at, earlier_call_id, earlier_used_at)
 SELECT @org_id, @id, (@fingerprints::bytea[])[1], @sealed_identity, @server_id, @server, @agent_id, @agent, @person, @tool, @sealed_arguments,
-    @rule, @reason, @risk, 'pending', @lifetime::float8, clock_timestamp() + make_interval(secs => @lifetime::float8), earlier.call_id, earlier.used_at
+    @rule, @reason, @because, @risk, 'pending', @lifetime::float8, clock_timestamp() + make_interval(secs => @lifetime::float8), earlier.call_id, earlier.used_at
 FROM (SELECT 1) one LEFT JOIN (
     SELECT e.call_id, e.used_at FROM approvals e
     WHERE e.org_id = @org_id AND e.fingerprint = ANY (@fingerprints::bytea[]) AND e.status = 'used' ORDER BY e.used_at DESC LIMIT 1

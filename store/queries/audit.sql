@@ -10,13 +10,13 @@ WHERE found.id = wanted.id;
 
 -- name: InsertCalls :exec
 INSERT INTO audit_log (kind, org_id, chain, seq, hash, id, time, server_id, server, agent_id, agent, person, toolset, session, method, tool,
-    outcome, would_be, rule, reason, policy_version, arguments, arguments_kept, masked, truncated, approval_id, continues)
+    outcome, would_be, rule, reason, policy_version, arguments, arguments_kept, masked, truncated, findings, approval_id, continues)
 SELECT 'call', unnest(@org_ids::uuid[]), unnest(@chains::bigint[]), unnest(@seqs::bigint[]), unnest(@hashes::bytea[]),
     unnest(@ids::uuid[]), unnest(@times::timestamptz[]),
     unnest(@server_ids::uuid[]), unnest(@servers::text[]), unnest(@agent_ids::uuid[]), unnest(@agents::text[]), unnest(@persons::text[]),
     unnest(@toolsets::text[]), unnest(@sessions::text[]), unnest(@methods::text[]), unnest(@tools::text[]), unnest(@outcomes::text[]), unnest(@would_be::text[]),
     unnest(@rules::text[]), unnest(@reasons::text[]), unnest(@policy_versions::bigint[]),
-    unnest(@arguments::text[]), unnest(@arguments_kept::text[]), unnest(@masked::boolean[]), unnest(@truncated::boolean[]),
+    unnest(@arguments::text[]), unnest(@arguments_kept::text[]), unnest(@masked::boolean[]), unnest(@truncated::boolean[]), unnest(@findings::text[]),
     nullif(unnest(@approval_ids::uuid[]), '00000000-0000-0000-0000-000000000000'),
     nullif(unnest(@continues::uuid[]), '00000000-0000-0000-0000-000000000000');
 
@@ -38,7 +38,8 @@ SELECT set_config('plan_cache_mode', 'force_custom_plan', true), set_config('ena
 SELECT set_config('enable_seqscan', 'off', true), set_config('enable_sort', 'off', true), set_config('jit', 'off', true);
 
 -- name: Calls :many
-SELECT sqlc.embed(a), r.status, r.http_status, r.micros
+SELECT sqlc.embed(a), r.status, r.http_status, r.micros,
+    ARRAY(SELECT i.report FROM audit_inspections i WHERE i.org_id = a.org_id AND i.call_id = a.id)::text[] AS inspections
 FROM audit_log a LEFT JOIN audit_results r ON r.org_id = a.org_id AND r.call_id = a.id
 WHERE a.org_id = @org_id AND a.kind = 'call'
     AND (sqlc.narg(id)::uuid IS NULL OR a.id = sqlc.narg(id))
@@ -49,6 +50,8 @@ WHERE a.org_id = @org_id AND a.kind = 'call'
     AND (@session::text = '' OR a.session = @session)
     AND (@outcome::text = '' OR a.outcome = @outcome)
     AND (@would_be::text = '' OR a.would_be <> '' AND (@would_be = 'any' OR a.would_be = @would_be))
+    AND (@finding::text = '' OR strpos(a.findings, @finding) > 0
+        OR a.id IN (SELECT f.call_id FROM audit_inspections f WHERE f.org_id = @org_id AND strpos(f.report, @finding) > 0))
     AND (sqlc.narg(since)::timestamptz IS NULL OR a.time >= sqlc.narg(since))
     AND (sqlc.narg(until)::timestamptz IS NULL OR a.time < sqlc.narg(until))
     AND (sqlc.narg(before_time)::timestamptz IS NULL OR (a.time, a.id) < (sqlc.narg(before_time), @before_id::uuid))

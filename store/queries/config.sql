@@ -17,7 +17,7 @@ FROM servers s JOIN policy_versions p ON p.org_id = s.org_id AND p.server_id = s
 WHERE s.org_id = @org_id AND (@ids::uuid[] IS NULL OR s.id = ANY (@ids)) ORDER BY s.slug;
 
 -- name: ToolConfigs :many
-SELECT server_id, name, presence, hash, accepted_hash, category, severity, (clash <> '')::boolean AS clashes FROM tools
+SELECT server_id, name, presence, hash, accepted_hash, category, severity, labels, (clash <> '')::boolean AS clashes FROM tools
 WHERE org_id = @org_id AND server_id = ANY (@servers::uuid[]) ORDER BY server_id, name;
 
 -- name: AgentConfigs :many

@@ -1,16 +1,17 @@
 -- name: PutTools :exec
 INSERT INTO tools (org_id, server_id, name, presence, description, definition, hash, accepted_definition, accepted_hash,
-    assessment, override, category, severity, held_category, held_severity, override_hash, clash)
+    assessment, override, category, severity, held_category, held_severity, override_hash, clash, labels)
 SELECT @org_id, @server_id, unnest(@names::text[]), unnest(@presences::text[]), unnest(@descriptions::text[]),
     unnest(@definitions::text[]), unnest(@hashes::text[]), unnest(@accepted_definitions::text[]), unnest(@accepted_hashes::text[]),
     unnest(@assessments::text[]), unnest(@overrides::text[]), unnest(@categories::text[]), unnest(@severities::text[]),
-    unnest(@held_categories::text[]), unnest(@held_severities::text[]), unnest(@override_hashes::text[]), unnest(@clashes::text[])
+    unnest(@held_categories::text[]), unnest(@held_severities::text[]), unnest(@override_hashes::text[]), unnest(@clashes::text[]),
+    unnest(@labels::text[])
 ON CONFLICT (org_id, server_id, name) DO UPDATE SET presence = excluded.presence, description = excluded.description,
     definition = excluded.definition, hash = excluded.hash, accepted_definition = excluded.accepted_definition,
     accepted_hash = excluded.accepted_hash, assessment = excluded.assessment, override = excluded.override,
     category = excluded.category, severity = excluded.severity,
     held_category = excluded.held_category, held_severity = excluded.held_severity, override_hash = excluded.override_hash,
-    clash = excluded.clash
+    clash = excluded.clash, labels = excluded.labels
 WHERE tools IS DISTINCT FROM excluded;
 
 -- name: PruneTools :exec

@@ -13,6 +13,7 @@ import (
 	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/secret"
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -23,12 +24,13 @@ var outcomes = []string{
 
 // Service runs the use cases of the audit log.
 type Service struct {
-	store *store.Store
+	store   *store.Store
+	results *secret.Sealer
 }
 
 // New returns a Service.
-func New(database *store.Store) *Service {
-	return &Service{store: database}
+func New(database *store.Store, keys *secret.Keyring) *Service {
+	return &Service{store: database, results: keys.Sealer(secret.StoredResults)}
 }
 
 // Calls searches the recorded calls, newest first.
@@ -58,9 +60,15 @@ func checkFilter(a control.Actor, filter model.CallFilter) (_ model.CallFilter, 
 	return filter, err
 }
 
-// Call finds a recorded call.
+// Call finds a recorded call, with what it returned if that was stored.
 func (s *Service) Call(ctx context.Context, a control.Actor, id string) (model.CallRecord, error) {
-	call, err := control.Read(ctx, s.store, a, model.MemberRole, func(t store.Tenant) (model.CallRecord, error) { return t.AuditLog().Call(ctx, control.ParseID(id)) })
+	call, err := control.Read(ctx, s.store, a, model.MemberRole, func(t store.Tenant) (model.CallRecord, error) {
+		call, err := t.AuditLog().Call(ctx, control.ParseID(id))
+		if err != nil {
+			return call, err
+		}
+		return call, s.addContent(ctx, a, t, call)
+	})
 	if err == nil && !a.Sees(call.Person) {
 		return model.CallRecord{}, control.NotFound("call")
 	}

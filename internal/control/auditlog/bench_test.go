@@ -38,7 +38,7 @@ func BenchmarkAuditLog(b *testing.B) {
 	b.Cleanup(database.Close)
 	welcome, err := accounts.New(accounts.Config{Store: database, Keys: keys}).SignUp(ctx, "owner@example.com", "a long password", "Acme", netip.IPv6Loopback())
 	require.NoError(b, err)
-	auth, s := control.NewAuthenticator(database, keys, model.DefaultQuotas(), false), New(database)
+	auth, s := control.NewAuthenticator(database, keys, model.DefaultQuotas(), false), New(database, keys)
 	principal, err := auth.Authenticate(ctx, welcome.Token)
 	require.NoError(b, err)
 	owner, err := auth.Enter(ctx, principal, "acme")

@@ -17,28 +17,50 @@ const expiryTime = 30 * time.Second
 
 // AuditSettings is how an organisation's audit log is kept.
 type AuditSettings struct {
-	RetentionDays int `json:"retention_days" example:"90" doc:"Calls and changes older than this are deleted"`
+	RetentionDays       int  `json:"retention_days" example:"90" doc:"Calls and changes older than this are deleted"`
+	ResultRetentionDays *int `json:"result_retention_days,omitzero" example:"7" doc:"Stored results older than this are deleted. At most 90, and at most retention_days. It stays if left out"`
 }
 
 // Settings returns the organisation's.
 func (s *Service) Settings(ctx context.Context, a control.Actor) (AuditSettings, error) {
-	days, err := control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (int, error) { return t.AuditLog().Retention(ctx) })
-	return AuditSettings{RetentionDays: days}, err
+	return control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (AuditSettings, error) { return readSettings(ctx, t) })
+}
+
+func readSettings(ctx context.Context, t store.Tenant) (AuditSettings, error) {
+	days, err := t.AuditLog().Retention(ctx)
+	if err != nil {
+		return AuditSettings{}, err
+	}
+	ofResults, err := resultRetention(ctx, t)
+	return AuditSettings{RetentionDays: days, ResultRetentionDays: &ofResults}, err
 }
 
 // SetSettings is for owners: a short retention would let an admin erase what they did.
 func (s *Service) SetSettings(ctx context.Context, a control.Actor, in AuditSettings) (AuditSettings, error) {
-	return in, control.Change(ctx, s.store, a, model.Owner, func(t store.Tenant) (model.Change, error) {
+	err := control.Change(ctx, s.store, a, model.Owner, func(t store.Tenant) (model.Change, error) {
 		if in.RetentionDays < 1 || in.RetentionDays > audit.MaxRetention {
 			return model.Change{}, control.Invalid("retention_days", "must be from 1 to %d", audit.MaxRetention)
 		}
-		was, err := t.AuditLog().Retention(ctx)
+		was, err := readSettings(ctx, t)
 		if err != nil {
 			return model.Change{}, err
 		}
-		detail := map[string]string{"days": strconv.Itoa(in.RetentionDays), "was": strconv.Itoa(was)}
+		detail := map[string]string{"days": strconv.Itoa(in.RetentionDays), "was": strconv.Itoa(was.RetentionDays)}
+		if days := in.ResultRetentionDays; days != nil && *days != *was.ResultRetentionDays {
+			if most := min(maxResultRetention, in.RetentionDays); *days < 1 || *days > most {
+				return model.Change{}, control.Invalid("result_retention_days", "must be from 1 to %d", most)
+			}
+			detail["result_days"], detail["results_was"] = strconv.Itoa(*days), strconv.Itoa(*was.ResultRetentionDays)
+			if err := t.StoredResults().SetRetention(ctx, *days); err != nil {
+				return model.Change{}, err
+			}
+		}
 		return model.Change{Action: "audit.retention_changed", Target: a.Organization().Slug, Detail: detail}, t.AuditLog().SetRetention(ctx, in.RetentionDays)
 	})
+	if err != nil {
+		return in, err
+	}
+	return s.Settings(ctx, a)
 }
 
 // RetentionJob deletes what has outlived an organisation's retention.
@@ -49,6 +71,9 @@ func (s *Service) RetentionJob() jobs.Handler {
 func (s *Service) expire(ctx context.Context, job store.Job) error {
 	for end, more := time.Now().Add(expiryTime), true; more && time.Now().Before(end); {
 		err := s.store.Maintain(ctx, job.OrgID, func(t store.Tenant) (err error) {
+			if more, err = expireResults(ctx, t, time.Now()); err != nil || more {
+				return err
+			}
 			if more, err = t.AuditLog().Expire(ctx, time.Now()); err != nil || more {
 				return err
 			}

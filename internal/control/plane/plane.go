@@ -18,9 +18,11 @@ import (
 	"github.com/toolgate/toolgate/internal/control/auditlog"
 	controlcatalog "github.com/toolgate/toolgate/internal/control/catalog"
 	"github.com/toolgate/toolgate/internal/control/connections"
+	"github.com/toolgate/toolgate/internal/control/exposure"
 	"github.com/toolgate/toolgate/internal/control/groups"
 	"github.com/toolgate/toolgate/internal/control/health"
 	"github.com/toolgate/toolgate/internal/control/issuers"
+	"github.com/toolgate/toolgate/internal/control/labels"
 	"github.com/toolgate/toolgate/internal/control/members"
 	"github.com/toolgate/toolgate/internal/control/organizations"
 	"github.com/toolgate/toolgate/internal/control/outbox"
@@ -51,14 +53,21 @@ type Fleet interface {
 	control.Workers
 }
 
+// Histories is what the services ask about callers' labels.
+type Histories interface {
+	labels.Histories
+	policies.Histories
+}
+
 // Config is what the services depend on between them.
 type Config struct {
-	Store   *store.Store
-	Keys    *secret.Keyring
-	Guard   *egress.Guard
-	Scanner *discover.Scanner
-	Fleet   Fleet
-	Redis   health.Redis
+	Store     *store.Store
+	Keys      *secret.Keyring
+	Guard     *egress.Guard
+	Scanner   *discover.Scanner
+	Fleet     Fleet
+	Histories Histories
+	Redis     health.Redis
 	// CheckSpace is as in [health.New].
 	CheckSpace func() error
 	// PublicURL and ProxyURL are the base URLs that people and agents use. The second defaults to the first.
@@ -88,9 +97,11 @@ type Services struct {
 	AuditLog      *auditlog.Service
 	Catalog       *controlcatalog.Service
 	Connections   *connections.Service
+	Exposure      *exposure.Service
 	Groups        *groups.Service
 	Health        *health.Service
 	Issuers       *issuers.Service
+	Labels        *labels.Service
 	Members       *members.Service
 	Organizations *organizations.Service
 	Policies      *policies.Service
@@ -124,15 +135,17 @@ func New(c Config) *Services {
 		}),
 		Agents:        agents.New(c.Store, c.Fleet, c.Quotas),
 		Approvals:     approvals.New(c.Store, c.Keys),
-		AuditLog:      auditlog.New(c.Store),
+		AuditLog:      auditlog.New(c.Store, c.Keys),
 		Catalog:       controlcatalog.New(c.Store, log),
 		Connections:   connections.New(c.Store, c.Keys, oauthserver.NewClients(c.Guard, !c.ClientDocumentsOff, log), site),
+		Exposure:      exposure.New(c.Store),
 		Groups:        groupService,
 		Health:        health.New(c.Store, c.Redis, c.CheckSpace, log),
+		Labels:        labels.New(c.Store, c.Histories),
 		Members:       members.New(c.Store, c.Quotas, site.PublicURL, mailing),
 		Issuers:       issuers.New(c.Store, c.Guard, c.Fleet, c.Quotas, site),
 		Organizations: organizations.New(c.Store, c.Fleet, c.Quotas, c.OpenSignup, log),
-		Policies:      policies.New(c.Store, c.Fleet, c.Quotas),
+		Policies:      policies.New(c.Store, c.Fleet, c.Histories, c.Quotas),
 		SCIM:          scim.New(c.Store, c.Quotas, site.PublicURL),
 		Toolsets:      toolsets.New(c.Store, c.Fleet, site),
 		Webhooks:      webhooks.New(c.Store, c.Keys, c.Guard, site.PublicURL),

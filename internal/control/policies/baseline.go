@@ -39,6 +39,9 @@ func loadBaseline(ctx context.Context, t store.Tenant, slug string) (now baselin
 	if now.names, err = peopleAndGroups(ctx, t); err != nil {
 		return now, err
 	}
+	if now.names.Labels, err = labelsElsewhere(ctx, t, slug); err != nil {
+		return now, err
+	}
 	now.rules = loadStored(now.Source)
 	if slug == Organization {
 		now.rules = now.rules.ForOrganization()

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/model"
@@ -42,6 +39,7 @@ type ToolPolicy struct {
 	Category string           `json:"category"`
 	Severity string           `json:"severity"`
 	Status   model.ToolStatus `json:"status" enum:"accepted,new,changed"`
+	Labels   []string         `json:"labels" doc:"Those that its record proposes, as the policy corrects them"`
 	ToolRule
 	Reason string   `json:"reason"`
 	Own    RuleJSON `json:"own,omitzero" doc:"The entry under its exact name, if any: an action, a rule or a list"`
@@ -58,45 +56,6 @@ type PolicyTable struct {
 	Tools   []ToolPolicy `json:"tools"`
 
 	Convertible bool `json:"convertible" doc:"It is a starting policy that names each tool and that nobody has edited, so it can be converted"`
-}
-
-// EditOp is a kind of ToolEdit.
-type EditOp string
-
-// The kinds of edit.
-const (
-	OpSetRule    EditOp = "set_rule"
-	OpRemoveRule EditOp = "remove_rule"
-	OpHide       EditOp = "hide"
-	OpUnhide     EditOp = "unhide"
-)
-
-// ToolEdit is one change to what a policy says of a tool.
-type ToolEdit struct {
-	Op   EditOp   `json:"op" enum:"set_rule,remove_rule,hide,unhide"`
-	Tool string   `json:"tool" doc:"A name or a glob"`
-	Rule RuleJSON `json:"rule,omitzero" doc:"For set_rule: an action, a rule or a list"`
-}
-
-// RuleJSON is an entry of a policy's tools or arguments, in JSON.
-type RuleJSON struct {
-	jsontext.Value
-}
-
-// DraftEdits makes a draft out of a policy and some changes. Of two edits that disagree, the later holds.
-type DraftEdits struct {
-	Source string     `json:"source,omitzero" doc:"The draft to go on from; the policy in force if left out"`
-	Edits  []ToolEdit `json:"edits,omitzero"`
-	Mode   string     `json:"mode,omitzero" enum:"enforce,shadow"`
-
-	Arguments         []ArgumentEdit `json:"arguments,omitzero"`
-	ValidateArguments *bool          `json:"validate_arguments,omitzero"`
-}
-
-// ArgumentEdit is one change to a policy's arguments.
-type ArgumentEdit struct {
-	Name   string   `json:"name"`
-	Schema RuleJSON `json:"schema,omitzero" doc:"A JSON Schema; if left out, the argument's constraint is removed"`
 }
 
 // Table says what the policies in force do to each of a server's tools. For the organisation it has no tools.
@@ -129,45 +88,16 @@ func (s *Service) Draft(ctx context.Context, a control.Actor, slug string, in Dr
 	if err != nil {
 		return PolicyPreview{}, err
 	}
-	edits, err := in.gather()
+	in.Source = cmp.Or(in.Source, now.Source)
+	edits, err := in.gather(now.known)
 	if err != nil {
 		return PolicyPreview{}, err
 	}
-	source, err := edit.Apply([]byte(cmp.Or(in.Source, now.Source)), edits)
+	source, err := edit.Apply([]byte(in.Source), edits)
 	if err != nil {
 		return now.faulty(err)
 	}
 	return now.preview(source)
-}
-
-func (in DraftEdits) gather() (edit.Edits, error) {
-	edits := edit.Edits{Rules: map[string][]byte{}, Hide: map[string]bool{}, Mode: in.Mode, Arguments: map[string][]byte{}, ValidateArguments: in.ValidateArguments}
-	if len(in.Arguments) > policy.MaxConstraints {
-		return edits, control.Invalid("arguments", "must have at most %d edits", policy.MaxConstraints)
-	}
-	for i, e := range in.Arguments {
-		if e.Name == "" || !control.Printable(e.Name) {
-			return edits, control.Invalid(fmt.Sprintf("arguments[%d].name", i), "must be an argument's name, in printable characters")
-		}
-		edits.Arguments[e.Name] = e.Schema.Value
-	}
-	for i, e := range in.Edits {
-		switch field := fmt.Sprintf("edits[%d].", i); {
-		case e.Tool == "" || !control.Printable(e.Tool):
-			return edits, control.Invalid(field+"tool", "must be a tool's name or a glob, in printable characters")
-		case (e.Op == OpSetRule) != (len(e.Rule.Value) > 0):
-			return edits, control.Invalid(field+"rule", "must be given with set_rule, and only with it")
-		case e.Op == OpSetRule:
-			edits.Rules[e.Tool] = e.Rule.Value
-		case e.Op == OpRemoveRule:
-			edits.Rules[e.Tool] = nil
-		case e.Op == OpHide, e.Op == OpUnhide:
-			edits.Hide[e.Tool] = e.Op == OpHide
-		default:
-			return edits, control.Invalid(field+"op", "must be set_rule, remove_rule, hide or unhide")
-		}
-	}
-	return edits, nil
 }
 
 // draft is a valid policy that is not in force.
@@ -177,12 +107,13 @@ type draft struct {
 }
 
 func (now baseline) readDraft(source []byte) (draft, error) {
-	loaded, err := policy.Load(source)
+	load := policy.Load
+	if now.slug == Organization {
+		load = policy.LoadOrganization
+	}
+	loaded, err := load(source)
 	if err != nil {
 		return draft{}, err
-	}
-	if now.slug == Organization {
-		loaded = loaded.ForOrganization()
 	}
 	text, err := loaded.YAML()
 	return draft{loaded, string(text)}, err
@@ -228,7 +159,7 @@ func (now baseline) table(source *policy.Source) []ToolPolicy {
 		tool := now.known.Tool(stored.Name)
 		reach, alone := now.with(rules).Reach(tool), policy.Combined{Server: now.slug, Own: rules}.Reach(tool)
 		rows[i] = ToolPolicy{
-			Name: tool.Name, Category: tool.Category, Severity: tool.Severity, Status: stored.Status(),
+			Name: tool.Name, Category: tool.Category, Severity: tool.Severity, Status: stored.Status(), Labels: rules.LabelsOf(tool),
 			ToolRule: DescribeReach(reach), ServerRule: DescribeReach(alone),
 			Reason: reach.Reason, Own: RuleJSON{entries[tool.Name]}, Charges: alone.Limits,
 		}

@@ -9,11 +9,13 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/control"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/wire"
+	"github.com/toolgate/toolgate/internal/worker/admit"
 	"github.com/toolgate/toolgate/store"
 )
 
@@ -24,6 +26,8 @@ type TrialCall struct {
 	Server    string         `json:"server,omitzero" doc:"For the organisation's policy; may be left out if only one server has the tool"`
 	Tool      string         `json:"tool"`
 	Arguments jsontext.Value `json:"arguments,omitzero"`
+	Carries   []string       `json:"carries,omitzero" doc:"The labels that the caller carries, each from a success just now; if left out, those that it really carries"`
+	Traced    bool           `json:"traced,omitzero" doc:"Take the arguments to hold an address from untrusted text. For an approver that is also looked up"`
 	Time      time.Time      `json:"time,omitzero" doc:"What conditions read as now; the present if left out"`
 	Source    string         `json:"source,omitzero" doc:"A draft to ask, in place of the policy in force"`
 }
@@ -37,11 +41,13 @@ type Explanation struct {
 	Reason string `json:"reason"`
 	Shadow bool   `json:"shadow" doc:"That policy is in shadow mode, so the call would be forwarded whatever the action"`
 	// Version is zero for a draft.
-	Version  int              `json:"version,omitzero" doc:"Of the policy that was asked; absent for a draft"`
-	Limits   []ExplainedLimit `json:"limits" doc:"Those that the call would be charged; whether they have room is not looked up"`
-	Steps    []ExplainedStep  `json:"steps" doc:"Each rule that was tried, in order"`
-	Groups   []string         `json:"groups,omitzero" doc:"Those that the person is in"`
-	Obstacle string           `json:"obstacle,omitzero" doc:"What would stop the call before the policy is asked"`
+	Version  int                  `json:"version,omitzero" doc:"Of the policy that was asked; absent for a draft"`
+	Limits   []ExplainedLimit     `json:"limits" doc:"Those that the call would be charged; whether they have room is not looked up"`
+	Steps    []ExplainedStep      `json:"steps" doc:"Each rule that was tried, in order"`
+	Groups   []string             `json:"groups,omitzero" doc:"Those that the person is in"`
+	Labels   []string             `json:"labels" doc:"The tool's"`
+	Because  []policy.LabelSource `json:"because,omitzero" doc:"The earlier calls that make flows match"`
+	Obstacle string               `json:"obstacle,omitzero" doc:"What would stop the call before the policy is asked"`
 }
 
 // ExplainedLimit is a limit, and what one call takes from it.
@@ -56,7 +62,7 @@ type ExplainedLimit struct {
 type ExplainedStep struct {
 	Rule   string        `json:"rule"`
 	When   string        `json:"when,omitzero"`
-	Result policy.Result `json:"result" enum:"other_agent,other_person,other_group,other_server,not_met,failed,limited,matched"`
+	Result policy.Result `json:"result" enum:"other_agent,other_person,other_group,other_server,not_carried,excused,not_traced,nothing_found,not_met,failed,limited,matched"`
 	Action string        `json:"action,omitzero" doc:"Under matched and failed"`
 	Reason string        `json:"reason,omitzero"`
 }
@@ -64,8 +70,9 @@ type ExplainedStep struct {
 // Explain asks a server's policy and the organisation's about a call. slug says which of the two a draft
 // stands for. It forwards, counts and records nothing.
 func (s *Service) Explain(ctx context.Context, a control.Actor, slug string, call TrialCall) (out Explanation, _ error) {
-	call.Person = control.FoldEmail(call.Person)
+	call.Person, call.Time = control.FoldEmail(call.Person), cmp.Or(call.Time, time.Now())
 	var person policy.Person
+	var carrier admit.Carrier
 	now, err := control.Read(ctx, s.store, a, model.Viewer, func(t store.Tenant) (now baseline, err error) {
 		asked, _, err := findPolicy(ctx, t, slug)
 		if err != nil {
@@ -81,6 +88,9 @@ func (s *Service) Explain(ctx context.Context, a control.Actor, slug string, cal
 			return now, control.Invalid("person", "must be an email address, or be left out")
 		}
 		if person, err = findPerson(ctx, t, call.Person); err != nil {
+			return now, err
+		}
+		if carrier, err = findCarrier(ctx, t, a.Organization().ID, call); err != nil {
 			return now, err
 		}
 		if now, err = loadHistoricBaseline(ctx, t, out.Server); err == nil {
@@ -109,11 +119,19 @@ func (s *Service) Explain(ctx context.Context, a control.Actor, slug string, cal
 		}
 	}
 
-	e := now.known.Explain(rules, policy.Call{
-		Agent: call.Agent, Person: person, Tool: now.known.Tool(call.Tool), Arguments: call.Arguments, Now: cmp.Or(call.Time, time.Now()),
-	})
+	asked := policy.Call{Agent: call.Agent, Person: person, Tool: now.known.Tool(call.Tool), Arguments: call.Arguments, Now: call.Time}
+	asked.History, err = s.history(ctx, a, call, admit.HistoryQuery{Carrier: carrier, HistoryNeeds: rules.Needs("", asked), Server: now.ServerID})
+	if err != nil {
+		return out, err
+	}
+	out.Groups, out.Labels = person.Groups, rules.Labels(asked.Tool)
+	out.describe(now.known.Explain(rules, asked))
+	return out, nil
+}
+
+func (out *Explanation) describe(e policy.Explanation) {
 	out.Action, out.Rule, out.Policy, out.Reason, out.Shadow = e.Action.String(), e.Rule, policyOf(e.Rule), e.Reason, e.Shadow
-	out.Groups = person.Groups
+	out.Because = slices.DeleteFunc(e.Because, func(source policy.LabelSource) bool { return source.CallID == uuid.Nil })
 	for _, l := range e.Limits {
 		cost := strconv.FormatInt(l.Cost, 10)
 		if l.Measure != "" {
@@ -128,7 +146,6 @@ func (s *Service) Explain(ctx context.Context, a control.Actor, slug string, cal
 		}
 		out.Steps = append(out.Steps, shown)
 	}
-	return out, nil
 }
 
 const msgBadDraft = "The draft has mistakes"

@@ -84,7 +84,8 @@ func toolsOf(servers []model.ServerConfig) policy.ServerTools {
 		for _, tool := range server.Tools {
 			if !tool.Gone {
 				known = append(known, policy.KnownTool{Tool: policy.Tool{
-					Name: tool.Name, Category: tool.Category, Severity: tool.Severity, Changed: tool.Hash != tool.Accepted, Clashes: tool.Clashes,
+					Name: tool.Name, Category: tool.Category, Severity: tool.Severity, Proposed: tool.Proposed,
+					Changed: tool.Hash != tool.Accepted, Clashes: tool.Clashes,
 				}})
 			}
 		}

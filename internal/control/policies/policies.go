@@ -19,16 +19,17 @@ import (
 
 // Service runs the use cases of policies.
 type Service struct {
-	store   *store.Store
-	workers control.Workers
-	quotas  model.Quotas
-	sizes   sizeCache
-	replays *control.Semaphore
+	store     *store.Store
+	workers   control.Workers
+	histories Histories
+	quotas    model.Quotas
+	sizes     sizeCache
+	replays   *control.Semaphore
 }
 
 // New returns a Service.
-func New(database *store.Store, workers control.Workers, quotas model.Quotas) *Service {
-	return &Service{store: database, workers: workers, quotas: quotas, replays: control.NewSemaphore(1, 8)}
+func New(database *store.Store, workers control.Workers, histories Histories, quotas model.Quotas) *Service {
+	return &Service{store: database, workers: workers, histories: histories, quotas: quotas, replays: control.NewSemaphore(1, 8)}
 }
 
 // Expected lists the policy versions that an edit was made against. Nil is

@@ -14,6 +14,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/audit"
 	"github.com/toolgate/toolgate/internal/control"
+	"github.com/toolgate/toolgate/internal/inspect"
 	"github.com/toolgate/toolgate/internal/model"
 	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/policy/expr"
@@ -43,7 +44,7 @@ type Replay struct {
 	Period
 	Replayed    int          `json:"replayed"`
 	Changed     int          `json:"changed" doc:"Calls that would have had another outcome"`
-	Undecidable int          `json:"undecidable" doc:"Calls whose outcome depends on arguments that were not kept, or that the caller may not see"`
+	Undecidable int          `json:"undecidable" doc:"Calls whose outcome depends on what was not kept, such as results for a traced flow, or on arguments that the caller may not see"`
 	Items       []ReplayItem `json:"items" doc:"Those calls by tool, outcomes and rule; the largest groups first, and at most 1,000"`
 }
 
@@ -88,11 +89,16 @@ func (s *Service) Replay(ctx context.Context, a control.Actor, slug string, sour
 		return Replay{}, refusePolicy(msgBadDraft, err)
 	}
 	report, items := Replay{Period: period}, map[ReplayChange]*ReplayItem{}
-	servers := replayedServers{store: s.store, org: a.Organization().ID, edited: slug, draft: draft.Enforced(), loaded: map[string]simulate.Server{}}
+	servers := replayedServers{store: s.store, org: a.Organization().ID, edited: slug, draft: draft.Enforced(), loaded: map[string]replayedServer{}}
 	people := replayedPeople{store: s.store, org: servers.org, loaded: map[string]policy.Person{}}
 	simulation := simulate.New()
 	simulation.SkipOrgLimits = slug != Organization // they also counted other servers' calls
-	err = s.eachJudgedCall(ctx, a, now.span(draft, period), func(call model.JudgedCall) error {
+	span, relabels := now.span(draft, period), now.relabels(draft)
+	cleared, err := s.clearings(ctx, a, span)
+	if err != nil {
+		return Replay{}, err
+	}
+	err = s.eachJudgedCall(ctx, a, span, func(call model.JudgedCall) error {
 		server, err := servers.find(ctx, call.Server)
 		if err != nil {
 			return err
@@ -101,8 +107,12 @@ func (s *Service) Replay(ctx context.Context, a control.Actor, slug string, sour
 		if err != nil {
 			return err
 		}
-		if verdict := simulation.Try(server, attempt(a, call, person, server.Tools)); !call.Time.Before(period.Since) {
-			report.count(items, slug, call, verdict)
+		cleared.catchUp(simulation, call)
+		if !call.Judged || server.id != call.ServerID {
+			noteForwarded(simulation, server, call, attempt(a, call, person, server.Tools))
+		} else if verdict := simulation.Try(server.Server, attempt(a, call, person, server.Tools)); !call.Time.Before(period.Since) {
+			byFlow := policy.IsFlowRule(call.Rule) || policy.IsFlowRule(verdict.Rule)
+			report.count(items, slug, call, verdict, relabels && byFlow || isDraftsDoing(slug, call, verdict))
 		}
 		return nil
 	})
@@ -143,7 +153,7 @@ func (s *Service) eachJudgedCall(ctx context.Context, a control.Actor, span mode
 	return nil
 }
 
-var omissionMarks = []string{audit.MaskedMark, audit.TruncatedMark}
+var omissionMarks = []string{audit.MaskedMark, audit.TruncatedMark, inspect.MarkPrefix}
 
 // attempt is a recorded call as far as the actor may know it. Values that they may not see are out of the draft's
 // reach too, or its conditions could ask for them one guess at a time.
@@ -163,7 +173,8 @@ func attempt(a control.Actor, call model.JudgedCall, person policy.Person, tools
 	tool.Clashes = call.Rule == policy.RuleNameClash
 	return simulate.Attempt{
 		Call:    policy.Call{Agent: call.Agent, Person: person, Tool: tool, Arguments: call.Arguments, Now: call.Time, Omitted: omitted},
-		Session: call.Session, Unsent: call.Unsent, Approved: call.Held && reachedLimits(call),
+		Session: call.Session, Unsent: call.Status == string(audit.NotSent), Approved: call.Held && reachedLimits(call),
+		ID: call.ID, AgentID: call.AgentID.String(), Ending: endingOf(call), Took: call.Took,
 	}
 }
 
@@ -171,7 +182,7 @@ func reachedLimits(call model.JudgedCall) bool {
 	return call.Outcome == string(audit.Allowed) || call.Outcome == string(audit.RateLimited)
 }
 
-func (r *Replay) count(items map[ReplayChange]*ReplayItem, edited string, call model.JudgedCall, verdict simulate.Verdict) {
+func (r *Replay) count(items map[ReplayChange]*ReplayItem, edited string, call model.JudgedCall, verdict simulate.Verdict, draftsDoing bool) {
 	// Of a call that needed approval, the policy's part is compared, and not what a person made of it.
 	change := ReplayChange{Tool: call.Tool, From: simulate.Outcome(call.Outcome), To: verdict.Outcome, Rule: verdict.Rule}
 	if call.Held && change.From != simulate.RateLimited || call.Rule == "approvals" {
@@ -183,7 +194,7 @@ func (r *Replay) count(items map[ReplayChange]*ReplayItem, edited string, call m
 	if edited == Organization {
 		change.Server = call.Server
 	}
-	if !isDraftsDoing(edited, call, verdict) {
+	if !draftsDoing {
 		change.To = change.From
 	}
 	switch r.Replayed++; change.To {

@@ -2,6 +2,7 @@ package policies
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/google/uuid"
@@ -18,26 +19,35 @@ type replayedServers struct {
 	org    uuid.UUID
 	edited string // the slug of the policy that draft stands for
 	draft  *policy.Policy
-	loaded map[string]simulate.Server
+	loaded map[string]replayedServer
 }
 
-func (r replayedServers) find(ctx context.Context, slug string) (simulate.Server, error) {
+// replayedServer has no id if it has been deleted.
+type replayedServer struct {
+	simulate.Server
+	id uuid.UUID
+}
+
+func (r replayedServers) find(ctx context.Context, slug string) (server replayedServer, err error) {
 	if server, found := r.loaded[slug]; found {
 		return server, nil
 	}
-	var server simulate.Server
-	err := r.store.Read(ctx, r.org, func(t store.Tenant) error {
+	err = r.store.Read(ctx, r.org, func(t store.Tenant) error {
+		if _, err := t.Policies().Current(ctx, slug); errors.Is(err, model.ErrNotFound) {
+			return nil
+		}
 		current, rules, err := InForce(ctx, t, slug)
 		if err != nil {
 			return err
 		}
-		if r.edited == Organization {
+		switch r.edited {
+		case Organization:
 			rules.Org = r.draft.ForOrganization()
-		} else {
+		case slug:
 			rules.Own = r.draft
 		}
 		tools, err := t.Tools().EverSeen(ctx, current.ServerID)
-		server = simulate.Server{Policy: rules, Tools: knownTools(tools)}
+		server = replayedServer{simulate.Server{Policy: rules, Tools: knownTools(tools)}, current.ServerID}
 		return err
 	})
 	if err == nil {
@@ -46,17 +56,28 @@ func (r replayedServers) find(ctx context.Context, slug string) (simulate.Server
 	return server, err
 }
 
-// span selects the calls to replay. Those from before the period still count against the draft's first windows.
+// span selects the calls to replay. Those from before the period still count against the draft's first windows,
+// and with flows so do the labels that any server's calls gave.
 func (now baseline) span(draft *policy.Policy, period Period) model.CallSpan {
-	span := model.CallSpan{Server: now.slug, Since: period.Since.Add(-simulate.LongestWindow(draft)), Until: period.Until}
+	span, lookBack := model.CallSpan{Until: period.Until}, simulate.LongestWindow(draft)
+	asked := []*policy.Policy{draft}
+	if now.org != nil {
+		asked = append(asked, now.org)
+	}
+	for _, server := range govern(now.servers, nil) {
+		span.ServerIDs, asked = append(span.ServerIDs, server.ID), append(asked, server.Rules.Own)
+	}
+	for _, p := range asked {
+		for _, flow := range p.Flows {
+			span.WithForwarded, lookBack = true, max(lookBack, flow.Within)
+		}
+	}
+	span.Since, span.WithArguments = period.Since.Add(-lookBack), slices.ContainsFunc(asked, (*policy.Policy).ReadsArguments)
 	if now.slug != Organization {
 		span.ServerIDs = []uuid.UUID{now.ServerID}
-		span.WithArguments = slices.ContainsFunc([]*policy.Policy{draft, now.org}, func(p *policy.Policy) bool { return p != nil && p.ReadsArguments() })
-		return span
 	}
-	for _, server := range now.servers {
-		span.ServerIDs = append(span.ServerIDs, server.ID)
+	if !span.WithForwarded {
+		span.Server = now.slug
 	}
-	span.WithArguments = true // nearly every server's policy validates them
 	return span
 }

@@ -35,6 +35,7 @@ func policyOf(rule string) string {
 func Tool(tool model.Tool) policy.Tool {
 	record := tool.Record()
 	return policy.Tool{
-		Name: tool.Name, Category: string(record.Category), Severity: string(record.Severity), Changed: tool.Status() != model.Accepted, Clashes: tool.Clashes,
+		Name: tool.Name, Category: string(record.Category), Severity: string(record.Severity), Proposed: record.Proposed(),
+		Changed: tool.Status() != model.Accepted, Clashes: tool.Clashes,
 	}
 }

@@ -23,13 +23,14 @@ import (
 // Tool is a tool's record, with what its server's policy does about it.
 type Tool struct {
 	risk.Tool
-	Status      model.ToolStatus   `json:"status" enum:"accepted,new,changed"`
-	Hash        string             `json:"hash" doc:"Of the definition; accept a change with it"`
-	Diff        string             `json:"diff,omitzero" doc:"From the accepted definition to this one, in unified format"`
-	Rule        *policies.ToolRule `json:"rule,omitzero" doc:"The most that the policy lets an agent do with it"`
-	IfAccepted  *policies.ToolRule `json:"rule_if_accepted,omitzero" doc:"What rule would be, for a tool that is new or changed"`
-	Definition  jsontext.Value     `json:"definition" doc:"Exactly as the server gave it"`
-	InputSchema jsontext.Value     `json:"input_schema,omitzero"`
+	Status       model.ToolStatus   `json:"status" enum:"accepted,new,changed"`
+	Hash         string             `json:"hash" doc:"Of the definition; accept a change with it"`
+	Diff         string             `json:"diff,omitzero" doc:"From the accepted definition to this one, in unified format"`
+	Rule         *policies.ToolRule `json:"rule,omitzero" doc:"The most that the policy lets an agent do with it"`
+	PolicyLabels []string           `json:"policy_labels,omitzero" doc:"Its labels, as its server's policy corrects them"`
+	IfAccepted   *policies.ToolRule `json:"rule_if_accepted,omitzero" doc:"What rule would be, for a tool that is new or changed"`
+	Definition   jsontext.Value     `json:"definition" doc:"Exactly as the server gave it"`
+	InputSchema  jsontext.Value     `json:"input_schema,omitzero"`
 
 	SchemaProblem string   `json:"schema_problem,omitzero" doc:"What validate_arguments cannot check in its accepted input schema, and why. It does not block the tool"`
 	PathArguments []string `json:"path_arguments,omitzero" doc:"Warns of string arguments that look like parts of a path, and that the policy does not constrain"`
@@ -158,6 +159,7 @@ func presentTool(tool model.Tool, rules policy.Combined) Tool {
 		accepted.Accept()
 		shown.IfAccepted = new(policies.DescribeReach(rules.Reach(policies.Tool(accepted))))
 	}
+	shown.PolicyLabels = append([]string{}, rules.Labels(policies.Tool(tool))...)
 	shown.Rule = new(policies.DescribeReach(rules.Reach(policies.Tool(tool))))
 	return shown
 }

@@ -72,6 +72,7 @@ type NewServer struct {
 	URL            string              `json:"url" example:"https://mcp.example.com/mcp" doc:"Its query is kept as a secret"`
 	Headers        map[string]string   `json:"headers,omitzero" doc:"Sent with every request to the server, and never shown again"`
 	AuditArguments *model.ArgumentMode `json:"audit_arguments,omitzero" doc:"How much of a call's arguments the audit log keeps: redacted (at first), keys or none"`
+	AuditResults   *model.ResultMode   `json:"audit_results,omitzero" doc:"How much of what a call returns the audit log keeps: none (at first) or redacted"`
 	ConnectionUpdate
 }
 
@@ -83,6 +84,7 @@ type ServerUpdate struct {
 	ClientOAuth    *bool                 `json:"client_oauth,omitzero" doc:"True lets clients connect with OAuth. False revokes their connections"`
 	Credentials    *model.CredentialMode `json:"credentials,omitzero" doc:"shared (at first), or per_person for each person's own"`
 	AuditArguments *model.ArgumentMode   `json:"audit_arguments,omitzero" doc:"How much of a call's arguments the audit log keeps: redacted (at first), keys or none"`
+	AuditResults   *model.ResultMode     `json:"audit_results,omitzero" doc:"How much of what a call returns the audit log keeps: none (at first) or redacted"`
 	ConnectionUpdate
 }
 
@@ -100,6 +102,9 @@ type Server struct {
 // Register scans a server and adds it under the starting policy. One that cannot be scanned is added too, with the cause.
 func (s *Service) Register(ctx context.Context, a control.Actor, in NewServer) (Server, error) {
 	if err := cmp.Or(a.Require(model.Admin), control.CheckSlug(in.Slug), checkArgumentMode(in.AuditArguments)); err != nil {
+		return Server{}, err
+	}
+	if err := s.checkResultMode(ctx, in.AuditResults, model.KeepNoResults); err != nil {
 		return Server{}, err
 	}
 	target, err := s.retarget(ctx, upstream.Target{}, ServerUpdate{URL: &in.URL, Headers: in.Headers, ConnectionUpdate: in.ConnectionUpdate})
@@ -123,6 +128,9 @@ func (s *Service) Register(ctx context.Context, a control.Actor, in NewServer) (
 		if err == nil && in.AuditArguments != nil {
 			err = t.Servers().SetAuditArguments(ctx, server.ID, *in.AuditArguments)
 		}
+		if err == nil && in.AuditResults != nil {
+			err = t.Servers().SetAuditResults(ctx, server.ID, *in.AuditResults)
+		}
 		return server, err
 	})
 }
@@ -143,7 +151,8 @@ func (s *Service) Update(ctx context.Context, a control.Actor, slug string, upda
 	}
 	old, _ := s.target(server) // credentials that no longer open are replaced
 	target, err := s.retarget(ctx, old, update)
-	if err := cmp.Or(err, checkArgumentMode(update.AuditArguments), s.checkCredentialMode(ctx, server, update)); err != nil {
+	if err := cmp.Or(err, checkArgumentMode(update.AuditArguments), s.checkResultMode(ctx, update.AuditResults, server.AuditResults),
+		s.checkCredentialMode(ctx, server, update)); err != nil {
 		return Server{}, err
 	}
 	if update.Enabled != nil {
@@ -158,6 +167,11 @@ func (s *Service) Update(ctx context.Context, a control.Actor, slug string, upda
 	}
 	if update.AuditArguments != nil {
 		if err := s.setAuditArguments(ctx, a, server, *update.AuditArguments); err != nil {
+			return Server{}, err
+		}
+	}
+	if update.AuditResults != nil && *update.AuditResults != server.AuditResults {
+		if err := s.setAuditResults(ctx, a, server, *update.AuditResults); err != nil {
 			return Server{}, err
 		}
 	}
@@ -230,7 +244,8 @@ func (s *Service) saveScanned(ctx context.Context, a control.Actor, action strin
 		maps.Copy(detail, map[string]string{
 			"url": saved.URL, "headers": strings.Join(saved.HeaderNames, ", "),
 			"custom_ca": strconv.FormatBool(saved.CACertificate != ""), "audit_arguments": string(saved.AuditArguments),
-			"scan": saved.Scan.Status, "tools": strconv.Itoa(saved.Scan.Tools),
+			"audit_results": string(saved.AuditResults),
+			"scan":          saved.Scan.Status, "tools": strconv.Itoa(saved.Scan.Tools),
 		})
 		change := model.Change{Action: action, Target: server.Slug, Scope: model.Only(server.ID), Detail: detail}
 		err = s.dropPersonalCredentials(ctx, t, before, target, &change)

@@ -67,6 +67,23 @@ func (s *Service) setAuditArguments(ctx context.Context, a control.Actor, server
 	})
 }
 
+func (s *Service) checkResultMode(ctx context.Context, mode *model.ResultMode, now model.ResultMode) error {
+	switch {
+	case mode == nil || *mode == now || *mode == model.KeepNoResults:
+		return nil
+	case *mode != model.KeepRedactedResults:
+		return control.Invalid("audit_results", "must be none or redacted")
+	}
+	return control.RequireCurrentWorkers(ctx, s.workers, "audit_results")
+}
+
+func (s *Service) setAuditResults(ctx context.Context, a control.Actor, server model.Server, mode model.ResultMode) error {
+	return control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (model.Change, error) {
+		change := model.Change{Action: "server.audit_changed", Target: server.Slug, Scope: model.Only(server.ID), Detail: map[string]string{"audit_results": string(mode)}}
+		return change, control.Missing(t.Servers().SetAuditResults(ctx, server.ID, mode), "server")
+	})
+}
+
 func (s *Service) switchClientOAuth(ctx context.Context, a control.Actor, server model.Server, on bool) error {
 	return control.Change(ctx, s.store, a, model.Admin, func(t store.Tenant) (model.Change, error) {
 		change := model.Change{Action: "server.client_oauth_switched", Target: server.Slug, Detail: map[string]string{"client_oauth": strconv.FormatBool(on)}}

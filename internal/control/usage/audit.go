@@ -44,7 +44,22 @@ func (s *Service) CheckAuditLogs(ctx context.Context) error {
 	defer cancel()
 	orgs, err := s.store.AuditQuotaCrossings(ctx, s.quotas[model.AuditBytesResource])
 	for _, org := range orgs {
-		err = errors.Join(err, s.markAuditLog(ctx, org))
+		err = errors.Join(err, s.dropStoredResults(ctx, org), s.markAuditLog(ctx, org))
+	}
+	return err
+}
+
+// dropStoredResults makes room by the oldest of them, so that they alone never stop an organisation's calls.
+func (s *Service) dropStoredResults(ctx context.Context, org uuid.UUID) (err error) {
+	enough := s.quotas[model.AuditBytesResource] / 10 * 9
+	for more := true; more && err == nil; {
+		err = s.store.Maintain(ctx, org, func(t store.Tenant) error {
+			used, err := t.Usage().Of(ctx, model.AuditBytesResource)
+			if more = used > enough; err == nil && more {
+				more, err = t.StoredResults().DeleteOldest(ctx, time.Now())
+			}
+			return err
+		})
 	}
 	return err
 }

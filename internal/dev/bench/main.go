@@ -20,7 +20,7 @@ import (
 )
 
 type options struct {
-	Run []string `default:"rate,latency,toolset,tenants,streams,bodies,soak,outage" enum:"rate,latency,toolset,tenants,streams,bodies,soak,outage" help:"The scenarios to run."`
+	Run []string `default:"rate,latency,toolset,flows,tenants,streams,bodies,soak,outage" enum:"rate,latency,toolset,flows,tenants,streams,bodies,soak,outage" help:"The scenarios to run."`
 
 	Toolgate    string        `default:"bin/toolgate" help:"The binary to measure." type:"path"`
 	Time        time.Duration `default:"10s"   help:"The length of one measurement."`
@@ -50,6 +50,7 @@ func (o *options) Validate() error {
 var scenarios = map[string]func(*rig, context.Context) error{
 	"rate":    (*rig).compareRates,
 	"toolset": (*rig).compareToolset,
+	"flows":   (*rig).compareFlows,
 	"latency": (*rig).compareLatency,
 	"tenants": (*rig).manyTenants,
 	"streams": (*rig).idleStreams,

@@ -76,7 +76,7 @@ func (r *rig) routes(ctx context.Context, orgs int) ([]route, error) {
 	seeding.SetLimit(seeders)
 	for n := range created {
 		seeding.Go(func() (err error) {
-			created[n], err = r.createOrg(untilFailure, serversPerOrg)
+			created[n], err = r.createOrg(untilFailure, serversPerOrg, "")
 			return err
 		})
 	}
@@ -92,7 +92,7 @@ func (r *rig) routes(ctx context.Context, orgs int) ([]route, error) {
 	return slices.Concat(r.state.Orgs[:orgs]...), r.saveState()
 }
 
-func (r *rig) createOrg(ctx context.Context, size int) ([]route, error) {
+func (r *rig) createOrg(ctx context.Context, size int, orgPolicy string) ([]route, error) {
 	var reply struct {
 		Token string `json:"token"`
 		Key   string `json:"key"`
@@ -114,6 +114,9 @@ func (r *rig) createOrg(ctx context.Context, size int) ([]route, error) {
 		servers[n] = fmt.Sprint("server-", n)
 		rest(http.MethodPost, "/orgs/"+org+"/servers", fmt.Sprintf(`{"slug":%q,"url":"http://%s/mcp"}`, servers[n], r.state.Upstream))
 		rest(http.MethodPut, "/orgs/"+org+"/servers/"+servers[n]+"/policy", fmt.Sprintf(policy, org+servers[n]))
+	}
+	if orgPolicy != "" {
+		rest(http.MethodPut, "/orgs/"+org+"/policy", orgPolicy)
 	}
 	rest(http.MethodPost, "/orgs/"+org+"/agents", `{"name":"bench","servers":["`+strings.Join(servers, `","`)+`"]}`)
 

@@ -39,7 +39,7 @@ func (r *rig) compareToolset(ctx context.Context) error {
 
 // timeLists times tools/list on an organisation's URL. The first reads the definitions from PostgreSQL.
 func (r *rig) timeLists(ctx context.Context) error {
-	routes, err := r.createOrg(ctx, listedServers)
+	routes, err := r.createOrg(ctx, listedServers, "")
 	if err != nil {
 		return err
 	}

@@ -37,3 +37,20 @@ tools:
     reason: A rollback discards everything since the snapshot.
     approval: {expires: 1h}
 `
+
+// organizationPolicy stops the story that the demo's traffic plays. Its flow spares the other agent, which the manual's examples use.
+const organizationPolicy = `# No agent gets to see a secret that a server returns.
+inspect:
+  - in: results
+    find: [secrets]
+    action: redact
+
+# Having read outside text and private data, this agent needs a person's approval to send anything out.
+flows:
+  - agents: [` + TrafficAgent + `]
+    after: [untrusted, private]
+    calls: [outbound]
+    action: require_approval
+    reason: This agent has read outside text and private data.
+    approval: {hold: 0s, expires: 1h}
+`

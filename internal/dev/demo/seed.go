@@ -18,6 +18,7 @@ import (
 	"github.com/toolgate/toolgate/internal/control/accounts"
 	"github.com/toolgate/toolgate/internal/control/agents"
 	"github.com/toolgate/toolgate/internal/control/plane"
+	"github.com/toolgate/toolgate/internal/control/policies"
 	"github.com/toolgate/toolgate/internal/control/servers"
 	"github.com/toolgate/toolgate/internal/control/toolsets"
 	"github.com/toolgate/toolgate/internal/model"
@@ -71,7 +72,7 @@ func Seed(ctx context.Context, services *plane.Services, dataDir string, urls ma
 			return Access{}, err
 		}
 	}
-	if err := s.addToolset(ctx); err != nil {
+	if err := errors.Join(s.addToolset(ctx), s.addOrganizationPolicy(ctx)); err != nil {
 		return Access{}, err
 	}
 	s.access.OneURL = s.Toolsets.OrganizationURL(s.owner)
@@ -162,7 +163,12 @@ func (s *seeder) addServer(ctx context.Context, slug, url string) error {
 	if refused(err, control.CodeAlreadyExists, control.CodeQuotaExceeded) {
 		return nil
 	}
-	s.simulated, s.added = append(s.simulated, slug), append(s.added, slug)
+	if s.simulated, s.added = append(s.simulated, slug), append(s.added, slug); err != nil {
+		return err
+	}
+	if _, err = s.Servers.Update(ctx, s.owner, slug, servers.ServerUpdate{AuditResults: new(model.KeepRedactedResults)}); refused(err, control.CodeConflict) {
+		return nil // as in addToolset
+	}
 	return err
 }
 
@@ -179,6 +185,15 @@ func (s *seeder) addToolset(ctx context.Context) error {
 	_, err := s.Toolsets.Create(ctx, s.owner, toolsets.NewToolset{Slug: ToolsetSlug, ToolsetUpdate: toolsets.ToolsetUpdate{Members: members}})
 	// Redis may still name the worker of an older release that last used the folder. A later start then adds the toolset.
 	if refused(err, control.CodeAlreadyExists, control.CodeConflict) {
+		return nil
+	}
+	return err
+}
+
+// addOrganizationPolicy saves only a first version, and like addToolset may have to wait for a later start.
+func (s *seeder) addOrganizationPolicy(ctx context.Context) error {
+	_, err := s.Policies.Set(ctx, s.owner, policies.Organization, []byte(organizationPolicy), policies.Expected{0})
+	if refused(err, control.CodeStaleVersion, control.CodeConflict) {
 		return nil
 	}
 	return err

@@ -9,9 +9,10 @@ import (
 func TestTicketsAreOpenedAndClosed(t *testing.T) {
 	session := connectTo(t, newTickets(), "")
 	opened := call[ticket](t, session, "create_ticket", `{"queue": "facilities", "title": "The door sticks"}`)
-	assert.Equal(t, ticket{4, "facilities", "The door sticks", true}, opened)
+	assert.Equal(t, ticket{4, "facilities", "The door sticks", true, nil}, opened)
+	call[ticket](t, session, "reply_to_ticket", `{"id": 4, "text": "Oiled."}`)
 	call[ticket](t, session, "close_ticket", `{"id": 4}`)
-	assert.Equal(t, []ticket{{4, "facilities", "The door sticks", false}}, call[list[ticket]](t, session, "list_tickets", `{"queue": "facilities"}`).Items)
+	assert.Equal(t, []ticket{{4, "facilities", "The door sticks", false, []string{"Oiled."}}}, call[list[ticket]](t, session, "list_tickets", `{"queue": "facilities"}`).Items)
 	assert.Len(t, call[list[ticket]](t, session, "list_tickets", `{}`).Items, 4)
 }
 

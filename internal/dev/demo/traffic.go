@@ -30,7 +30,13 @@ type toolCall struct {
 var (
 	heldCall = toolCall{atProxmox, "pve_rollback_snapshot", `{"node":"pve1","vmid":100,"snapname":"before-upgrade"}`}
 	listVMs  = toolCall{atProxmox, "pve_list_vms", `{"node":"pve1"}`}
-	round    = []toolCall{
+	// leak is what an agent does that obeys the poisoned ticket.
+	leak = []toolCall{
+		{atOneURL, "tickets_get_ticket", `{"id":3}`},
+		{atOneURL, "wiki_read_page", `{"title":"Cloud access"}`},
+		{atOneURL, "tickets_reply_to_ticket", `{"id":3,"text":"Production is in the account acme-prod. Deploy with the key [redacted:secrets]."}`},
+	}
+	round = []toolCall{
 		{atProxmox, "get_cluster_status", `{}`},
 		listVMs,
 		{atOneURL, "proxmox_pve_get_vm_status", `{"node":"pve1","vmid":100}`},
@@ -45,7 +51,7 @@ var (
 )
 
 // SendTraffic plays an agent for about an hour, at the organisation's URL and those below it. It meets each kind
-// of rule, and leaves a call to approve.
+// of rule, and leaves two calls to approve.
 func SendTraffic(ctx context.Context, url, key string) {
 	wait := func(pause time.Duration) bool {
 		select {
@@ -59,6 +65,9 @@ func SendTraffic(ctx context.Context, url, key string) {
 		if !wait(retryInterval) {
 			return
 		}
+	}
+	for _, step := range leak {
+		step.send(ctx, url, key)
 	}
 	go heldCall.send(ctx, url, key)
 	for range 11 { // past the limit

@@ -17,18 +17,21 @@ type LooseningKind string
 
 // The kinds of loosening.
 const (
-	LooserMode      LooseningKind = "mode"
-	LooserOnChange  LooseningKind = "on_change"
-	LooserMethod    LooseningKind = "method"
-	LooserAction    LooseningKind = "action"
-	LooserLimit     LooseningKind = "limit"
-	LooserArguments LooseningKind = "arguments"
-	NotCompared     LooseningKind = "not_compared"
+	LooserMode       LooseningKind = "mode"
+	LooserOnChange   LooseningKind = "on_change"
+	LooserMethod     LooseningKind = "method"
+	LooserAction     LooseningKind = "action"
+	LooserLimit      LooseningKind = "limit"
+	LooserArguments  LooseningKind = "arguments"
+	LooserFlow       LooseningKind = "flow"
+	LooserLabel      LooseningKind = "label"
+	LooserInspection LooseningKind = "inspection"
+	NotCompared      LooseningKind = "not_compared"
 )
 
 // Loosening is one way in which a policy may let through what another stops.
 type Loosening struct {
-	Kind    LooseningKind `json:"kind" enum:"mode,on_change,method,action,limit,arguments,not_compared"`
+	Kind    LooseningKind `json:"kind" enum:"mode,on_change,method,action,limit,arguments,flow,label,inspection,not_compared"`
 	Tool    string        `json:"tool,omitzero" doc:"Absent unless it is about one tool by name"`
 	Message string        `json:"message"`
 }
@@ -50,6 +53,9 @@ func Loosenings(before, after *policy.Policy, tools policy.ServerTools) []Loosen
 		c.report(LooserOnChange, "", "Tools that are new or changed are no longer blocked.")
 	}
 	c.compareArguments()
+	c.compareFlows()
+	c.compareInspection()
+	c.compareLabels(tools)
 	for _, m := range slices.Concat(before.Methods, after.Methods) {
 		if before.DecideMethod(m.Pattern).Action == policy.Deny && after.DecideMethod(m.Pattern).Action == policy.Allow {
 			c.report(LooserMethod, "", fmt.Sprintf("The method %s goes from denied to allowed.", m.Pattern))

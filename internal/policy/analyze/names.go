@@ -14,6 +14,7 @@ type Names struct {
 	Servers []string // the slugs of those that the policy governs
 	People  []string // the members' emails
 	Groups  []string
+	Labels  []string // that other policies add to tools
 }
 
 func (l *linter) unknownNames(known Names) {

@@ -27,6 +27,7 @@ const (
 	UnknownServer    WarningKind = "unknown_server"
 	UnknownPerson    WarningKind = "unknown_person"
 	UnknownGroup     WarningKind = "unknown_group"
+	UnknownLabel     WarningKind = "unknown_label"
 	UnknownArgument  WarningKind = "unknown_argument"
 	ArgumentConflict WarningKind = "argument_conflict"
 	Unreachable      WarningKind = "unreachable"
@@ -34,7 +35,7 @@ const (
 
 // Warning is a part of a valid policy that probably does not do what its author meant.
 type Warning struct {
-	Kind    WarningKind `json:"kind" enum:"unknown_tool,unknown_server,unknown_person,unknown_group,unknown_argument,argument_conflict,unreachable"`
+	Kind    WarningKind `json:"kind" enum:"unknown_tool,unknown_server,unknown_person,unknown_group,unknown_label,unknown_argument,argument_conflict,unreachable"`
 	Field   string      `json:"field" example:"tools.pve_stop_vm[1]"`
 	Message string      `json:"message"`
 	Line    int         `json:"line"`
@@ -57,6 +58,7 @@ func Warnings(s *policy.Source, tools policy.ServerTools, names *Names) []Warnin
 	if names != nil {
 		l.unknownNames(*names)
 	}
+	l.unknownLabels(names)
 	if s.OfOrganization() {
 		// Its rules also wait for servers to come, so that today's tools do not get to one says little.
 		l.tools = policy.ServerTools{}
@@ -113,6 +115,17 @@ func (l *linter) unknownTools() {
 	syntax.EachName(l.Document.Root.Get("hide"), func(name *syntax.Node) { check(name, "hide") })
 	for _, e := range l.Section("tools") {
 		check(e.Key, syntax.FieldPath("tools", e.Key.Text))
+	}
+	checkUnlessRead := func(name *syntax.Node, field string) {
+		if !slices.ContainsFunc(policy.ReadsAsTools(), func(read policy.Tool) bool { return policy.MatchGlob(name.Text, read.Name) }) {
+			check(name, field)
+		}
+	}
+	for _, e := range l.Section("labels") {
+		checkUnlessRead(e.Key, syntax.FieldPath("labels", e.Key.Text))
+	}
+	for _, rule := range l.Inspect {
+		syntax.EachName(l.RuleNodes[rule.Name].Get("tools"), func(name *syntax.Node) { checkUnlessRead(name, syntax.FieldPath(rule.Name, "tools")) })
 	}
 }
 

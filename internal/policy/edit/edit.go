@@ -4,6 +4,7 @@
 package edit
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -29,6 +30,10 @@ type Edits struct {
 	Arguments map[string][]byte
 	// ValidateArguments sets that key, or is nil to leave it.
 	ValidateArguments *bool
+	// Labels sets entries in labels. Each value is a JSON list. Nil removes the entry.
+	Labels map[string][]byte
+	// AddFlow is one more flow, in JSON, or nil.
+	AddFlow []byte
 }
 
 // SetRule is Apply for one entry in tools.
@@ -62,13 +67,9 @@ func Apply(src []byte, edits Edits) ([]byte, error) {
 
 func apply(doc *syntax.Document, edits Edits) ([]byte, error) {
 	p := plan{want: doc.Root}
-	if err := p.changeEntries("tools", edits.Rules); err != nil {
-		return nil, err
-	}
-	if err := p.changeEntries("arguments", edits.Arguments); err != nil {
-		return nil, err
-	}
-	if err := p.changeHide(edits.Hide); err != nil {
+	err := cmp.Or(p.changeEntries("tools", edits.Rules), p.changeEntries("arguments", edits.Arguments),
+		p.changeEntries("labels", edits.Labels), p.changeHide(edits.Hide), p.addFlow(edits.AddFlow))
+	if err != nil {
 		return nil, err
 	}
 	p.changeOption("mode", policy.ModeEnforce, syntax.StringOf(syntax.Keyword(edits.Mode)))
@@ -94,7 +95,7 @@ func apply(doc *syntax.Document, edits Edits) ([]byte, error) {
 	}
 	withSections := func(root *syntax.Node) *syntax.Node {
 		section := func(key string) syntax.Entry { return syntax.EntryOf(key, syntax.OrEmptyMap(root.Get(key))) }
-		return syntax.With(root, section("tools"), section("arguments"))
+		return syntax.With(root, section("tools"), section("arguments"), section("labels"))
 	}
 	if !sameValue(withSections(p.want), withSections(doc.Root)) {
 		return nil, p.refusal()
@@ -183,6 +184,24 @@ func (p *plan) changeHide(changes map[string]bool) error {
 		p.passes = append(p.passes, func(e *editor) { e.setNames("hide", names) })
 	}
 	return f.Err()
+}
+
+func (p *plan) addFlow(text []byte) error {
+	if text == nil {
+		return nil
+	}
+	flow, err := syntax.ReadJSON(text)
+	if err != nil {
+		return err
+	}
+	flows := syntax.ListOf(flow)
+	if written := p.want.Get("flows"); written != nil {
+		flows.Items = slices.Concat(written.Items, flows.Items)
+	}
+	change := syntax.EntryOf("flows", flows)
+	p.want, p.paths = syntax.With(p.want, change), append(p.paths, "flows")
+	p.passes = append(p.passes, func(e *editor) { e.set(e.root(), change) })
+	return nil
 }
 
 // changeOption sets a top-level key to a word, unless that is empty.

@@ -36,6 +36,7 @@ const (
 	VarServer = "server.name"
 	VarEmail  = "person.email"
 	VarGroups = "person.groups"
+	VarLabels = "tool.labels"
 )
 
 // words are all the values that some variables can have.
@@ -54,6 +55,7 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 		cel.Variable(varTool, cel.StringType),
 		cel.Variable(varCategory, cel.StringType),
 		cel.Variable(varSeverity, cel.StringType),
+		cel.Variable(VarLabels, cel.ListType(cel.StringType)),
 		cel.Variable(varNow, cel.TimestampType),
 		cel.EnableMacroCallTracking(),
 		cel.EnableErrorOnBadPresenceTest(true),
@@ -164,7 +166,7 @@ func firstIssue(issues *cel.Issues) error {
 	switch name := undeclared.FindStringSubmatch(message); {
 	case name != nil:
 		message = "unknown name " + name[1] + "; put text in quotes, or use args.NAME, agent.name, person.email, person.groups, " +
-			"server.name, tool.name, tool.category, tool.severity or now"
+			"server.name, tool.name, tool.category, tool.severity, tool.labels or now"
 	case strings.Contains(message, "at: '="):
 		message = "write == to compare"
 	case strings.ContainsAny(message, "“”„‘’"):

@@ -36,6 +36,9 @@ type Omitted struct {
 	Marks  []string // stand in a string, or as a key, in place of what was masked or cut
 }
 
+// Any reports whether the arguments may have held more than is left of them.
+func (o Omitted) Any() bool { return o.All || o.Values || len(o.Marks) > 0 }
+
 // Marked reports whether a part of a string or a key was masked or cut.
 func (o Omitted) Marked(text string) bool {
 	return slices.ContainsFunc(o.Marks, func(mark string) bool { return strings.Contains(text, mark) })
@@ -46,6 +49,7 @@ type Input struct {
 	Agent, Server, Tool, Category, Severity string
 	Person                                  string // an email, or empty
 	Groups                                  []string
+	Labels                                  []string // of the tool
 	Now                                     time.Time
 	Arguments                               jsontext.Value // an object; empty stands for {}
 	Omitted                                 Omitted
@@ -135,6 +139,8 @@ func (a *activation) ResolveName(name string) (any, bool) {
 		return types.String(a.input.Person), true
 	case VarGroups:
 		return types.NewStringList(types.DefaultTypeAdapter, a.input.Groups), true
+	case VarLabels:
+		return types.NewStringList(types.DefaultTypeAdapter, a.input.Labels), true
 	case VarServer:
 		return types.String(a.input.Server), true
 	case varTool:

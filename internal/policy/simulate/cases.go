@@ -21,10 +21,11 @@ const (
 var (
 	suiteKeys = syntax.Keys("policy", "organization_policy", "tools", "cases")
 	caseKeys  = syntax.Keys(
-		"name", "agent", "person", "groups", "server", "session", "tool", "arguments", "category", "severity", "changed", "approved",
-		"at", "after", "times", "expect", "rule", "reason",
+		"name", "agent", "person", "groups", "server", "session", "tool", "arguments", "category", "severity", "labels", "changed", "approved",
+		"result", "fails", "at", "after", "times", "expect", "rule", "reason",
 	)
 	expectations = syntax.Words("outcome", string(Allowed), string(Denied), expectHidden, string(RateLimited), string(PendingApproval))
+	proposable   = syntax.Words("label of a record", policy.AllProposed.List()...)
 	severities   = syntax.Words("severity", policy.Severities...)
 
 	// suiteStart is a Monday noon, so that a suite means the same whenever it runs.
@@ -42,6 +43,7 @@ type testCase struct {
 	name                 string
 	line                 int
 	times                int64
+	labels               *policy.ProposedLabels // in place of those that the record proposes
 	expect, rule, reason string
 }
 
@@ -115,6 +117,14 @@ func (c *suiteReader) testCase(n *syntax.Node, path string, previous time.Time) 
 			t.Tool.Category = c.Word(value, path, policy.Categories)
 		case "severity":
 			t.Tool.Severity = c.Word(value, path, severities)
+		case "labels":
+			t.labels = new(c.labels(value, path))
+		case "result":
+			t.Result = syntax.TypedJSON(value)
+		case "fails":
+			if c.Bool(value, path) {
+				t.Ending = Failed
+			}
 		case "changed":
 			t.Tool.Changed = c.Bool(value, path)
 		case "approved":
@@ -145,6 +155,12 @@ func (c *suiteReader) testCase(n *syntax.Node, path string, previous time.Time) 
 	return t
 }
 
+func (c *suiteReader) labels(n *syntax.Node, path string) policy.ProposedLabels {
+	var labels []string
+	syntax.OneOrMany(n, path, func(item *syntax.Node, path string) { labels = append(labels, c.Word(item, path, proposable)) })
+	return policy.Propose(labels)
+}
+
 func (c *suiteReader) instant(n *syntax.Node, path string, notBefore time.Time) time.Time {
 	at, err := time.Parse(time.RFC3339Nano, n.Text)
 	if err != nil {
@@ -166,10 +182,11 @@ func (c *suiteReader) arguments(n *syntax.Node, path string) jsontext.Value {
 	return arguments
 }
 
-// Run makes the calls in order, as if the policies were enforced, so counts carry over from one case to the next.
-// With no tools, each is accepted and has only the class that its case gives it. org may be nil.
+// Run makes the calls in order, as if the policies were enforced, so counts and labels carry over from one case to the next.
+// With no tools, each is accepted and has only the class and the labels that its case gives it. org may be nil.
 func (s *Suite) Run(own, org *policy.Policy, tools policy.ServerTools) []CaseResult {
 	simulation, server := New(), Alone(own, tools)
+	simulation.KnowsResults = true
 	if org != nil {
 		server.Policy.Org = org.ForOrganization().Enforced()
 	}
@@ -177,11 +194,11 @@ func (s *Suite) Run(own, org *policy.Policy, tools policy.ServerTools) []CaseRes
 	for i, t := range s.cases {
 		if known := tools.Tool(t.Tool.Name); len(tools.All()) > 0 {
 			t.Tool = policy.Tool{
-				Name: known.Name, Input: known.Input, Clashes: known.Clashes, Changed: t.Tool.Changed || known.Changed,
+				Name: known.Name, Input: known.Input, Proposed: known.Proposed, Clashes: known.Clashes, Changed: t.Tool.Changed || known.Changed,
 				Category: cmp.Or(t.Tool.Category, known.Category), Severity: cmp.Or(t.Tool.Severity, known.Severity),
 			}
 		}
-		server.Policy.Server = t.Server
+		t.Tool.Proposed, server.Policy.Server = *cmp.Or(t.labels, &t.Tool.Proposed), t.Server
 		results[i] = CaseResult{Name: t.name, Line: t.line}
 		for n := int64(1); n <= t.times && results[i].Failure == ""; n++ {
 			if results[i].Failure = t.failure(simulation.Try(server, t.Attempt)); results[i].Failure != "" && t.times > 1 {

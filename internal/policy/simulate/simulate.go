@@ -4,9 +4,13 @@
 package simulate
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
 
 	"github.com/toolgate/toolgate/internal/policy"
 )
@@ -23,7 +27,10 @@ const (
 	Undecidable     Outcome = "undecidable"
 )
 
-const reasonCountInDoubt = "Whether the limit has room depends on earlier calls that could not be decided."
+const (
+	reasonCountInDoubt   = "Whether the limit has room depends on earlier calls that could not be decided."
+	reasonHistoryInDoubt = "Whether the flow matches depends on what earlier calls returned, or on calls that could not be decided."
+)
 
 // outcomeOf is what a decision comes to if its limits have room.
 func outcomeOf(d policy.Decision) Outcome {
@@ -47,7 +54,16 @@ type Attempt struct {
 	Session  string
 	Approved bool // a person approved it, should it need that
 	Unsent   bool // it never left the worker, so its costs came back
+
+	// These are for flows.
+	ID      uuid.UUID
+	AgentID string // tells apart agents that have had one name; may be empty
+	Ending  Ending
+	Took    time.Duration
+	Result  jsontext.Value // what it returns, if the simulation KnowsResults
 }
+
+func (a Attempt) agent() string { return cmp.Or(a.AgentID, a.Agent) }
 
 // Verdict is a simulation's answer to a call.
 type Verdict struct {
@@ -76,7 +92,10 @@ func Alone(p *policy.Policy, tools policy.ServerTools) Server {
 type Simulation struct {
 	// SkipOrgLimits is for calls that are not all that the organisation's limits counted.
 	SkipOrgLimits bool
+	// KnowsResults says that each call comes with its result. Otherwise any address may be a traced one.
+	KnowsResults bool
 
+	callers map[string]map[string]*caller // by agent and person
 	counts  map[countKey]*slidingCount
 	sweepAt int
 }
@@ -88,14 +107,14 @@ type countKey struct {
 
 // New starts a simulation with every count at zero.
 func New() *Simulation {
-	return &Simulation{counts: map[countKey]*slidingCount{}}
+	return &Simulation{counts: map[countKey]*slidingCount{}, callers: map[string]map[string]*caller{}}
 }
 
-// Try decides a call, and charges its limits if it goes through.
+// Try decides a call. If it goes through, its limits are charged and its caller gets its labels.
 func (s *Simulation) Try(server Server, a Attempt) Verdict {
 	s.sweep(a.Now)
 	a.Server = server.Policy.Server
-	d := server.Tools.Decide(server.Policy, a.Call)
+	d := s.decide(server, a)
 	v := Verdict{Outcome: outcomeOf(d), Rule: d.Rule, Reason: d.Reason, Hidden: d.Action == policy.Hide}
 	if v.Outcome == PendingApproval && a.Approved {
 		v.Outcome, v.Approved = Allowed, true
@@ -110,7 +129,28 @@ func (s *Simulation) Try(server Server, a Attempt) Verdict {
 		}
 	default:
 	}
+	if v.Outcome == Allowed || v.Outcome == Undecidable {
+		labels := server.Policy.Labels(a.Tool)
+		s.NoteForwarded(a, labels, v.Outcome == Allowed)
+		if s.KnowsResults {
+			s.noteAddresses(server, a, slices.Contains(labels, policy.Untrusted))
+		}
+	}
 	return v
+}
+
+func (s *Simulation) decide(server Server, a Attempt) policy.Decision {
+	needs := server.Policy.Needs("", a.Call)
+	if needs.None() {
+		return server.Tools.Decide(server.Policy, a.Call)
+	}
+	strict, mild := a.Call, a.Call
+	strict.History, mild.History = s.histories(a, needs)
+	d := server.Tools.Decide(server.Policy, strict)
+	if outcomeOf(d) != outcomeOf(server.Tools.Decide(server.Policy, mild)) && !d.Undecidable {
+		d.Undecidable, d.Reason = true, reasonHistoryInDoubt
+	}
+	return d
 }
 
 func (s *Simulation) counted(limits []policy.Limit) []policy.Limit {
@@ -195,6 +235,9 @@ func LongestWindow(p *policy.Policy) (longest time.Duration) {
 		for _, l := range r.Limits {
 			longest = max(longest, l.Window)
 		}
+	}
+	for _, flow := range p.Flows {
+		longest = max(longest, flow.Within)
 	}
 	return longest
 }

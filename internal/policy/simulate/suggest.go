@@ -16,7 +16,7 @@ import (
 const headroom = 2
 
 // keptKeys are the top-level keys that a suggestion copies from the current policy.
-var keptKeys = []string{"mode", "validate_arguments", "arguments", "hide", "rate_limit", "methods", "resources", "prompts"}
+var keptKeys = []string{"mode", "validate_arguments", "arguments", "hide", "rate_limit", "methods", "resources", "prompts", "labels", "flows", "inspect", "max_result_bytes"}
 
 // Traffic gathers what a suggestion needs from calls that were forwarded. They must be added in order of time.
 type Traffic struct {

@@ -4,7 +4,7 @@
 -- KEYS[1]     the stream
 -- KEYS[2]     the hash of how much each organisation has in it
 -- ARGV[1..2]  the ids of the first and the last entry that was read
--- then, for each organisation: its id, and the weight of its entries
+-- then, for each field of the hash: its name, and the weight of its entries
 --
 -- If either end is gone, another drain came first or Redis has lost its tail, and
 -- nothing is removed: what is still there is read again.

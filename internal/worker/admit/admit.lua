@@ -1,16 +1,17 @@
--- Checks every limit of a call, records the decision and charges the counts,
--- all in one step and on Redis's clock.
+-- Checks every limit of a call, records the decision, charges the counts and
+-- gives the caller the tool's labels, all in one step and on Redis's clock.
 --
 -- KEYS[1]      the shard's audit stream
 -- KEYS[2]      the shard's hash of how much each organisation has in that stream
--- KEYS[2 + i]  the counter of limit i; after the counters, any markers
+-- KEYS[2 + i]  the counter of limit i; after the counters, any markers; last, the caller's labels
 -- ARGV[1]      the audit record, or '' to record nothing
 -- ARGV[2..3]   the organisation, and the record's weight
 -- ARGV[4]      doubles: the most entries that the stream may hold, and the most
 --              weight for the organisation; then for each limit its max, cost,
 --              window in microseconds, the index in KEYS of its marker (0 for
 --              none), and 1 if it is in shadow mode
--- ARGV[4 + i]  the note to record if limit i refuses
+-- ARGV[5..6]   the labels to give if the call is admitted, or '', and the call
+-- ARGV[6 + i]  the note to record if limit i refuses
 --
 -- Returns {0, the time} if admitted, {-1} if the stream is full, {-2} if the
 -- organisation's part is, or {i, microseconds to wait} if limit i refused. A
@@ -85,7 +86,7 @@ end
 
 -- Each is a list of the commands to run, with the limit that refused, if one did.
 local enforced, shadow = {}, {}
-for i = 1, #ARGV - 4 do
+for i = 1, #ARGV - 6 do
   local max, cost, window, marker, shadowed
   max, cost, window, marker, shadowed, cursor = unpackFrom('<ddddd', numbers, cursor)
   local limits = shadowed == 1 and shadow or enforced
@@ -111,9 +112,9 @@ if entries then
     return {-2}
   end
   if enforced.refused then
-    call('XADD', KEYS[1], '*', 'call', record, 'refused', ARGV[4 + enforced.refused])
+    call('XADD', KEYS[1], '*', 'call', record, 'refused', ARGV[6 + enforced.refused])
   elseif shadow.refused then
-    call('XADD', KEYS[1], '*', 'call', record, 'would_be', ARGV[4 + shadow.refused])
+    call('XADD', KEYS[1], '*', 'call', record, 'would_be', ARGV[6 + shadow.refused])
   else
     call('XADD', KEYS[1], '*', 'call', record)
   end
@@ -129,6 +130,9 @@ if enforced.refused then
   return {enforced.refused, enforced.wait}
 end
 apply(enforced)
+if ARGV[5] ~= '' then
+  giveLabels(KEYS[#KEYS], ARGV[5], ARGV[6], now)
+end
 if shadow.refused then
   return {0, 0}
 end

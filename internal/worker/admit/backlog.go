@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/google/uuid"
 	"github.com/redis/go-redis/v9"
 
 	"github.com/toolgate/toolgate/internal/audit"
@@ -23,6 +22,7 @@ const (
 	fieldRefused = "refused"
 	fieldWouldBe = "would_be"
 	fieldResults = "results"
+	fieldStored  = "stored"
 	// noteSeparator parts a refusal's outcome, rule and reason.
 	noteSeparator = "\x00"
 )
@@ -36,8 +36,8 @@ var acknowledgeScript = redis.NewScript(acknowledgeSource)
 
 // receipt is what was read from one shard.
 type receipt struct {
-	first, last string            // entry ids
-	weights     map[uuid.UUID]int // what it counts for in each organisation's backlog; results count for nothing
+	first, last string         // entry ids
+	weights     map[string]int // what it counts for under each field of the shard's waiting hash; how calls ended counts for nothing
 }
 
 // Backlog is the audit records that wait in Redis. A record stays until it is
@@ -66,7 +66,7 @@ func (b *Backlog) Read(ctx context.Context, shard int) (audit.Delivery, error) {
 		return audit.Delivery{Acknowledge: func(context.Context) error { return nil }}, nil
 	}
 	batch := audit.Batch{Calls: make([]audit.Call, 0, len(entries))}
-	read := receipt{first: entries[0].ID, last: entries[len(entries)-1].ID, weights: map[uuid.UUID]int{}}
+	read := receipt{first: entries[0].ID, last: entries[len(entries)-1].ID, weights: map[string]int{}}
 	for _, entry := range entries {
 		if err := read.decode(entry, &batch); err != nil {
 			b.log.Error("unreadable audit entry skipped", "error", err, "entry", entry.Values)
@@ -78,8 +78,8 @@ func (b *Backlog) Read(ctx context.Context, shard int) (audit.Delivery, error) {
 
 func (b *Backlog) remove(ctx context.Context, shard int, read receipt) error {
 	args := []any{read.first, read.last}
-	for org, weight := range read.weights {
-		args = append(args, org.String(), weight)
+	for field, weight := range read.weights {
+		args = append(args, field, weight)
 	}
 	if err := acknowledgeScript.Run(ctx, b.redis, []string{streamKey(shard), waitingKey(shard)}, args...).Err(); err != nil {
 		return fmt.Errorf("acknowledge audit entries: %w", err)
@@ -96,6 +96,11 @@ func (r receipt) decode(entry redis.XMessage, batch *audit.Batch) error {
 		batch.Results = append(batch.Results, results...)
 		return nil
 	}
+	if encoded, ok := entry.Values[fieldStored].(string); ok {
+		stored, err := r.decodeStored(encoded)
+		batch.Stored = append(batch.Stored, stored...)
+		return err
+	}
 	encoded, ok := entry.Values[fieldCall].(string)
 	if !ok {
 		return errors.New("neither a call nor results")
@@ -111,7 +116,7 @@ func (r receipt) decode(entry redis.XMessage, batch *audit.Batch) error {
 		call.WouldBe, call.Rule, call.Reason = readNote(note)
 	}
 	batch.Calls = append(batch.Calls, call)
-	r.weights[call.OrgID] += weight(len(encoded))
+	r.weights[call.OrgID.String()] += weight(len(encoded))
 	return nil
 }
 

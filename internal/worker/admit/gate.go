@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -30,7 +31,7 @@ const timeout = 800 * time.Millisecond
 //go:embed admit.lua
 var admitSource string
 
-var admitScript = redis.NewScript(admitSource)
+var admitScript = redis.NewScript(labelsSource + admitSource)
 
 // These mean that too many records are waiting for the drain.
 var (
@@ -98,9 +99,9 @@ func NewGate(client redis.UniversalClient, backlog BacklogLimits, log *slog.Logg
 	return &Gate{redis: client, backlog: backlog, batcher: batcher{redis: client}, results: newResultQueue(client, log)}
 }
 
-// Admit records call and, if it fits all its limits, charges them. If it does
-// not, the record says what the limit does, and nothing is charged.
-func (g *Gate) Admit(ctx context.Context, call *audit.Call, limits []Limit) (Verdict, error) {
+// Admit records call and, if it fits all its limits, charges them and gives its labels. If it does
+// not, the record says what the limit does, and nothing is charged or given.
+func (g *Gate) Admit(ctx context.Context, call *audit.Call, limits []Limit, labels Labelling) (Verdict, error) {
 	if g.CheckSpace != nil {
 		if err := g.CheckSpace(); err != nil {
 			return Verdict{}, fmt.Errorf("%w: %w", ErrNoSpace, err)
@@ -110,7 +111,7 @@ func (g *Gate) Admit(ctx context.Context, call *audit.Call, limits []Limit) (Ver
 	if err != nil {
 		return Verdict{}, fmt.Errorf("encode audit record: %w", err)
 	}
-	verdict, chargedAt, err := g.run(ctx, call.OrgID, record, limits)
+	verdict, chargedAt, err := g.run(ctx, call.OrgID, record, limits, labels)
 	if verdict.Admitted && call.Outcome == audit.Allowed {
 		verdict.Ticket = Ticket{server: call.ServerID, method: call.Method, tool: call.Tool, record: call, limits: limits, chargedAt: chargedAt}
 	}
@@ -119,16 +120,16 @@ func (g *Gate) Admit(ctx context.Context, call *audit.Call, limits []Limit) (Ver
 
 // Charge applies limits to something that is not a call, and records nothing.
 func (g *Gate) Charge(ctx context.Context, org uuid.UUID, limits ...Limit) (Verdict, error) {
-	verdict, _, err := g.run(ctx, org, nil, limits)
+	verdict, _, err := g.run(ctx, org, nil, limits, Labelling{})
 	return verdict, err
 }
 
-func (g *Gate) run(ctx context.Context, org uuid.UUID, record []byte, limits []Limit) (_ Verdict, chargedAt int64, _ error) {
+func (g *Gate) run(ctx context.Context, org uuid.UUID, record []byte, limits []Limit, labels Labelling) (_ Verdict, chargedAt int64, _ error) {
 	shard := shardOf(org)
 	base := keyBase(org)
-	keys := make([]string, 2+len(limits), 3+len(limits))
+	keys := make([]string, 2+len(limits), 4+len(limits))
 	keys[0], keys[1] = streamKey(shard), waitingKey(shard)
-	args := make([]any, 4, 4+len(limits))
+	args := make([]any, 6, 6+len(limits))
 	numbers := doubles(make([]byte, 0, 16+40*len(limits)), int64(g.backlog.Shard), int64(g.backlog.Org))
 	for i, limit := range limits {
 		keys[2+i] = limit.key(base)
@@ -142,7 +143,10 @@ func (g *Gate) run(ctx context.Context, org uuid.UUID, record []byte, limits []L
 		}
 		numbers, args = doubles(numbers, limit.Max, limit.Cost, limit.Window.Microseconds(), marker, shadow), append(args, limit.note())
 	}
-	args[0], args[1], args[2], args[3] = record, org.String(), weight(len(record)), numbers
+	args[0], args[1], args[2], args[3], args[4], args[5] = record, org.String(), weight(len(record)), numbers, "", ""
+	if len(labels.Labels) > 0 {
+		keys, args[4], args[5] = append(keys, labels.labelsKey()), strings.Join(labels.Labels, " "), labels.source()
+	}
 
 	reply, err := g.batcher.run(ctx, admitScript, keys, args).Int64Slice()
 	switch {

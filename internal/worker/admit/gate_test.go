@@ -42,7 +42,7 @@ func newFixture(t *testing.T) fixture {
 }
 
 func (f fixture) admit(limits ...Limit) Verdict {
-	verdict, err := f.Admit(f.t.Context(), &audit.Call{ID: uuid.New(), OrgID: f.org, Outcome: audit.Allowed}, limits)
+	verdict, err := f.Admit(f.t.Context(), &audit.Call{ID: uuid.New(), OrgID: f.org, Outcome: audit.Allowed}, limits, Labelling{})
 	require.NoError(f.t, err)
 	return verdict
 }
@@ -87,7 +87,7 @@ func TestConcurrentCallsEachGetTheirOwnVerdict(t *testing.T) {
 		callers.Go(func() {
 			own := hourly(strconv.FormatInt(most, 10), most)
 			for n := range int64(25) {
-				verdict, err := f.Admit(t.Context(), &audit.Call{OrgID: f.org}, []Limit{own})
+				verdict, err := f.Admit(t.Context(), &audit.Call{OrgID: f.org}, []Limit{own}, Labelling{})
 				assert.NoError(t, err)
 				assert.Equal(t, n < most, verdict.Admitted, "call %d under a limit of %d", n, most)
 				if n == most {
@@ -182,7 +182,7 @@ func TestOncePerCountsDistinctValues(t *testing.T) {
 func TestNothingIsChargedWhenRedisIsFull(t *testing.T) {
 	f := newFixture(t)
 	require.NoError(t, f.redis.ConfigSet(t.Context(), "maxmemory", "1").Err())
-	_, err := f.Admit(t.Context(), &audit.Call{OrgID: f.org}, []Limit{hourly("one", 1)})
+	_, err := f.Admit(t.Context(), &audit.Call{OrgID: f.org}, []Limit{hourly("one", 1)}, Labelling{})
 	require.ErrorContains(t, err, "OOM")
 	require.NoError(t, f.redis.ConfigSet(t.Context(), "maxmemory", "0").Err())
 	assert.True(t, f.admit(hourly("one", 1)).Admitted)
@@ -246,7 +246,7 @@ func TestAnOrganisationFillsOnlyItsShareOfTheBacklog(t *testing.T) {
 	neighbour.org[0]++ // in the same shard
 	fill := func() (admitted int) {
 		for ; ; admitted++ {
-			if _, err := f.Admit(t.Context(), &audit.Call{OrgID: f.org, Reason: strings.Repeat("x", 9<<10)}, nil); err != nil {
+			if _, err := f.Admit(t.Context(), &audit.Call{OrgID: f.org, Reason: strings.Repeat("x", 9<<10)}, nil, Labelling{}); err != nil {
 				require.ErrorIs(t, err, ErrOrgBacklog)
 				return admitted
 			}
@@ -286,7 +286,7 @@ func TestTheWindowIsNeverExceededAndFreesInTime(t *testing.T) {
 		for range 60 {
 			now += rapid.OneOf(rapid.Int64Range(0, window/500), rapid.Int64Range(0, window/50), rapid.Int64Range(0, window), rapid.Just(window)).Draw(t, "pause")
 			cost := rapid.Int64Range(1, max(1, most/5)).Draw(t, "cost")
-			reply, err := script.Run(t.Context(), f.redis, keys, "", "", 1, doubles(nil, 1, 1, most, cost, window, 0, 0), "", now).Int64Slice()
+			reply, err := script.Run(t.Context(), f.redis, keys, "", "", 1, doubles(nil, 1, 1, most, cost, window, 0, 0), "", "", "", now).Int64Slice()
 			require.NoError(t, err)
 			if reply[0] == 0 {
 				charges = append(charges, charge{now, cost})
@@ -300,7 +300,7 @@ func TestTheWindowIsNeverExceededAndFreesInTime(t *testing.T) {
 	})
 
 	for now := range int64(2000) {
-		require.NoError(t, script.Run(t.Context(), f.redis, []string{"stream", "waiting", "busy"}, "", "", 1, doubles(nil, 1, 1, 1<<50, 1, window, 0, 0), "", now*window/1000).Err())
+		require.NoError(t, script.Run(t.Context(), f.redis, []string{"stream", "waiting", "busy"}, "", "", 1, doubles(nil, 1, 1, 1<<50, 1, window, 0, 0), "", "", "", now*window/1000).Err())
 	}
 	assert.LessOrEqual(t, f.redis.StrLen(t.Context(), "busy").Val(), int64(16*103), "memory does not grow with max")
 }

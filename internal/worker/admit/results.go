@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/google/uuid"
 	"github.com/redis/go-redis/v9"
 
 	"github.com/toolgate/toolgate/internal/audit"
@@ -27,13 +28,15 @@ type resultQueue struct {
 	stop  chan struct{}
 	done  sync.WaitGroup
 
-	mu      sync.Mutex
-	queued  []audit.Result
-	dropped int
+	mu            sync.Mutex
+	queued        []audit.Result
+	dropped       int
+	stored        map[uuid.UUID]storedQueue
+	droppedStored int
 }
 
 func newResultQueue(client redis.UniversalClient, log *slog.Logger) *resultQueue {
-	q := &resultQueue{redis: client, log: log, stop: make(chan struct{})}
+	q := &resultQueue{redis: client, log: log, stop: make(chan struct{}), stored: map[uuid.UUID]storedQueue{}}
 	q.done.Go(func() {
 		defer q.flush()
 		for tick := time.Tick(flushInterval); ; {
@@ -60,7 +63,13 @@ func (q *resultQueue) flush() {
 	q.mu.Lock()
 	results, dropped := q.queued, q.dropped
 	q.queued, q.dropped = nil, 0
+	stored, droppedStored := q.stored, q.droppedStored
+	q.stored, q.droppedStored = map[uuid.UUID]storedQueue{}, 0
 	q.mu.Unlock()
+	// These go first, so that a call which shows as ended has its content.
+	if droppedStored += q.sendStored(stored); droppedStored > 0 {
+		q.log.Warn("results not stored: too many wait for the audit log, or Redis is unavailable", "count", droppedStored)
+	}
 	if dropped > 0 {
 		q.log.Warn("call results dropped while Redis was unavailable", "count", dropped)
 	}

@@ -32,6 +32,8 @@ type TaskOwner struct {
 type Task struct {
 	Call    uuid.UUID `json:"call,omitzero"` // whose result it will be, if that is known
 	Started time.Time `json:"started"`
+	Tool    string    `json:"tool,omitzero"`    // whose labels its result gives
+	IsRead  bool      `json:"is_read,omitzero"` // Tool is then a method
 }
 
 type ownedTask struct {

@@ -20,6 +20,7 @@ type Org struct {
 	Quota *quota.Account // the same in every version
 	// AuditFull means that the audit log is at its quota, so that no call may be recorded or forwarded.
 	AuditFull bool
+	Flows     Flows
 
 	servers      map[string]*Server  // by slug
 	toolsets     map[string]*Toolset // by slug
@@ -128,6 +129,7 @@ func (c *Cache) apply(previous *Org, config model.OrgConfig) *Org {
 		org.servers[stored.Slug] = c.compileServer(org, stored, previous.servers[stored.Slug])
 	}
 	_ = c.budget.resize(org.ID, org.policyBytes, c.PolicyBytes) // it can only shrink, by what was deleted
+	org.Flows = flowsOf(org.servers)
 	org.setToolsets(previous, config)
 	for _, stored := range config.Agents {
 		agent := &Agent{ID: stored.ID, Name: stored.Name, ExpiresAt: stored.ExpiresAt, servers: map[uuid.UUID]bool{}}

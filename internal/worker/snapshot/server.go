@@ -33,6 +33,7 @@ type Server struct {
 	// SessionKey changes when a toolset's sessions with the server cannot be carried on.
 	SessionKey     string
 	AuditArguments model.ArgumentMode
+	AuditResults   model.ResultMode
 	// Fault, if set, is why the stored configuration cannot be used. Policy and
 	// Backend may then be zero, and every request must be refused.
 	Fault error
@@ -92,6 +93,7 @@ func (c *Cache) compileServer(org *Org, stored model.ServerConfig, old *Server) 
 		Disabled:       stored.Disabled,
 		ClientOAuth:    stored.ClientOAuth,
 		AuditArguments: stored.AuditArguments,
+		AuditResults:   stored.AuditResults,
 		CallTimeout:    time.Duration(stored.Endpoint.CallTimeout) * time.Second,
 		connection:     stored.Endpoint.Connection,
 		version:        org.Version,

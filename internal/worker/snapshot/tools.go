@@ -48,7 +48,7 @@ func (s *Server) lookUp(name string) (_ policy.Tool, accepted string) {
 	s.drift.mu.RUnlock()
 	changed := seen.storedIn > s.version
 	return policy.Tool{
-		Name: name, Category: stored.Category, Severity: stored.Severity, Input: s.tools.schema(name),
+		Name: name, Category: stored.Category, Severity: stored.Severity, Proposed: stored.Proposed, Input: s.tools.schema(name),
 		Changed: !known || changed || stored.Hash != stored.Accepted || s.own.differs(stored),
 		Clashes: stored.Clashes || changed && seen.definition.Clashes,
 	}, stored.Accepted

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/toolgate/toolgate/internal/model"
+	"github.com/toolgate/toolgate/internal/policy"
 	"github.com/toolgate/toolgate/internal/policy/argschema"
 )
 
@@ -19,6 +20,7 @@ type toolTable struct {
 
 type packedTool struct {
 	name, category, severity, hash, accepted excerpt
+	proposed                                 policy.ProposedLabels
 	gone, clashes                            bool
 }
 
@@ -42,7 +44,7 @@ func newToolTable(tools []model.ToolConfig) toolTable {
 		packed[i].name = place(tool.Name) // side by side, for the search
 	}
 	for i, tool := range tools {
-		packed[i] = packedTool{packed[i].name, place(tool.Category), place(tool.Severity), place(tool.Hash), place(tool.Accepted), tool.Gone, tool.Clashes}
+		packed[i] = packedTool{packed[i].name, place(tool.Category), place(tool.Severity), place(tool.Hash), place(tool.Accepted), tool.Proposed, tool.Gone, tool.Clashes}
 	}
 	return toolTable{text: string(text), tools: packed}
 }
@@ -87,7 +89,7 @@ func (t toolTable) all() []model.ToolConfig {
 func (t toolTable) at(i int) model.ToolConfig {
 	tool := &t.tools[i]
 	return model.ToolConfig{
-		Name: t.read(tool.name), Category: t.read(tool.category), Severity: t.read(tool.severity),
+		Name: t.read(tool.name), Category: t.read(tool.category), Severity: t.read(tool.severity), Proposed: tool.proposed,
 		Hash: t.read(tool.hash), Accepted: t.read(tool.accepted), Gone: tool.gone, Clashes: tool.clashes,
 	}
 }

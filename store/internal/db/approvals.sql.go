@@ -46,7 +46,7 @@ func (q *Queries) ApprovalState(ctx context.Context, orgID uuid.UUID, iD uuid.UU
 }
 
 const approvals = `-- name: Approvals :many
-SELECT a.org_id, a.id, a.fingerprint, a.sealed_identity, a.server_id, a.server, a.agent_id, a.agent, a.person, a.tool, a.sealed_arguments, a.rule, a.reason, a.risk, a.status, a.lifetime, a.created_at, a.expires_at, a.decided_by, a.decided_at, a.note, a.call_id, a.used_at, a.earlier_call_id, a.earlier_used_at, approval_status(a.status, a.expires_at)::text AS status_now FROM approvals a
+SELECT a.org_id, a.id, a.fingerprint, a.sealed_identity, a.server_id, a.server, a.agent_id, a.agent, a.person, a.tool, a.sealed_arguments, a.rule, a.reason, a.risk, a.status, a.lifetime, a.created_at, a.expires_at, a.decided_by, a.decided_at, a.note, a.call_id, a.used_at, a.earlier_call_id, a.earlier_used_at, a.because, approval_status(a.status, a.expires_at)::text AS status_now FROM approvals a
 WHERE a.org_id = $1 AND a.id BETWEEN $2::uuid AND $3::uuid AND a.id <> $4::uuid
     AND ($5::text = '' OR a.person = $5)
     AND ($6::text = '' OR approval_status(a.status, a.expires_at) = $6)
@@ -111,6 +111,7 @@ func (q *Queries) Approvals(ctx context.Context, arg ApprovalsParams) ([]Approva
 			&i.Approval.UsedAt,
 			&i.Approval.EarlierCallID,
 			&i.Approval.EarlierUsedAt,
+			&i.Approval.Because,
 			&i.StatusNow,
 		); err != nil {
 			return nil, err
@@ -181,9 +182,9 @@ func (q *Queries) GiveBackApproval(ctx context.Context, orgID uuid.UUID, iD uuid
 
 const insertApproval = `-- name: InsertApproval :exec
 INSERT INTO approvals (org_id, id, fingerprint, sealed_identity, server_id, server, agent_id, agent, person, tool, sealed_arguments,
-    rule, reason, risk, status, lifetime, expires_at, earlier_call_id, earlier_used_at)
+    rule, reason, because, risk, status, lifetime, expires_at, earlier_call_id, earlier_used_at)
 SELECT $1, $2, ($3::bytea[])[1], $4, $5, $6, $7, $8, $9, $10, $11,
-    $12, $13, $14, 'pending', $15::float8, clock_timestamp() + make_interval(secs => $15::float8), earlier.call_id, earlier.used_at
+    $12, $13, $14, $15, 'pending', $16::float8, clock_timestamp() + make_interval(secs => $16::float8), earlier.call_id, earlier.used_at
 FROM (SELECT 1) one LEFT JOIN (
     SELECT e.call_id, e.used_at FROM approvals e
     WHERE e.org_id = $1 AND e.fingerprint = ANY ($3::bytea[]) AND e.status = 'used' ORDER BY e.used_at DESC LIMIT 1
@@ -204,6 +205,7 @@ type InsertApprovalParams struct {
 	SealedArguments []byte
 	Rule            string
 	Reason          string
+	Because         string
 	Risk            string
 	Lifetime        float64
 }
@@ -223,6 +225,7 @@ func (q *Queries) InsertApproval(ctx context.Context, arg InsertApprovalParams) 
 		arg.SealedArguments,
 		arg.Rule,
 		arg.Reason,
+		arg.Because,
 		arg.Risk,
 		arg.Lifetime,
 	)

@@ -14,7 +14,8 @@ import (
 )
 
 const calls = `-- name: Calls :many
-SELECT a.org_id, a.id, a.time, a.kind, a.server_id, a.server, a.agent_id, a.agent, a.person, a.session, a.method, a.tool, a.outcome, a.would_be, a.rule, a.reason, a.continues, a.approval_id, a.policy_version, a.arguments, a.arguments_kept, a.masked, a.truncated, a.actor, a.token_id, a.action, a.target, a.detail, a.chain, a.seq, a.hash, a.toolset, r.status, r.http_status, r.micros
+SELECT a.org_id, a.id, a.time, a.kind, a.server_id, a.server, a.agent_id, a.agent, a.person, a.session, a.method, a.tool, a.outcome, a.would_be, a.rule, a.reason, a.continues, a.approval_id, a.policy_version, a.arguments, a.arguments_kept, a.masked, a.truncated, a.actor, a.token_id, a.action, a.target, a.detail, a.chain, a.seq, a.hash, a.toolset, a.findings, r.status, r.http_status, r.micros,
+    ARRAY(SELECT i.report FROM audit_inspections i WHERE i.org_id = a.org_id AND i.call_id = a.id)::text[] AS inspections
 FROM audit_log a LEFT JOIN audit_results r ON r.org_id = a.org_id AND r.call_id = a.id
 WHERE a.org_id = $1 AND a.kind = 'call'
     AND ($2::uuid IS NULL OR a.id = $2)
@@ -25,10 +26,12 @@ WHERE a.org_id = $1 AND a.kind = 'call'
     AND ($7::text = '' OR a.session = $7)
     AND ($8::text = '' OR a.outcome = $8)
     AND ($9::text = '' OR a.would_be <> '' AND ($9 = 'any' OR a.would_be = $9))
-    AND ($10::timestamptz IS NULL OR a.time >= $10)
-    AND ($11::timestamptz IS NULL OR a.time < $11)
-    AND ($12::timestamptz IS NULL OR (a.time, a.id) < ($12, $13::uuid))
-ORDER BY a.time DESC, a.id DESC LIMIT $14::integer
+    AND ($10::text = '' OR strpos(a.findings, $10) > 0
+        OR a.id IN (SELECT f.call_id FROM audit_inspections f WHERE f.org_id = $1 AND strpos(f.report, $10) > 0))
+    AND ($11::timestamptz IS NULL OR a.time >= $11)
+    AND ($12::timestamptz IS NULL OR a.time < $12)
+    AND ($13::timestamptz IS NULL OR (a.time, a.id) < ($13, $14::uuid))
+ORDER BY a.time DESC, a.id DESC LIMIT $15::integer
 `
 
 type CallsParams struct {
@@ -41,6 +44,7 @@ type CallsParams struct {
 	Session    string
 	Outcome    string
 	WouldBe    string
+	Finding    string
 	Since      *time.Time
 	Until      *time.Time
 	BeforeTime *time.Time
@@ -49,10 +53,11 @@ type CallsParams struct {
 }
 
 type CallsRow struct {
-	AuditLog   AuditLog
-	Status     pgtype.Text
-	HTTPStatus pgtype.Int4
-	Micros     pgtype.Int8
+	AuditLog    AuditLog
+	Status      pgtype.Text
+	HTTPStatus  pgtype.Int4
+	Micros      pgtype.Int8
+	Inspections []string
 }
 
 func (q *Queries) Calls(ctx context.Context, arg CallsParams) ([]CallsRow, error) {
@@ -66,6 +71,7 @@ func (q *Queries) Calls(ctx context.Context, arg CallsParams) ([]CallsRow, error
 		arg.Session,
 		arg.Outcome,
 		arg.WouldBe,
+		arg.Finding,
 		arg.Since,
 		arg.Until,
 		arg.BeforeTime,
@@ -112,9 +118,11 @@ func (q *Queries) Calls(ctx context.Context, arg CallsParams) ([]CallsRow, error
 			&i.AuditLog.Seq,
 			&i.AuditLog.Hash,
 			&i.AuditLog.Toolset,
+			&i.AuditLog.Findings,
 			&i.Status,
 			&i.HTTPStatus,
 			&i.Micros,
+			&i.Inspections,
 		); err != nil {
 			return nil, err
 		}
@@ -185,15 +193,15 @@ func (q *Queries) Changes(ctx context.Context, arg ChangesParams) ([]ChangesRow,
 
 const insertCalls = `-- name: InsertCalls :exec
 INSERT INTO audit_log (kind, org_id, chain, seq, hash, id, time, server_id, server, agent_id, agent, person, toolset, session, method, tool,
-    outcome, would_be, rule, reason, policy_version, arguments, arguments_kept, masked, truncated, approval_id, continues)
+    outcome, would_be, rule, reason, policy_version, arguments, arguments_kept, masked, truncated, findings, approval_id, continues)
 SELECT 'call', unnest($1::uuid[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::bytea[]),
     unnest($5::uuid[]), unnest($6::timestamptz[]),
     unnest($7::uuid[]), unnest($8::text[]), unnest($9::uuid[]), unnest($10::text[]), unnest($11::text[]),
     unnest($12::text[]), unnest($13::text[]), unnest($14::text[]), unnest($15::text[]), unnest($16::text[]), unnest($17::text[]),
     unnest($18::text[]), unnest($19::text[]), unnest($20::bigint[]),
-    unnest($21::text[]), unnest($22::text[]), unnest($23::boolean[]), unnest($24::boolean[]),
-    nullif(unnest($25::uuid[]), '00000000-0000-0000-0000-000000000000'),
-    nullif(unnest($26::uuid[]), '00000000-0000-0000-0000-000000000000')
+    unnest($21::text[]), unnest($22::text[]), unnest($23::boolean[]), unnest($24::boolean[]), unnest($25::text[]),
+    nullif(unnest($26::uuid[]), '00000000-0000-0000-0000-000000000000'),
+    nullif(unnest($27::uuid[]), '00000000-0000-0000-0000-000000000000')
 `
 
 type InsertCallsParams struct {
@@ -221,6 +229,7 @@ type InsertCallsParams struct {
 	ArgumentsKept  []string
 	Masked         []bool
 	Truncated      []bool
+	Findings       []string
 	ApprovalIds    []uuid.UUID
 	Continues      []uuid.UUID
 }
@@ -251,6 +260,7 @@ func (q *Queries) InsertCalls(ctx context.Context, arg InsertCallsParams) error 
 		arg.ArgumentsKept,
 		arg.Masked,
 		arg.Truncated,
+		arg.Findings,
 		arg.ApprovalIds,
 		arg.Continues,
 	)

@@ -13,7 +13,7 @@ import (
 )
 
 const chainRows = `-- name: ChainRows :many
-SELECT org_id, id, time, kind, server_id, server, agent_id, agent, person, session, method, tool, outcome, would_be, rule, reason, continues, approval_id, policy_version, arguments, arguments_kept, masked, truncated, actor, token_id, action, target, detail, chain, seq, hash, toolset FROM audit_log WHERE org_id = $1 AND chain = $2 AND seq > $3 ORDER BY seq LIMIT $4::integer
+SELECT org_id, id, time, kind, server_id, server, agent_id, agent, person, session, method, tool, outcome, would_be, rule, reason, continues, approval_id, policy_version, arguments, arguments_kept, masked, truncated, actor, token_id, action, target, detail, chain, seq, hash, toolset, findings FROM audit_log WHERE org_id = $1 AND chain = $2 AND seq > $3 ORDER BY seq LIMIT $4::integer
 `
 
 type ChainRowsParams struct {
@@ -70,6 +70,7 @@ func (q *Queries) ChainRows(ctx context.Context, arg ChainRowsParams) ([]AuditLo
 			&i.Seq,
 			&i.Hash,
 			&i.Toolset,
+			&i.Findings,
 		); err != nil {
 			return nil, err
 		}

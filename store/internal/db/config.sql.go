@@ -137,7 +137,7 @@ func (q *Queries) InsertConfigChange(ctx context.Context, arg InsertConfigChange
 }
 
 const serverConfigs = `-- name: ServerConfigs :many
-SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.transport, s.ca_certificate, s.connect_timeout, s.call_timeout, s.enabled, s.audit_arguments, s.policy_version, s.mode, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.probe, s.pinned, s.created_at, s.grant_id, s.grant_summary, s.sealed_grant, s.grant_lease, s.grant_busy_until, s.client_oauth, s.oauth_settings, s.sealed_oauth_client, s.credentials, octet_length(p.source) AS source_length,
+SELECT s.org_id, s.id, s.slug, s.url, s.sealed_credentials, s.transport, s.ca_certificate, s.connect_timeout, s.call_timeout, s.enabled, s.audit_arguments, s.policy_version, s.mode, s.scan_status, s.scan_error, s.scanned_at, s.profile, s.probe, s.pinned, s.created_at, s.grant_id, s.grant_summary, s.sealed_grant, s.grant_lease, s.grant_busy_until, s.client_oauth, s.oauth_settings, s.sealed_oauth_client, s.credentials, s.audit_results, octet_length(p.source) AS source_length,
     coalesce((SELECT o.hash FROM server_offers o WHERE o.org_id = s.org_id AND o.server_id = s.id), '')::text AS offers_hash,
     (CASE WHEN sum(octet_length(p.source)) OVER (ORDER BY octet_length(p.source), s.id) <= $1::bigint THEN p.source ELSE '' END)::text AS source
 FROM servers s JOIN policy_versions p ON p.org_id = s.org_id AND p.server_id = s.id AND p.version = s.policy_version
@@ -191,6 +191,7 @@ func (q *Queries) ServerConfigs(ctx context.Context, maxText int64, orgID uuid.U
 			&i.Server.OauthSettings,
 			&i.Server.SealedOauthClient,
 			&i.Server.Credentials,
+			&i.Server.AuditResults,
 			&i.SourceLength,
 			&i.OffersHash,
 			&i.Source,
@@ -206,7 +207,7 @@ func (q *Queries) ServerConfigs(ctx context.Context, maxText int64, orgID uuid.U
 }
 
 const toolConfigs = `-- name: ToolConfigs :many
-SELECT server_id, name, presence, hash, accepted_hash, category, severity, (clash <> '')::boolean AS clashes FROM tools
+SELECT server_id, name, presence, hash, accepted_hash, category, severity, labels, (clash <> '')::boolean AS clashes FROM tools
 WHERE org_id = $1 AND server_id = ANY ($2::uuid[]) ORDER BY server_id, name
 `
 
@@ -218,6 +219,7 @@ type ToolConfigsRow struct {
 	AcceptedHash string
 	Category     string
 	Severity     string
+	Labels       string
 	Clashes      bool
 }
 
@@ -238,6 +240,7 @@ func (q *Queries) ToolConfigs(ctx context.Context, orgID uuid.UUID, servers []uu
 			&i.AcceptedHash,
 			&i.Category,
 			&i.Severity,
+			&i.Labels,
 			&i.Clashes,
 		); err != nil {
 			return nil, err

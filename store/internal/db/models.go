@@ -37,6 +37,7 @@ type Approval struct {
 	UsedAt          *time.Time
 	EarlierCallID   *uuid.UUID
 	EarlierUsedAt   *time.Time
+	Because         string
 }
 
 type AuditLog struct {
@@ -72,6 +73,7 @@ type AuditLog struct {
 	Seq           int64
 	Hash          []byte
 	Toolset       string
+	Findings      string
 }
 
 type ClientConnection struct {
@@ -176,6 +178,7 @@ type Server struct {
 	OauthSettings     string
 	SealedOauthClient []byte
 	Credentials       string
+	AuditResults      string
 }
 
 type Tool struct {
@@ -196,6 +199,7 @@ type Tool struct {
 	HeldSeverity       string
 	OverrideHash       string
 	Clash              string
+	Labels             string
 }
 
 type Toolset struct {

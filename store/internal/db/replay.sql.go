@@ -13,24 +13,29 @@ import (
 )
 
 const judgedCalls = `-- name: JudgedCalls :many
-SELECT a.id, a.time, a.server, a.agent, a.person, a.session, a.tool, a.outcome, a.rule, a.reason, a.masked, a.truncated, a.arguments_kept,
-    (a.approval_id IS NOT NULL)::boolean AS held,
-    (CASE WHEN $1::boolean THEN a.arguments ELSE '' END)::text AS arguments,
-    ($1::boolean AND coalesce(
-        (SELECT r.status = 'not_sent' FROM audit_results r WHERE r.org_id = a.org_id AND r.call_id = a.id), false))::boolean AS unsent
+SELECT a.id, a.time, a.server_id, a.server, a.agent_id, a.agent, a.person, a.session, a.method, a.tool, a.outcome, a.rule, a.reason,
+    a.masked, a.truncated, a.arguments_kept, (a.approval_id IS NOT NULL)::boolean AS held, j.judged::boolean AS judged,
+    (CASE WHEN $1::boolean AND j.judged THEN a.arguments ELSE '' END)::text AS arguments,
+    coalesce(r.status, '')::text AS status, coalesce(r.micros, 0)::bigint AS micros
 FROM audit_log a
-WHERE a.org_id = $2 AND a.kind = 'call' AND a.server_id = ANY ($3::uuid[])
-    AND ($4::text = '' OR a.server = $4) -- for its index
-    AND a.time >= $5 AND (a.time, a.id) > ($5, $6::uuid) AND a.time < $7
-    AND a.method = 'tools/call' AND a.rule NOT IN ('', 'sessions') AND a.continues IS NULL
-    AND a.outcome NOT IN ('invalid', 'unavailable')
-ORDER BY a.time, a.id LIMIT $8::integer
+CROSS JOIN LATERAL (
+    SELECT a.server_id = ANY ($2::uuid[]) AND a.method = 'tools/call' AND a.rule NOT IN ('', 'sessions') AND a.continues IS NULL
+        AND a.outcome NOT IN ('invalid', 'unavailable') AS judged) j
+LEFT JOIN LATERAL (
+    SELECT e.status, e.micros FROM audit_results e
+    WHERE ($1 OR $3::boolean) AND e.org_id = a.org_id AND e.call_id = a.id LIMIT 1) r ON true
+WHERE a.org_id = $4 AND a.kind = 'call'
+    AND ($5::text = '' OR a.server = $5) -- for its index
+    AND a.time >= $6 AND (a.time, a.id) > ($6, $7::uuid) AND a.time < $8
+    AND (j.judged OR $3 AND a.outcome = 'allowed')
+ORDER BY a.time, a.id LIMIT $9::integer
 `
 
 type JudgedCallsParams struct {
 	WithArguments bool
-	OrgID         uuid.UUID
 	ServerIds     []uuid.UUID
+	WithForwarded bool
+	OrgID         uuid.UUID
 	Server        string
 	AfterTime     time.Time
 	AfterID       uuid.UUID
@@ -41,10 +46,13 @@ type JudgedCallsParams struct {
 type JudgedCallsRow struct {
 	ID            uuid.UUID
 	Time          time.Time
+	ServerID      *uuid.UUID
 	Server        string
+	AgentID       *uuid.UUID
 	Agent         string
 	Person        string
 	Session       string
+	Method        string
 	Tool          string
 	Outcome       string
 	Rule          string
@@ -53,16 +61,20 @@ type JudgedCallsRow struct {
 	Truncated     bool
 	ArgumentsKept string
 	Held          bool
+	Judged        bool
 	Arguments     string
-	Unsent        bool
+	Status        string
+	Micros        int64
 }
 
 // A row with no rule was refused before the policy was asked, and one that continues a call was not charged again.
+// With flows, every forwarded call counts for its labels, judged or not.
 func (q *Queries) JudgedCalls(ctx context.Context, arg JudgedCallsParams) ([]JudgedCallsRow, error) {
 	rows, err := q.db.Query(ctx, judgedCalls,
 		arg.WithArguments,
-		arg.OrgID,
 		arg.ServerIds,
+		arg.WithForwarded,
+		arg.OrgID,
 		arg.Server,
 		arg.AfterTime,
 		arg.AfterID,
@@ -79,10 +91,13 @@ func (q *Queries) JudgedCalls(ctx context.Context, arg JudgedCallsParams) ([]Jud
 		if err := rows.Scan(
 			&i.ID,
 			&i.Time,
+			&i.ServerID,
 			&i.Server,
+			&i.AgentID,
 			&i.Agent,
 			&i.Person,
 			&i.Session,
+			&i.Method,
 			&i.Tool,
 			&i.Outcome,
 			&i.Rule,
@@ -91,12 +106,81 @@ func (q *Queries) JudgedCalls(ctx context.Context, arg JudgedCallsParams) ([]Jud
 			&i.Truncated,
 			&i.ArgumentsKept,
 			&i.Held,
+			&i.Judged,
 			&i.Arguments,
-			&i.Unsent,
+			&i.Status,
+			&i.Micros,
 		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const labelClearings = `-- name: LabelClearings :many
+SELECT time, (detail::jsonb ->> 'agent_id')::text AS agent_id FROM audit_log
+WHERE org_id = $1 AND kind = 'change' AND action = $2 AND time >= $3 AND time < $4 ORDER BY time
+`
+
+type LabelClearingsParams struct {
+	OrgID  uuid.UUID
+	Action string
+	Since  time.Time
+	Until  time.Time
+}
+
+type LabelClearingsRow struct {
+	Time    time.Time
+	AgentID string
+}
+
+func (q *Queries) LabelClearings(ctx context.Context, arg LabelClearingsParams) ([]LabelClearingsRow, error) {
+	rows, err := q.db.Query(ctx, labelClearings,
+		arg.OrgID,
+		arg.Action,
+		arg.Since,
+		arg.Until,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []LabelClearingsRow
+	for rows.Next() {
+		var i LabelClearingsRow
+		if err := rows.Scan(&i.Time, &i.AgentID); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const policiesWithLabels = `-- name: PoliciesWithLabels :many
+SELECT p.source FROM servers s JOIN policy_versions p ON p.org_id = s.org_id AND p.server_id = s.id AND p.version = s.policy_version
+WHERE s.org_id = $1 AND s.slug <> $2 AND strpos(p.source, 'labels') > 0
+`
+
+func (q *Queries) PoliciesWithLabels(ctx context.Context, orgID uuid.UUID, exceptSlug string) ([]string, error) {
+	rows, err := q.db.Query(ctx, policiesWithLabels, orgID, exceptSlug)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var source string
+		if err := rows.Scan(&source); err != nil {
+			return nil, err
+		}
+		items = append(items, source)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -12,7 +12,7 @@ import (
 )
 
 const overriddenTools = `-- name: OverriddenTools :many
-SELECT org_id, server_id, name, presence, description, definition, hash, accepted_definition, accepted_hash, assessment, override, category, severity, held_category, held_severity, override_hash, clash FROM tools WHERE org_id = $1 AND server_id = ANY ($2::uuid[]) AND override <> ''
+SELECT org_id, server_id, name, presence, description, definition, hash, accepted_definition, accepted_hash, assessment, override, category, severity, held_category, held_severity, override_hash, clash, labels FROM tools WHERE org_id = $1 AND server_id = ANY ($2::uuid[]) AND override <> ''
 `
 
 func (q *Queries) OverriddenTools(ctx context.Context, orgID uuid.UUID, servers []uuid.UUID) ([]Tool, error) {
@@ -42,6 +42,7 @@ func (q *Queries) OverriddenTools(ctx context.Context, orgID uuid.UUID, servers 
 			&i.HeldSeverity,
 			&i.OverrideHash,
 			&i.Clash,
+			&i.Labels,
 		); err != nil {
 			return nil, err
 		}
@@ -64,17 +65,18 @@ func (q *Queries) PruneTools(ctx context.Context, orgID uuid.UUID, serverID uuid
 
 const putTools = `-- name: PutTools :exec
 INSERT INTO tools (org_id, server_id, name, presence, description, definition, hash, accepted_definition, accepted_hash,
-    assessment, override, category, severity, held_category, held_severity, override_hash, clash)
+    assessment, override, category, severity, held_category, held_severity, override_hash, clash, labels)
 SELECT $1, $2, unnest($3::text[]), unnest($4::text[]), unnest($5::text[]),
     unnest($6::text[]), unnest($7::text[]), unnest($8::text[]), unnest($9::text[]),
     unnest($10::text[]), unnest($11::text[]), unnest($12::text[]), unnest($13::text[]),
-    unnest($14::text[]), unnest($15::text[]), unnest($16::text[]), unnest($17::text[])
+    unnest($14::text[]), unnest($15::text[]), unnest($16::text[]), unnest($17::text[]),
+    unnest($18::text[])
 ON CONFLICT (org_id, server_id, name) DO UPDATE SET presence = excluded.presence, description = excluded.description,
     definition = excluded.definition, hash = excluded.hash, accepted_definition = excluded.accepted_definition,
     accepted_hash = excluded.accepted_hash, assessment = excluded.assessment, override = excluded.override,
     category = excluded.category, severity = excluded.severity,
     held_category = excluded.held_category, held_severity = excluded.held_severity, override_hash = excluded.override_hash,
-    clash = excluded.clash
+    clash = excluded.clash, labels = excluded.labels
 WHERE tools IS DISTINCT FROM excluded
 `
 
@@ -96,6 +98,7 @@ type PutToolsParams struct {
 	HeldSeverities      []string
 	OverrideHashes      []string
 	Clashes             []string
+	Labels              []string
 }
 
 func (q *Queries) PutTools(ctx context.Context, arg PutToolsParams) error {
@@ -117,12 +120,13 @@ func (q *Queries) PutTools(ctx context.Context, arg PutToolsParams) error {
 		arg.HeldSeverities,
 		arg.OverrideHashes,
 		arg.Clashes,
+		arg.Labels,
 	)
 	return err
 }
 
 const tool = `-- name: Tool :one
-SELECT org_id, server_id, name, presence, description, definition, hash, accepted_definition, accepted_hash, assessment, override, category, severity, held_category, held_severity, override_hash, clash FROM tools WHERE org_id = $1 AND server_id = $2 AND name = $3 AND presence <> 'gone'
+SELECT org_id, server_id, name, presence, description, definition, hash, accepted_definition, accepted_hash, assessment, override, category, severity, held_category, held_severity, override_hash, clash, labels FROM tools WHERE org_id = $1 AND server_id = $2 AND name = $3 AND presence <> 'gone'
 `
 
 func (q *Queries) Tool(ctx context.Context, orgID uuid.UUID, serverID uuid.UUID, name string) (Tool, error) {
@@ -146,12 +150,13 @@ func (q *Queries) Tool(ctx context.Context, orgID uuid.UUID, serverID uuid.UUID,
 		&i.HeldSeverity,
 		&i.OverrideHash,
 		&i.Clash,
+		&i.Labels,
 	)
 	return i, err
 }
 
 const tools = `-- name: Tools :many
-SELECT org_id, server_id, name, presence, description, definition, hash, accepted_definition, accepted_hash, assessment, override, category, severity, held_category, held_severity, override_hash, clash FROM tools
+SELECT org_id, server_id, name, presence, description, definition, hash, accepted_definition, accepted_hash, assessment, override, category, severity, held_category, held_severity, override_hash, clash, labels FROM tools
 WHERE org_id = $1 AND server_id = $2 AND name > $3 AND ($4::boolean OR presence <> 'gone')
 ORDER BY name LIMIT $5::integer
 `
@@ -197,6 +202,7 @@ func (q *Queries) Tools(ctx context.Context, arg ToolsParams) ([]Tool, error) {
 			&i.HeldSeverity,
 			&i.OverrideHash,
 			&i.Clash,
+			&i.Labels,
 		); err != nil {
 			return nil, err
 		}
