@@ -71,10 +71,10 @@ func (m *mailing) reset(token string) response {
 	return m.stranger().post("/password/reset", object("token", token, "new_password", newPassword))
 }
 
-// listInGroup is in SQL so that these tests need no route but those of mail.
-func (c client) listInGroup(name string, emails ...string) {
-	c.exec(fmt.Sprintf(`WITH g AS (INSERT INTO groups SELECT id, gen_random_uuid(), '%s', 'manual', '', '' FROM organizations WHERE slug = '%s' RETURNING org_id, id)
-		INSERT INTO group_members SELECT org_id, id, unnest('{%s}'::text[]), true FROM g`, name, c.org, strings.Join(emails, ",")))
+// listInGroup makes the group eng, in SQL so that these tests need no route but those of mail.
+func (c client) listInGroup(emails ...string) {
+	c.exec(fmt.Sprintf(`WITH g AS (INSERT INTO groups SELECT id, gen_random_uuid(), 'eng', 'manual', '', '' FROM organizations WHERE slug = '%s' RETURNING org_id, id)
+		INSERT INTO group_members SELECT org_id, id, unnest('{%s}'::text[]), true FROM g`, c.org, strings.Join(emails, ",")))
 }
 
 func tokenIn(got smtpd.Mail) string { return regexp.MustCompile(`tg[im]_\w+`).FindString(got.Body) }
@@ -123,7 +123,7 @@ func TestWithoutMailInvitationsAreLinks(t *testing.T) {
 func TestAGroupIsInvitedInOneCall(t *testing.T) {
 	m := deployWithMail(t)
 	owner := m.signUpVerified("acme")
-	owner.listInGroup("eng", owner.email, "dev1@example.com", "dev2@example.com", "gone@example.com")
+	owner.listInGroup(owner.email, "dev1@example.com", "dev2@example.com", "gone@example.com")
 	m.exec("INSERT INTO people (org_id, email, user_name, state) SELECT id, 'gone@example.com', 'gone', 'inactive' FROM organizations")
 	invited := owner.inviteMany(`{"group":"eng"}`).expect(201)
 	assert.Equal(t, `[{"email":"acme@example.com","reason":"member"},{"email":"gone@example.com","reason":"removed"}]`, invited.raw("skipped"))
@@ -144,7 +144,7 @@ func TestAGroupIsInvitedInOneCall(t *testing.T) {
 func TestALinkThatTheInviterSawVerifiesNothing(t *testing.T) {
 	m := deployWithMail(t)
 	owner, other := m.signUpVerified("acme"), m.signUpVerified("other")
-	other.listInGroup("eng", "dev1@example.com", "dev2@example.com")
+	other.listInGroup("dev1@example.com", "dev2@example.com")
 	seen := owner.invite("dev1@example.com", "viewer").expect(201).text("token")
 	owner.invite("dev2@example.com", "viewer").expect(201)
 	delivered := m.deliver()
@@ -208,7 +208,7 @@ func TestStrangersCannotRelaySpam(t *testing.T) {
 func TestVerifyingTakesTheLinkAndTheLogin(t *testing.T) {
 	m := deployWithMail(t)
 	owner := m.signUpVerified("acme")
-	owner.listInGroup("eng", "dev1@example.com")
+	owner.listInGroup("dev1@example.com")
 	person := m.signUp("dev1")
 	expired := tokenIn(m.deliver()[person.email])
 	m.exec("UPDATE account_links SET expires_at = expires_at - interval '1 day'")
@@ -277,7 +277,7 @@ func TestAResetLinkWorksOnceAndEndsLogins(t *testing.T) {
 
 func TestAResetTakesAnAccountFromAnImpostor(t *testing.T) {
 	m := deployWithMail(t)
-	m.signUpVerified("acme").listInGroup("eng", "dev1@example.com")
+	m.signUpVerified("acme").listInGroup("dev1@example.com")
 	impostor := m.signUp("dev1")
 	m.deliver()
 	program := impostor.with(impostor.post("O/tokens", object("name", "CI", "role", "viewer")).expect(201).text("token"))

@@ -102,7 +102,7 @@ func TestAWorkloadUsesItsOwnToken(t *testing.T) {
 	})
 
 	run("an issuer that is down is no fault of the token", func(t *testing.T, a *agent, issuer *testenv.Issuer) {
-		issuer.Intercept.Store(new(http.HandlerFunc(http.NotFound)))
+		issuer.Intercept.Store(new(http.HandlerFunc(http.NotFoundHandler().ServeHTTP)))
 		assert.Contains(t, a.asWorkload(issuer, job).post(listTools).expect(http.StatusServiceUnavailable).body, "status 404")
 	})
 }

@@ -68,7 +68,7 @@ func (i *contentInspection) inspect(ctx context.Context, c call, reply inspected
 	case unreadable != nil && rules.Enforced():
 		return inspected{}, errUninspectable
 	case unreadable != nil:
-		return reply, nil
+		return reply, nil //nolint:nilerr // no rule that is enforced needs it read
 	}
 	i.note(ctx, c, from, seen)
 	if reply.data = seen.Message; seen.Withheld() {

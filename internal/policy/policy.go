@@ -1,10 +1,11 @@
 package policy
 
 import (
+	"slices"
+
 	"github.com/toolgate/toolgate/internal/policy/argschema"
 	"github.com/toolgate/toolgate/internal/policy/expr"
 	"github.com/toolgate/toolgate/internal/policy/syntax"
-	"slices"
 )
 
 // The values of a policy's mode.

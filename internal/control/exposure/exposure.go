@@ -34,7 +34,7 @@ type AgentExposure struct {
 	Private   ExposedTools `json:"private"`
 	Outbound  ExposedTools `json:"outbound" doc:"Those that it can still call once it has read both"`
 	StoppedBy []string     `json:"stopped_by" doc:"The flows that stop its other outbound tools"`
-	Fix       *ExposureFix `json:"fix,omitzero" doc:"The one change that ends its exposure"`
+	Fix       *Fix         `json:"fix,omitzero" doc:"The one change that ends its exposure"`
 }
 
 // ExposedTools is the tools with one label that an agent can call.
@@ -55,8 +55,8 @@ func (t *ExposedTools) add(server, tool string) {
 	}
 }
 
-// ExposureFix is a change to the organisation's policy, in the form that its draft route takes.
-type ExposureFix struct {
+// Fix is a change to the organisation's policy, in the form that its draft route takes.
+type Fix struct {
 	Summary string              `json:"summary"`
 	Draft   policies.DraftEdits `json:"draft" doc:"Send it to the draft route of the organisation's policy, and save the source that comes back"`
 }
@@ -119,10 +119,10 @@ func (e *AgentExposure) add(server string, tool openTool) {
 }
 
 // fixFor takes no tool away, and asks a person only once the agent has read both. org may be nil.
-func fixFor(agent string, org *policy.Policy) *ExposureFix {
+func fixFor(agent string, org *policy.Policy) *Fix {
 	flow := wire.Object{}.With("agents", wire.Array([]jsontext.Value{wire.Quote(agent)})).
 		With("after", jsontext.Value(`["untrusted","private"]`)).With("calls", jsontext.Value(`["outbound"]`)).With("action", wire.Quote("require_approval"))
-	fix := &ExposureFix{
+	fix := &Fix{
 		Summary: "Add a flow to the organisation's policy, so that a person approves this agent's outbound calls once it has read both.",
 		Draft:   policies.DraftEdits{AddFlow: policies.RuleJSON{Value: flow.Bytes()}},
 	}

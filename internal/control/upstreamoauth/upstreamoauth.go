@@ -137,7 +137,7 @@ type grantRequest struct {
 	Own *destination `json:"own,omitzero"` // set if it is for the member's own account
 }
 
-// newRequest returns the URL at which the actor authorizes, and what to store until they are back.
+// newRequest returns the URL at which the actor consents, and what to store until they are back.
 func (s *Service) newRequest(a control.Actor, server model.Server, authority oauthclient.Authority, client model.OAuthClient, own *destination) (string, store.GrantRequest, error) {
 	if redirect, err := url.Parse(s.publicURL); err != nil || !upstream.Confidential(redirect) {
 		return "", store.GrantRequest{}, control.Refuse(control.CodeOAuthFailed, "OAuth sends a code back only over HTTPS or to localhost. The operator must set such a TOOLGATE_PUBLIC_URL.")

@@ -99,7 +99,7 @@ func read(roots, endings []string) (samples []sample, megabytes float64, err err
 		return nil
 	}
 	for _, root := range roots {
-		if err := filepath.WalkDir(root, visit); err != nil { //nolint:gosec // the user names the files
+		if err := filepath.WalkDir(root, visit); err != nil {
 			return nil, 0, err
 		}
 	}
