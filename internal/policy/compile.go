@@ -102,9 +102,9 @@ func (c *compiler) policy(root *syntax.Node) *Policy {
 		case labelsKey:
 			p.Labels = c.labelRules(value, path)
 		case flowsKey:
-			p.Flows = c.flows(value, path)
+			p.Flows = listOf(c, value, path, "flows", maxFlows, c.flow)
 		case inspectKey:
-			p.Inspect = c.inspectRules(value, path)
+			p.Inspect = listOf(c, value, path, "rules", maxInspectRules, c.inspectRule)
 		case RuleMaxResultBytes:
 			p.MaxResultBytes = c.maxResultBytes(value, path)
 		case "prompts":
@@ -113,6 +113,22 @@ func (c *compiler) policy(root *syntax.Node) *Policy {
 	})
 	p.Conditions, p.Costs, p.namesAgents = c.conditions.bySpelling, c.costs.bySpelling, c.namesAgents
 	return p
+}
+
+// listOf reads a list that cannot be written as its one item.
+func listOf[Item any](c *compiler, n *syntax.Node, path, nouns string, most int, read func(*syntax.Node, string) Item) (items []Item) {
+	switch {
+	case n.Kind == syntax.Null:
+	case n.Kind != syntax.List:
+		c.Addf(n.At, path, `expected a list of %s, each starting with "- ", found %s`, nouns, n.Describe())
+	case len(n.Items) > most:
+		c.Addf(n.At, path, "a policy may have at most %d %s here", most, nouns)
+	default:
+		for i, item := range n.Items {
+			items = append(items, read(item, syntax.ItemPath(path, i)))
+		}
+	}
+	return items
 }
 
 func (c *compiler) hide(p *Policy, n *syntax.Node, path string) {

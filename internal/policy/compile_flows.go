@@ -84,21 +84,6 @@ func (c *compiler) checkLabel(n *syntax.Node, path, label string, orCategory boo
 	return false
 }
 
-func (c *compiler) flows(n *syntax.Node, path string) (flows []Flow) {
-	switch {
-	case n.Kind == syntax.Null:
-	case n.Kind != syntax.List:
-		c.Addf(n.At, path, `expected a list of flows, each starting with "- ", found %s`, n.Describe())
-	case len(n.Items) > maxFlows:
-		c.Addf(n.At, path, "a policy may have at most %d flows", maxFlows)
-	default:
-		for i, item := range n.Items {
-			flows = append(flows, c.flow(item, syntax.ItemPath(path, i)))
-		}
-	}
-	return flows
-}
-
 func (c *compiler) flow(n *syntax.Node, path string) Flow {
 	f := Flow{Rule: Rule{Name: path, Decides: true, approval: defaultApproval}, Within: defaultWithin}
 	understood := c.Fields(n, path, flowKeys, func(key string, value *syntax.Node, path string) {

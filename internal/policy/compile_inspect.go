@@ -27,21 +27,6 @@ var (
 	argumentActions = syntax.Words("action for arguments", string(Refuse), string(Hold), string(Flag))
 )
 
-func (c *compiler) inspectRules(n *syntax.Node, path string) (rules []InspectRule) {
-	switch {
-	case n.Kind == syntax.Null:
-	case n.Kind != syntax.List:
-		c.Addf(n.At, path, `expected a list of rules, each starting with "- ", found %s`, n.Describe())
-	case len(n.Items) > maxInspectRules:
-		c.Addf(n.At, path, "a policy may have at most %d rules under inspect", maxInspectRules)
-	default:
-		for i, item := range n.Items {
-			rules = append(rules, c.inspectRule(item, syntax.ItemPath(path, i)))
-		}
-	}
-	return rules
-}
-
 func (c *compiler) inspectRule(n *syntax.Node, path string) InspectRule {
 	r := InspectRule{Rule: Rule{Name: path, Decides: true, approval: defaultApproval}}
 	place := ""
