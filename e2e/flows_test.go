@@ -294,7 +294,9 @@ func TestEnforcementAndReplayOfFlowsAgree(t *testing.T) {
 		replay := func(a *agent, path, draft string) policies.Replay {
 			return decode[policies.Replay](a.rest(http.MethodPost, path+"/policy/replay", draft).expect(http.StatusOK))
 		}
-		assert.Empty(t, replay(with, "O", orgFlows).Items, about)
+		again := replay(with, "O", orgFlows)
+		assert.Empty(t, again.Items, about)
+		assert.Len(t, slices.DeleteFunc(slices.Clone(enforced), func(row auditRow) bool { return !strings.Contains(row.Rule, "flows[") }), again.StoppedByFlows, about)
 		assert.Empty(t, replay(with, "O/servers/"+with.server, with.policy()).Items, about)
 
 		without.setPolicy(without.server, with.policy())

@@ -42,10 +42,11 @@ type Period struct {
 // Replay is what a draft would have done to the calls of a period.
 type Replay struct {
 	Period
-	Replayed    int          `json:"replayed"`
-	Changed     int          `json:"changed" doc:"Calls that would have had another outcome"`
-	Undecidable int          `json:"undecidable" doc:"Calls whose outcome depends on what was not kept, such as results for a traced flow, or on arguments that the caller may not see"`
-	Items       []ReplayItem `json:"items" doc:"Those calls by tool, outcomes and rule; the largest groups first, and at most 1,000"`
+	Replayed       int          `json:"replayed"`
+	Changed        int          `json:"changed" doc:"Calls that would have had another outcome"`
+	Undecidable    int          `json:"undecidable" doc:"Calls whose outcome depends on what was not kept, such as results for a traced flow, or on arguments that the caller may not see"`
+	StoppedByFlows int          `json:"stopped_by_flows" doc:"Calls that a flow would surely have held or denied, whatever their outcome was"`
+	Items          []ReplayItem `json:"items" doc:"Those that changed or are undecidable, by tool, outcomes and rule; the largest groups first, and at most 1,000"`
 }
 
 // ReplayItem is the calls to one tool that would change in one way.
@@ -193,6 +194,9 @@ func (r *Replay) count(items map[ReplayChange]*ReplayItem, edited string, call m
 	}
 	if edited == Organization {
 		change.Server = call.Server
+	}
+	if policy.IsFlowRule(verdict.Rule) && (change.To == simulate.PendingApproval || change.To == simulate.Denied) {
+		r.StoppedByFlows++
 	}
 	if !draftsDoing {
 		change.To = change.From
