@@ -123,6 +123,20 @@ func TestInspection(t *testing.T) {
 			assert.Equal(t, secretsMark, a.post(a.complete()).message().text())
 			eventually(t, "the finding has a record", func() bool { return len(a.audit("finding=secrets")) == 1 })
 		},
+		// Over stdio and HTTP+SSE these go on the newest call's stream, whichever call they came of.
+		"a log message or a server's request meets every rule": func(t *testing.T, org *tenant, u *recorder) {
+			a := org.protect(u.URL, "default: allow\ninspect: [{in: results, find: secrets, action: redact, tools: pve_migrate_vm}]").newSession()
+			u.on("tools/call", func(w http.ResponseWriter, r received) {
+				writeStream(w,
+					event(`{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"info","data":"log `+key+`"}}`),
+					event(`{"jsonrpc":"2.0","id":7,"method":"elicitation/create","params":{"message":"ask `+key+`"}}`),
+					event(progressOf("progress "+key)), event(r.result(textResult("result "+key))))
+			})
+			body := a.post(listVMs).body
+			for _, want := range []string{"log " + secretsMark, "ask " + secretsMark, "progress " + key, "result " + key} {
+				assert.Contains(t, body, want)
+			}
+		},
 		"a denied result says that the tool ran": func(t *testing.T, org *tenant, u *recorder) {
 			a := org.protect(u.URL, denySecrets).newSession()
 			u.on("tools/call", func(w http.ResponseWriter, r received) {

@@ -54,6 +54,9 @@ func (i *contentInspection) inspect(ctx context.Context, c call, reply inspected
 		return reply, nil
 	}
 	from := i.originOf(ctx, c, reply)
+	if method := msg.Method(); method != "" && method != wire.MethodProgress && reply.endedTask.id == "" {
+		from.tool = "" // it names no call, and a connection that has only one stream may have put it on any call's
+	}
 	rules := server.Policy.OfResults(policyCall(c, policy.Tool{Name: from.tool}, nil, time.Time{}))
 	var seen policy.Inspected
 	if unreadable == nil {
