@@ -272,6 +272,13 @@ func TestStoredResults(t *testing.T) {
 	b.see("The agent got the reply unchanged.")
 	b.inspect("call-with-result")
 
+	keyed := org.protect(u.URL, "default: allow")
+	keyed.updateServer(`{"audit_results":"redacted"}`)
+	keyed.giveServerAKey()
+	u.answer("tools/call", textResult("The plans came with "+serverKey))
+	keyed.account()
+	assert.Contains(t, string(keyed.awaitRecord("").Result.Content), "The plans came with ***", "the server's own credential is not stored")
+
 	bot, one, _ := org.perPerson(u.URL, "default: allow")
 	bot.updateServer(`{"audit_results":"redacted"}`)
 	bot.pasteFor(one, "key-of-one")

@@ -186,7 +186,7 @@ func (i *contentInspection) store(c call, from origin, rules policy.Inspection, 
 	if c.route.server.AuditResults != model.KeepRedactedResults || !ends || from.callID == uuid.Nil {
 		return
 	}
-	content, _ := rules.Conceal(resultIn(c.msg, msg))
+	content, _ := rules.Conceal(c.credential().MaskStored(resultIn(c.msg, msg)))
 	if len(content) == 0 {
 		return
 	}
