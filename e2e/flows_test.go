@@ -158,7 +158,10 @@ func TestFlows(t *testing.T) {
 				writeJSON(w, r.result(textResult("late")))
 			})
 			require.Equal(t, "allowed", a.outcome("read_issue"))
+			a.awaitRecord("")
 			assert.Equal(t, "denied", a.on(1).outcome("post_comment"))
+			a.awaitAudit(2, "")
+			assert.Equal(t, "2 replayed, 0 changed, 0 undecidable", tally(a.replay(a.policy(), "")))
 
 			tracker.answer("tools/call", `{"task":{"taskId":"slow","status":"working"}}`)
 			tracker.answer("tasks/result", textResult("later"))

@@ -27,7 +27,7 @@ func (s *Service) clearings(ctx context.Context, a control.Actor, span model.Cal
 // catchUp applies those that came before a call.
 func (c *clearings) catchUp(simulation *simulate.Simulation, call model.JudgedCall) {
 	for ; len(*c) > 0 && (*c)[0].Time.Before(call.Time); *c = (*c)[1:] {
-		simulation.Clear((*c)[0].AgentID)
+		simulation.Clear((*c)[0].AgentID, (*c)[0].Time)
 	}
 }
 

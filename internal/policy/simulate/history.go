@@ -140,5 +140,11 @@ func (s *Simulation) noteAddresses(server Server, a Attempt, untrusted bool) {
 	}
 }
 
-// Clear takes away all that the callers of one agent carry.
-func (s *Simulation) Clear(agent string) { delete(s.callers, agent) }
+// Clear takes away all that the callers of one agent carry at a time. A reply that comes later still gives its labels.
+func (s *Simulation) Clear(agent string, at time.Time) {
+	for _, c := range s.callers[agent] {
+		c.sure, c.possible = newAccount(), newAccount()
+		c.late = slices.DeleteFunc(c.late, func(result lateResult) bool { return !result.source.Time.After(at) })
+		clear(c.addresses)
+	}
+}
