@@ -81,15 +81,16 @@ func (h histories) noteReply(ctx context.Context, c call, reply inspected, isLat
 		status, isLate = reply.endedTask.status, true
 	case c.msg.isCall():
 		note.Labelling, status = c.ownLabelling(), reply.status
-	case c.msg.httpMethod == http.MethodGet:
-		note.Carrier, untrusted = c.carrier(), true // a resumed stream does not say which call it answers
+	case c.msg.httpMethod == http.MethodGet || c.msg.aboutTasks():
+		note.Carrier, untrusted = c.carrier(), true // a resumed stream, or a task that still runs, does not say which tool it is of
 	default:
 		return nil
 	}
 	if status == audit.Succeeded {
 		note.Succeeded = c.route.server.Policy.Awaited(note.Labels)
 	}
-	if untrusted = untrusted || slices.Contains(note.Labels, policy.Untrusted); note.MetFor > 0 {
+	// Only an answer vouches for an address. A log message on this call's stream may be of another call.
+	if untrusted = untrusted || slices.Contains(note.Labels, policy.Untrusted); note.MetFor > 0 && (untrusted || status != "") {
 		c.org.Quota.Parse(len(reply.data), func() { note.Met = tracing.InReply(c.msg.Arguments, reply.data, untrusted) })
 	}
 	if !isLate {
