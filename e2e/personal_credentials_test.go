@@ -137,6 +137,14 @@ func TestEachPersonCallsUnderTheirOwnAccount(t *testing.T) {
 				}
 			}
 			calls.Wait()
+
+			// A session goes on under its person's next account, with nothing that the server gave the one before.
+			bot.revokeFrom(two)
+			bot.settle()
+			assert.Equal(t, "needs_connection", late.outcome("pve_list_vms"))
+			bot.pasteFor(two, "new-key-of-two")
+			assert.Equal(t, []string{"Bearer new-key-of-two", "Bearer new-key-of-two"}, []string{late.on(0).account(), late.on(1).account()})
+
 			assert.Equal(t, "needs_connection", bot.outcome("pve_list_vms"), "no person is behind an agent key")
 			stolen := *one
 			stolen.session = late.session
@@ -145,7 +153,7 @@ func TestEachPersonCallsUnderTheirOwnAccount(t *testing.T) {
 			inSession := 0
 			for _, r := range u.fromCallers() {
 				account := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
-				assert.Contains(t, []string{"key-of-one", "key-of-two"}, account)
+				assert.Contains(t, []string{"key-of-one", "key-of-two", "new-key-of-two"}, account)
 				assert.Empty(t, r.Header.Get("X-Scan"))
 				if session := r.Header.Get("Mcp-Session-Id"); session != "" {
 					inSession++

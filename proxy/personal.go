@@ -9,6 +9,7 @@ import (
 
 	"github.com/toolgate/toolgate/internal/credential"
 	"github.com/toolgate/toolgate/internal/wire"
+	"github.com/toolgate/toolgate/internal/worker/member"
 	"github.com/toolgate/toolgate/internal/worker/snapshot"
 )
 
@@ -23,6 +24,10 @@ func (p personalServers) serve(ctx context.Context, c *call, out output) (refusa
 	if *c, refusal = p.credentials.awaitConnection(ctx, *c); refusal != nil {
 		return refusal
 	}
+	// The server may go by the session or the cookies that it gave the person's earlier account, so the new one opens its own.
+	if server, opener := c.route.server, c.session.account; opener != "" && !server.NeedsConnection() && opener != server.Account().String() {
+		c.session.deferred, c.session.upstream, c.session.cookies = true, "", ""
+	}
 	if c.session.deferred {
 		if refusal = p.resume(ctx, c); refusal != nil {
 			return refusal
@@ -35,12 +40,28 @@ func (p personalServers) serve(ctx context.Context, c *call, out output) (refusa
 	case c.session.deferred && c.msg.httpMethod == http.MethodGet:
 		return p.listenDeferred(ctx, c, out)
 	default:
-		return p.stages(ctx, c, out)
+		if refusal = p.stages(ctx, c, out); refusal == nil {
+			p.keepHandshake(context.WithoutCancel(ctx), *c)
+		}
+		return refusal
 	}
 	if _, refusal = decideMethod(c.route, c.msg); refusal != nil {
 		return refusal
 	}
 	return p.withCapacity(ctx, *c, out, p.answerUnconnected)
+}
+
+// keepHandshake lets a session that the server began go on under another account. If that fails, the client begins a new one then.
+func (p personalServers) keepHandshake(ctx context.Context, c call) {
+	client := member.Client{Org: c.org.ID, Key: c.session.id}
+	switch {
+	case c.msg.Method == wire.MethodInitialize:
+		if _, client.Handshake = handshakeOf(c.msg); len(client.Handshake) <= maxHandshakeBytes {
+			_ = p.members.Save(ctx, client)
+		}
+	case c.msg.httpMethod == http.MethodDelete && c.session.account != "" && !c.session.deferred:
+		_ = p.members.End(ctx, client)
+	}
 }
 
 // resume links a session that Toolgate began to the server.

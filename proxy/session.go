@@ -32,14 +32,16 @@ type session struct {
 	cookies  upstream.Cookies
 
 	// With a server that takes personal credentials:
-	deferred  bool // Toolgate answered the handshake, as the caller had none
-	opensURLs bool // the client declared URL elicitation
+	deferred  bool   // Toolgate answered the handshake, as the caller had none
+	opensURLs bool   // the client declared URL elicitation
+	account   string // the one under which the server answered the handshake
 }
 
 // These follow a session's id inside its seal.
 const (
 	deferredMark  = "+deferred"
 	opensURLsMark = "+urls"
+	accountMark   = "+as:"
 )
 
 // key tells sessions apart within an agent: a chosen name can never stand for an issued id.
@@ -83,6 +85,7 @@ func (s sessions) resume(who caller, target endpoint, msg message) (session, *Re
 	token, cookieToken, hasCookies := strings.Cut(token, ".")
 	plain, err := s.openText(token, target.binding(who))
 	id, upstreamID, _ := strings.Cut(plain, " ")
+	id, account, _ := strings.Cut(id, accountMark)
 	id, opensURLs := strings.CutSuffix(id, opensURLsMark)
 	id, deferred := strings.CutSuffix(id, deferredMark)
 	var cookies string
@@ -92,7 +95,7 @@ func (s sessions) resume(who caller, target endpoint, msg message) (session, *Re
 	if err != nil {
 		return session{}, sessionLost().recordAs(audit.Invalid)
 	}
-	return session{id: id, upstream: upstreamID, cookies: upstream.Cookies(cookies), deferred: deferred, opensURLs: opensURLs}, nil
+	return session{id: id, upstream: upstreamID, cookies: upstream.Cookies(cookies), deferred: deferred, opensURLs: opensURLs, account: account}, nil
 }
 
 func namedSession(name string) (session, *Refusal) {
@@ -122,6 +125,9 @@ func (s sessions) seal(c call) string {
 	}
 	if c.server().PerPerson && handshakeOpensURLs(c.msg.Params) {
 		id += opensURLsMark
+	}
+	if c.server().PerPerson && !c.session.deferred {
+		id += accountMark + c.server().Account().String()
 	}
 	token := s.sealText(id+" "+c.session.upstream, c.endpoint.binding(c.caller))
 	if c.session.cookies != "" {

@@ -105,12 +105,7 @@ func cacheable(c call, result wire.Object) wire.Object {
 
 // initialize contacts no member. Each gets this handshake when the session first calls it.
 func (t *toolsets) initialize(ctx context.Context, c call, out output) (_ wire.Object, refusal *Refusal) {
-	version, _ := c.msg.Params.Text("protocolVersion")
-	if !slices.Contains(upstream.HandshakeVersions(), version) {
-		version = upstream.HandshakeVersions()[0]
-	}
-	handshake := wire.Object{}.With("protocolVersion", wire.Quote(version)).With("capabilities", c.msg.Params.Child("capabilities").Bytes()).
-		With("clientInfo", c.msg.Params.Child("clientInfo").Without("icons").Bytes()).Bytes() // they may be whole images
+	version, handshake := handshakeOf(c.msg)
 	if len(handshake) > maxHandshakeBytes {
 		return nil, rpcError(http.StatusOK, wire.CodeInvalidParams, "Invalid params: capabilities and clientInfo must be at most 8 KiB together.")
 	}
@@ -123,6 +118,16 @@ func (t *toolsets) initialize(ctx context.Context, c call, out output) (_ wire.O
 	c.session.deferred = c.endpoint.server != nil
 	out.setHeader(wire.HeaderSession, t.sessions.seal(c))
 	return wire.Object{}.With("protocolVersion", wire.Quote(version)).With("capabilities", jsontext.Value(sessionCapabilities)).With("serverInfo", serverInfo(c)), nil
+}
+
+// handshakeOf is what is kept of an initialize, to open sessions with members later.
+func handshakeOf(initialize message) (version string, handshake jsontext.Value) {
+	version, _ = initialize.Params.Text("protocolVersion")
+	if !slices.Contains(upstream.HandshakeVersions(), version) {
+		version = upstream.HandshakeVersions()[0]
+	}
+	return version, wire.Object{}.With("protocolVersion", wire.Quote(version)).With("capabilities", initialize.Params.Child("capabilities").Bytes()).
+		With("clientInfo", initialize.Params.Child("clientInfo").Without("icons").Bytes()).Bytes() // they may be whole images
 }
 
 // list answers in one page, since some clients ask for no second.
