@@ -171,7 +171,7 @@ func TestARemovedMemberLosesEverythingWithinASecond(t *testing.T) {
 	removed := time.Now()
 	for _, listening := range streams {
 		for listening.block() != "" {
-			continue
+			require.Less(t, time.Since(removed), patience, "a stream is kept alive")
 		}
 	}
 	assert.Contains(t, held().Error.Message, "revoked")
