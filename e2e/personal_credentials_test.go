@@ -505,6 +505,10 @@ func TestAStdioServerCannotTakePersonalCredentials(t *testing.T) {
 	assert.Contains(t, refused.expect(http.StatusUnprocessableEntity).body, "stdio")
 	hosted, _, _ := org.perPerson(newRecorder(t).URL, "default: allow")
 	org.rest(http.MethodPatch, "O/servers/"+hosted.server, `{"url":"`+bridge.URL+`"}`).expect(http.StatusUnprocessableEntity)
+
+	shared := org.protect(newRecorder(t).URL, "default: allow")
+	org.rest(http.MethodPatch, "O/servers/"+shared.server, `{"credentials":"per_person","url":"`+bridge.URL+`"}`).expect(http.StatusUnprocessableEntity)
+	assert.Equal(t, "shared", shared.serverNow().text("credentials"), "a refused request changes nothing")
 }
 
 func TestTheConnectPage(t *testing.T) {

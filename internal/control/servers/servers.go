@@ -155,32 +155,10 @@ func (s *Service) Update(ctx context.Context, a control.Actor, slug string, upda
 		s.checkCredentialMode(ctx, server, update)); err != nil {
 		return Server{}, err
 	}
-	if update.Enabled != nil {
-		if err := s.switchServer(ctx, a, server, *update.Enabled); err != nil {
-			return Server{}, err
-		}
-	}
-	if update.ClientOAuth != nil {
-		if err := s.switchClientOAuth(ctx, a, server, *update.ClientOAuth); err != nil {
-			return Server{}, err
-		}
-	}
-	if update.AuditArguments != nil {
-		if err := s.setAuditArguments(ctx, a, server, *update.AuditArguments); err != nil {
-			return Server{}, err
-		}
-	}
-	if update.AuditResults != nil && *update.AuditResults != server.AuditResults {
-		if err := s.setAuditResults(ctx, a, server, *update.AuditResults); err != nil {
-			return Server{}, err
-		}
-	}
-	if update.Credentials != nil && *update.Credentials != server.Credentials {
-		if err := s.setCredentialMode(ctx, a, server, *update.Credentials); err != nil {
-			return Server{}, err
-		}
-	}
 	if update.URL == nil && update.Headers == nil && update.ConnectionUpdate == (ConnectionUpdate{}) {
+		if err := s.applySettings(ctx, a, server, update); err != nil {
+			return Server{}, err
+		}
 		return s.Get(ctx, a, slug)
 	}
 	result, err := s.countedScan(ctx, a, server, target)
@@ -192,6 +170,9 @@ func (s *Service) Update(ctx context.Context, a control.Actor, slug string, upda
 	}
 	if result.Stdio && *cmp.Or(update.Credentials, &server.Credentials) == model.PerPerson {
 		return Server{}, errStdioPerPerson
+	}
+	if err := s.applySettings(ctx, a, server, update); err != nil {
+		return Server{}, err
 	}
 	return s.saveScanned(ctx, a, "server.updated", server, target, result, setEndpointIfUnchanged(ctx, server))
 }

@@ -93,3 +93,33 @@ func (s *Service) switchClientOAuth(ctx context.Context, a control.Actor, server
 		return change, connections.RevokeUnentitled(ctx, t, change)
 	})
 }
+
+// applySettings makes the parts of an update that need no scan, each as a change of its own.
+func (s *Service) applySettings(ctx context.Context, a control.Actor, server model.Server, update ServerUpdate) error {
+	if update.Enabled != nil {
+		if err := s.switchServer(ctx, a, server, *update.Enabled); err != nil {
+			return err
+		}
+	}
+	if update.ClientOAuth != nil {
+		if err := s.switchClientOAuth(ctx, a, server, *update.ClientOAuth); err != nil {
+			return err
+		}
+	}
+	if update.AuditArguments != nil {
+		if err := s.setAuditArguments(ctx, a, server, *update.AuditArguments); err != nil {
+			return err
+		}
+	}
+	if update.AuditResults != nil && *update.AuditResults != server.AuditResults {
+		if err := s.setAuditResults(ctx, a, server, *update.AuditResults); err != nil {
+			return err
+		}
+	}
+	if update.Credentials != nil && *update.Credentials != server.Credentials {
+		if err := s.setCredentialMode(ctx, a, server, *update.Credentials); err != nil {
+			return err
+		}
+	}
+	return nil
+}
