@@ -7,11 +7,13 @@ import (
 	"sync/atomic"
 )
 
-const maxAttempts = 4
+// maxAttempts outlasts a server that ends several connections in a row, as in a rolling restart.
+const maxAttempts = 10
 
 // unprocessed matches the HTTP/2 failures after which a request has certainly not run (RFC 9113, section 8.7).
-// net/http exports none of them. It is anchored, since other errors quote the server.
-var unprocessed = regexp.MustCompile(`^http2: (` +
+// net/http exports none of them. It is anchored, since other errors quote the server. net/http tries to rewind a
+// body that has no GetBody only when the connection that it chose had begun to close, and took no new request.
+var unprocessed = regexp.MustCompile(`^net/http: cannot rewind body after connection loss$|^http2: (` +
 	`Transport: cannot retry err \[(http2: Transport received Server's graceful shutdown GOAWAY|stream error: stream ID \d+; REFUSED_STREAM)` +
 	`|Transport received GOAWAY from server ErrCode:` +
 	`|client conn could not be established)`)
