@@ -103,7 +103,7 @@ func (i *contentInspection) originOf(ctx context.Context, c call, reply inspecte
 	return origin{owned[task].Call, owned[task].Tool}
 }
 
-// resultIn returns the result or the error that a message carries, or the task that holds them.
+// resultIn returns the result or the error that a message carries, itself or in a task.
 func resultIn(request message, msg wire.ServerMessage) jsontext.Value {
 	holder := msg.Envelope
 	switch {

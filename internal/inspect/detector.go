@@ -57,9 +57,6 @@ func traitsOf(text []byte) (has traits) {
 // Kind is the detector's name in a policy and in findings.
 func (d Detector) Kind() string { return d.kind }
 
-// Expression is a pattern's regular expression, or empty for a built-in detector.
-func (d Detector) Expression() string { return d.expression }
-
 // Same reports whether two detectors find the same, under the same name.
 func (d Detector) Same(other Detector) bool {
 	return d.kind == other.kind && d.expression == other.expression
