@@ -23,6 +23,7 @@ func TestDashboardLetsAMemberConnectAndSeeOnlyTheirOwn(t *testing.T) {
 	a.updateServer(`{"credentials":"per_person"}`)
 	b.visit(home)
 	b.see("Not connected")
+	b.inspect("my-access-to-connect")
 	b.click(`a[href$=my-credential]`)
 	b.see("Connect to " + a.server)
 	b.inspect("my-credential")

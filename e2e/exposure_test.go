@@ -105,4 +105,10 @@ func TestDashboardCorrectsLabelsAndEndsAnExposure(t *testing.T) {
 	b.press("Save as version 1")
 	b.see("Not exposed")
 	assert.False(t, a.exposure().Exposed)
+
+	a.awaitAudit(3, "")
+	b.visit("/o/" + a.slug + "/policy")
+	b.press("Replay the draft")
+	b.await(`/Stopped by flows\s+1/.test(document.querySelector(".totals")?.innerText)`)
+	b.inspect("replay-with-flows")
 }
